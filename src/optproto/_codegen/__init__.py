@@ -1,0 +1,1 @@
+"""The protoc plugin that writes the wrapper classes and the reference page."""

@@ -1,0 +1,31 @@
+"""The places where protobuf's releases and backends differ."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.internal import api_implementation
+from google.protobuf.message import DecodeError, Message
+
+# The pure-Python backend reports bad UTF-8 and deep nesting in its own ways.
+DECODE_ERRORS = (DecodeError, UnicodeDecodeError, RecursionError)
+
+
+def is_repeated(field: Any) -> bool:
+    """protobuf 7 has no `label`, and 4 and 5 have no `is_repeated`."""
+    if hasattr(field, "is_repeated"):
+        return bool(field.is_repeated)
+    return bool(field.label == FieldDescriptor.LABEL_REPEATED)
+
+
+def _listed_container(message: Message, name: str) -> Any:
+    return next((value for field, value in message.ListFields() if field.name == name), ())
+
+
+# Reads a list or a map. The pure-Python backend stores an empty container on first access,
+# which would break another thread's pass over the same message.
+container: Callable[[Message, str], Any] = (
+    _listed_container if api_implementation.Type() == "python" else getattr
+)

@@ -1,0 +1,57 @@
+"""What a parsed file looks like to the reader.
+
+A document is made of ordinary mappings, lists and scalars. Parsers use the types below to keep
+what those would lose: repeated keys, line numbers, and the text of an unquoted scalar.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+
+class Text(str):
+    """A string or a key, and the line that it stands on."""
+
+    line: int | None = None
+    # Set on a key that YAML's `<<` brought in, which yields to one that is written out.
+    is_inherited = False
+
+
+class Bare(Text):
+    """An unquoted scalar as it was typed. The field's type says what it means."""
+
+    def __repr__(self) -> str:
+        return str(self) if self.isprintable() else super().__repr__()
+
+
+class Items(list[Any]):
+    """A list, and the line that it starts on."""
+
+    line: int | None = None
+
+
+class Pairs:
+    """A mapping as it was written, in which a key may come twice."""
+
+    __slots__ = ("line", "pairs")
+
+    def __init__(self, pairs: list[tuple[Any, Any]], line: int | None = None) -> None:
+        self.pairs = pairs
+        self.line = line
+
+    def __repr__(self) -> str:
+        return "a mapping"
+
+
+def pairs_of(value: object) -> Iterable[tuple[Any, Any]] | None:
+    """The keys and values of a mapping; None for anything else."""
+    if isinstance(value, Pairs):
+        return value.pairs
+    return value.items() if isinstance(value, Mapping) else None
+
+
+def text_at(text: str, line: int | None, kind: type[Text] = Text) -> Text:
+    located = kind(text)
+    located.line = line
+    return located

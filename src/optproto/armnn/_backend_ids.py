@@ -1,0 +1,36 @@
+"""Backend ids. Arm NN compares them exactly, and drops one that it does not know."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from optproto._core import Doubt, OptionsEnum, OptionsError, Problem, did_you_mean, fold, show
+
+CPU_REF, CPU_ACC, GPU_ACC = BUILT_IN = ("CpuRef", "CpuAcc", "GpuAcc")
+_BY_FOLDED = {fold(backend): backend for backend in BUILT_IN}
+
+
+class BuiltInBackend(OptionsEnum):
+    @property
+    def backend_id(self) -> str:
+        """The id that Arm NN knows the backend by, such as "CpuAcc"."""
+        if not self.is_recognized:
+            raise OptionsError(f"{self!r} is not a built-in backend")
+        return _BY_FOLDED[fold(self.name)]
+
+
+def normalise_id(value: str | BuiltInBackend) -> str:
+    if isinstance(value, BuiltInBackend):
+        return value.backend_id
+    if not value.strip():
+        raise OptionsError("a backend id cannot be blank")
+    return _BY_FOLDED.get(fold(value), value.strip())
+
+
+def check_id(path: str, backend: str) -> Iterator[Problem]:
+    if backend in BUILT_IN or not backend.strip():
+        return
+    if (meant := normalise_id(backend)) != backend:
+        yield Problem(path, f"Arm NN would not know {show(backend)}; write {show(meant)}")
+    elif "," not in backend and (hint := did_you_mean(backend, BUILT_IN)):
+        yield Doubt(path, f"{show(backend)} is not a built-in backend{hint}")

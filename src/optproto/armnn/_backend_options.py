@@ -1,0 +1,100 @@
+"""Groups of backend options, and the rules that hold within one group."""
+
+from __future__ import annotations
+
+import numbers
+import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from optproto._core import Doubt, OptionsError, Problem, TextForm, did_you_mean, public, show
+from optproto.armnn._backend_ids import BUILT_IN, check_id, normalise_id
+from optproto.armnn._known_options import KNOWN, known_option
+from optproto.armnn.v1 import backend_options as generated
+from optproto.armnn.v1.backend_options import Compute
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+_VALUE_FIELDS = ("bool_value", "int_value", "uint_value", "float_value", "string_value")
+
+
+@public()
+class BackendOption(generated.BackendOption):
+    """One named value."""
+
+    __slots__ = ()
+
+    @property
+    def value(self) -> bool | int | float | str | None:
+        """The value, whichever type it has."""
+        return next((getattr(self, field) for field in _VALUE_FIELDS if self.has(field)), None)
+
+    def _cross_check(self) -> Iterator[Problem]:
+        if self.value is None:
+            yield Problem("", f"has no value; set one of {', '.join(_VALUE_FIELDS)}")
+
+
+@public(text_forms={"backend_id": TextForm(normalise_id, Compute)})
+class BackendOptions(generated.BackendOptions):
+    """A group of options for one backend."""
+
+    __slots__ = ()
+
+    @classmethod
+    def of(
+        cls, backend: str | Compute, /, **options: bool | int | float | str | os.PathLike[str]
+    ) -> Self:
+        """A group in which each value has the type that Arm NN reads, as far as that is known."""
+        group = cls(backend_id=backend)
+        return group.with_options([_option(group.backend_id, *item) for item in options.items()])
+
+    def _cross_check(self) -> Iterator[Problem]:
+        yield from check_id("backend_id", self.backend_id)
+        if self.backend_id in BUILT_IN:
+            for index, option in enumerate(self.options):
+                if option.name and (finding := _finding(self.backend_id, option)):
+                    yield finding.under(f"options[{index}]")
+
+
+def _option(backend: str, name: str, value: Any) -> BackendOption:
+    if value is None:
+        raise TypeError(f"{name}: expected a value, got None")
+    known = known_option(backend, name)
+    fields: dict[str, Any] = {known.value_field if known else _field_for(value): value}
+    try:
+        option = BackendOption(name=name, **fields)
+    except TypeError as error:
+        raise TypeError(f"{name}.{error}") from None
+    except OptionsError as error:
+        raise error.under(name) from None
+    if known and (finding := _finding(backend, option)):
+        raise OptionsError(finding.message).under(name)
+    return option
+
+
+def _field_for(value: object) -> str:
+    if isinstance(value, (str, os.PathLike)):
+        return "string_value"
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        return "bool_value"  # NumPy's bool is no number; anything else is refused there.
+    if isinstance(value, numbers.Integral):
+        return "int_value" if int(value) < 2**31 else "uint_value"
+    return "float_value"
+
+
+def _finding(backend: str, option: BackendOption) -> Problem | None:
+    name, value = option.name, option.value
+    known = KNOWN.get(name)
+    if known is None:
+        if hint := did_you_mean(name, KNOWN, cutoff=0.85):
+            return Problem("name", f"{backend} would ignore {show(name)}{hint}")
+        return Doubt("name", f"{backend} is not known to read {show(name)}")
+    if backend not in known.backends:
+        return Problem("name", f"{backend} would ignore {name}, which {known.backends[0]} reads")
+    if value is not None and not option.has(known.value_field):
+        return Problem("", f"{backend} would ignore {name} unless it is a {known.value_field}")
+    if known.highest and isinstance(value, int) and not 0 <= value <= known.highest:
+        message = f"{backend} would ignore a {name} of {value}; it takes 0 to {known.highest}"
+        return Problem(known.value_field, message)
+    return None

@@ -1,0 +1,100 @@
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+from optproto._core import Doubt, Problem, TextForm, public, show
+from optproto.armnn._backend_ids import check_id, normalise_id
+from optproto.armnn._delegate_keys import read_keys, write_keys
+from optproto.armnn._placement import check_placement, with_known
+from optproto.armnn.v1 import delegate_options as generated
+from optproto.armnn.v1.backend_options import Compute
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+_SHORTEST_CAPTURE_PERIOD = 10_000
+
+
+@public()
+class OptimizerOptions(generated.OptimizerOptions):
+    """How Arm NN rewrites a network before it runs."""
+
+    __slots__ = ()
+
+    def _cross_check(self) -> Iterator[Problem]:
+        if self.reduce_fp32_to_fp16 and self.reduce_fp32_to_bf16:
+            yield Problem("reduce_fp32_to_bf16", "cannot be combined with reduce_fp32_to_fp16")
+        infers = self.shape_inference_method == generated.ShapeInferenceMethod.INFER_AND_VALIDATE
+        if self.allow_expanded_dims and infers:
+            yield Doubt("allow_expanded_dims", "Arm NN says that it clashes with shape inference")
+
+
+@public()
+class ProfilingOptions(generated.ProfilingOptions):
+    """The stream of counters and events that Arm NN sends to an outside profiler."""
+
+    __slots__ = ()
+
+    def _cross_check(self) -> Iterator[Problem]:
+        if self.timeline_enabled and not self.enable_profiling:
+            yield Problem("timeline_enabled", "needs enable_profiling")
+        if self.capture_period < _SHORTEST_CAPTURE_PERIOD:
+            message = f"below Arm NN's documented minimum, {_SHORTEST_CAPTURE_PERIOD}"
+            yield Doubt("capture_period", message)
+        if self.file_format != "binary":
+            yield Doubt("file_format", f"only binary is documented, not {show(self.file_format)}")
+
+
+@public(text_forms={"backends": TextForm(normalise_id, Compute, separator=",")})
+class DelegateOptions(generated.DelegateOptions):
+    """How Arm NN's TFLite delegate is created."""
+
+    __slots__ = ()
+
+    @property
+    def is_logging_enabled(self) -> bool:
+        """Whether a log level is chosen."""
+        return self.logging_severity is not None
+
+    def with_number_of_threads(self, count: int | None) -> Self:
+        """A copy in which CpuAcc uses 1 to 64 threads, or chooses for 0. None removes it."""
+        return with_known(self, "NumberOfThreads", count)
+
+    def with_fast_math(self, enabled: bool | None = True) -> Self:
+        """A copy in which CpuAcc and GpuAcc may trade precision for speed. None removes it."""
+        return with_known(self, "FastMathEnabled", enabled)
+
+    def with_gpu_tuning(
+        self, level: int | None, file: str | os.PathLike[str] | None = None
+    ) -> Self:
+        """A copy in which GpuAcc tunes its kernels, and keeps the results in `file`.
+
+        Level 0 only reads the file; 1 is rapid, 2 normal and 3 exhaustive. None removes either.
+        """
+        return with_known(with_known(self, "TuningLevel", level), "TuningFile", file)
+
+    @classmethod
+    def from_delegate_options(
+        cls, options: Mapping[str, Any] | Iterable[tuple[str, Any]] | str
+    ) -> Self:
+        """Read the delegate's own keys: a mapping, pairs, or "backends:CpuAcc;key:value".
+
+        Raises OptionsError with every problem.
+        """
+        return read_keys(cls(), options).validate()
+
+    def to_delegate_options(self, ignore: Iterable[str] = ()) -> dict[str, str]:
+        """The keys for `load_delegate`: `backends`, then what differs from the defaults.
+
+        Raises UnsupportedOptionError for options that have no key, unless `ignore` names them.
+        """
+        return write_keys(self, ignore)
+
+    def _cross_check(self) -> Iterator[Problem]:
+        for index, backend in enumerate(self.backends):
+            yield from check_id(f"backends[{index}]", backend)
+        yield from check_placement(self)
+        if self.debug_callback is not None and not self.optimizer_options.debug:
+            yield Doubt("debug_callback", "is never called without optimizer_options.debug")

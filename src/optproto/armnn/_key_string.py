@@ -1,0 +1,37 @@
+"""The `key:value;key:value` string of TFLite's --external_delegate_options.
+
+It has no escapes, and TFLite drops, with no message, a piece that does not split in two.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+from optproto._core import Problem, UnsupportedOptionError, report, show
+
+
+def split_pairs(text: str) -> list[list[str]]:
+    pieces = [piece for piece in re.split(r"[;\r\n]", text) if piece.strip()]
+    pairs = [piece.split(":") for piece in pieces]
+    report(
+        Problem(
+            "",
+            f"expected key:value, got {show(':'.join(pair))}; pairs are separated by ';', "
+            "and a value cannot be empty or hold ':' or ';'",
+        )
+        for pair in pairs
+        if len(pair) != 2 or not pair[1]
+    )
+    return pairs
+
+
+def join_pairs(keys: Mapping[str, str]) -> str:
+    problems = [
+        Problem(key, f"the string form cannot hold {show(value)}; use to_delegate_options()")
+        for key, value in keys.items()
+        if not value or re.search(r"[:;\r\n]", value)
+    ]
+    if problems:
+        raise UnsupportedOptionError(problems)
+    return ";".join(f"{key}:{value}" for key, value in keys.items())

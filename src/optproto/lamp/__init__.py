@@ -1,0 +1,7 @@
+"""lamp's STenOptions: libtorch's tensor options, with a hand-over to PyTorch."""
+
+from optproto.lamp._device import Device
+from optproto.lamp._sten_options import STenOptions
+from optproto.lamp.v1.sten_options import DeviceType, DType, Layout, MemoryFormat
+
+__all__ = ["DType", "Device", "DeviceType", "Layout", "MemoryFormat", "STenOptions"]

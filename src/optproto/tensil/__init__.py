@@ -1,0 +1,17 @@
+"""The options of the Tensil compiler, and the accelerators that it compiles for."""
+
+from optproto.tensil._architecture import Architecture
+from optproto.tensil._compiler_options import CompilerOptions
+from optproto.tensil._input_shape import InputShape
+from optproto.tensil.v1.architecture import DataType
+from optproto.tensil.v1.compiler_options import MemoryTag, Strategy, TracepointCondition
+
+__all__ = [
+    "Architecture",
+    "CompilerOptions",
+    "DataType",
+    "InputShape",
+    "MemoryTag",
+    "Strategy",
+    "TracepointCondition",
+]

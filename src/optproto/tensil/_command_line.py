@@ -1,0 +1,143 @@
+"""The flags of `tensil compile` 1.0.15, both ways."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from optproto._core import OptionsError, Problem, did_you_mean, is_list, read_file, report, show
+from optproto.tensil._architecture import Architecture
+from optproto.tensil._input_shape import is_writable_name, parse_shapes
+from optproto.tensil._tarch import parse_tarch
+from optproto.tensil.v1.compiler_options import CompilerOptions, Strategy
+
+_SWITCHES = {
+    "-s": "print_summary",
+    "--layers-summary": "print_layers_summary",
+    "--scheduler-summary": "print_scheduler_summary",
+    "--partitions-summary": "print_partitions_summary",
+    "--strides-summary": "print_strides_summary",
+    "--instructions-summary": "print_instructions_summary",
+    "--write-graph": "print_graph",
+    "--write-program-assembly": "print_program_assembly",
+}
+_FIELDS = _SWITCHES | {
+    "-a": "arch",
+    "-i": "input_shapes",
+    "-t": "target_path",
+    "-v": "print_progress",
+    "--strategy": "strategy",
+    # Older releases had these two.
+    "-b": "input_batch_size",
+    "--backend-stats": "collect_backend_stats",
+}
+_NOT_OPTIONS = ("-m", "-o")
+_FREE_TEXT = ("-a", "-i", "-t", *_NOT_OPTIONS)  # Their values may look like flags.
+_SHORT_FLAGS = {
+    "--arch": "-a",
+    "--batch": "-b",
+    "--input-shapes": "-i",
+    "--model": "-m",
+    "--output": "-o",
+    "--summary": "-s",
+    "--target": "-t",
+    "--verbose": "-v",
+}
+_FLAGS = (*_FIELDS, *_NOT_OPTIONS, *_SHORT_FLAGS)
+_NO_FLAG = {
+    "print_program_with_comments": "print_program_assembly writes the program",
+    "print_program_file_name": "print_program_assembly writes it among the artifacts",
+    "print_graph_file_name": "print_graph writes it among the artifacts",
+    "tracepoint_conditions": "only a JVM caller of the compiler can trace",
+    "collect_backend_stats": "print_instructions_summary is the nearest",
+}
+
+
+def unsupported(options: CompilerOptions) -> dict[str, str]:
+    reasons = {
+        name: f"tensil compile has no flag for it; {alternative}"
+        for name, alternative in _NO_FLAG.items()
+        if options.has(name)
+    }
+    for index, shape in enumerate(options.input_shapes):
+        if not is_writable_name(shape.name):
+            reasons[f"input_shapes[{index}].name"] = (
+                "-i cannot hold brackets, outer spaces or control characters in a name; "
+                "a shape without a name covers that input"
+            )
+    if "\0" in (options.target_path or ""):
+        reasons["target_path"] = "a command line cannot hold a NUL; choose another folder"
+    return reasons
+
+
+def write(options: CompilerOptions, arch_file: str) -> list[str]:
+    flags = {"-a": arch_file}
+    if options.strategy.is_recognized and options.strategy != Strategy.LOCAL_ISOLATED:
+        flags["--strategy"] = options.strategy.name.lower().replace("_", "-")
+    if shapes := [shape for shape in options.input_shapes if is_writable_name(shape.name)]:
+        # With no space after the comma, Tensil's parser crashes or loses a shape.
+        flags["-i"] = ", ".join(map(str, shapes))
+    elif options.input_batch_size != 1:
+        flags["-i"] = f"[{options.input_batch_size}]"
+    # Always written: the command line's default is not the class's.
+    flags["-v"] = "true" if options.print_progress else "false"
+    flags |= {flag: "true" for flag, name in _SWITCHES.items() if getattr(options, name)}
+    if options.target_path and "\0" not in options.target_path:
+        flags["-t"] = options.target_path
+    return [word for pair in flags.items() for word in pair]
+
+
+def read(argv: Iterable[str]) -> dict[str, Any]:
+    """The fields that a command line sets, as a document."""
+    if not is_list(argv):
+        raise TypeError(f"expected a list of arguments, got {type(argv).__name__}")
+    fields: dict[str, Any] = {}
+    problems: list[Problem] = []
+    for flag, value in _flags(list(argv), problems):
+        name = _FIELDS[flag]
+        try:
+            read_fields = _fields_for(name, value)
+            if read_fields.keys() & fields.keys():
+                raise OptionsError("given twice")
+            fields |= read_fields
+        except OptionsError as error:
+            problems += error.under(name).problems
+    report(problems)
+    return {"print_progress": False} | fields
+
+
+def _flags(words: list[str], problems: list[Problem]) -> Iterator[tuple[str, str]]:
+    if not all(isinstance(word, str) for word in words):
+        raise TypeError("expected every argument to be text")
+    for command in ("tensil", "compile"):
+        if words and words[0].rpartition("/")[2] == command:
+            del words[0]
+    words.reverse()
+    while words:
+        spelt, equals, value = words.pop().partition("=")
+        flag = _SHORT_FLAGS.get(spelt, spelt)
+        if not equals and words and (flag in _FREE_TEXT or not words[-1].startswith("-")):
+            equals, value = " ", words.pop()
+        if flag not in _FLAGS:
+            problems.append(Problem("", f"unknown flag {show(spelt)}{did_you_mean(spelt, _FLAGS)}"))
+        elif not equals:
+            problems.append(
+                Problem("", f"{spelt} needs a value; even a switch takes true or false")
+            )
+        elif flag not in _NOT_OPTIONS:
+            yield flag, value
+
+
+def _fields_for(name: str, value: str) -> dict[str, Any]:
+    if name == "arch":
+        try:
+            return {name: Architecture.from_dict(parse_tarch(read_file(value), value))}
+        except OptionsError as error:
+            raise error.in_file(value) from None
+    if name == "input_shapes":
+        shapes = parse_shapes(value)
+        first = shapes[0]
+        if len(shapes) == 1 and not first.name and len(first.dims) == 1 and first.dims[0] > 0:
+            return {"input_batch_size": first.dims[0]}
+        return {name: shapes}
+    return {name: value}

@@ -1,0 +1,56 @@
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from optproto._core import Doubt, Problem, check_handover, public, show
+from optproto.tensil import _command_line
+from optproto.tensil.v1 import compiler_options as generated
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+
+@public()
+class CompilerOptions(generated.CompilerOptions):
+    """How Tensil compiles a model."""
+
+    __slots__ = ()
+
+    def to_args(self, arch_file: str | os.PathLike[str], ignore: Iterable[str] = ()) -> list[str]:
+        """The flags of `tensil compile` 1.0.15, less -m and -o. Save `arch` to `arch_file` too.
+
+        Raises UnsupportedOptionError for options that have no flag, unless `ignore` names them.
+        """
+        check_handover(self, _command_line.unsupported(self), ignore)
+        return _command_line.write(self, os.fspath(arch_file))
+
+    @classmethod
+    def from_args(cls, argv: Iterable[str]) -> Self:
+        """Read the arguments of `tensil compile`, and the file that -a names.
+
+        -m and -o are passed over. Raises OptionsError with every problem.
+        """
+        return cls.from_dict(_command_line.read(argv)).validate()
+
+    def _cross_check(self) -> Iterator[Problem]:
+        if self.has("input_shapes"):
+            yield from self._check_shapes()
+        if not (self.print_layers_summary or self.print_scheduler_summary):
+            for name in ("print_strides_summary", "print_instructions_summary"):
+                if getattr(self, name):
+                    yield Doubt(name, "prints nothing without the layers or scheduler summary")
+
+    def _check_shapes(self) -> Iterator[Problem]:
+        if self.input_batch_size != 1:
+            yield Problem(
+                "input_batch_size",
+                "cannot be combined with input_shapes; make it the first size of each shape",
+            )
+        names = set()
+        for index, shape in enumerate(self.input_shapes):
+            if shape.name in names:
+                which = f"for {show(shape.name)}" if shape.name else "without a name"
+                yield Problem(f"input_shapes[{index}]", f"a second shape {which}")
+            names.add(shape.name)

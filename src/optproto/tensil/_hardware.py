@@ -1,0 +1,97 @@
+"""What an architecture means for instructions, RTL generation and the board drivers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from optproto._core import OptionsError, Problem, report, show
+from optproto.tensil.v1.architecture import Architecture, DataType
+
+_AXI_WIDTHS = (32, 64, 128, 256, 512, 1024)
+_RTL_SCALAR_BYTES = {
+    DataType.FP8BP4: 1,
+    DataType.FP16BP8: 2,
+    DataType.FP18BP10: 4,
+    DataType.FP32BP16: 4,
+}
+_MEMORIES = ("local_depth", "accumulator_depth", "dram0_depth", "dram1_depth")
+_STRIDES = ("stride0_depth", "stride1_depth")
+_C_DRIVER_MAX = 2**31 - 1
+
+
+def instruction_bytes(arch: Architecture) -> int:
+    lowest = dict.fromkeys((*_MEMORIES, *_STRIDES, "number_of_threads"), 1)
+    report(
+        Problem(name, f"must be {low} or more to lay out an instruction")
+        for name, low in (lowest | {"simd_registers_depth": 0}).items()
+        if not arch.has(name) or getattr(arch, name) < low
+    )
+    header_bits = 3 + 2 * _log2_up(arch.number_of_threads)
+    return _whole_bytes(header_bits) + sum(_operand_bytes(arch, _log2_up))
+
+
+def problems(arch: Architecture, axi_bits: int) -> Iterator[Problem]:
+    """What stops a valid architecture from being built or driven."""
+    if type(axi_bits) is not int:
+        raise TypeError(f"axi_bits: expected an integer, got {type(axi_bits).__name__}")
+    if axi_bits not in _AXI_WIDTHS:
+        raise OptionsError(f"{show(axi_bits)} is not one of {_AXI_WIDTHS}").under("axi_bits")
+    yield from _rtl_problems(arch, axi_bits)
+    yield from _driver_problems(arch)
+
+
+def _rtl_problems(arch: Architecture, axi_bits: int) -> Iterator[Problem]:
+    if arch.data_type not in _RTL_SCALAR_BYTES:
+        yield Problem("data_type", f"RTL cannot be generated for {arch.data_type}")
+        return
+    per_word = axi_bits // 8 // _RTL_SCALAR_BYTES[arch.data_type]
+    if arch.array_size % per_word:
+        yield Problem(
+            "array_size",
+            f"RTL generation needs a multiple of {per_word} for {arch.data_type} "
+            f"on a {axi_bits}-bit AXI bus, not {arch.array_size}",
+        )
+
+
+def _driver_problems(arch: Architecture) -> Iterator[Problem]:
+    if arch.data_type != DataType.FP16BP8:
+        yield Problem("data_type", f"the board drivers take only FP16BP8, not {arch.data_type}")
+    if arch.simd_registers_depth == 0:
+        yield Problem("simd_registers_depth", "the C driver needs at least 1 SIMD register")
+    for name in _MEMORIES:
+        if getattr(arch, name) > _C_DRIVER_MAX:
+            yield Problem(name, f"the C driver reads no number above {_C_DRIVER_MAX}")
+    # The C driver rounds every logarithm down, even that of its 15 SIMD operations.
+    compiled, driven = _operand_bytes(arch, _log2_up), _operand_bytes(arch, _log2_down)
+    if compiled != driven:
+        sizes = {name: getattr(arch, name) for name in (*_MEMORIES, *_STRIDES)}
+        sizes["simd_registers_depth + 1"] = (arch.simd_registers_depth or 0) + 1
+        uneven = ", ".join(name for name, size in sizes.items() if size & (size - 1))
+        yield Problem(
+            "",
+            f"the compiler writes operands of {compiled} bytes, but the C driver, which rounds "
+            f"down, expects {driven}" + (f"; try a power of two for {uneven}" if uneven else ""),
+        )
+
+
+def _operand_bytes(arch: Architecture, log2: Callable[[int], int]) -> tuple[int, ...]:
+    local, accumulator, dram0, dram1 = (log2(getattr(arch, name)) for name in _MEMORIES)
+    simd = 3 * log2((arch.simd_registers_depth or 0) + 1) + log2(15)
+    operand_bits = (
+        max(local, accumulator) + log2(arch.stride0_depth),
+        max(local, accumulator, dram0, dram1) + log2(arch.stride1_depth),
+        max(min(local, max(accumulator, dram0, dram1)), simd),
+    )
+    return tuple(map(_whole_bytes, operand_bits))
+
+
+def _log2_up(number: int) -> int:
+    return (number - 1).bit_length()
+
+
+def _log2_down(number: int) -> int:
+    return number.bit_length() - 1
+
+
+def _whole_bytes(bits: int) -> int:
+    return (bits + 7) // 8

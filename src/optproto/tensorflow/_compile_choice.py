@@ -13,6 +13,8 @@ _NAMES = {None: "DEFAULT", True: "ON", False: "OFF"}
 
 
 class CompileChoice(OptionsEnum):
+    """A choice about XLA, which maps to the None, True or False that `tf.function` takes."""
+
     @classmethod
     def from_bool(cls, jit_compile: bool | None) -> Self:
         """The member for `tf.function`'s argument: None, True or False."""
@@ -32,4 +34,4 @@ class CompileChoice(OptionsEnum):
         return default if choice is None else choice
 
     def __bool__(self) -> bool:
-        raise TypeError("OFF is the number 2, which would count as true; use to_bool() or resolve()")
+        raise TypeError("OFF is 2, which would count as true; use to_bool() or resolve()")

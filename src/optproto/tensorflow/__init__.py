@@ -1,0 +1,70 @@
+"""TensorFlow's InstantiateOptions, ConfigProto and ExperimentalCompile.
+
+TensorFlow itself is imported only by the calls that hand options over to it.
+"""
+
+from optproto.tensorflow._config import ConfigProto
+from optproto.tensorflow._device_names import canonical_device
+from optproto.tensorflow._graph_collector import GraphCollector
+from optproto.tensorflow._instantiate_options import InstantiateOptions
+from optproto.tensorflow._lists import DeviceList, IndexList
+from optproto.tensorflow._saved_model import SavedFunction, list_functions
+from optproto.tensorflow._shape import TensorShapeProto
+from optproto.tensorflow.v1.attr_value import AttrValue, NameAttrList
+from optproto.tensorflow.v1.config import SessionMetadata, ThreadPoolOptionProto
+from optproto.tensorflow.v1.data_type import DataType
+from optproto.tensorflow.v1.distributed import (
+    ClusterDef,
+    CoordinatedJob,
+    CoordinationServiceConfig,
+    JobDef,
+    RPCOptions,
+)
+from optproto.tensorflow.v1.function_spec import FunctionSpec
+from optproto.tensorflow.v1.gpu_options import GPUOptions
+from optproto.tensorflow.v1.graph_options import GraphOptions, OptimizerOptions
+from optproto.tensorflow.v1.instantiate_options import DtypeAndPartialTensorShape
+from optproto.tensorflow.v1.rewriter_config import (
+    AutoParallelOptions,
+    RewriterConfig,
+    ScopedAllocatorOptions,
+    VerifierConfig,
+)
+from optproto.tensorflow.v1.tensor import ResourceHandleProto, TensorProto, VariantTensorDataProto
+
+ExperimentalCompile = FunctionSpec.ExperimentalCompile
+
+__all__ = [
+    "AttrValue",
+    "AutoParallelOptions",
+    "ClusterDef",
+    "ConfigProto",
+    "CoordinatedJob",
+    "CoordinationServiceConfig",
+    "DataType",
+    "DeviceList",
+    "DtypeAndPartialTensorShape",
+    "ExperimentalCompile",
+    "FunctionSpec",
+    "GPUOptions",
+    "GraphCollector",
+    "GraphOptions",
+    "IndexList",
+    "InstantiateOptions",
+    "JobDef",
+    "NameAttrList",
+    "OptimizerOptions",
+    "RPCOptions",
+    "ResourceHandleProto",
+    "RewriterConfig",
+    "SavedFunction",
+    "ScopedAllocatorOptions",
+    "SessionMetadata",
+    "TensorProto",
+    "TensorShapeProto",
+    "ThreadPoolOptionProto",
+    "VariantTensorDataProto",
+    "VerifierConfig",
+    "canonical_device",
+    "list_functions",
+]

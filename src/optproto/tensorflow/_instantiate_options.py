@@ -1,0 +1,108 @@
+"""InstantiateOptions: its cross-field rules, and the way to a function that obeys it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from typing import Any
+
+from optproto._core import Doubt, OptionsError, Problem, import_runtime, public, show
+from optproto._core.compat import DECODE_ERRORS
+from optproto._core.errors import path_step
+from optproto.tensorflow._config import executor_doubts
+from optproto.tensorflow._device_names import DEVICE_NAME, canonical_device, spelling_doubts
+from optproto.tensorflow._graph_collector import GraphCollector
+from optproto.tensorflow._python_support import check_supported
+from optproto.tensorflow.v1 import instantiate_options as generated
+
+_DEVICE_LISTS = ("input_devices", "output_devices")
+_NEED_MULTI_DEVICE = (*_DEVICE_LISTS, "optimize_graph_fn", "graph_collector")
+
+
+@public(text_forms=dict.fromkeys(("target", *_DEVICE_LISTS), DEVICE_NAME))
+class InstantiateOptions(generated.InstantiateOptions):
+    """How TensorFlow prepares a function. Devices are stored as `canonical_device` gives them."""
+
+    __slots__ = ()
+
+    def instantiate(
+        self,
+        function: Callable[..., Any] | str,
+        hooks: Mapping[str, Any] | None = None,
+        ignore: Collection[str] = (),
+    ) -> Callable[..., Any]:
+        """A callable that runs `function` with these options, in eager mode.
+
+        `function` is a Python function, a `tf.function`, a concrete function, or the name of a
+        function in `lib_def`. `hooks` holds what `optimize_graph_fn` and `graph_collector` name.
+
+        Raises UnsupportedOptionError for what Python cannot apply, unless `ignore` names it, and
+        OptionsError for an absent device. A call raises it for arguments that break the options.
+        """
+        if not isinstance(function, str) and not callable(function):
+            raise TypeError(f"expected a function or its name, got {type(function).__name__}")
+        check_supported(self, by_name=isinstance(function, str), ignore=ignore)
+        optimize = self.resolve_hook("optimize_graph_fn", hooks)
+        if self.has("optimize_graph_fn") and not callable(optimize):
+            raise TypeError(f"optimize_graph_fn: expected a function, got {show(optimize)}")
+        collector = self.resolve_hook("graph_collector", hooks)
+        if self.has("graph_collector") and not isinstance(collector, GraphCollector):
+            raise TypeError(f"graph_collector: expected a GraphCollector, got {show(collector)}")
+
+        import_runtime("tensorflow")
+        from optproto.tensorflow._instantiation import Instantiation
+
+        return Instantiation(self, function, optimize, collector)
+
+    def _cross_check(self) -> Iterator[Problem]:
+        yield from _check_device_names(self)
+        yield from _check_positions(self)
+        yield from executor_doubts("executor_type", self.executor_type)
+        if self.lib_def and not _is_library(self.lib_def):
+            yield Problem("lib_def", "is not a serialized FunctionDefLibrary")
+        if not self.is_multi_device_function:
+            for field in filter(self.has, _NEED_MULTI_DEVICE):
+                yield Doubt(field, "a C++ host ignores it without is_multi_device_function")
+
+
+def _check_device_names(options: InstantiateOptions) -> Iterator[Problem]:
+    yield from spelling_doubts("target", options.target)
+    for field in _DEVICE_LISTS:
+        for index, name in enumerate(getattr(options, field)):
+            yield from spelling_doubts(f"{field}[{index}]", name)
+    # Keys are stored as given, since two spellings of one name would otherwise merge.
+    for name in options.composite_devices:
+        path = f"composite_devices.{path_step(name)}"
+        try:
+            canonical_device(name)
+        except OptionsError as error:
+            yield from error.under(path).problems
+        yield from spelling_doubts(path, name)
+
+
+def _check_positions(options: InstantiateOptions) -> Iterator[Problem]:
+    shapes, resources = options.input_tensor_shapes, options.input_resource_dtypes_and_shapes
+    count = len(options.input_devices)
+    for field, positions in (
+        ("input_tensor_shapes", shapes),
+        ("input_resource_dtypes_and_shapes", resources),
+    ):
+        for position in positions:
+            if position < 0:
+                yield Problem(f"{field}.{position}", "arguments are counted from 0")
+            elif count and position >= count:
+                yield Problem(f"{field}.{position}", f"input_devices lists {count} argument(s)")
+    for position, shape in shapes.items():
+        path = f"input_tensor_shapes.{position}"
+        if not shape.is_fully_known:
+            yield Problem(path, "the rank and every size must be known")
+        if position in resources:
+            yield Problem(path, "the argument is also described as a resource")
+
+
+def _is_library(data: bytes) -> bool:
+    from optproto.tensorflow.internal.v1.saved_model_pb2 import FunctionDefLibrary
+
+    try:
+        return all(f.signature.name for f in FunctionDefLibrary.FromString(data).function)
+    except DECODE_ERRORS:
+        return False

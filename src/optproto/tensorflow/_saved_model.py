@@ -1,0 +1,124 @@
+"""Lists the functions of a SavedModel and what XLA does with each, without TensorFlow."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from optproto._core import OptionsError, show
+from optproto._core.compat import DECODE_ERRORS
+from optproto.tensorflow._xla_marks import find_xla_marks
+from optproto.tensorflow.v1.function_spec import FunctionSpec
+
+if TYPE_CHECKING:
+    from optproto.tensorflow.internal.v1.saved_model_pb2 import MetaGraphDef, SavedObject
+
+# Paths repeat their parent's, so without a limit a small file could fill the memory.
+_MAX_PATH_LENGTH = 4096
+
+FunctionKind = Literal["function", "concrete", "signature", "called"]
+
+
+class SavedFunction(NamedTuple):
+    """One function of a SavedModel."""
+
+    path: str
+    """Its shortest attribute path from the model; for the kind "called", its graph's name."""
+    kind: FunctionKind
+    """A tf.function, one trace, a serving signature, or a compiled graph that is only called."""
+    experimental_compile: FunctionSpec.ExperimentalCompile
+    """The recorded choice. TensorFlow records one only for the kind "function"."""
+    compiles: bool | None
+    """Whether running it runs XLA, on its graph or one that it calls. None: never traced."""
+    marked: bool | None
+    """Whether its own graph is marked `_XlaMustCompile`. None: never traced."""
+    tags: tuple[str, ...]
+    """The tags of the MetaGraph that holds it, such as ("serve",)."""
+
+
+class _Corrupt(Exception):
+    """Says what a file that parses lacks."""
+
+
+def list_functions(saved_model_dir: str | os.PathLike[str]) -> list[SavedFunction]:
+    """Returns the functions of a SavedModel in the order saved, then those only called.
+
+    Only saved_model.pb is read, and nothing in it is run.
+
+    Raises:
+        OptionsError: The file is missing, unreadable, truncated or not a SavedModel.
+    """
+    from optproto.tensorflow.internal.v1.saved_model_pb2 import SavedModel
+
+    path = os.path.join(saved_model_dir, "saved_model.pb")
+    try:
+        with open(path, "rb") as file:
+            data = file.read()
+    except (OSError, ValueError) as error:  # ValueError: a path that the system cannot spell.
+        reason = error.strerror if isinstance(error, OSError) else error
+        raise OptionsError(f"cannot read the SavedModel: {reason}").in_file(path) from None
+    try:
+        meta_graphs = SavedModel.FromString(data).meta_graphs
+        if not meta_graphs:
+            raise _Corrupt("it holds no MetaGraph")
+        return [function for graph in meta_graphs for function in _functions(graph)]
+    except DECODE_ERRORS:
+        raise OptionsError("not a SavedModel: it is corrupt or cut short").in_file(path) from None
+    except _Corrupt as reason:
+        raise OptionsError(f"not a SavedModel: {reason}").in_file(path) from None
+
+
+def _functions(meta_graph: MetaGraphDef) -> Iterator[SavedFunction]:
+    if not meta_graph.HasField("graph_def"):
+        raise _Corrupt("a MetaGraph has no graph")
+    marks = find_xla_marks(meta_graph.graph_def)
+    tags = tuple(meta_graph.meta_info_def.tags)
+    objects = meta_graph.object_graph_def.nodes
+    attached: set[str] = set()
+
+    for position, path in sorted(_attribute_paths(objects).items()):
+        saved = objects[position]
+        kind: FunctionKind
+        if saved.HasField("function"):
+            kind, spec = "function", saved.function.function_spec
+            graphs = set(saved.function.concrete_functions)
+        elif saved.HasField("bare_concrete_function"):
+            kind = "signature" if path.startswith("signatures.") else "concrete"
+            spec = saved.bare_concrete_function.function_spec
+            graphs = {saved.bare_concrete_function.concrete_function_name}
+        else:
+            continue
+        if not graphs <= marks.defined:
+            raise _Corrupt(f"the graph of {show(path)} is missing")
+        attached |= graphs
+        yield SavedFunction(
+            path,
+            kind,
+            FunctionSpec.from_proto(spec).experimental_compile,
+            compiles=bool(graphs & marks.compiling) if graphs else None,
+            marked=bool(graphs & marks.marked) if graphs else None,
+            tags=tags,
+        )
+
+    no_choice = FunctionSpec.ExperimentalCompile.DEFAULT
+    for name in sorted(marks.marked - attached):
+        yield SavedFunction(name, "called", no_choice, compiles=True, marked=True, tags=tags)
+
+
+def _attribute_paths(objects: Sequence[SavedObject]) -> dict[int, str]:
+    """Returns the shortest path to each object that the model reaches, by its position."""
+    paths = {0: ""} if objects else {}
+    queue = list(paths)
+    for parent in queue:
+        for child in objects[parent].children:
+            if child.node_id in paths:
+                continue
+            if not 0 <= child.node_id < len(objects):
+                raise _Corrupt(f"it refers to object {child.node_id}, which is missing")
+            path = f"{paths[parent]}.{child.local_name}" if parent else child.local_name
+            if len(path) > _MAX_PATH_LENGTH:
+                raise _Corrupt(f"an attribute path is longer than {_MAX_PATH_LENGTH} characters")
+            paths[child.node_id] = path
+            queue.append(child.node_id)
+    return paths

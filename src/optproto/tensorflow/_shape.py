@@ -1,0 +1,82 @@
+"""Tensor shapes, and the lists of sizes that stand for them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from optproto._core import OptionsError, Problem, ShortForm, public, show
+from optproto.tensorflow.v1 import tensor_shape as generated
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+_ANY_RANK = "unknown"
+_ANY_SIZE = -1
+_MAX_RANK = 254
+_MAX_ELEMENTS = 2**63 - 1
+
+
+def _from_text(text: str) -> TensorShapeProto:
+    if text.strip().lower() != _ANY_RANK:
+        raise OptionsError(f'expected a list of sizes or "{_ANY_RANK}", got {show(text)}')
+    return TensorShapeProto.from_sizes(None)
+
+
+def _from_list(sizes: list[int | None]) -> TensorShapeProto:
+    return TensorShapeProto.from_sizes(sizes)
+
+
+def _to_short_form(shape: TensorShapeProto) -> str | list[int] | None:
+    dims = shape.dim
+    if shape.unknown_rank:
+        return None if dims else _ANY_RANK
+    is_plain = all(dim.size >= _ANY_SIZE and not dim.name for dim in dims)
+    return [dim.size for dim in dims] if is_plain else None
+
+
+def _size_problems(dims: Iterable[generated.TensorShapeProto.Dim]) -> Iterator[Problem]:
+    for axis, dim in enumerate(dims):
+        if dim.size < _ANY_SIZE:
+            yield Problem(f"dim[{axis}].size", f"{dim.size} is not a size; -1 means unknown")
+
+
+@public(ShortForm("[None, 3]", _from_text, _from_list, write=_to_short_form, is_atomic=True))
+class TensorShapeProto(generated.TensorShapeProto):
+    """A shape. [None, 3] or [-1, 3] stands for one, [] for a scalar and "unknown" for any rank."""
+
+    __slots__ = ()
+
+    @classmethod
+    def from_sizes(cls, sizes: Iterable[int | None] | None) -> Self:
+        """The shape with these sizes, where None or -1 is unknown. None itself means any rank."""
+        if sizes is None:
+            return cls(unknown_rank=True)
+        dims = [cls.Dim(size=_ANY_SIZE if size is None else size) for size in sizes]
+        if problems := list(_size_problems(dims)):
+            raise OptionsError(problems)
+        return cls(dim=dims)
+
+    @property
+    def sizes(self) -> tuple[int | None, ...] | None:
+        """What `tf.TensorShape` takes: None for an unknown size, or for an unknown rank."""
+        if self.unknown_rank:
+            return None
+        return tuple(None if dim.size == _ANY_SIZE else dim.size for dim in self.dim)
+
+    @property
+    def is_fully_known(self) -> bool:
+        """Whether the rank and every size are known."""
+        sizes = self.sizes
+        return sizes is not None and None not in sizes
+
+    def _cross_check(self) -> Iterator[Problem]:
+        dims = self.dim
+        yield from _size_problems(dims)
+        if self.unknown_rank and dims:
+            yield Problem("dim", "must be empty when unknown_rank is set")
+        if len(dims) > _MAX_RANK:
+            yield Problem("dim", f"{len(dims)} axes are more than the maximum, {_MAX_RANK}")
+        elif self.is_fully_known and math.prod(dim.size for dim in dims) > _MAX_ELEMENTS:
+            yield Problem("dim", f"the shape has more than {_MAX_ELEMENTS} elements")

@@ -1,0 +1,1 @@
+"""The private schema through which SavedModels are read."""

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import tensorflow as tf
 from google.protobuf.message import DecodeError
 
-from optproto._core import OptionsError, did_you_mean, show
+from optproto._core import Doubt, OptionsError, did_you_mean, report, show
 from optproto.tensorflow import _private_api
 
 
@@ -80,6 +80,8 @@ def _load(name: str, lib_def: bytes | None) -> Any:
     if name not in names:
         message = f"has no function named {show(name)}{did_you_mean(name, names)}"
         raise OptionsError(message).under("lib_def")
+    if library.gradient:
+        report([Doubt("lib_def", "its gradient table is not used; gradients follow the bodies")])
     try:
         return _private_api.with_positional_signature(_private_api.load_library(library)[name])
     except _private_api.IMPORT_ERRORS as error:

@@ -123,7 +123,7 @@ def load_library(library: Any) -> dict[str, Any]:
 
 
 def with_positional_signature(function: Any) -> Any:
-    """Gives a loaded function the results of a Python one: None, a tensor or a tuple."""
+    """Makes a loaded function take tensors by position, and give None, a tensor or a tuple."""
     graph = function.graph
     results = tuple(graph.outputs)
     graph.structured_outputs = results if len(results) > 1 else next(iter(results), None)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-import math
+import itertools
+import operator
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
@@ -42,6 +43,12 @@ def _size_problems(dims: Iterable[generated.TensorShapeProto.Dim]) -> Iterator[P
             yield Problem(f"dim[{axis}].size", f"{dim.size} is not a size; -1 means unknown")
 
 
+def _overflows(sizes: Iterable[int]) -> bool:
+    """TensorFlow multiplies from the left, and stops at an unknown size or an overflow."""
+    known = itertools.takewhile(lambda size: size >= 0, sizes)
+    return any(product > _MAX_ELEMENTS for product in itertools.accumulate(known, operator.mul))
+
+
 @public(ShortForm("[None, 3]", _from_text, _from_list, write=_to_short_form, is_atomic=True))
 class TensorShapeProto(generated.TensorShapeProto):
     """A shape. [None, 3] or [-1, 3] stands for one, [] for a scalar and "unknown" for any rank."""
@@ -78,5 +85,5 @@ class TensorShapeProto(generated.TensorShapeProto):
             yield Problem("dim", "must be empty when unknown_rank is set")
         if len(dims) > _MAX_RANK:
             yield Problem("dim", f"{len(dims)} axes are more than the maximum, {_MAX_RANK}")
-        elif self.is_fully_known and math.prod(dim.size for dim in dims) > _MAX_ELEMENTS:
-            yield Problem("dim", f"the shape has more than {_MAX_ELEMENTS} elements")
+        elif _overflows(dim.size for dim in dims):
+            yield Problem("dim", f"the sizes multiply to more than {_MAX_ELEMENTS}")

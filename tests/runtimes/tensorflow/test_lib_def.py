@@ -5,7 +5,7 @@ import tensorflow as tf
 from google.protobuf import text_format
 from tensorflow.core.framework.function_pb2 import FunctionDefLibrary
 
-from optproto import OptionsError
+from optproto import OptionsError, OptionsWarning
 from optproto.tensorflow import DtypeAndPartialTensorShape, InstantiateOptions
 
 COMBINE = """
@@ -97,6 +97,13 @@ def test_a_function_without_results_runs_for_its_effects():
 def test_a_name_that_cannot_be_served_is_refused(options, name, message):
     with pytest.raises(OptionsError, match=message):
         options.instantiate(name)
+
+
+def test_a_gradient_table_gives_a_warning():
+    table = FunctionDefLibrary(gradient=[{"function_name": "combine", "gradient_func": "combine"}])
+    options = InstantiateOptions(lib_def=combining("Mul").lib_def + table.SerializeToString())
+    with pytest.warns(OptionsWarning, match="gradient table is not used"):
+        options.instantiate("combine")
 
 
 def test_the_corpus_libraries_run(corpus):

@@ -90,7 +90,9 @@ def test_a_bad_short_form_is_refused_at_once(given, error):
         (TensorShapeProto(dim=[Dim(size=-2)]), r"dim\[0\]\.size: -2 is not a size"),
         (TensorShapeProto(dim=[Dim(size=2)], unknown_rank=True), "must be empty"),
         (TensorShapeProto.from_sizes([1] * 255), "255 axes"),
-        (TensorShapeProto.from_sizes([2**62, 2]), "more than 9223372036854775807 elements"),
+        (TensorShapeProto.from_sizes([2**62, 2]), "more than 9223372036854775807"),
+        (TensorShapeProto.from_sizes([2**62, 2, None]), "more than 9223372036854775807"),
+        (TensorShapeProto.from_sizes([2**62, 2, 0]), "more than 9223372036854775807"),
     ],
 )
 def test_an_impossible_shape_is_invalid(shape, message):
@@ -98,7 +100,7 @@ def test_an_impossible_shape_is_invalid(shape, message):
         shape.validate()
 
 
-@pytest.mark.parametrize("sizes", [[1] * 254, [2**63 - 1]], ids=["rank", "elements"])
+@pytest.mark.parametrize("sizes", [[1] * 254, [2**63 - 1], [0, 2**62, 2], [None, 2**62, 2]])
 def test_the_largest_shapes_are_valid(sizes):
     assert TensorShapeProto.from_sizes(sizes).validate().sizes == tuple(sizes)
 

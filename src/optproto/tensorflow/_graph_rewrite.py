@@ -34,7 +34,7 @@ def rewrite(trace: Any, optimize: Callable[[Any], Any]) -> Any:
         graph = _private_api.import_function_graph(graph_def, trace.graph.name)
         graph.inputs = [graph.get_tensor_by_name(tensor.name) for tensor in trace.inputs]
         graph.outputs = [graph.get_tensor_by_name(tensor.name) for tensor in results]
-        # A GraphDef does not say which side effects must happen; they would be pruned.
+        # A GraphDef does not say which side effects must happen.
         effects = [op.name for op in trace.graph.control_outputs if op.name in nodes]
         graph.control_outputs = [graph.get_operation_by_name(name) for name in effects]
         # Nor does it list the variables, which a gradient tape would then not watch.

@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from optproto import OptionsError
 from optproto.tensorflow import InstantiateOptions
+from optproto.tensorflow._graph_rewrite import rewrite
 
 ONE = tf.constant(1.0)
 
@@ -57,6 +58,7 @@ def test_edits_take_effect_at_any_depth_and_leave_the_original_alone(body):
 def test_gradients_follow_the_edit_and_reach_captured_variables(body):
     weight = tf.Variable(3.0)
     function = rewritten(lambda x: body(x) * weight, sin_to_cos)
+    function(ONE)  # Tracing under the tape would make it watch the variable in any case.
     with tf.GradientTape() as tape:
         tape.watch(ONE)
         result = function(ONE)
@@ -80,14 +82,20 @@ def test_a_function_that_was_differentiated_before_keeps_its_results():
     assert float(rewritten(function, sin_to_cos)(ONE)) == pytest.approx(math.cos(1))
 
 
-def test_side_effects_that_no_result_depends_on_are_kept():
+@pytest.mark.parametrize("jit_compile", [False, True])
+def test_side_effects_that_no_result_depends_on_are_kept(jit_compile):
     total = tf.Variable(0.0)
 
+    @tf.function(jit_compile=jit_compile)
     def accumulate(x):
         total.assign_add(x)
 
     assert rewritten(accumulate, unchanged)(ONE) is None
     assert float(total) == 1
+    # They survive a direct call in any case, but inlining keeps only the control outputs.
+    trace = accumulate.get_concrete_function(ONE)
+    kept = rewrite(trace, unchanged).function_def.control_ret
+    assert dict(kept) == dict(trace.function_def.control_ret) != {}
 
 
 def test_xla_compilation_is_kept():

@@ -11,6 +11,8 @@ from optproto._core import (
     Problem,
     UnsupportedOptionError,
 )
+from optproto._formats import dumps, from_any, json_schema, load, loads, save
+from optproto._proto_path import proto_path
 
 __version__ = "0.1.0"
 
@@ -21,4 +23,11 @@ __all__ = [
     "OptionsWarning",
     "Problem",
     "UnsupportedOptionError",
+    "dumps",
+    "from_any",
+    "json_schema",
+    "load",
+    "loads",
+    "proto_path",
+    "save",
 ]

@@ -58,7 +58,7 @@ class OptionsEnum(enum.IntEnum):
 
 def member_names(proto_names: list[str]) -> list[str]:
     """An enum's value names without the prefix that they share."""
-    prefix = os.path.commonprefix(proto_names).rfind("_") + 1
+    prefix = os.path.commonprefix(proto_names).rfind("_") + 1  # noqa: RUF071 (not paths)
     return [name[prefix:] for name in proto_names]
 
 

@@ -6,15 +6,13 @@ import json
 
 from optproto._core.document import Bare, Pairs
 from optproto._core.errors import OptionsError, Problem
-from optproto._core.limits import check_brackets
+from optproto._core.limits import check_nesting
 
-# An unclosed string runs to the end, so that the scan stays linear.
-_STRINGS = r'"[^"\\]*(?:\\.[^"\\]*)*"?'
 _DECODER = json.JSONDecoder(object_pairs_hook=Pairs, parse_float=Bare, parse_constant=Bare)
 
 
 def parse_json(text: str) -> object:
-    check_brackets(text, _STRINGS)
+    check_nesting(text)
     try:
         return _DECODER.decode(text)
     except json.JSONDecodeError as error:

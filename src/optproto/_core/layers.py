@@ -2,47 +2,52 @@
 
 from __future__ import annotations
 
-from google.protobuf.message import Message
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from optproto._core.errors import OptionsError, Problem, report
 from optproto._core.origins import Layer, ancestors, locate
 from optproto._core.reader import GivenUpError, Reader
-from optproto._core.schema import Schema
 from optproto._core.validation import findings
 
+if TYPE_CHECKING:
+    from optproto._core.options import Options
 
-class Stack:
-    """A message under construction, in which each document wins over those before it."""
+_O = TypeVar("_O", bound="Options")
 
-    def __init__(self, schema: Schema, *, ignore_unknown: bool = False) -> None:
-        self._schema = schema
+
+class Stack(Generic[_O]):
+    """Options under construction, in which each document wins over those before it."""
+
+    def __init__(self, cls: type[_O], *, ignore_unknown: bool = False) -> None:
+        self._cls = cls
+        self.schema = cls._schema
         self._ignore_unknown = ignore_unknown
-        self._message = schema.message_class()
+        self._message = self.schema.message_class()
         self._layers: list[Layer] = []
         self._readers: list[Reader] = []
 
-    def start_from(self, message: Message, file: str | None = None) -> None:
-        self._message = message.__deepcopy__()
+    def start_from(self, options: Options, file: str | None = None) -> None:
+        self._message = options.to_proto()
         self._layers.append(Layer(file))
         self._layers[-1].lines[""] = None
 
     def apply(self, document: object, file: str | None = None) -> None:
         reader = Reader(Layer(file), self._ignore_unknown)
         try:
-            reader.read(self._schema, self._message, document)
+            reader.read(self.schema, self._message, document)
         except GivenUpError as stop:
             raise OptionsError(stop.args[0]) from None
         self._layers.append(reader.layer)
         if reader.problems:
             self._readers.append(reader)
 
-    def finish(self, *, validate: bool) -> Message:
+    def finish(self, *, validate: bool) -> _O:
         """The result, with its defaults. Raises with the problems of every layer."""
-        self._schema.check_depth(self._message)
-        self._schema.fill_defaults(self._message)
+        self.schema.check_depth(self._message)
+        self.schema.fill_defaults(self._message)
         if validate or self._readers:
             report(self._problems(validate))
-        return self._message
+        return self._cls._wrap(self._message)
 
     def _problems(self, validate: bool) -> list[Problem]:
         problems: list[Problem] = []
@@ -61,7 +66,7 @@ class Stack:
             # A value that could not be read is not also reported as missing.
             problems += [
                 locate(finding, self._layers)
-                for finding in findings(self._schema, self._message)
+                for finding in findings(self.schema, self._message)
                 if failed.isdisjoint((finding.path, *ancestors(finding.path)))
             ]
         return problems

@@ -213,7 +213,8 @@ class Options:
 
     def to_json(self, *, drop_unknown: bool = False) -> str:
         """Standard ProtoJSON. Unknown fields raise OptionsError unless `drop_unknown`."""
-        refuse_lossy_text(self._schema, self._pb, drop_unknown)
+        if not drop_unknown:
+            refuse_lossy_text(self._schema, self._pb)
         return _encode_json(to_protojson(self._schema, self._pb))
 
     @classmethod
@@ -223,7 +224,8 @@ class Options:
 
     def to_dict(self, *, drop_unknown: bool = False) -> dict[str, Any]:
         """Plain data without the defaults. Unknown fields raise unless `drop_unknown`."""
-        refuse_lossy_text(self._schema, self._pb, drop_unknown)
+        if not drop_unknown:
+            refuse_lossy_text(self._schema, self._pb)
         return to_plain(self._schema, self._pb)
 
     @classmethod
@@ -233,19 +235,19 @@ class Options:
 
     @classmethod
     def _from_document(cls, document: object, ignore_unknown: bool) -> Self:
-        stack = Stack(cls._schema, ignore_unknown=ignore_unknown)
+        stack = Stack(cls, ignore_unknown=ignore_unknown)
         stack.apply(document)
-        return cls._wrap(stack.finish(validate=False))
+        return stack.finish(validate=False)
 
     def updated(self, mapping: Mapping[str, Any]) -> Self:
         """A copy with `mapping` laid over it.
 
         Keys are nested or dotted. Mappings merge, None resets, and anything else replaces.
         """
-        stack = Stack(self._schema)
-        stack.start_from(self._pb)
+        stack = Stack(type(self))
+        stack.start_from(self)
         stack.apply(require_mapping(mapping))
-        return self._wrap(stack.finish(validate=False))
+        return stack.finish(validate=False)
 
     # Comparing.
 

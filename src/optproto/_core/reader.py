@@ -8,7 +8,7 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from optproto._core.document import Pairs, pairs_of, text_at
+from optproto._core.document import Bare, Pairs, pairs_of, text_at
 from optproto._core.errors import (
     OptionsError,
     OutOfBoundsError,
@@ -152,7 +152,7 @@ class Reader:
         if pairs is None:
             if form and form.from_list and is_list(value):
                 read = _SHORT_FORM_ITEMS[form.item_type].read
-                value = [None if item is None else read(item) for item in value]
+                value = [None if _is_none(item) else read(item) for item in value]
             message.CopyFrom(schema.read(value))
         else:
             if form and form.is_atomic and not isinstance(value, _Edits):
@@ -226,6 +226,10 @@ def _as_items(field: ListField, value: Any) -> list[Any]:
 
 
 def _is_size(item: object) -> bool:
-    if isinstance(item, str):
-        return re.fullmatch(r"-?[0-9]+", item) is not None
-    return item is None or isinstance(item, int)
+    is_digits = isinstance(item, str) and re.fullmatch(r"-?[0-9]+", item) is not None
+    return is_digits or isinstance(item, int) or _is_none(item)
+
+
+def _is_none(item: object) -> bool:
+    """People write [None, 224, 224, 3] in YAML too."""
+    return item is None or (isinstance(item, Bare) and item == "None")

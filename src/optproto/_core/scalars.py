@@ -250,7 +250,7 @@ class TextKind(Kind):
             value = str.__str__(text) if isinstance(text, str) else self.refuse_type(value)
         if not value.isascii() and re.search("[\ud800-\udfff]", value):
             raise OptionsError(f"{show(value)} is not valid Unicode")
-        return form.normalise(value) if form else value  # type: ignore[no-any-return]
+        return form.normalise(value) if form else value
 
     def read(self, value: Any) -> Any:
         # An integer keeps its digits. A float may not have, so parsers hand those over as text.

@@ -41,6 +41,8 @@ class ShortForm(NamedTuple):
     write: Callable[[Any], Any] | None = None
     # Whether the message is one value, which a later layer replaces and does not merge into.
     is_atomic: bool = False
+    # What the text looks like, for the JSON Schema.
+    pattern: str = ""
 
 
 class Schema(Kind):
@@ -87,7 +89,7 @@ class Schema(Kind):
     def is_named(self, type_name: str) -> bool:
         """Whether a type URL, a full name or a short name such as lamp.Device means this type."""
         name = type_name.rpartition("/")[2].strip().lower()
-        return name in (self.full_name.lower(), self.short_name.lower())
+        return name in (self.full_name.lower(), self.short_name.lower(), self.name.lower())
 
     @cached_property
     def reachable(self) -> list[Schema]:

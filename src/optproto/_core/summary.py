@@ -14,7 +14,7 @@ def type_of(field: Field) -> str:
 
 def rules_of(field: Field) -> list[str]:
     rules = field.rules
-    stated = [name for name in ("default", "min", "max") if rules.HasField(name)]  # type: ignore[arg-type]
+    stated = [name for name in ("default", "min", "max") if rules.HasField(name)]
     return [
         *(["required"] if rules.required else []),
         *(f"{name} {getattr(rules, name)}" for name in stated),

@@ -52,6 +52,5 @@ def refuse_unknown_fields(schema: Schema, message: Message, consequence: str) ->
         raise OptionsError(p._replace(message=f"{p.message}, and {consequence}") for p in problems)
 
 
-def refuse_lossy_text(schema: Schema, message: Message, drop_unknown: bool) -> None:
-    if not drop_unknown:
-        refuse_unknown_fields(schema, message, "only a binary format or hex can keep it")
+def refuse_lossy_text(schema: Schema, message: Message) -> None:
+    refuse_unknown_fields(schema, message, "only a binary format or hex can keep it")

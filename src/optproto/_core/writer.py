@@ -17,12 +17,12 @@ def to_plain(schema: Schema, message: Message) -> dict[str, Any]:
     for descriptor, raw in message.ListFields():
         field = schema.by_number[descriptor.number]
         if not field.is_default(raw):
-            each = partial(_shortest, field.schema) if field.schema else field.kind.to_plain
+            each = partial(to_shortest, field.schema) if field.schema else field.kind.to_plain
             document[field.name] = field.convert(raw, each)
     return document
 
 
-def _shortest(schema: Schema, message: Message) -> Any:
+def to_shortest(schema: Schema, message: Message) -> Any:
     form = schema.short_form
     short = form.write(schema.to_python(message)) if form and form.write else None
     return to_plain(schema, message) if short is None else short

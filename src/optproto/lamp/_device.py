@@ -37,7 +37,15 @@ def _to_text(device: Device) -> str | None:
     return str(device) if is_readable else None
 
 
-@public(ShortForm('"cuda:0"', from_text=_parse, write=_to_text, is_atomic=True))
+@public(
+    ShortForm(
+        '"cuda:0"',
+        from_text=_parse,
+        write=_to_text,
+        is_atomic=True,
+        pattern=f"^({'|'.join(_TYPES)})(:([1-9]?[0-9]|1[01][0-9]|12[0-7]))?$",
+    )
+)
 class Device(generated.Device):
     """Where a tensor lives. A string such as "cuda:1" stands for one, and `str()` gives it."""
 

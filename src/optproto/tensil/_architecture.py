@@ -22,7 +22,13 @@ _BOARDS = {
 _MOST_THREADS = 2
 
 
-@public(ShortForm('"pynqz1"', from_text=lambda name: Architecture.board(name)))
+@public(
+    ShortForm(
+        '"pynqz1"',
+        from_text=lambda name: Architecture.board(name),
+        pattern=f"^({'|'.join(_BOARDS)})$",
+    )
+)
 class Architecture(generated.Architecture):
     """The sizes of one accelerator. A board's name, such as "pynqz1", stands for one."""
 

@@ -54,7 +54,16 @@ def _to_text(shape: InputShape) -> str | None:
     return str(shape) if is_valid and is_writable_name(shape.name) else None
 
 
-@public(ShortForm('"x[1, 32]"', _from_text, _from_list, write=_to_text, is_atomic=True))
+@public(
+    ShortForm(
+        '"x[1, 32]"',
+        _from_text,
+        _from_list,
+        write=_to_text,
+        is_atomic=True,
+        pattern=r"\[[0-9, ]+\]$",
+    )
+)
 class InputShape(generated.InputShape):
     """The sizes of one input. "x[1, , 3]" stands for one, as does [1, None, 3] with no name."""
 

@@ -1,0 +1,3 @@
+from optproto._cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,29 @@
+"""The `optproto` command."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Sequence
+
+from optproto._cli.arguments import build_parser
+from optproto._cli.console import print_problems, warnings_printed
+from optproto._core import OptionsError
+
+_INTERRUPTED, _PIPE_CLOSED = 130, 141  # What a shell reports for SIGINT and SIGPIPE.
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = build_parser().parse_args(argv)
+    try:
+        with warnings_printed():
+            return int(arguments.run(arguments) or 0)
+    except OptionsError as error:
+        print_problems(error.problems)
+        return int(arguments.trouble)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes standard output once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED

@@ -1,0 +1,60 @@
+"""What the VALUE of `--set PATH=VALUE` means. The field decides, so that text stays text."""
+
+from __future__ import annotations
+
+from optproto._core import Options, OptionsError, Problem, read_file, show
+from optproto._core.document import Bare
+from optproto._core.fields import Field, ListField, MapField
+from optproto._core.layers import Stack
+from optproto._core.scalars import BytesKind, Kind
+from optproto._core.schema import Schema
+from optproto._formats.loading import Source, parse_all, stack_of
+
+_FLAG = "--set"
+
+
+def assign(stack: Stack[Options], path: str, text: str) -> None:
+    field, kind = _target(stack.schema, path)
+    if isinstance(kind, (Schema, BytesKind)) and text.startswith("@"):
+        stack.apply({path: _from_file(kind, text[1:])}, text[1:])
+        return
+    is_one_scalar = kind and not isinstance(kind, Schema) and not isinstance(field, ListField)
+    if text == "null":
+        value: object = None
+    elif text.lstrip().startswith(("[", "{")) and not is_one_scalar:
+        value = _from_yaml(path, text, kind)
+    else:
+        value = Bare(text)
+    stack.apply({path: value}, _FLAG)
+
+
+def _target(schema: Schema, path: str) -> tuple[Field | None, Kind | None]:
+    """The field at `path`, and the kind of its values. A whole map, or a bad path, has no kind."""
+    steps = path.split(".")[::-1]
+    while field := schema.find(steps.pop()):
+        if isinstance(field, MapField):
+            if not steps:
+                return field, None
+            steps.pop()
+        if not steps or not field.schema:
+            return field, field.kind
+        schema = field.schema
+    return None, None
+
+
+def _from_file(kind: Kind, file: str) -> object:
+    if not isinstance(kind, Schema):
+        return read_file(file)
+    return stack_of(parse_all([Source(file)]), kind.cls).finish(validate=False)
+
+
+def _from_yaml(path: str, text: str, kind: Kind | None) -> object:
+    from optproto._formats.yaml_events import parse_yaml
+
+    try:
+        return parse_yaml(text)
+    except OptionsError as error:
+        if isinstance(kind, Schema) and kind.short_form and text.lstrip().startswith("["):
+            return Bare(text)  # Not a YAML list, but perhaps a short form, as "[1, , 3]" is.
+        message = f"{show(text)}: {error.problems[0].message}"
+        raise OptionsError([Problem(path, message, _FLAG)]) from None

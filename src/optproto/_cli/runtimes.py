@@ -1,0 +1,48 @@
+"""The commands that belong to one runtime."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from argparse import Namespace
+from typing import cast
+
+from optproto._cli.console import print_lines, sources
+from optproto._core import OptionsError
+from optproto._core.source import cause_of
+from optproto._formats import save
+from optproto._formats.loading import parse_all, stack_of
+
+_COMPILES = {True: "yes", False: "no", None: "never traced"}
+
+
+def tensil_command(arguments: Namespace) -> None:
+    from optproto.tensil import CompilerOptions
+
+    [source] = sources([arguments.file], arguments.from_format)
+    stack = stack_of(parse_all([source]), CompilerOptions)
+    options = cast(CompilerOptions, stack.finish(validate=True))
+    try:
+        flags = options.to_args(arguments.arch_file, arguments.ignore)
+    except OptionsError as error:
+        raise error.in_file(source.name) from None
+    try:
+        os.makedirs(os.path.dirname(arguments.arch_file) or ".", exist_ok=True)
+    except OSError as error:
+        message = f"cannot make its folder: {cause_of(error)}"
+        raise OptionsError(message).in_file(arguments.arch_file) from error
+    # Any unknown field that is still there was named by --ignore.
+    save(options.arch, arguments.arch_file, format="tarch", drop_unknown=True)
+    outputs = ["-o", ",".join(arguments.output)] if arguments.output else []
+    print_lines([shlex.join(["tensil", "compile", "-m", arguments.model, *outputs, *flags])])
+
+
+def jit(arguments: Namespace) -> None:
+    from optproto.tensorflow import list_functions
+
+    rows = [("FUNCTION", "KIND", "JIT_COMPILE", "COMPILES")] + [
+        (found.path, str(found.kind), str(found.experimental_compile), _COMPILES[found.compiles])
+        for found in list_functions(arguments.directory)
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    print_lines("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -1,0 +1,80 @@
+"""Starts the worker as a second process, and sends it options of each family and a bad one."""
+
+import json
+import shlex
+import subprocess
+import sys
+import textwrap
+from contextlib import contextmanager
+from pathlib import Path
+
+import grpc
+from client import prepare
+
+from optproto.armnn import DelegateOptions
+from optproto.lamp import STenOptions
+from optproto.tensil import Architecture, CompilerOptions
+from optproto.tensorflow import ConfigProto
+
+
+@contextmanager
+def running_worker():
+    command = [sys.executable, Path(__file__).with_name("worker.py")]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as worker:
+        try:
+            address = worker.stdout.readline().strip()
+            if not address:
+                sys.exit("The worker did not start.")
+            print(f"A worker, process {worker.pid}, is listening on {address}.")
+            yield address
+            worker.terminate()
+            if status := worker.wait(timeout=30):
+                sys.exit(f"The worker exited with status {status}.")
+        finally:
+            worker.kill()
+    print("\nThe worker has stopped.")
+
+
+def send(address, title, options):
+    print(f"\n{title}")
+    print(textwrap.fill(f"  sent  {options.to_dict()}", width=100, subsequent_indent=" " * 8))
+    return prepare(address, options)
+
+
+def send_good_options(address):
+    options = CompilerOptions(arch=Architecture.board("pynqz1"), input_batch_size=4)
+    command = send(address, "Tensil", options).tensil
+    print(f"  got   tensil compile {shlex.join(command.args)}")
+    print(f"        and arch.tarch, with {len(json.loads(command.tarch))} keys")
+
+    options = STenOptions().to_double().cuda_index(1).with_requires_grad(True)
+    keywords = send(address, "lamp", options).lamp.values
+    arguments = ", ".join(f"{name}={value}" for name, value in sorted(keywords.items()))
+    print(f"  got   torch.empty(size, {arguments})")
+
+    options = DelegateOptions(backends=["CpuAcc", "CpuRef"]).with_number_of_threads(4)
+    keywords = send(address, "Arm NN", options).armnn.values
+    print(f"  got   load_delegate(library, {dict(sorted(keywords.items()))})")
+
+    options = ConfigProto(intra_op_parallelism_threads=2, allow_soft_placement=True)
+    data = send(address, "TensorFlow", options).tensorflow
+    print(f"  got   tf.compat.v1.ConfigProto.FromString(bytes.fromhex({data.hex()!r}))")
+
+
+def send_bad_options(address):
+    # Each value is fine alone, so only validate() objects, and here that is left to the worker.
+    options = STenOptions().to_long().with_requires_grad(True)
+    try:
+        send(address, "lamp, with a mistake", options)
+    except grpc.RpcError as error:
+        if error.code() != grpc.StatusCode.INVALID_ARGUMENT:
+            raise
+        print(f"  got   {error.code().name}: {error.details()}")
+    else:
+        sys.exit("The worker accepted bad options.")
+
+
+if __name__ == "__main__":
+    with running_worker() as address:
+        send_good_options(address)
+        send_bad_options(address)

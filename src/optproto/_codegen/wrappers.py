@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from optproto._codegen.declarations import EnumDeclaration, File, MessageDeclaration
 from optproto._codegen.python_types import ENUM_BASES, argument_type, item_type, result_type
+from optproto._core.enums import EnumKind
 from optproto._core.fields import Field, ListField
 from optproto._core.options import Options
 from optproto._core.scalars import BoolKind, BytesKind, IntKind, TextKind
@@ -92,7 +93,7 @@ def _constructors(declaration: MessageDeclaration) -> Iterator[str]:
     yield _block(
         f"def __init__(self, *, {', '.join(p + ' = None' for p in parameters)}) -> None",
         declaration.comment,
-        f"self._build({names})",
+        f"self._pb = self._schema.build({names})",
     )
     yield _block(
         f"def replace(self, *, {', '.join(p + ' = KEEP' for p in parameters)}) -> Self",
@@ -103,15 +104,16 @@ def _constructors(declaration: MessageDeclaration) -> Iterator[str]:
 
 def _accessors(schema: Schema, field: Field, comment: str) -> Iterator[str]:
     name = field.name
-    is_stored_as_read = (
-        type(field) is Field
-        and isinstance(field.kind, (BoolKind, BytesKind, IntKind, TextKind))
-        and not field.unset_is_none
-    )
+    value = f'self._fields["{name}"].get(self._pb)'
+    if field.is_scalar and isinstance(field.kind, (BoolKind, BytesKind, IntKind, TextKind)):
+        if_set = f' if self._pb.HasField("{name}") else None' if field.unset_is_none else ""
+        value = f"self._pb.{name}{if_set}"
+    elif field.is_scalar and isinstance(field.kind, EnumKind) and not field.unset_is_none:
+        value = f'self._fields["{name}"].to_python(self._pb.{name})'
     yield _block(
         f"@property\ndef {name}(self) -> {result_type(field)}",
         comment,
-        f"return self._pb.{name}" if is_stored_as_read else f'return self._get("{name}")',
+        f"return {value}",
     )
     yield _block(
         f"def with_{name}(self, value: {argument_type(schema, field)}) -> Self",

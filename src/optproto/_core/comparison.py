@@ -27,7 +27,7 @@ def to_canonical(schema: Schema, message: Message) -> bytes:
     """The known fields in a form that no backend or release affects; see docs/compatibility.md."""
     parts = []
     for descriptor, raw in message.ListFields():
-        field = schema.by_number[descriptor.number]
+        field = schema.by_descriptor[descriptor]
         if field.is_default(raw):
             continue
         each = partial(to_canonical, field.schema) if field.schema else field.kind.to_canonical

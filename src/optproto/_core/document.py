@@ -48,7 +48,11 @@ def pairs_of(value: object) -> Iterable[tuple[Any, Any]] | None:
     """The keys and values of a mapping; None for anything else."""
     if isinstance(value, Pairs):
         return value.pairs
-    return value.items() if isinstance(value, Mapping) else None
+    return value.items() if isinstance(value, (dict, Mapping)) else None
+
+
+def line_of(node: object) -> int | None:
+    return getattr(node, "line", None)
 
 
 def text_at(text: str, line: int | None, kind: type[Text] = Text) -> Text:

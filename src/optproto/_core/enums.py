@@ -62,12 +62,22 @@ def member_names(proto_names: list[str]) -> list[str]:
     return [name[prefix:] for name in proto_names]
 
 
+class _Members(dict[int, "OptionsEnum | None"]):
+    """Members by number. A lookup here is several times quicker than calling the enum."""
+
+    cls: type[OptionsEnum]
+
+    def __missing__(self, number: int) -> OptionsEnum:
+        return self.cls(number)
+
+
 class EnumKind(Kind):
     cls: type[OptionsEnum]
-    members: dict[int, OptionsEnum | None]
 
     def __init__(self, descriptor: EnumDescriptor) -> None:
         self.descriptor = descriptor
+        self.members = _Members({0: None})
+        self.to_python = self.members.__getitem__  # type: ignore[method-assign,assignment]
         self.name = descriptor.full_name.removeprefix(descriptor.file.package + ".")
         self.expected = f"{descriptor.name} or its name"
         self.proto_names = {value.number: value.name for value in descriptor.values}
@@ -118,19 +128,11 @@ class EnumKind(Kind):
         return did_you_mean(value.removeprefix(self.qualifier), names) or choices
 
     def read(self, value: Any) -> Any:
-        if isinstance(value, str) and value in self.numbers:
-            return self.numbers[
-                value
-            ]  # ProtoJSON may name the unspecified value; a setter may not.
+        if isinstance(value, str) and (number := self.numbers.get(value)) is not None:
+            return number  # ProtoJSON may name the unspecified value; a setter may not.
         if type(value) is int or (isinstance(value, str) and re.fullmatch(r"\s*-?\d+\s*", value)):
             return _NUMBER.read(value)
         return super().read(value)
-
-    def to_python(self, raw: int) -> OptionsEnum | None:
-        try:
-            return self.members[raw]
-        except KeyError:
-            return self.cls(raw)
 
     def to_plain(self, raw: int) -> str | int:
         return self.names.get(raw, raw)
@@ -150,8 +152,8 @@ def declares(descriptor: Any) -> Callable[[type[_E]], type[_E]]:
 
     def bind(cls: type[_E]) -> type[_E]:
         kind = enum_kind(descriptor)
-        kind.cls = cls
-        kind.members = {0: None, **{member._value_: member for member in cls}}
+        kind.cls = kind.members.cls = cls
+        kind.members.update({member._value_: member for member in cls})
         cls.__module__ = public_module(descriptor)
         return cls
 

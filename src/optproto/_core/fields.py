@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
-from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
@@ -35,13 +35,14 @@ class Field:
     def __init__(
         self, descriptor: FieldDescriptor, rules: FieldRules, kind: Kind, schema: Schema | None
     ) -> None:
-        self.name = descriptor.name
+        self.name = sys.intern(descriptor.name)  # Quicker in getattr and setattr.
         self.number = descriptor.number
         self.json_name = descriptor.json_name
         self.rules = rules
         self.kind = kind
         # The schema of the messages that the field holds, if it holds messages.
         self.schema = schema
+        self.is_scalar = type(self) is Field
         self.required = rules.required
         self.has_presence = descriptor.has_presence
         oneof = descriptor.containing_oneof
@@ -50,11 +51,16 @@ class Field:
         self.unset_is_none = oneof is not None and not rules.HasField("default")
         self.zero_is_unset = isinstance(kind, EnumKind) and kind.zero_is_unset
         self.check = self.checker()
+        self.to_python = kind.to_python
+        # The raw value that is written when the field is unset; None if nothing is.
+        self.default = self.parse_default(rules.default) if rules.HasField("default") else None
 
-    @cached_property
-    def default(self) -> Any:
-        """The raw value that is written when the field is unset; None if nothing is."""
-        return self.kind.read(self.rules.default) if self.rules.HasField("default") else None
+    def parse_default(self, text: str) -> Any:
+        return self.kind.read(text)
+
+    def claim_oneof(self, chosen: dict[str, Field], path: str = "") -> None:
+        if self.oneof and (rival := chosen.setdefault(self.oneof, self)) is not self:
+            raise OptionsError(f"cannot be set together with {rival.name}").under(path)
 
     def is_set(self, message: Message) -> bool:
         if self.has_presence and not self.zero_is_unset:
@@ -70,7 +76,7 @@ class Field:
     def get(self, message: Message) -> Any:
         if self.unset_is_none and not message.HasField(self.name):
             return None
-        return self.kind.to_python(getattr(message, self.name))
+        return self.to_python(getattr(message, self.name))
 
     def checker(self) -> Callable[[Any], Any]:
         """The function from a setter's argument to the field's raw value."""
@@ -78,19 +84,24 @@ class Field:
 
     def set(self, message: Message, value: Any) -> None:
         """Check a setter's argument and store it. None resets the field."""
-        if value is not None:
-            self.store(message, self.check(value))
-        elif self.default is not None:
-            self.store(message, self.default)
-        else:
+        try:
+            raw = self.default if value is None else self.check(value)
+        except OptionsError as error:
+            raise error.under(self.name) from None
+        except TypeError as error:
+            raise TypeError(f"{self.name}: {error}") from None
+        if raw is None:
             message.ClearField(self.name)
+        else:
+            self.store(message, raw)
 
     def store(self, message: Message, raw: Any) -> None:
         setattr(message, self.name, raw)
 
     def values(self, message: Message) -> Iterable[tuple[str, Any]]:
         """The path and raw form of each value that is there."""
-        return ((self.name, getattr(message, self.name)),) if self.is_set(message) else ()
+        raw = getattr(message, self.name)
+        return ((self.name, raw),) if raw or self.is_set(message) else ()
 
     def convert(self, raw: Any, each: Callable[[Any], Any]) -> Any:
         """The field's raw value as plain Python, with `each` applied to every value in it."""
@@ -104,33 +115,33 @@ class MessageField(Field):
 
     def get(self, message: Message) -> Any:
         if message.HasField(self.name):
-            return self.schema.to_python(getattr(message, self.name))
+            return self.to_python(getattr(message, self.name))
         return None if self.unset_is_none else self.schema.empty
 
+    def values(self, message: Message) -> Iterable[tuple[str, Any]]:
+        return ((self.name, getattr(message, self.name)),) if message.HasField(self.name) else ()
+
     def store(self, message: Message, raw: Any) -> None:
-        child = getattr(message, self.name)
-        child.CopyFrom(raw)
-        child.SetInParent()
+        getattr(message, self.name).CopyFrom(raw)
 
 
 class ListField(Field):
-    @cached_property
-    def default(self) -> Any:
-        return [self.kind.read(self.rules.default)] if self.rules.HasField("default") else None
+    def parse_default(self, text: str) -> Any:
+        return [self.kind.read(text)]
 
     def is_set(self, message: Message) -> bool:
         return len(container(message, self.name)) > 0
 
     def get(self, message: Message) -> Any:
-        raw = container(message, self.name)
         # Slicing is quicker than protobuf's iterator, which ends on an exception.
-        return tuple(map(self.kind.to_python, raw[:])) if raw else ()
+        items = container(message, self.name)[:]
+        return tuple(map(self.to_python, items)) if items else ()
 
     def checker(self) -> Callable[[Any], Any]:
         return self._check
 
     def _check(self, value: Any) -> list[Any]:
-        if not is_list(value):
+        if type(value) is not list and not is_list(value):
             form = self.kind.form if isinstance(self.kind, TextKind) else None
             if not (form and form.members and isinstance(value, form.members)):
                 raise TypeError(f"expected a list, got {type(value).__name__}")
@@ -154,7 +165,12 @@ class ListField(Field):
 
     def store(self, message: Message, raw: Any) -> None:
         message.ClearField(self.name)
-        getattr(message, self.name).extend(raw)
+        items = getattr(message, self.name)
+        if self.schema:
+            for item in raw:
+                items.add().CopyFrom(item)  # `extend` would encode and decode each one.
+        else:
+            items.extend(raw)
 
     def values(self, message: Message) -> Iterator[tuple[str, Any]]:
         for index, raw in enumerate(container(message, self.name)[:]):
@@ -171,7 +187,7 @@ class MapField(Field):
         return len(container(message, self.name)) > 0
 
     def get(self, message: Message) -> Any:
-        return MappingProxyType(self.convert(container(message, self.name), self.kind.to_python))
+        return MappingProxyType(self.convert(container(message, self.name), self.to_python))
 
     def checker(self) -> Callable[[Any], Any]:
         return self._check

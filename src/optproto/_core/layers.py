@@ -18,33 +18,34 @@ _O = TypeVar("_O", bound="Options")
 class Stack(Generic[_O]):
     """Options under construction, in which each document wins over those before it."""
 
-    def __init__(self, cls: type[_O], *, ignore_unknown: bool = False) -> None:
+    def __init__(self, cls: type[_O], ignore_unknown: bool = False) -> None:
         self._cls = cls
         self.schema = cls._schema
         self._ignore_unknown = ignore_unknown
-        self._message = self.schema.message_class()
+        self._message = self.schema.message_class.FromString(self.schema.default_bytes)
         self._layers: list[Layer] = []
         self._readers: list[Reader] = []
 
     def start_from(self, options: Options, file: str | None = None) -> None:
         self._message = options.to_proto()
-        self._layers.append(Layer(file))
-        self._layers[-1].lines[""] = None
+        self._layers.append(Layer(file, is_whole=True))
 
     def apply(self, document: object, file: str | None = None) -> None:
-        reader = Reader(Layer(file), self._ignore_unknown)
+        reader = Reader(file, self._ignore_unknown)
         try:
             reader.read(self.schema, self._message, document)
         except GivenUpError as stop:
             raise OptionsError(stop.args[0]) from None
-        self._layers.append(reader.layer)
+        self._layers.append(reader)
         if reader.problems:
             self._readers.append(reader)
 
     def finish(self, *, validate: bool) -> _O:
         """The result, with its defaults. Raises with the problems of every layer."""
-        self.schema.check_depth(self._message)
-        self.schema.fill_defaults(self._message)
+        if self.schema.is_unbounded:
+            self.schema.check_depth(self._message)
+        if (lacks_defaults := self.schema.lacks_defaults) and lacks_defaults(self._message):
+            self.schema.fill_defaults(self._message)
         if validate or self._readers:
             report(self._problems(validate))
         return self._cls._wrap(self._message)
@@ -53,7 +54,7 @@ class Stack(Generic[_O]):
         problems: list[Problem] = []
         failed: set[str] = set()
         for reader in self._readers:
-            later = self._layers[self._layers.index(reader.layer) + 1 :]
+            later = self._layers[self._layers.index(reader) + 1 :]
             standing = [
                 problem
                 for problem in reader.problems

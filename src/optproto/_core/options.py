@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar
 
 from google.protobuf.message import Message
 
+from optproto._core.builder import refuse_rivals
 from optproto._core.comparison import Change, changes, to_canonical
 from optproto._core.compat import DECODE_ERRORS
 from optproto._core.document import pairs_of
 from optproto._core.errors import OptionsError, Problem, did_you_mean, report, show
+from optproto._core.fields import Field
 from optproto._core.json_text import parse_json
 from optproto._core.layers import Stack
-from optproto._core.limits import MAX_BINARY_BYTES, MAX_LEVELS, check_size
+from optproto._core.limits import MAX_BINARY_BYTES, MAX_LEVELS, too_large
 from optproto._core.scalars import TextForm, TextKind
 from optproto._core.schema import Schema, ShortForm, schema_of
 from optproto._core.source import to_text
@@ -57,62 +59,34 @@ class Options:
     _pb: Any
     _hash: int
     _schema: ClassVar[Schema]
+    _fields: ClassVar[dict[str, Field]]
 
     def __init_subclass__(cls, message: Any = None) -> None:
         if message is not None:
             cls._schema = schema_of(message.DESCRIPTOR)
             cls._schema.message_class = message
+            cls._fields = cls._schema.fields
             public()(cls)
 
     # What the generated members call.
 
-    def _build(self, *values: Any) -> None:
-        schema = self._schema
-        fields = schema.defaults.copy()
-        try:
-            for (name, check), value in zip(schema.checkers, values):  # noqa: B905 (hot path)
-                if value is not None:
-                    fields[name] = check(value)
-        except (TypeError, OptionsError) as error:
-            raise _at(name, error) from None
-        if schema.oneof_members:
-            self._refuse_rivals(fields)
-        self._pb = schema.message_class(**fields)
-
-    def _get(self, name: str) -> Any:
-        return self._schema.fields[name].get(self._pb)
-
     def _with(self, name: str, value: Any) -> Self:
         copy = _new(type(self))
         copy._pb = message = self._pb.__deepcopy__()
-        try:
-            self._schema.fields[name].set(message, value)
-        except (TypeError, OptionsError) as error:
-            raise _at(name, error) from None
+        self._fields[name].set(message, value)
         return copy
 
     def _with_added(self, name: str, items: tuple[Any, ...]) -> Self:
-        return self._with(name, self._get(name) + items)
+        return self._with(name, self._fields[name].get(self._pb) + items)
 
     def _replace(self, *values: Any) -> Self:
-        fields = self._schema.fields
-        given = {n: value for n, value in zip(fields, values, strict=True) if value is not KEEP}
-        self._refuse_rivals(given)
+        fields = zip(self._fields.values(), values, strict=True)
+        given = {field: value for field, value in fields if value is not KEEP}
+        refuse_rivals(given)
         message = self._pb.__deepcopy__()
-        for name, value in given.items():
-            try:
-                fields[name].set(message, value)
-            except (TypeError, OptionsError) as error:
-                raise _at(name, error) from None
+        for field, value in given.items():
+            field.set(message, value)
         return self._wrap(message)
-
-    def _refuse_rivals(self, given: Mapping[str, Any]) -> None:
-        chosen: dict[str | None, str] = {}
-        for field in self._schema.oneof_members:
-            if given.get(field.name) is not None:
-                rival = chosen.setdefault(field.oneof, field.name)
-                if rival != field.name:
-                    raise OptionsError(f"cannot be set together with {rival}").under(field.name)
 
     @classmethod
     def _wrap(cls, message: Message) -> Self:
@@ -137,7 +111,7 @@ class Options:
         """
         if not self.has(field):
             return None
-        name = self._get(field)
+        name = self._fields[field].get(self._pb)
         if not isinstance(name, str):
             raise OptionsError("does not hold the name of a hook").under(field)
         if not hooks or name not in hooks:
@@ -163,18 +137,18 @@ class Options:
         schema = cls._schema
         if type(data) is not bytes:
             data = memoryview(data).tobytes()
+        if len(data) > MAX_BINARY_BYTES:
+            raise too_large(MAX_BINARY_BYTES)
         try:
-            if len(data) <= 2 * MAX_LEVELS - 2:  # Too short to be too deep.
-                message = schema.message_class.FromString(data)
-            else:
-                check_size(len(data), MAX_BINARY_BYTES)
-                message = schema.message_class.FromString(data)
-                schema.check_depth(message)
+            message = schema.message_class.FromString(schema.default_bytes + data)
         except DECODE_ERRORS:
             raise OptionsError(
                 f"not a {schema.short_name}: the bytes are corrupt, cut short or nested too deeply"
             ) from None
-        schema.fill_defaults(message)
+        if len(data) >= 2 * MAX_LEVELS and schema.is_unbounded:  # A level takes two bytes or more.
+            schema.check_depth(message)
+        if (lacks_defaults := schema.lacks_defaults) and lacks_defaults(message):
+            schema.fill_defaults(message)
         options = _new(cls)
         options._pb = message
         return options
@@ -190,7 +164,8 @@ class Options:
         if not isinstance(message, schema.message_class):
             got = f"{type(message).__module__}.{type(message).__qualname__}"
             raise TypeError(f"expected the protobuf message {schema.full_name}, got {got}")
-        schema.check_depth(message)
+        if schema.is_unbounded:
+            schema.check_depth(message)
         copy = message.__deepcopy__()
         schema.fill_defaults(copy)
         return cls._wrap(copy)
@@ -220,7 +195,9 @@ class Options:
     @classmethod
     def from_json(cls, text: str | bytes, *, ignore_unknown: bool = False) -> Self:
         """Read JSON, checking each value. Raises OptionsError with every problem."""
-        return cls._from_document(parse_json(to_text(text)), ignore_unknown)
+        stack = Stack(cls, ignore_unknown)
+        stack.apply(parse_json(to_text(text)))
+        return stack.finish(validate=False)
 
     def to_dict(self, *, drop_unknown: bool = False) -> dict[str, Any]:
         """Plain data without the defaults. Unknown fields raise unless `drop_unknown`."""
@@ -231,12 +208,8 @@ class Options:
     @classmethod
     def from_dict(cls, mapping: Mapping[str, Any], *, ignore_unknown: bool = False) -> Self:
         """Read plain data, checking each value. Raises OptionsError with every problem."""
-        return cls._from_document(require_mapping(mapping), ignore_unknown)
-
-    @classmethod
-    def _from_document(cls, document: object, ignore_unknown: bool) -> Self:
-        stack = Stack(cls, ignore_unknown=ignore_unknown)
-        stack.apply(document)
+        stack = Stack(cls, ignore_unknown)
+        stack.apply(require_mapping(mapping))
         return stack.finish(validate=False)
 
     def updated(self, mapping: Mapping[str, Any]) -> Self:
@@ -315,7 +288,3 @@ def type_name_in(any: any_pb2.Any) -> str:
     if not isinstance(any, Message) or any.DESCRIPTOR.full_name != "google.protobuf.Any":
         raise TypeError(f"expected a google.protobuf.Any, got {type(any).__name__}")
     return any.type_url.rpartition("/")[2]
-
-
-def _at(name: str, error: Exception) -> Exception:
-    return error.under(name) if isinstance(error, OptionsError) else TypeError(f"{name}: {error}")

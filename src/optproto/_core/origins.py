@@ -4,21 +4,30 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
+from optproto._core.document import line_of
 from optproto._core.errors import Problem
 
 
 class Layer:
     """What one document, or one whole options object, wrote."""
 
-    __slots__ = ("file", "lines", "merged")
-
-    def __init__(self, file: str | None) -> None:
+    def __init__(self, file: str | None, is_whole: bool = False) -> None:
         self.file = file
-        # Every path that it names. The empty path is the whole object.
-        self.lines: dict[str, int | None] = {}
-        # The paths among those that it only merged into.
-        self.merged: set[str] = set()
+        # For the start of a path, the steps that follow it, each with the key or item that it was.
+        self.named: dict[str, dict[str, object]] = {}
+        # The paths that it only merged into. The empty path is the whole object.
+        self.merged: set[str] = set() if is_whole else {""}
+
+    @cached_property
+    def lines(self) -> dict[str, int | None]:
+        """Every path that it names. Only problems need this."""
+        return {"": None} | {
+            start + step: line_of(node)
+            for start, steps in self.named.items()
+            for step, node in steps.items()
+        }
 
     def setter_of(self, path: str) -> str | None:
         """The path at which this layer set the value at `path`, if it did."""

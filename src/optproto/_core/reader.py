@@ -8,7 +8,7 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from optproto._core.document import Bare, Pairs, pairs_of, text_at
+from optproto._core.document import Bare, Pairs, line_of, pairs_of, text_at
 from optproto._core.errors import (
     OptionsError,
     OutOfBoundsError,
@@ -33,11 +33,11 @@ class _Edits(Pairs):
     __slots__ = ()
 
 
-class Reader:
+class Reader(Layer):
     """Merges one document into a message."""
 
-    def __init__(self, layer: Layer, ignore_unknown: bool) -> None:
-        self.layer = layer
+    def __init__(self, file: str | None, ignore_unknown: bool) -> None:
+        Layer.__init__(self, file)
         self.ignore_unknown = ignore_unknown
         self.problems: list[Problem] = []
         # The problems that go away if a later layer sets the same value.
@@ -46,68 +46,77 @@ class Reader:
         self.failed: set[str] = set()
 
     def read(self, schema: Schema, message: Message, document: object) -> None:
-        self.layer.lines[""] = None
-        self.layer.merged.add("")
         pairs = pairs_of(document)
         if pairs is None:
             error = OptionsError(f"expected a mapping of fields, got {show(document)}")
-            self._refuse(error, "", getattr(document, "line", None))
+            self._refuse(error, "", line_of(document))
         else:
             self._fields(schema, message, pairs, "", 1)
 
     def _refuse(self, error: OptionsError, path: str, line: int | None) -> None:
         self.failed.add(path)
         problems = [
-            Problem(join_path(path, problem.path), problem.message, self.layer.file, line)
+            Problem(join_path(path, problem.path), problem.message, self.file, line)
             for problem in error.problems
         ]
         self.problems += problems
         if isinstance(error, OutOfBoundsError):
             self.mendable.update(problems)
         if len(self.problems) > MAX_PROBLEMS:
-            last = Problem("", f"stopped after {MAX_PROBLEMS} problems", self.layer.file)
+            last = Problem("", f"stopped after {MAX_PROBLEMS} problems", self.file)
             raise GivenUpError([*self.problems[:MAX_PROBLEMS], last])
 
-    def _is_repeat(self, key: object, path: str) -> bool:
-        """Records that `key` names `path`; if another key already did, says so."""
-        lines, line = self.layer.lines, getattr(key, "line", None)
-        if path not in lines:
-            lines[path] = line
+    def _is_repeat(self, named: dict[str, object], step: str, key: object, path: str) -> bool:
+        """Records that `key` names `step`. If another key already did, that is a problem."""
+        if step not in named:
+            named[step] = key
             return False
         if not getattr(key, "is_inherited", False):
-            first = f" (first on line {lines[path]})" if lines[path] else ""
-            self._refuse(OptionsError(f"given twice{first}"), path, line)
+            first = line_of(named[step])
+            error = OptionsError(f"given twice (first on line {first})" if first else "given twice")
+            self._refuse(error, path, line_of(key))
         return True
 
     def _fields(
         self, schema: Schema, message: Message, pairs: Iterable[Any], path: str, level: int
     ) -> None:
         if level > MAX_LEVELS:
-            raise GivenUpError([Problem("", TOO_DEEP, self.layer.file)])
+            raise GivenUpError([Problem("", TOO_DEEP, self.file)])
         prefix = path + "." if path else ""
+        named = self.named.setdefault(prefix, {})
+        scalars, spellings = schema.scalar_readers, schema.spellings
         edits: dict[Field, _Edits] = {}
         chosen: dict[str, Field] = {}
         for key, value in pairs:
-            field = schema.find(key) if isinstance(key, str) else None
+            scalar = scalars.get(key)
+            if scalar and value is not None:  # Most keys, which need no detour.
+                name, read, good = scalar
+                if name not in named:
+                    named[name] = key
+                    try:
+                        setattr(message, name, value if type(value) is good else read(value))
+                    except OptionsError as error:
+                        self._refuse(error, prefix + name, line_of(key))
+                    continue
+            field = spellings.get(key) or (schema.find(key) if isinstance(key, str) else None)
             if field is None:
                 self._other_key(schema, key, value, path, edits)
-            elif not self._is_repeat(key, field_path := prefix + field.name):
-                self._field(field, message, value, field_path, level, chosen)
+            elif not self._is_repeat(named, field.name, key, inner := prefix + field.name):
+                self._field(field, message, key, value, inner, level, chosen)
         # After the plain keys, so that arch.array_size refines arch in either order.
         for field, edit in edits.items():
-            self.layer.lines.setdefault(prefix + field.name, edit.line)
-            self._field(field, message, edit, prefix + field.name, level, chosen)
+            named.setdefault(field.name, edit)
+            self._field(field, message, edit, edit, prefix + field.name, level, chosen)
 
     def _other_key(
         self, schema: Schema, key: Any, value: Any, path: str, edits: dict[Field, _Edits]
     ) -> None:
-        line = getattr(key, "line", None)
+        line = line_of(key)
         name, dot, rest = key.partition(".") if isinstance(key, str) else (show(key), "", "")
         if not path and key in ("@type", "$schema"):
-            is_right = key == "$schema" or (isinstance(value, str) and schema.is_named(value))
-            if not self._is_repeat(key, key) and not is_right:
-                error = OptionsError(f"expected {schema.short_name}, got {show(value)}")
-                raise GivenUpError([Problem(key, str(error), self.layer.file, line)])
+            if key == "@type" and not (isinstance(value, str) and schema.is_named(value)):
+                message = f"expected {schema.short_name}, got {show(value)}"
+                raise GivenUpError([Problem(key, message, self.file, line)])
         elif (field := schema.find(name.partition("[")[0])) is None:
             if not self.ignore_unknown:
                 meant = closest(name, schema.fields)
@@ -125,30 +134,32 @@ class Reader:
         self,
         field: Field,
         message: Message,
+        key: object,
         value: Any,
         path: str,
         level: int,
         chosen: dict[str, Field],
     ) -> None:
+        if value is None:
+            field.set(message, None)
+            return
         try:
-            if value is None:
-                message.ClearField(field.name)
-                return
-            if field.oneof and (rival := chosen.setdefault(field.oneof, field)) is not field:
-                raise OptionsError(f"cannot be set together with {rival.name}")
-            if type(field) is Field:
-                setattr(message, field.name, field.kind.read(value))
-            elif isinstance(field, MessageField):
+            if field.oneof:
+                field.claim_oneof(chosen)
+            if isinstance(field, MessageField):
                 self._message(field.schema, getattr(message, field.name), value, path, level)
             elif isinstance(field, ListField):
                 self._list(field, message, value, path, level)
             elif isinstance(field, MapField):
                 self._map(field, message, value, path, level)
+            else:
+                setattr(message, field.name, field.kind.read(value))
         except OptionsError as error:
-            self._refuse(error, path, self.layer.lines[path])
+            self._refuse(error, path, line_of(key))
 
     def _message(self, schema: Schema, message: Message, value: Any, path: str, level: int) -> None:
-        pairs, form = pairs_of(value), schema.short_form
+        pairs = value.pairs if type(value) is Pairs else pairs_of(value)
+        form = schema.short_form
         if pairs is None:
             if form and form.from_list and is_list(value):
                 read = _SHORT_FORM_ITEMS[form.item_type].read
@@ -158,45 +169,49 @@ class Reader:
             if form and form.is_atomic and not isinstance(value, _Edits):
                 message.Clear()
             else:
-                self.layer.merged.add(path)
+                self.merged.add(path)
+            message.SetInParent()
             self._fields(schema, message, pairs, path, level + 1)
-        message.SetInParent()
 
     def _list(self, field: ListField, message: Message, value: Any, path: str, level: int) -> None:
-        items = _as_items(field, value)
+        is_mappings = type(value) is list and value and type(value[0]) is Pairs
+        items = value if is_mappings else _as_items(field, value)
         if not items:
             field.check_may_be_empty()
         message.ClearField(field.name)
         stored = getattr(message, field.name)
+        named = self.named.setdefault(path, {})
         for index, item in enumerate(items):
-            item_path = f"{path}[{index}]"
-            line = self.layer.lines[item_path] = getattr(item, "line", self.layer.lines[path])
+            step = f"[{index}]"
+            named[step] = value if item is None else item
             try:
                 if field.schema:
-                    self._message(field.schema, stored.add(), item, item_path, level)
+                    self._message(field.schema, stored.add(), item, path + step, level)
                 else:
                     stored.append(field.kind.read(item))
             except OptionsError as error:
-                self._refuse(error, item_path, line)
+                self._refuse(error, path + step, line_of(named[step]))
                 self.failed.add(path)
 
     def _map(self, field: MapField, message: Message, value: Any, path: str, level: int) -> None:
         pairs = pairs_of(value)
         if pairs is None:
             raise OptionsError(f"expected a mapping, got {show(value)}")
-        self.layer.merged.add(path)
+        self.merged.add(path)
         stored = getattr(message, field.name)
+        named = self.named.setdefault(path + ".", {})
         for key, item in pairs:
-            line = getattr(key, "line", None)
+            line = line_of(key)
             if isinstance(value, _Edits) and field.schema and "." in key:
                 key, _, rest = key.partition(".")
                 item = _Edits([(text_at(rest, line), item)], line)
             try:
                 raw_key = field.key_kind.read(key)
-                item_path = join_path(path, path_step(raw_key))
+                step = path_step(raw_key)
+                item_path = f"{path}.{step}"
                 if isinstance(item, _Edits):
-                    self.layer.lines.setdefault(item_path, line)
-                elif self._is_repeat(key, item_path):
+                    named.setdefault(step, item)
+                elif self._is_repeat(named, step, key, item_path):
                     continue
                 if item is None:
                     stored.pop(raw_key, None)

@@ -127,6 +127,8 @@ class IntKind(Kind):
         return value  # type: ignore[no-any-return]
 
     def read(self, value: Any) -> Any:
+        if type(value) is str and len(value) < 21 and value.isascii() and value.isdigit():
+            value = value if value[0] == "0" else int(value)  # As ProtoJSON writes 64 bits.
         if type(value) is int and self.low <= value <= self.high:
             return value
         if isinstance(value, float):
@@ -134,8 +136,6 @@ class IntKind(Kind):
         return super().read(self._parse(value) if isinstance(value, str) else value)
 
     def _parse(self, value: str) -> int:
-        if value.isascii() and value.isdigit() and value[0] != "0" and len(value) < 40:
-            return int(value)
         text = _number_text(value)
         if isinstance(value, Bare) and re.fullmatch(r"0x[0-9a-fA-F]{1,32}", text):
             return int(text, 16)
@@ -243,6 +243,8 @@ class TextKind(Kind):
 
     def check(self, value: Any) -> str:
         form = self.form
+        if form is None and type(value) is str and value.isascii():
+            return value
         if form and form.members and isinstance(value, form.members):
             return form.normalise(value)
         if type(value) is not str:
@@ -253,6 +255,8 @@ class TextKind(Kind):
         return form.normalise(value) if form else value
 
     def read(self, value: Any) -> Any:
+        if type(value) is str and self.form is None and value.isascii():
+            return value
         # An integer keeps its digits. A float may not have, so parsers hand those over as text.
         is_digits = type(value) is int and value.bit_length() <= 128
         return super().read(str(value) if is_digits else value)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from google.protobuf.message import Message
 
+from optproto._core.builder import compile_builder
 from optproto._core.compat import is_repeated
 from optproto._core.enums import enum_kind, public_module
 from optproto._core.errors import OptionsError, did_you_mean, fold, join_path, show
@@ -24,6 +26,7 @@ _INTEGERS = {
     FieldDescriptor.CPPTYPE_UINT64: (64, False),
 }
 _FLOATS = {FieldDescriptor.CPPTYPE_FLOAT: 32, FieldDescriptor.CPPTYPE_DOUBLE: 64}
+_new = object.__new__
 _schemas: dict[str, Schema] = {}
 
 
@@ -60,11 +63,9 @@ class Schema(Kind):
         self.short_name = f"{self.module.rpartition('.')[2]}.{self.name}"
         self.type_url = "type.googleapis.com/" + self.full_name
         self.expected = self.name
-        self.fields = {field.name: _compile_field(field) for field in descriptor.fields}
-        self.by_number = {field.number: field for field in self.fields.values()}
-        self.checkers = [(name, field.check) for name, field in self.fields.items()]
+        self.by_descriptor = {field: _compile_field(field) for field in descriptor.fields}
+        self.fields = {field.name: field for field in self.by_descriptor.values()}
         self.nested = [(field, field.schema) for field in self.fields.values() if field.schema]
-        self.oneof_members = [field for field in self.fields.values() if field.oneof]
 
     @cached_property
     def spellings(self) -> dict[str, Field]:
@@ -75,6 +76,22 @@ class Schema(Kind):
             for key in (field.name, field.json_name, *field.rules.aliases)
         }
         return exact | {fold(key): field for key, field in exact.items()}
+
+    @cached_property
+    def scalar_readers(self) -> dict[str, tuple[str, Callable[[Any], Any], type | None]]:
+        """For the keys of scalars outside any oneof: the field's name, how to read it, and
+        the type, if any, of which every value is good as it is.
+        """
+        return {
+            key: (field.name, field.kind.read, bool if isinstance(field.kind, BoolKind) else None)
+            for key, field in self.spellings.items()
+            if field.is_scalar and not field.oneof
+        }
+
+    @cached_property
+    def to_validate(self) -> list[Field]:
+        fields = self.fields.values()
+        return [field for field in fields if field.required or field.kind.can_fault or field.schema]
 
     def find(self, key: str) -> Field | None:
         return self.spellings.get(key) or self.spellings.get(fold(key))
@@ -109,18 +126,42 @@ class Schema(Kind):
         return {field.name: field.default for field in fields if field.default is not None}
 
     @cached_property
+    def default_bytes(self) -> bytes:
+        """Parsed before the data, these supply the plain defaults at no cost: the last one wins."""
+        plain = {name: raw for name, raw in self.defaults.items() if self.fields[name].is_scalar}
+        return self.message_class(**plain).SerializeToString()
+
+    @cached_property
     def _to_fill(self) -> tuple[list[Field], list[tuple[Field, Schema]]]:
+        """The fields that have a default, and those that hold messages with one."""
         return [self.fields[name] for name in self.defaults], [
             (field, schema)
             for field, schema in self.nested
             if any(inner.defaults for inner in (schema, *schema.reachable))
         ]
 
+    @cached_property
+    def lacks_defaults(self) -> Callable[[Message], bool] | None:
+        """A quick test of whether `fill_defaults` may have work left after `default_bytes`.
+
+        None if it never has.
+        """
+        own, nested = self._to_fill
+        paths = [field.name for field in own if field.zero_is_unset or not field.is_scalar]
+        for field, schema in nested:
+            if not isinstance(field, MessageField) or schema._to_fill[1]:
+                return lambda _: True
+            paths += [f"{field.name}.{name}" for name in schema.defaults]
+        if not paths:
+            return None
+        read = attrgetter(*paths)
+        return lambda message: not (all(read(message)) if len(paths) > 1 else read(message))
+
     def fill_defaults(self, message: Message) -> None:
         """Write the defaults into `message`, and into every message that is present in it."""
         own, nested = self._to_fill
         for field in own:
-            if not field.is_set(message):
+            if not getattr(message, field.name) and not field.is_set(message):  # Quick test first.
                 field.store(message, field.default)
         for field, schema in nested:
             for _, child in field.values(message):
@@ -138,9 +179,12 @@ class Schema(Kind):
                 yield from schema.walk(child, join_path(path, step), level + 1)
 
     def check_depth(self, message: Message, level: int = 1) -> None:
-        if self.is_unbounded:
-            for _ in self.walk(message, level=level):
-                pass
+        for _ in self.walk(message, level=level):
+            pass
+
+    @cached_property
+    def build(self) -> Callable[..., Any]:
+        return compile_builder(self.message_class, self.fields.values())
 
     @cached_property
     def empty(self) -> Any:
@@ -148,14 +192,15 @@ class Schema(Kind):
 
     def to_python(self, raw: Message) -> Any:
         """Wraps a message that has its defaults, and that nobody will change."""
-        options = object.__new__(self.cls)
+        options = _new(self.cls)
         options._pb = raw
         return options
 
     def check(self, value: Any) -> Any:
         if not isinstance(value, self.cls):
             value = self._from_short_form(value)
-        self.check_depth(value._pb, level=2)
+        if self.is_unbounded:
+            self.check_depth(value._pb, level=2)
         return value._pb
 
     def _from_short_form(self, value: Any) -> Any:

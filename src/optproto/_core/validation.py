@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from google.protobuf.message import Message
 
 from optproto._core.errors import Problem
@@ -12,19 +10,17 @@ from optproto._core.schema import Schema
 
 def findings(schema: Schema, message: Message) -> list[Problem]:
     """The problems and doubts in `message` and in everything that it holds."""
-    return [
-        finding.under(path)
-        for path, owner, child in schema.walk(message)
-        for finding in _own_findings(owner, child)
-    ]
-
-
-def _own_findings(schema: Schema, message: Message) -> Iterator[Problem]:
-    for field in schema.fields.values():
-        if field.required and not field.is_set(message):
-            yield Problem(field.name, "required, but not set")
-        elif field.kind.can_fault:
-            for path, raw in field.values(message):
-                if fault := field.kind.fault(raw):
-                    yield Problem(path, fault)
-    yield from schema.to_python(message)._cross_check()
+    found: list[Problem] = []
+    for field in schema.to_validate:
+        is_missing = field.required
+        for path, raw in field.values(message):
+            is_missing = False
+            if field.schema:
+                for finding in findings(field.schema, raw):
+                    found.append(finding.under(path))
+            elif field.kind.can_fault and (fault := field.kind.fault(raw)):
+                found.append(Problem(path, fault))
+        if is_missing:
+            found.append(Problem(field.name, "required, but not set"))
+    found += schema.to_python(message)._cross_check()
+    return found

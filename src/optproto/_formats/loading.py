@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar, overload
 
 from optproto._core import Options, OptionsError, Problem, read_file, report, show
+from optproto._core.document import line_of
 from optproto._core.layers import Stack
 from optproto._core.options import require_mapping
 from optproto._formats.table import LAYER_FORMATS, Parsed, format_of, module_for
@@ -147,7 +148,7 @@ def common_type(
                     raise OptionsError(f"holds {got}, but {wanted} is expected")
                 cls = named
         except OptionsError as error:
-            line = getattr(type_name, "line", None)
+            line = line_of(type_name)
             raise OptionsError([Problem("", str(error), name, line)]) from None
     if cls is None:
         message = 'the type is not known; give one (type= or --type), or put an "@type" in the file'

@@ -8,7 +8,7 @@ from typing import Any
 
 from optproto._core import Options, OptionsError, Problem, to_text
 from optproto._core.document import Bare
-from optproto._core.limits import MAX_LEVELS, TOO_DEEP, check_nesting
+from optproto._core.limits import MAX_LEVELS, TOO_DEEP, check_nesting, structure_of
 from optproto._formats.table import Parsed, layer, typed_dict
 
 if sys.version_info >= (3, 11):
@@ -16,6 +16,7 @@ if sys.version_info >= (3, 11):
 else:
     import tomli as tomllib
 
+_KEY_BYTES = b" \t_-" + bytes(byte for byte in range(128) if chr(byte).isalnum())
 _STRINGS_AND_COMMENTS = (
     r'''(?s)""".*?(?:"{3,5}|\Z)|\'\'\'.*?(?:'{3,5}|\Z)|"[^"\n]*"?|'[^'\n]*'?|#[^\n]*'''
 )
@@ -24,6 +25,9 @@ _STRINGS_AND_COMMENTS = (
 def read(data: str | bytes, file: str | None) -> Parsed:
     text = to_text(data)
     check_nesting(text, _STRINGS_AND_COMMENTS)
+    # tomllib takes quadratic time and memory over one long dotted key.
+    if b"." * MAX_LEVELS in structure_of(text, _STRINGS_AND_COMMENTS).translate(None, _KEY_BYTES):
+        raise OptionsError(TOO_DEEP)
     try:
         return layer(tomllib.loads(text, parse_float=Bare))
     except tomllib.TOMLDecodeError as error:

@@ -49,7 +49,11 @@ def _overflows(sizes: Iterable[int]) -> bool:
     return any(product > _MAX_ELEMENTS for product in itertools.accumulate(known, operator.mul))
 
 
-@public(ShortForm("[None, 3]", _from_text, _from_list, write=_to_short_form, is_atomic=True))
+@public(
+    ShortForm(
+        "[None, 3]", _from_text, _from_list, write=_to_short_form, is_atomic=True, pattern=_ANY_RANK
+    )
+)
 class TensorShapeProto(generated.TensorShapeProto):
     """A shape. [None, 3] or [-1, 3] stands for one, [] for a scalar and "unknown" for any rank."""
 

@@ -53,7 +53,9 @@ class BackendOption(Options, message=_pb2.BackendOption):
         """One named value. A backend ignores, with no message, a value that is not of
         the type it reads.
         """
-        self._build(name, bool_value, int_value, uint_value, float_value, string_value)
+        self._pb = self._schema.build(
+            name, bool_value, int_value, uint_value, float_value, string_value
+        )
 
     def replace(
         self,
@@ -88,7 +90,7 @@ class BackendOption(Options, message=_pb2.BackendOption):
     @property
     def bool_value(self) -> builtins.bool | None:
         """The value, as a bool. Unset: it has another type."""
-        return self._get("bool_value")
+        return self._pb.bool_value if self._pb.HasField("bool_value") else None
 
     def with_bool_value(self, value: builtins.bool | None) -> Self:
         """The value, as a bool. Unset: it has another type."""
@@ -97,7 +99,7 @@ class BackendOption(Options, message=_pb2.BackendOption):
     @property
     def int_value(self) -> builtins.int | None:
         """The value, as a signed int. Unset: it has another type."""
-        return self._get("int_value")
+        return self._pb.int_value if self._pb.HasField("int_value") else None
 
     def with_int_value(self, value: builtins.int | None) -> Self:
         """The value, as a signed int. Unset: it has another type."""
@@ -106,7 +108,7 @@ class BackendOption(Options, message=_pb2.BackendOption):
     @property
     def uint_value(self) -> builtins.int | None:
         """The value, as an unsigned int. Unset: it has another type."""
-        return self._get("uint_value")
+        return self._pb.uint_value if self._pb.HasField("uint_value") else None
 
     def with_uint_value(self, value: builtins.int | None) -> Self:
         """The value, as an unsigned int. Unset: it has another type."""
@@ -115,7 +117,7 @@ class BackendOption(Options, message=_pb2.BackendOption):
     @property
     def float_value(self) -> builtins.float | None:
         """The value, as a 32-bit float. Unset: it has another type."""
-        return self._get("float_value")
+        return self._fields["float_value"].get(self._pb)
 
     def with_float_value(self, value: builtins.float | None) -> Self:
         """The value, as a 32-bit float. Unset: it has another type."""
@@ -124,7 +126,7 @@ class BackendOption(Options, message=_pb2.BackendOption):
     @property
     def string_value(self) -> builtins.str | None:
         """The value, as text. Unset: it has another type."""
-        return self._get("string_value")
+        return self._pb.string_value if self._pb.HasField("string_value") else None
 
     def with_string_value(self, value: builtins.str | PathLike[builtins.str] | None) -> Self:
         """The value, as text. Unset: it has another type."""
@@ -144,7 +146,7 @@ class BackendOptions(Options, message=_pb2.BackendOptions):
         options: ListOf[_public.BackendOption] | None = None,
     ) -> None:
         """A group of options for one backend."""
-        self._build(backend_id, options)
+        self._pb = self._schema.build(backend_id, options)
 
     def replace(
         self,
@@ -173,7 +175,7 @@ class BackendOptions(Options, message=_pb2.BackendOptions):
     @property
     def options(self) -> builtins.tuple[_public.BackendOption, ...]:
         """The options, in the order in which the backend reads them. Empty: none."""
-        return self._get("options")
+        return self._fields["options"].get(self._pb)
 
     def with_options(self, value: ListOf[_public.BackendOption] | None) -> Self:
         """The options, in the order in which the backend reads them. Empty: none."""

@@ -72,7 +72,7 @@ class OptimizerOptions(Options, message=_pb2.OptimizerOptions):
         allow_expanded_dims: builtins.bool | None = None,
     ) -> None:
         """How Arm NN rewrites a network before it runs."""
-        self._build(
+        self._pb = self._schema.build(
             reduce_fp32_to_fp16,
             reduce_fp32_to_bf16,
             debug,
@@ -159,7 +159,7 @@ class OptimizerOptions(Options, message=_pb2.OptimizerOptions):
     @property
     def shape_inference_method(self) -> _public.ShapeInferenceMethod:
         """Whether output shapes are inferred or only checked. Unset: VALIDATE_ONLY."""
-        return self._get("shape_inference_method")
+        return self._fields["shape_inference_method"].to_python(self._pb.shape_inference_method)
 
     def with_shape_inference_method(
         self, value: _public.ShapeInferenceMethod | builtins.str | None
@@ -181,7 +181,7 @@ class OptimizerOptions(Options, message=_pb2.OptimizerOptions):
         """Options that backends read for each model, such as threads and fast math.
         Empty: none.
         """
-        return self._get("model_options")
+        return self._fields["model_options"].get(self._pb)
 
     def with_model_options(self, value: ListOf[_public.BackendOptions] | None) -> Self:
         """Options that backends read for each model, such as threads and fast math.
@@ -258,7 +258,7 @@ class ProfilingOptions(Options, message=_pb2.ProfilingOptions):
         file_format: builtins.str | PathLike[builtins.str] | None = None,
     ) -> None:
         """The stream of counters and events that Arm NN sends to an outside profiler."""
-        self._build(
+        self._pb = self._schema.build(
             enable_profiling,
             timeline_enabled,
             outgoing_capture_file,
@@ -397,7 +397,7 @@ class DelegateOptions(Options, message=_pb2.DelegateOptions):
         only its first delegate's backend_options, dynamic_backends_path and runtime
         profiling settings count.
         """
-        self._build(
+        self._pb = self._schema.build(
             backends,
             backend_options,
             logging_severity,
@@ -453,7 +453,7 @@ class DelegateOptions(Options, message=_pb2.DelegateOptions):
     @property
     def backends(self) -> builtins.tuple[builtins.str, ...]:
         """Ids of the backends to run on, most preferred first. Empty: CpuRef."""
-        return self._get("backends")
+        return self._fields["backends"].get(self._pb)
 
     def with_backends(
         self,
@@ -478,7 +478,7 @@ class DelegateOptions(Options, message=_pb2.DelegateOptions):
         Those read for each model go in optimizer_options.model_options. Empty:
         none.
         """
-        return self._get("backend_options")
+        return self._fields["backend_options"].get(self._pb)
 
     def with_backend_options(self, value: ListOf[_public.BackendOptions] | None) -> Self:
         """Options that backends read when the runtime is created, such as GPU tuning.
@@ -497,7 +497,7 @@ class DelegateOptions(Options, message=_pb2.DelegateOptions):
     @property
     def logging_severity(self) -> _public.LogSeverity | None:
         """The log level, for the whole process. Unset: logging stays as it was."""
-        return self._get("logging_severity")
+        return self._fields["logging_severity"].to_python(self._pb.logging_severity)
 
     def with_logging_severity(self, value: _public.LogSeverity | builtins.str | None) -> Self:
         """The log level, for the whole process. Unset: logging stays as it was."""
@@ -506,7 +506,7 @@ class DelegateOptions(Options, message=_pb2.DelegateOptions):
     @property
     def optimizer_options(self) -> _public.OptimizerOptions:
         """How the network is rewritten. Unset: every optimizer option at its default."""
-        return self._get("optimizer_options")
+        return self._fields["optimizer_options"].get(self._pb)
 
     def with_optimizer_options(self, value: _public.OptimizerOptions | None) -> Self:
         """How the network is rewritten. Unset: every optimizer option at its default."""
@@ -517,7 +517,7 @@ class DelegateOptions(Options, message=_pb2.DelegateOptions):
         """Name of the receiver's hook that debug layers call; needs
         optimizer_options.debug. Unset: they print.
         """
-        return self._get("debug_callback")
+        return self._pb.debug_callback if self._pb.HasField("debug_callback") else None
 
     def with_debug_callback(self, value: builtins.str | PathLike[builtins.str] | None) -> Self:
         """Name of the receiver's hook that debug layers call; needs
@@ -563,7 +563,9 @@ class DelegateOptions(Options, message=_pb2.DelegateOptions):
     @property
     def internal_profiling_detail(self) -> _public.ProfilingDetailsMethod:
         """What that profiler reports. Unset: DETAILS_WITH_EVENTS."""
-        return self._get("internal_profiling_detail")
+        return self._fields["internal_profiling_detail"].to_python(
+            self._pb.internal_profiling_detail
+        )
 
     def with_internal_profiling_detail(
         self, value: _public.ProfilingDetailsMethod | builtins.str | None
@@ -574,7 +576,7 @@ class DelegateOptions(Options, message=_pb2.DelegateOptions):
     @property
     def profiling_options(self) -> _public.ProfilingOptions:
         """The stream to an outside profiler. Unset: none is sent."""
-        return self._get("profiling_options")
+        return self._fields["profiling_options"].get(self._pb)
 
     def with_profiling_options(self, value: _public.ProfilingOptions | None) -> Self:
         """The stream to an outside profiler. Unset: none is sent."""

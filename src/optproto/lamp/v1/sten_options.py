@@ -150,7 +150,7 @@ class Device(Options, message=_pb2.Device):
         index: builtins.int | None = None,
     ) -> None:
         """Where a tensor lives. Short form: "cuda:1"."""
-        self._build(type, index)
+        self._pb = self._schema.build(type, index)
 
     def replace(
         self,
@@ -168,7 +168,7 @@ class Device(Options, message=_pb2.Device):
     @property
     def type(self) -> _public.DeviceType | None:
         """The kind of device. Required."""
-        return self._get("type")
+        return self._fields["type"].to_python(self._pb.type)
 
     def with_type(self, value: _public.DeviceType | builtins.str | None) -> Self:
         """The kind of device. Required."""
@@ -179,7 +179,7 @@ class Device(Options, message=_pb2.Device):
         """Which device of that kind; c10 keeps it in a signed byte. Unset: the current
         one, which is not the same as 0.
         """
-        return self._get("index")
+        return self._pb.index if self._pb.HasField("index") else None
 
     def with_index(self, value: builtins.int | None) -> Self:
         """Which device of that kind; c10 keeps it in a signed byte. Unset: the current
@@ -209,7 +209,9 @@ class STenOptions(Options, message=_pb2.STenOptions):
         """The options of a new tensor. Each is set or unset, and only those set win in
         a merge.
         """
-        self._build(dtype, device, layout, requires_grad, pinned_memory, memory_format)
+        self._pb = self._schema.build(
+            dtype, device, layout, requires_grad, pinned_memory, memory_format
+        )
 
     def replace(
         self,
@@ -231,7 +233,7 @@ class STenOptions(Options, message=_pb2.STenOptions):
     @property
     def dtype(self) -> _public.DType | None:
         """The type of the elements. Unset: the process's default, normally float32."""
-        return self._get("dtype")
+        return self._fields["dtype"].to_python(self._pb.dtype)
 
     def with_dtype(self, value: _public.DType | builtins.str | None) -> Self:
         """The type of the elements. Unset: the process's default, normally float32."""
@@ -240,7 +242,7 @@ class STenOptions(Options, message=_pb2.STenOptions):
     @property
     def device(self) -> _public.Device | None:
         """Where the tensor lives. Unset: the process's default, normally the CPU."""
-        return self._get("device")
+        return self._fields["device"].get(self._pb)
 
     def with_device(self, value: _public.Device | builtins.str | None) -> Self:
         """Where the tensor lives. Unset: the process's default, normally the CPU."""
@@ -249,7 +251,7 @@ class STenOptions(Options, message=_pb2.STenOptions):
     @property
     def layout(self) -> _public.Layout | None:
         """Dense, or a kind of sparse. Unset: strided."""
-        return self._get("layout")
+        return self._fields["layout"].to_python(self._pb.layout)
 
     def with_layout(self, value: _public.Layout | builtins.str | None) -> Self:
         """Dense, or a kind of sparse. Unset: strided."""
@@ -260,7 +262,7 @@ class STenOptions(Options, message=_pb2.STenOptions):
         """Record operations for autograd; needs a floating or complex dtype. Unset:
         false.
         """
-        return self._get("requires_grad")
+        return self._pb.requires_grad if self._pb.HasField("requires_grad") else None
 
     def with_requires_grad(self, value: builtins.bool | None) -> Self:
         """Record operations for autograd; needs a floating or complex dtype. Unset:
@@ -273,7 +275,7 @@ class STenOptions(Options, message=_pb2.STenOptions):
         """Allocate page-locked host memory, for faster copies to an accelerator.
         Unset: false.
         """
-        return self._get("pinned_memory")
+        return self._pb.pinned_memory if self._pb.HasField("pinned_memory") else None
 
     def with_pinned_memory(self, value: builtins.bool | None) -> Self:
         """Allocate page-locked host memory, for faster copies to an accelerator.
@@ -284,7 +286,7 @@ class STenOptions(Options, message=_pb2.STenOptions):
     @property
     def memory_format(self) -> _public.MemoryFormat | None:
         """The order of the dimensions in memory. Unset: the operation decides."""
-        return self._get("memory_format")
+        return self._fields["memory_format"].to_python(self._pb.memory_format)
 
     def with_memory_format(self, value: _public.MemoryFormat | builtins.str | None) -> Self:
         """The order of the dimensions in memory. Unset: the operation decides."""

@@ -61,7 +61,7 @@ class Architecture(Options, message=_pb2.Architecture):
         """The sizes of one accelerator. Depths count vectors, and need not be powers
         of two.
         """
-        self._build(
+        self._pb = self._schema.build(
             data_type,
             array_size,
             dram0_depth,
@@ -112,7 +112,7 @@ class Architecture(Options, message=_pb2.Architecture):
     @property
     def data_type(self) -> _public.DataType | None:
         """The format of every scalar. Required."""
-        return self._get("data_type")
+        return self._fields["data_type"].to_python(self._pb.data_type)
 
     def with_data_type(self, value: _public.DataType | builtins.str | None) -> Self:
         """The format of every scalar. Required."""
@@ -170,7 +170,7 @@ class Architecture(Options, message=_pb2.Architecture):
     @property
     def simd_registers_depth(self) -> builtins.int | None:
         """Registers in each SIMD unit. Required; 0 is a value, and differs from unset."""
-        return self._get("simd_registers_depth")
+        return self._pb.simd_registers_depth if self._pb.HasField("simd_registers_depth") else None
 
     def with_simd_registers_depth(self, value: builtins.int | None) -> Self:
         """Registers in each SIMD unit. Required; 0 is a value, and differs from unset."""

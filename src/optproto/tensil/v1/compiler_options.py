@@ -70,7 +70,7 @@ class TracepointCondition(Options, message=_pb2.TracepointCondition):
         """Selects the memory objects that the compiler reports to a JVM caller's trace
         context.
         """
-        self._build(tag, prefix)
+        self._pb = self._schema.build(tag, prefix)
 
     def replace(
         self,
@@ -88,7 +88,7 @@ class TracepointCondition(Options, message=_pb2.TracepointCondition):
     @property
     def tag(self) -> _public.MemoryTag | None:
         """The memory that the object must be in. Required."""
-        return self._get("tag")
+        return self._fields["tag"].to_python(self._pb.tag)
 
     def with_tag(self, value: _public.MemoryTag | builtins.str | None) -> Self:
         """The memory that the object must be in. Required."""
@@ -121,7 +121,7 @@ class InputShape(Options, message=_pb2.InputShape):
         """The sizes to compile one of the model's inputs with. Short form: "x[1, 224,
         224, 3]".
         """
-        self._build(name, dims)
+        self._pb = self._schema.build(name, dims)
 
     def replace(
         self,
@@ -150,7 +150,7 @@ class InputShape(Options, message=_pb2.InputShape):
         """Sizes, outermost first. The model supplies those that are -1 or past the
         end. Required.
         """
-        return self._get("dims")
+        return self._fields["dims"].get(self._pb)
 
     def with_dims(self, value: ListOf[builtins.int] | None) -> Self:
         """Sizes, outermost first. The model supplies those that are -1 or past the
@@ -200,7 +200,7 @@ class CompilerOptions(Options, message=_pb2.CompilerOptions):
         """How Tensil compiles a model: the members of every release from 1.0.0 to
         1.0.15.
         """
-        self._build(
+        self._pb = self._schema.build(
             arch,
             input_batch_size,
             print_summary,
@@ -276,7 +276,7 @@ class CompilerOptions(Options, message=_pb2.CompilerOptions):
     @property
     def arch(self) -> _public.Architecture:
         """The accelerator to compile for. Required."""
-        return self._get("arch")
+        return self._fields["arch"].get(self._pb)
 
     def with_arch(self, value: _public.Architecture | builtins.str | None) -> Self:
         """The accelerator to compile for. Required."""
@@ -349,7 +349,11 @@ class CompilerOptions(Options, message=_pb2.CompilerOptions):
         """File to write the program's assembly to, up to Tensil 1.0.11. Unset: none is
         written.
         """
-        return self._get("print_program_file_name")
+        return (
+            self._pb.print_program_file_name
+            if self._pb.HasField("print_program_file_name")
+            else None
+        )
 
     def with_print_program_file_name(
         self, value: builtins.str | PathLike[builtins.str] | None
@@ -364,7 +368,9 @@ class CompilerOptions(Options, message=_pb2.CompilerOptions):
         """File to write the model's graph to, up to Tensil 1.0.11. Unset: none is
         written.
         """
-        return self._get("print_graph_file_name")
+        return (
+            self._pb.print_graph_file_name if self._pb.HasField("print_graph_file_name") else None
+        )
 
     def with_print_graph_file_name(
         self, value: builtins.str | PathLike[builtins.str] | None
@@ -377,7 +383,7 @@ class CompilerOptions(Options, message=_pb2.CompilerOptions):
     @property
     def tracepoint_conditions(self) -> builtins.tuple[_public.TracepointCondition, ...]:
         """Objects to trace: those that meet any one condition. Empty: none."""
-        return self._get("tracepoint_conditions")
+        return self._fields["tracepoint_conditions"].get(self._pb)
 
     def with_tracepoint_conditions(self, value: ListOf[_public.TracepointCondition] | None) -> Self:
         """Objects to trace: those that meet any one condition. Empty: none."""
@@ -405,7 +411,7 @@ class CompilerOptions(Options, message=_pb2.CompilerOptions):
     @property
     def strategy(self) -> _public.Strategy:
         """What stays in on-chip memory between layers. Unset: LOCAL_ISOLATED."""
-        return self._get("strategy")
+        return self._fields["strategy"].to_python(self._pb.strategy)
 
     def with_strategy(self, value: _public.Strategy | builtins.str | None) -> Self:
         """What stays in on-chip memory between layers. Unset: LOCAL_ISOLATED."""
@@ -416,7 +422,7 @@ class CompilerOptions(Options, message=_pb2.CompilerOptions):
         """Sizes for the model's inputs, at most one shape a name. Empty:
         input_batch_size applies.
         """
-        return self._get("input_shapes")
+        return self._fields["input_shapes"].get(self._pb)
 
     def with_input_shapes(
         self, value: ListOf[_public.InputShape | builtins.str | ListOf[builtins.int | None]] | None
@@ -490,7 +496,7 @@ class CompilerOptions(Options, message=_pb2.CompilerOptions):
     @property
     def target_path(self) -> builtins.str | None:
         """Folder for the artifacts. Unset or empty: the compiler's working directory."""
-        return self._get("target_path")
+        return self._pb.target_path if self._pb.HasField("target_path") else None
 
     def with_target_path(self, value: builtins.str | PathLike[builtins.str] | None) -> Self:
         """Folder for the artifacts. Unset or empty: the compiler's working directory."""

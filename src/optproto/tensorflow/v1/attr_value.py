@@ -52,7 +52,7 @@ class AttrValue(Options, message=_pb2.AttrValue):
             """A list of values of one kind: at most one field is filled. With none, it is
             the empty list.
             """
-            self._build(s, i, f, b, type, shape, tensor, func)
+            self._pb = self._schema.build(s, i, f, b, type, shape, tensor, func)
 
         def replace(
             self,
@@ -79,7 +79,7 @@ class AttrValue(Options, message=_pb2.AttrValue):
         @property
         def s(self) -> builtins.tuple[builtins.bytes, ...]:
             """Strings, as bytes. Empty: the list holds none."""
-            return self._get("s")
+            return self._fields["s"].get(self._pb)
 
         def with_s(self, value: ListOf[builtins.bytes] | None) -> Self:
             """Strings, as bytes. Empty: the list holds none."""
@@ -92,7 +92,7 @@ class AttrValue(Options, message=_pb2.AttrValue):
         @property
         def i(self) -> builtins.tuple[builtins.int, ...]:
             """Integers. Empty: the list holds none."""
-            return self._get("i")
+            return self._fields["i"].get(self._pb)
 
         def with_i(self, value: ListOf[builtins.int] | None) -> Self:
             """Integers. Empty: the list holds none."""
@@ -105,7 +105,7 @@ class AttrValue(Options, message=_pb2.AttrValue):
         @property
         def f(self) -> builtins.tuple[builtins.float, ...]:
             """Floating-point numbers. Empty: the list holds none."""
-            return self._get("f")
+            return self._fields["f"].get(self._pb)
 
         def with_f(self, value: ListOf[builtins.float] | None) -> Self:
             """Floating-point numbers. Empty: the list holds none."""
@@ -120,7 +120,7 @@ class AttrValue(Options, message=_pb2.AttrValue):
         @property
         def b(self) -> builtins.tuple[builtins.bool, ...]:
             """Booleans. Empty: the list holds none."""
-            return self._get("b")
+            return self._fields["b"].get(self._pb)
 
         def with_b(self, value: ListOf[builtins.bool] | None) -> Self:
             """Booleans. Empty: the list holds none."""
@@ -133,7 +133,7 @@ class AttrValue(Options, message=_pb2.AttrValue):
         @property
         def type(self) -> builtins.tuple[_public.DataType, ...]:
             """Element types. Empty: the list holds none."""
-            return self._get("type")
+            return self._fields["type"].get(self._pb)
 
         def with_type(self, value: ListOf[_public.DataType | builtins.str] | None) -> Self:
             """Element types. Empty: the list holds none."""
@@ -146,7 +146,7 @@ class AttrValue(Options, message=_pb2.AttrValue):
         @property
         def shape(self) -> builtins.tuple[_public.TensorShapeProto, ...]:
             """Shapes. Empty: the list holds none."""
-            return self._get("shape")
+            return self._fields["shape"].get(self._pb)
 
         def with_shape(
             self,
@@ -168,7 +168,7 @@ class AttrValue(Options, message=_pb2.AttrValue):
         @property
         def tensor(self) -> builtins.tuple[_public.TensorProto, ...]:
             """Tensors. Empty: the list holds none."""
-            return self._get("tensor")
+            return self._fields["tensor"].get(self._pb)
 
         def with_tensor(self, value: ListOf[_public.TensorProto] | None) -> Self:
             """Tensors. Empty: the list holds none."""
@@ -181,7 +181,7 @@ class AttrValue(Options, message=_pb2.AttrValue):
         @property
         def func(self) -> builtins.tuple[_public.NameAttrList, ...]:
             """Functions, each with its attributes. Empty: the list holds none."""
-            return self._get("func")
+            return self._fields["func"].get(self._pb)
 
         def with_func(self, value: ListOf[_public.NameAttrList] | None) -> Self:
             """Functions, each with its attributes. Empty: the list holds none."""
@@ -213,7 +213,7 @@ class AttrValue(Options, message=_pb2.AttrValue):
         """The value of one attribute of an op, or of one argument of a custom Grappler
         pass.
         """
-        self._build(s, i, f, b, type, shape, tensor, list, func, placeholder)
+        self._pb = self._schema.build(s, i, f, b, type, shape, tensor, list, func, placeholder)
 
     def replace(
         self,
@@ -242,7 +242,7 @@ class AttrValue(Options, message=_pb2.AttrValue):
     @property
     def s(self) -> builtins.bytes | None:
         """A string, as bytes that need not be UTF-8. Unset: the value is not a string."""
-        return self._get("s")
+        return self._pb.s if self._pb.HasField("s") else None
 
     def with_s(self, value: builtins.bytes | None) -> Self:
         """A string, as bytes that need not be UTF-8. Unset: the value is not a string."""
@@ -251,7 +251,7 @@ class AttrValue(Options, message=_pb2.AttrValue):
     @property
     def i(self) -> builtins.int | None:
         """An integer. Unset: the value is not an integer."""
-        return self._get("i")
+        return self._pb.i if self._pb.HasField("i") else None
 
     def with_i(self, value: builtins.int | None) -> Self:
         """An integer. Unset: the value is not an integer."""
@@ -260,7 +260,7 @@ class AttrValue(Options, message=_pb2.AttrValue):
     @property
     def f(self) -> builtins.float | None:
         """A floating-point number. Unset: the value is not one."""
-        return self._get("f")
+        return self._fields["f"].get(self._pb)
 
     def with_f(self, value: builtins.float | None) -> Self:
         """A floating-point number. Unset: the value is not one."""
@@ -269,7 +269,7 @@ class AttrValue(Options, message=_pb2.AttrValue):
     @property
     def b(self) -> builtins.bool | None:
         """A boolean. Unset: the value is not a boolean."""
-        return self._get("b")
+        return self._pb.b if self._pb.HasField("b") else None
 
     def with_b(self, value: builtins.bool | None) -> Self:
         """A boolean. Unset: the value is not a boolean."""
@@ -278,7 +278,7 @@ class AttrValue(Options, message=_pb2.AttrValue):
     @property
     def type(self) -> _public.DataType | None:
         """An element type. Unset: the value is not a type."""
-        return self._get("type")
+        return self._fields["type"].get(self._pb)
 
     def with_type(self, value: _public.DataType | builtins.str | None) -> Self:
         """An element type. Unset: the value is not a type."""
@@ -287,7 +287,7 @@ class AttrValue(Options, message=_pb2.AttrValue):
     @property
     def shape(self) -> _public.TensorShapeProto | None:
         """A shape. Unset: the value is not a shape."""
-        return self._get("shape")
+        return self._fields["shape"].get(self._pb)
 
     def with_shape(
         self,
@@ -299,7 +299,7 @@ class AttrValue(Options, message=_pb2.AttrValue):
     @property
     def tensor(self) -> _public.TensorProto | None:
         """A tensor. Unset: the value is not a tensor."""
-        return self._get("tensor")
+        return self._fields["tensor"].get(self._pb)
 
     def with_tensor(self, value: _public.TensorProto | None) -> Self:
         """A tensor. Unset: the value is not a tensor."""
@@ -308,7 +308,7 @@ class AttrValue(Options, message=_pb2.AttrValue):
     @property
     def list(self) -> _public.AttrValue.ListValue | None:
         """A list of values of one kind. Unset: the value is not a list."""
-        return self._get("list")
+        return self._fields["list"].get(self._pb)
 
     def with_list(self, value: _public.AttrValue.ListValue | None) -> Self:
         """A list of values of one kind. Unset: the value is not a list."""
@@ -317,7 +317,7 @@ class AttrValue(Options, message=_pb2.AttrValue):
     @property
     def func(self) -> _public.NameAttrList | None:
         """A function or op, with its attributes. Unset: the value is neither."""
-        return self._get("func")
+        return self._fields["func"].get(self._pb)
 
     def with_func(self, value: _public.NameAttrList | None) -> Self:
         """A function or op, with its attributes. Unset: the value is neither."""
@@ -328,7 +328,7 @@ class AttrValue(Options, message=_pb2.AttrValue):
         """Inside a function's body, the name of the function's attribute that supplies
         this value at instantiation. Unset: the value is given outright.
         """
-        return self._get("placeholder")
+        return self._pb.placeholder if self._pb.HasField("placeholder") else None
 
     def with_placeholder(self, value: builtins.str | PathLike[builtins.str] | None) -> Self:
         """Inside a function's body, the name of the function's attribute that supplies
@@ -350,7 +350,7 @@ class NameAttrList(Options, message=_pb2.NameAttrList):
         attr: Mapping[builtins.str, _public.AttrValue] | None = None,
     ) -> None:
         """A reference to a function or op, together with values for its attributes."""
-        self._build(name, attr)
+        self._pb = self._schema.build(name, attr)
 
     def replace(
         self,
@@ -377,7 +377,7 @@ class NameAttrList(Options, message=_pb2.NameAttrList):
     @property
     def attr(self) -> Mapping[builtins.str, _public.AttrValue]:
         """The values of its attributes, by name. Empty: none are given."""
-        return self._get("attr")
+        return self._fields["attr"].get(self._pb)
 
     def with_attr(self, value: Mapping[builtins.str, _public.AttrValue] | None) -> Self:
         """The values of its attributes, by name. Empty: none are given."""

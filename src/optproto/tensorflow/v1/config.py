@@ -81,7 +81,7 @@ class ConfigProto(Options, message=_pb2.ConfigProto):
             online_cost_analysis: builtins.bool | None = None,
         ) -> None:
             """Settings that TensorFlow may change or withdraw in any release."""
-            self._build(
+            self._pb = self._schema.build(
                 collective_group_leader,
                 executor_type,
                 recv_buf_max_chunk,
@@ -324,7 +324,7 @@ class ConfigProto(Options, message=_pb2.ConfigProto):
             """A label that kernels and monitoring can read, in an in-process session or in
             eager mode. Unset: no label.
             """
-            return self._get("session_metadata")
+            return self._fields["session_metadata"].get(self._pb)
 
         def with_session_metadata(self, value: _public.SessionMetadata | None) -> Self:
             """A label that kernels and monitoring can read, in an in-process session or in
@@ -404,7 +404,7 @@ class ConfigProto(Options, message=_pb2.ConfigProto):
             """Forces the MLIR bridge to XLA on or off. Unset: TensorFlow decides graph by
             graph.
             """
-            return self._get("mlir_bridge_rollout")
+            return self._fields["mlir_bridge_rollout"].to_python(self._pb.mlir_bridge_rollout)
 
         def with_mlir_bridge_rollout(
             self, value: _public.ConfigProto.Experimental.MlirBridgeRollout | builtins.str | None
@@ -458,7 +458,7 @@ class ConfigProto(Options, message=_pb2.ConfigProto):
             """How the tasks of a cluster find and watch each other. Unset: no service is
             asked for.
             """
-            return self._get("coordination_config")
+            return self._fields["coordination_config"].get(self._pb)
 
         def with_coordination_config(self, value: _public.CoordinationServiceConfig | None) -> Self:
             """How the tasks of a cluster find and watch each other. Unset: no service is
@@ -642,7 +642,7 @@ class ConfigProto(Options, message=_pb2.ConfigProto):
         clustering. It has the fields of tensorflow.ConfigProto in release 2.22.
         Empty: TensorFlow's defaults.
         """
-        self._build(
+        self._pb = self._schema.build(
             device_count,
             intra_op_parallelism_threads,
             placement_period,
@@ -717,7 +717,7 @@ class ConfigProto(Options, message=_pb2.ConfigProto):
         the GPUs, and a lower-case key has no effect. A type left out: TensorFlow
         chooses.
         """
-        return self._get("device_count")
+        return self._fields["device_count"].get(self._pb)
 
     def with_device_count(self, value: Mapping[builtins.str, builtins.int] | None) -> Self:
         """The most devices to use of each type, keyed in upper case: {"GPU": 0} hides
@@ -759,7 +759,7 @@ class ConfigProto(Options, message=_pb2.ConfigProto):
         """Device names, whole or partial like "/job:ps"; the session sees only devices
         that match one. Empty: it sees them all.
         """
-        return self._get("device_filters")
+        return self._fields["device_filters"].get(self._pb)
 
     def with_device_filters(
         self, value: ListOf[builtins.str | PathLike[builtins.str]] | None
@@ -795,7 +795,7 @@ class ConfigProto(Options, message=_pb2.ConfigProto):
         """Which GPUs to use and how to manage their memory. Unset: all, with nearly
         all their memory.
         """
-        return self._get("gpu_options")
+        return self._fields["gpu_options"].get(self._pb)
 
     def with_gpu_options(self, value: _public.GPUOptions | None) -> Self:
         """Which GPUs to use and how to manage their memory. Unset: all, with nearly
@@ -845,7 +845,7 @@ class ConfigProto(Options, message=_pb2.ConfigProto):
         """How graphs are optimized, compiled and profiled. Unset: the standard
         optimizations.
         """
-        return self._get("graph_options")
+        return self._fields["graph_options"].get(self._pb)
 
     def with_graph_options(self, value: _public.GraphOptions | None) -> Self:
         """How graphs are optimized, compiled and profiled. Unset: the standard
@@ -872,7 +872,7 @@ class ConfigProto(Options, message=_pb2.ConfigProto):
         background work on a few threads. Empty: one pool, sized by
         inter_op_parallelism_threads.
         """
-        return self._get("session_inter_op_thread_pool")
+        return self._fields["session_inter_op_thread_pool"].get(self._pb)
 
     def with_session_inter_op_thread_pool(
         self, value: ListOf[_public.ThreadPoolOptionProto] | None
@@ -897,7 +897,7 @@ class ConfigProto(Options, message=_pb2.ConfigProto):
         """How a distributed session talks to other tasks. Unset: shared, uncompressed
         connections.
         """
-        return self._get("rpc_options")
+        return self._fields["rpc_options"].get(self._pb)
 
     def with_rpc_options(self, value: _public.RPCOptions | None) -> Self:
         """How a distributed session talks to other tasks. Unset: shared, uncompressed
@@ -910,7 +910,7 @@ class ConfigProto(Options, message=_pb2.ConfigProto):
         """The jobs and tasks that this session runs on. Unset: the cluster its server
         started with.
         """
-        return self._get("cluster_def")
+        return self._fields["cluster_def"].get(self._pb)
 
     def with_cluster_def(self, value: _public.ClusterDef | None) -> Self:
         """The jobs and tasks that this session runs on. Unset: the cluster its server
@@ -938,7 +938,7 @@ class ConfigProto(Options, message=_pb2.ConfigProto):
         """Settings outside TensorFlow's compatibility promise. Unset: each has its
         default.
         """
-        return self._get("experimental")
+        return self._fields["experimental"].get(self._pb)
 
     def with_experimental(self, value: _public.ConfigProto.Experimental | None) -> Self:
         """Settings outside TensorFlow's compatibility promise. Unset: each has its
@@ -964,7 +964,7 @@ class ConfigProto(Options, message=_pb2.ConfigProto):
         """The counterpart of gpu_options for devices that plugins add. Unset: the
         plugins' defaults.
         """
-        return self._get("pluggable_device_options")
+        return self._fields["pluggable_device_options"].get(self._pb)
 
     def with_pluggable_device_options(self, value: _public.GPUOptions | None) -> Self:
         """The counterpart of gpu_options for devices that plugins add. Unset: the
@@ -986,7 +986,7 @@ class ThreadPoolOptionProto(Options, message=_pb2.ThreadPoolOptionProto):
         global_name: builtins.str | PathLike[builtins.str] | None = None,
     ) -> None:
         """One pool of threads that run independent ops side by side."""
-        self._build(num_threads, global_name)
+        self._pb = self._schema.build(num_threads, global_name)
 
     def replace(
         self,
@@ -1041,7 +1041,7 @@ class SessionMetadata(Options, message=_pb2.SessionMetadata):
         """A label for a session, seen in monitoring and by kernels. No two sessions of
         one process should have the same name and version.
         """
-        self._build(name, version)
+        self._pb = self._schema.build(name, version)
 
     def replace(
         self,

@@ -26,7 +26,7 @@ class ClusterDef(Options, message=_pb2.ClusterDef):
 
     def __init__(self, *, job: ListOf[_public.JobDef] | None = None) -> None:
         """The processes that make up a TensorFlow cluster, grouped by role."""
-        self._build(job)
+        self._pb = self._schema.build(job)
 
     def replace(self, *, job: ListOf[_public.JobDef] | None = KEEP) -> Self:
         """A copy with the named fields changed. None resets a field to its default."""
@@ -39,7 +39,7 @@ class ClusterDef(Options, message=_pb2.ClusterDef):
     @property
     def job(self) -> builtins.tuple[_public.JobDef, ...]:
         """One entry per role. Empty: no cluster is described."""
-        return self._get("job")
+        return self._fields["job"].get(self._pb)
 
     def with_job(self, value: ListOf[_public.JobDef] | None) -> Self:
         """One entry per role. Empty: no cluster is described."""
@@ -65,7 +65,7 @@ class JobDef(Options, message=_pb2.JobDef):
         tasks: Mapping[builtins.int, builtins.str | PathLike[builtins.str]] | None = None,
     ) -> None:
         """The processes, called tasks, that share one role in a cluster."""
-        self._build(name, tasks)
+        self._pb = self._schema.build(name, tasks)
 
     def replace(
         self,
@@ -98,7 +98,7 @@ class JobDef(Options, message=_pb2.JobDef):
         """The "host:port" of each task, by task number; a task with replicas lists one
         address for each, joined by commas. Empty: no tasks.
         """
-        return self._get("tasks")
+        return self._fields["tasks"].get(self._pb)
 
     def with_tasks(
         self, value: Mapping[builtins.int, builtins.str | PathLike[builtins.str]] | None
@@ -126,7 +126,7 @@ class RPCOptions(Options, message=_pb2.RPCOptions):
         num_channels_per_target: builtins.int | None = None,
     ) -> None:
         """How the processes of a distributed session talk to each other."""
-        self._build(
+        self._pb = self._schema.build(
             use_rpc_for_inprocess_master,
             compression_algorithm,
             compression_level,
@@ -260,7 +260,7 @@ class CoordinationServiceConfig(Options, message=_pb2.CoordinationServiceConfig)
         """The service through which a cluster's tasks join, exchange values and learn
         of failures.
         """
-        self._build(
+        self._pb = self._schema.build(
             service_type,
             service_leader,
             enable_health_check,
@@ -410,7 +410,7 @@ class CoordinationServiceConfig(Options, message=_pb2.CoordinationServiceConfig)
         """Jobs whose tasks may fail without the rest of the cluster getting an error.
         Empty: any failure reaches every task.
         """
-        return self._get("recoverable_jobs")
+        return self._fields["recoverable_jobs"].get(self._pb)
 
     def with_recoverable_jobs(
         self, value: ListOf[builtins.str | PathLike[builtins.str]] | None
@@ -429,7 +429,7 @@ class CoordinationServiceConfig(Options, message=_pb2.CoordinationServiceConfig)
     @property
     def coordinated_job_list(self) -> builtins.tuple[_public.CoordinatedJob, ...]:
         """The jobs whose tasks are expected to join. Empty: TensorFlow chooses."""
-        return self._get("coordinated_job_list")
+        return self._fields["coordinated_job_list"].get(self._pb)
 
     def with_coordinated_job_list(self, value: ListOf[_public.CoordinatedJob] | None) -> Self:
         """The jobs whose tasks are expected to join. Empty: TensorFlow chooses."""
@@ -507,7 +507,7 @@ class CoordinatedJob(Options, message=_pb2.CoordinatedJob):
         num_tasks: builtins.int | None = None,
     ) -> None:
         """A job that takes part in the coordination service."""
-        self._build(name, num_tasks)
+        self._pb = self._schema.build(name, num_tasks)
 
     def replace(
         self,

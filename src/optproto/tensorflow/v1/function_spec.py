@@ -54,7 +54,7 @@ class FunctionSpec(Options, message=_pb2.FunctionSpec):
         bytes are interchangeable with tensorflow.FunctionSpec's; its text and JSON
         are not.
         """
-        self._build(fullargspec, is_method, input_signature, experimental_compile)
+        self._pb = self._schema.build(fullargspec, is_method, input_signature, experimental_compile)
 
     def replace(
         self,
@@ -79,7 +79,7 @@ class FunctionSpec(Options, message=_pb2.FunctionSpec):
         """The Python parameters and their defaults, as a serialized
         tensorflow.StructuredValue that is passed on unread. Unset: not recorded.
         """
-        return self._get("fullargspec")
+        return self._pb.fullargspec if self._pb.HasField("fullargspec") else None
 
     def with_fullargspec(self, value: builtins.bytes | None) -> Self:
         """The Python parameters and their defaults, as a serialized
@@ -105,7 +105,7 @@ class FunctionSpec(Options, message=_pb2.FunctionSpec):
         """The tensor specs that arguments must match, as a serialized
         tensorflow.StructuredValue that is passed on unread. Unset: not recorded.
         """
-        return self._get("input_signature")
+        return self._pb.input_signature if self._pb.HasField("input_signature") else None
 
     def with_input_signature(self, value: builtins.bytes | None) -> Self:
         """The tensor specs that arguments must match, as a serialized
@@ -118,7 +118,7 @@ class FunctionSpec(Options, message=_pb2.FunctionSpec):
         """Whether the function is compiled with XLA. Config files may also call it
         jit_compile, its name since TensorFlow 2.5. Unset: TensorFlow decides.
         """
-        return self._get("experimental_compile")
+        return self._fields["experimental_compile"].to_python(self._pb.experimental_compile)
 
     def with_experimental_compile(
         self, value: _public.FunctionSpec.ExperimentalCompile | builtins.str | builtins.bool | None

@@ -49,7 +49,7 @@ class GPUOptions(Options, message=_pb2.GPUOptions):
                 """How one GPU is divided into logical devices. The lists run in parallel, one
                 item a device.
                 """
-                self._build(memory_limit_mb, priority, device_ordinal)
+                self._pb = self._schema.build(memory_limit_mb, priority, device_ordinal)
 
             def replace(
                 self,
@@ -71,7 +71,7 @@ class GPUOptions(Options, message=_pb2.GPUOptions):
                 Empty: one device with all the memory, unless num_virtual_devices_per_gpu is
                 set.
                 """
-                return self._get("memory_limit_mb")
+                return self._fields["memory_limit_mb"].get(self._pb)
 
             def with_memory_limit_mb(self, value: ListOf[builtins.float] | None) -> Self:
                 """Megabytes for each logical device; the length is the number of devices.
@@ -92,7 +92,7 @@ class GPUOptions(Options, message=_pb2.GPUOptions):
                 """The CUDA stream priority of each device. Lower is more urgent, and the range
                 depends on the GPU. Empty: the default priority for all.
                 """
-                return self._get("priority")
+                return self._fields["priority"].get(self._pb)
 
             def with_priority(self, value: ListOf[builtins.int] | None) -> Self:
                 """The CUDA stream priority of each device. Lower is more urgent, and the range
@@ -113,7 +113,7 @@ class GPUOptions(Options, message=_pb2.GPUOptions):
                 lowest key up. Empty: ids follow the order of the GPUs, then of
                 memory_limit_mb.
                 """
-                return self._get("device_ordinal")
+                return self._fields["device_ordinal"].get(self._pb)
 
             def with_device_ordinal(self, value: ListOf[builtins.int] | None) -> Self:
                 """A sort key for each device: ids are dealt out across all GPUs from the
@@ -149,7 +149,7 @@ class GPUOptions(Options, message=_pb2.GPUOptions):
                 synchronization between streams, but the copy no longer overlaps with
                 computation.
                 """
-                self._build(
+                self._pb = self._schema.build(
                     merge_host_to_device_stream,
                     merge_device_to_host_stream,
                     merge_device_to_device_stream,
@@ -235,7 +235,7 @@ class GPUOptions(Options, message=_pb2.GPUOptions):
             stream_merge_options: _public.GPUOptions.Experimental.StreamMergeOptions | None = None,
         ) -> None:
             """GPU settings that TensorFlow may change or withdraw in any release."""
-            self._build(
+            self._pb = self._schema.build(
                 virtual_devices,
                 use_unified_memory,
                 num_dev_to_dev_copy_streams,
@@ -312,7 +312,7 @@ class GPUOptions(Options, message=_pb2.GPUOptions):
             whole process and excludes per_process_gpu_memory_fraction. Empty: the GPUs
             are not divided.
             """
-            return self._get("virtual_devices")
+            return self._fields["virtual_devices"].get(self._pb)
 
         def with_virtual_devices(
             self, value: ListOf[_public.GPUOptions.Experimental.VirtualDevices] | None
@@ -431,7 +431,7 @@ class GPUOptions(Options, message=_pb2.GPUOptions):
             block is split. Zero: the allocator's own rule, under which a block can be
             twice the size asked for.
             """
-            return self._get("internal_fragmentation_fraction")
+            return self._fields["internal_fragmentation_fraction"].get(self._pb)
 
         def with_internal_fragmentation_fraction(self, value: builtins.float | None) -> Self:
             """The share of a device's memory that one allocation may waste before its
@@ -471,7 +471,7 @@ class GPUOptions(Options, message=_pb2.GPUOptions):
             """Megabytes of pinned host memory that TensorFlow may hold. Zero: the variable
             TF_GPU_HOST_MEM_LIMIT_IN_MB decides, or else a large built-in cap.
             """
-            return self._get("gpu_host_mem_limit_in_mb")
+            return self._fields["gpu_host_mem_limit_in_mb"].get(self._pb)
 
         def with_gpu_host_mem_limit_in_mb(self, value: builtins.float | None) -> Self:
             """Megabytes of pinned host memory that TensorFlow may hold. Zero: the variable
@@ -549,7 +549,7 @@ class GPUOptions(Options, message=_pb2.GPUOptions):
         @property
         def stream_merge_options(self) -> _public.GPUOptions.Experimental.StreamMergeOptions:
             """Which copies share the stream that kernels run on. Unset: none."""
-            return self._get("stream_merge_options")
+            return self._fields["stream_merge_options"].get(self._pb)
 
         def with_stream_merge_options(
             self, value: _public.GPUOptions.Experimental.StreamMergeOptions | None
@@ -573,7 +573,7 @@ class GPUOptions(Options, message=_pb2.GPUOptions):
         """Which GPUs TensorFlow uses and how it manages their memory. Empty: it takes
         every GPU that it can see and reserves nearly all the memory of each.
         """
-        self._build(
+        self._pb = self._schema.build(
             per_process_gpu_memory_fraction,
             allocator_type,
             deferred_deletion_bytes,
@@ -621,7 +621,7 @@ class GPUOptions(Options, message=_pb2.GPUOptions):
         1 the excess spills to host memory, slowly (Linux, Pascal or later). Zero:
         nearly all that is free.
         """
-        return self._get("per_process_gpu_memory_fraction")
+        return self._fields["per_process_gpu_memory_fraction"].get(self._pb)
 
     def with_per_process_gpu_memory_fraction(self, value: builtins.float | None) -> Self:
         """The share of each GPU's memory that the process may take, such as 0.5. Above
@@ -726,7 +726,7 @@ class GPUOptions(Options, message=_pb2.GPUOptions):
         """GPU settings outside TensorFlow's compatibility promise. Unset: each has its
         default.
         """
-        return self._get("experimental")
+        return self._fields["experimental"].get(self._pb)
 
     def with_experimental(self, value: _public.GPUOptions.Experimental | None) -> Self:
         """GPU settings outside TensorFlow's compatibility promise. Unset: each has its

@@ -39,7 +39,7 @@ class GraphOptions(Options, message=_pb2.GraphOptions):
         """How TensorFlow prepares, optimizes and profiles each graph. Empty: the
         standard optimizations, and no profiling.
         """
-        self._build(
+        self._pb = self._schema.build(
             enable_recv_scheduling,
             optimizer_options,
             build_cost_model,
@@ -97,7 +97,7 @@ class GraphOptions(Options, message=_pb2.GraphOptions):
     @property
     def optimizer_options(self) -> _public.OptimizerOptions:
         """The runtime's basic graph passes, and XLA auto-clustering. Unset: level L1."""
-        return self._get("optimizer_options")
+        return self._fields["optimizer_options"].get(self._pb)
 
     def with_optimizer_options(self, value: _public.OptimizerOptions | None) -> Self:
         """The runtime's basic graph passes, and XLA auto-clustering. Unset: level L1."""
@@ -188,7 +188,7 @@ class GraphOptions(Options, message=_pb2.GraphOptions):
         """Which passes Grappler, the main graph optimizer, runs. Unset: its standard
         set.
         """
-        return self._get("rewrite_options")
+        return self._fields["rewrite_options"].get(self._pb)
 
     def with_rewrite_options(self, value: _public.RewriterConfig | None) -> Self:
         """Which passes Grappler, the main graph optimizer, runs. Unset: its standard
@@ -247,7 +247,7 @@ class OptimizerOptions(Options, message=_pb2.OptimizerOptions):
         XLA auto-clustering. A pass runs if either its own flag or opt_level asks
         for it.
         """
-        self._build(
+        self._pb = self._schema.build(
             do_common_subexpression_elimination,
             do_constant_folding,
             opt_level,
@@ -312,7 +312,7 @@ class OptimizerOptions(Options, message=_pb2.OptimizerOptions):
     @property
     def opt_level(self) -> _public.OptimizerOptions.Level:
         """The passes that run whatever their own flags say. Unset: L1."""
-        return self._get("opt_level")
+        return self._fields["opt_level"].to_python(self._pb.opt_level)
 
     def with_opt_level(self, value: _public.OptimizerOptions.Level | builtins.str | None) -> Self:
         """The passes that run whatever their own flags say. Unset: L1."""
@@ -336,7 +336,7 @@ class OptimizerOptions(Options, message=_pb2.OptimizerOptions):
         """Turns XLA auto-clustering on or off; CPU ops also need cpu_global_jit.
         Unset: TensorFlow's choice, at present off.
         """
-        return self._get("global_jit_level")
+        return self._fields["global_jit_level"].to_python(self._pb.global_jit_level)
 
     def with_global_jit_level(
         self, value: _public.OptimizerOptions.GlobalJitLevel | builtins.str | None

@@ -67,7 +67,7 @@ class InstantiateOptions(Options, message=_pb2.InstantiateOptions):
         FunctionLibraryRuntime::InstantiateOptions. TensorFlow has no message for
         that struct, so this one is optproto's own and TensorFlow cannot parse it.
         """
-        self._build(
+        self._pb = self._schema.build(
             target,
             is_multi_device_function,
             input_devices,
@@ -200,7 +200,7 @@ class InstantiateOptions(Options, message=_pb2.InstantiateOptions):
         entry per argument. For a resource, it is where the data lives. Empty: no
         arguments, or a single device.
         """
-        return self._get("input_devices")
+        return self._fields["input_devices"].get(self._pb)
 
     def with_input_devices(
         self, value: ListOf[builtins.str | PathLike[builtins.str]] | None
@@ -223,7 +223,7 @@ class InstantiateOptions(Options, message=_pb2.InstantiateOptions):
         """The device of each result of a multi-device function; "" leaves that one to
         TensorFlow. Empty: each result stays where it is computed.
         """
-        return self._get("output_devices")
+        return self._fields["output_devices"].get(self._pb)
 
     def with_output_devices(
         self, value: ListOf[builtins.str | PathLike[builtins.str]] | None
@@ -246,7 +246,7 @@ class InstantiateOptions(Options, message=_pb2.InstantiateOptions):
         The C++ struct had lost this member by release 2.3. Empty: no shapes are
         promised.
         """
-        return self._get("input_tensor_shapes")
+        return self._fields["input_tensor_shapes"].get(self._pb)
 
     def with_input_tensor_shapes(
         self,
@@ -269,7 +269,7 @@ class InstantiateOptions(Options, message=_pb2.InstantiateOptions):
         """What each resource argument of a multi-device function holds, by position
         from 0. Empty: nothing is known about them.
         """
-        return self._get("input_resource_dtypes_and_shapes")
+        return self._fields["input_resource_dtypes_and_shapes"].get(self._pb)
 
     def with_input_resource_dtypes_and_shapes(
         self, value: Mapping[builtins.int, _public.DtypeAndPartialTensorShape] | None
@@ -285,7 +285,7 @@ class InstantiateOptions(Options, message=_pb2.InstantiateOptions):
         calls. Nothing is looked up elsewhere, even if it is empty. Unset: the
         runtime's own library.
         """
-        return self._get("lib_def")
+        return self._pb.lib_def if self._pb.HasField("lib_def") else None
 
     def with_lib_def(self, value: builtins.bytes | None) -> Self:
         """A serialized tensorflow.FunctionDefLibrary with the function and all that it
@@ -340,7 +340,7 @@ class InstantiateOptions(Options, message=_pb2.InstantiateOptions):
         """The runtime settings for this function, such as soft placement and
         Grappler's passes. Unset: an empty ConfigProto.
         """
-        return self._get("config_proto")
+        return self._fields["config_proto"].get(self._pb)
 
     def with_config_proto(self, value: _public.ConfigProto | None) -> Self:
         """The runtime settings for this function, such as soft placement and
@@ -354,7 +354,7 @@ class InstantiateOptions(Options, message=_pb2.InstantiateOptions):
         placement. The receiver looks the name up among its own hooks. Unset: no
         callback.
         """
-        return self._get("optimize_graph_fn")
+        return self._pb.optimize_graph_fn if self._pb.HasField("optimize_graph_fn") else None
 
     def with_optimize_graph_fn(self, value: builtins.str | PathLike[builtins.str] | None) -> Self:
         """The name of a callback that rewrites a multi-device function's graph before
@@ -369,7 +369,7 @@ class InstantiateOptions(Options, message=_pb2.InstantiateOptions):
         optimized and per device. The receiver looks the name up among its own
         hooks. Unset: none are collected.
         """
-        return self._get("graph_collector")
+        return self._pb.graph_collector if self._pb.HasField("graph_collector") else None
 
     def with_graph_collector(self, value: builtins.str | PathLike[builtins.str] | None) -> Self:
         """The name of a collector that is given a multi-device function's graphs: raw,
@@ -383,7 +383,7 @@ class InstantiateOptions(Options, message=_pb2.InstantiateOptions):
         """The real devices behind each composite device, by the composite's name.
         Empty: there are no composite devices.
         """
-        return self._get("composite_devices")
+        return self._fields["composite_devices"].get(self._pb)
 
     def with_composite_devices(
         self, value: Mapping[builtins.str, _public.DeviceList | ListOf[builtins.str]] | None
@@ -439,7 +439,7 @@ class InstantiateOptions(Options, message=_pb2.InstantiateOptions):
         """For such a piece, where each of its results belongs among those of the whole
         function. Unset: no mapping, which differs from an empty one.
         """
-        return self._get("ret_indices")
+        return self._fields["ret_indices"].get(self._pb)
 
     def with_ret_indices(self, value: _public.IndexList | ListOf[builtins.int] | None) -> Self:
         """For such a piece, where each of its results belongs among those of the whole
@@ -574,7 +574,7 @@ class DtypeAndPartialTensorShape(Options, message=_pb2.DtypeAndPartialTensorShap
         | None = None,
     ) -> None:
         """The tensor that a resource, such as a variable, holds."""
-        self._build(dtype, shape)
+        self._pb = self._schema.build(dtype, shape)
 
     def replace(
         self,
@@ -595,7 +595,7 @@ class DtypeAndPartialTensorShape(Options, message=_pb2.DtypeAndPartialTensorShap
     @property
     def dtype(self) -> _public.DataType:
         """The type of its elements. Required."""
-        return self._get("dtype")
+        return self._fields["dtype"].to_python(self._pb.dtype)
 
     def with_dtype(self, value: _public.DataType | builtins.str | None) -> Self:
         """The type of its elements. Required."""
@@ -604,7 +604,7 @@ class DtypeAndPartialTensorShape(Options, message=_pb2.DtypeAndPartialTensorShap
     @property
     def shape(self) -> _public.TensorShapeProto | None:
         """Its shape, in which sizes may be unknown. Unset: any rank."""
-        return self._get("shape")
+        return self._fields["shape"].get(self._pb)
 
     def with_shape(
         self,
@@ -624,7 +624,7 @@ class DeviceList(Options, message=_pb2.DeviceList):
         self, *, devices: ListOf[builtins.str | PathLike[builtins.str]] | None = None
     ) -> None:
         """The real devices that one composite device stands for."""
-        self._build(devices)
+        self._pb = self._schema.build(devices)
 
     def replace(
         self, *, devices: ListOf[builtins.str | PathLike[builtins.str]] | None = KEEP
@@ -639,7 +639,7 @@ class DeviceList(Options, message=_pb2.DeviceList):
     @property
     def devices(self) -> builtins.tuple[builtins.str, ...]:
         """Their full names, in order. Empty: none."""
-        return self._get("devices")
+        return self._fields["devices"].get(self._pb)
 
     def with_devices(self, value: ListOf[builtins.str | PathLike[builtins.str]] | None) -> Self:
         """Their full names, in order. Empty: none."""
@@ -662,7 +662,7 @@ class IndexList(Options, message=_pb2.IndexList):
         """Positions among a function's results, as a message so that an empty list
         differs from none.
         """
-        self._build(indices)
+        self._pb = self._schema.build(indices)
 
     def replace(self, *, indices: ListOf[builtins.int] | None = KEEP) -> Self:
         """A copy with the named fields changed. None resets a field to its default."""
@@ -675,7 +675,7 @@ class IndexList(Options, message=_pb2.IndexList):
     @property
     def indices(self) -> builtins.tuple[builtins.int, ...]:
         """The positions, counted from 0. Empty: the piece has no results."""
-        return self._get("indices")
+        return self._fields["indices"].get(self._pb)
 
     def with_indices(self, value: ListOf[builtins.int] | None) -> Self:
         """The positions, counted from 0. Empty: the piece has no results."""

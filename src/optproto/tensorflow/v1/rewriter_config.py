@@ -108,7 +108,7 @@ class RewriterConfig(Options, message=_pb2.RewriterConfig):
             """A pass that the host program has registered with Grappler, and its
             arguments.
             """
-            self._build(name, parameter_map)
+            self._pb = self._schema.build(name, parameter_map)
 
         def replace(
             self,
@@ -135,7 +135,7 @@ class RewriterConfig(Options, message=_pb2.RewriterConfig):
         @property
         def parameter_map(self) -> Mapping[builtins.str, _public.AttrValue]:
             """Arguments by name, whose meaning is up to the pass. Empty: none."""
-            return self._get("parameter_map")
+            return self._fields["parameter_map"].get(self._pb)
 
         def with_parameter_map(
             self, value: Mapping[builtins.str, _public.AttrValue] | None
@@ -243,7 +243,7 @@ class RewriterConfig(Options, message=_pb2.RewriterConfig):
         TensorFlow may change these settings in any release. Empty: the standard
         passes.
         """
-        self._build(
+        self._pb = self._schema.build(
             layout_optimizer,
             disable_model_pruning,
             constant_folding,
@@ -429,7 +429,7 @@ class RewriterConfig(Options, message=_pb2.RewriterConfig):
         """Reorders the axes of image tensors to suit the device, such as NCHW on a
         GPU. Unset: on.
         """
-        return self._get("layout_optimizer")
+        return self._fields["layout_optimizer"].to_python(self._pb.layout_optimizer)
 
     def with_layout_optimizer(
         self, value: _public.RewriterConfig.Toggle | builtins.str | builtins.bool | None
@@ -455,7 +455,7 @@ class RewriterConfig(Options, message=_pb2.RewriterConfig):
     @property
     def constant_folding(self) -> _public.RewriterConfig.Toggle:
         """Evaluates ahead of time whatever does not depend on the inputs. Unset: on."""
-        return self._get("constant_folding")
+        return self._fields["constant_folding"].to_python(self._pb.constant_folding)
 
     def with_constant_folding(
         self, value: _public.RewriterConfig.Toggle | builtins.str | builtins.bool | None
@@ -468,7 +468,7 @@ class RewriterConfig(Options, message=_pb2.RewriterConfig):
         """The strategy for lowering peak memory. A "memory" pass listed in optimizers
         does not read it. Unset: scheduling and swapping.
         """
-        return self._get("memory_optimization")
+        return self._fields["memory_optimization"].to_python(self._pb.memory_optimization)
 
     def with_memory_optimization(
         self, value: _public.RewriterConfig.MemOptType | builtins.str | None
@@ -481,7 +481,7 @@ class RewriterConfig(Options, message=_pb2.RewriterConfig):
     @property
     def auto_parallel(self) -> _public.AutoParallelOptions:
         """Replication of the graph for data parallelism. Unset: off."""
-        return self._get("auto_parallel")
+        return self._fields["auto_parallel"].get(self._pb)
 
     def with_auto_parallel(self, value: _public.AutoParallelOptions | None) -> Self:
         """Replication of the graph for data parallelism. Unset: off."""
@@ -505,7 +505,7 @@ class RewriterConfig(Options, message=_pb2.RewriterConfig):
     @property
     def arithmetic_optimization(self) -> _public.RewriterConfig.Toggle:
         """Rewrites arithmetic into cheaper, equivalent forms. Unset: on."""
-        return self._get("arithmetic_optimization")
+        return self._fields["arithmetic_optimization"].to_python(self._pb.arithmetic_optimization)
 
     def with_arithmetic_optimization(
         self, value: _public.RewriterConfig.Toggle | builtins.str | builtins.bool | None
@@ -516,7 +516,7 @@ class RewriterConfig(Options, message=_pb2.RewriterConfig):
     @property
     def dependency_optimization(self) -> _public.RewriterConfig.Toggle:
         """Drops control edges that the rest of the graph already implies. Unset: on."""
-        return self._get("dependency_optimization")
+        return self._fields["dependency_optimization"].to_python(self._pb.dependency_optimization)
 
     def with_dependency_optimization(
         self, value: _public.RewriterConfig.Toggle | builtins.str | builtins.bool | None
@@ -527,7 +527,7 @@ class RewriterConfig(Options, message=_pb2.RewriterConfig):
     @property
     def loop_optimization(self) -> _public.RewriterConfig.Toggle:
         """Simplifies loops and removes branches that can never run. Unset: on."""
-        return self._get("loop_optimization")
+        return self._fields["loop_optimization"].to_python(self._pb.loop_optimization)
 
     def with_loop_optimization(
         self, value: _public.RewriterConfig.Toggle | builtins.str | builtins.bool | None
@@ -540,7 +540,7 @@ class RewriterConfig(Options, message=_pb2.RewriterConfig):
         """Inlines function calls, or specializes a function for its call site. Unset:
         on.
         """
-        return self._get("function_optimization")
+        return self._fields["function_optimization"].to_python(self._pb.function_optimization)
 
     def with_function_optimization(
         self, value: _public.RewriterConfig.Toggle | builtins.str | builtins.bool | None
@@ -553,7 +553,7 @@ class RewriterConfig(Options, message=_pb2.RewriterConfig):
     @property
     def debug_stripper(self) -> _public.RewriterConfig.Toggle:
         """Takes out assertions, numeric checks and printing. Unset: off."""
-        return self._get("debug_stripper")
+        return self._fields["debug_stripper"].to_python(self._pb.debug_stripper)
 
     def with_debug_stripper(
         self, value: _public.RewriterConfig.Toggle | builtins.str | builtins.bool | None
@@ -564,7 +564,9 @@ class RewriterConfig(Options, message=_pb2.RewriterConfig):
     @property
     def meta_optimizer_iterations(self) -> _public.RewriterConfig.NumIterationsType:
         """Rounds of passes over each graph. Unset: two."""
-        return self._get("meta_optimizer_iterations")
+        return self._fields["meta_optimizer_iterations"].to_python(
+            self._pb.meta_optimizer_iterations
+        )
 
     def with_meta_optimizer_iterations(
         self, value: _public.RewriterConfig.NumIterationsType | builtins.str | None
@@ -575,7 +577,7 @@ class RewriterConfig(Options, message=_pb2.RewriterConfig):
     @property
     def shape_optimization(self) -> _public.RewriterConfig.Toggle:
         """Shortens subgraphs that only calculate shapes and sizes. Unset: on."""
-        return self._get("shape_optimization")
+        return self._fields["shape_optimization"].to_python(self._pb.shape_optimization)
 
     def with_shape_optimization(
         self, value: _public.RewriterConfig.Toggle | builtins.str | builtins.bool | None
@@ -588,7 +590,7 @@ class RewriterConfig(Options, message=_pb2.RewriterConfig):
         """Swaps known groups of ops for fused kernels, such as a convolution with its
         bias. Unset: on.
         """
-        return self._get("remapping")
+        return self._fields["remapping"].to_python(self._pb.remapping)
 
     def with_remapping(
         self, value: _public.RewriterConfig.Toggle | builtins.str | builtins.bool | None
@@ -603,7 +605,9 @@ class RewriterConfig(Options, message=_pb2.RewriterConfig):
         """Lays the inputs of several like ops side by side in one buffer, so that one
         op can do the work of all. Unset: off.
         """
-        return self._get("scoped_allocator_optimization")
+        return self._fields["scoped_allocator_optimization"].to_python(
+            self._pb.scoped_allocator_optimization
+        )
 
     def with_scoped_allocator_optimization(
         self, value: _public.RewriterConfig.Toggle | builtins.str | builtins.bool | None
@@ -618,7 +622,7 @@ class RewriterConfig(Options, message=_pb2.RewriterConfig):
         """Which ops scoped_allocator_optimization merges. Unset: the pass's own
         choice.
         """
-        return self._get("scoped_allocator_opts")
+        return self._fields["scoped_allocator_opts"].get(self._pb)
 
     def with_scoped_allocator_opts(self, value: _public.ScopedAllocatorOptions | None) -> Self:
         """Which ops scoped_allocator_optimization merges. Unset: the pass's own
@@ -642,7 +646,7 @@ class RewriterConfig(Options, message=_pb2.RewriterConfig):
     @property
     def pin_to_host_optimization(self) -> _public.RewriterConfig.Toggle:
         """Moves ops on tiny tensors from the accelerator to the CPU. Unset: off."""
-        return self._get("pin_to_host_optimization")
+        return self._fields["pin_to_host_optimization"].to_python(self._pb.pin_to_host_optimization)
 
     def with_pin_to_host_optimization(
         self, value: _public.RewriterConfig.Toggle | builtins.str | builtins.bool | None
@@ -694,7 +698,7 @@ class RewriterConfig(Options, message=_pb2.RewriterConfig):
         """Picks, among interchangeable versions of a function, the one made for the
         device where it was placed. Unset: on.
         """
-        return self._get("implementation_selector")
+        return self._fields["implementation_selector"].to_python(self._pb.implementation_selector)
 
     def with_implementation_selector(
         self, value: _public.RewriterConfig.Toggle | builtins.str | builtins.bool | None
@@ -709,7 +713,7 @@ class RewriterConfig(Options, message=_pb2.RewriterConfig):
         """Runs suitable ops in float16. Results change, and training may need loss
         scaling. Unset: off.
         """
-        return self._get("auto_mixed_precision")
+        return self._fields["auto_mixed_precision"].to_python(self._pb.auto_mixed_precision)
 
     def with_auto_mixed_precision(
         self, value: _public.RewriterConfig.Toggle | builtins.str | builtins.bool | None
@@ -722,7 +726,9 @@ class RewriterConfig(Options, message=_pb2.RewriterConfig):
     @property
     def common_subgraph_elimination(self) -> _public.RewriterConfig.Toggle:
         """Computes identical parts of the graph only once. Unset: on."""
-        return self._get("common_subgraph_elimination")
+        return self._fields["common_subgraph_elimination"].to_python(
+            self._pb.common_subgraph_elimination
+        )
 
     def with_common_subgraph_elimination(
         self, value: _public.RewriterConfig.Toggle | builtins.str | builtins.bool | None
@@ -735,7 +741,7 @@ class RewriterConfig(Options, message=_pb2.RewriterConfig):
         """The deprecated name of auto_mixed_precision_onednn_bfloat16; set that one.
         Unset: off.
         """
-        return self._get("auto_mixed_precision_mkl")
+        return self._fields["auto_mixed_precision_mkl"].to_python(self._pb.auto_mixed_precision_mkl)
 
     def with_auto_mixed_precision_mkl(
         self, value: _public.RewriterConfig.Toggle | builtins.str | builtins.bool | None
@@ -778,7 +784,7 @@ class RewriterConfig(Options, message=_pb2.RewriterConfig):
     @property
     def use_plugin_optimizers(self) -> _public.RewriterConfig.Toggle:
         """Runs the passes that device plugins bring. Unset: on."""
-        return self._get("use_plugin_optimizers")
+        return self._fields["use_plugin_optimizers"].to_python(self._pb.use_plugin_optimizers)
 
     def with_use_plugin_optimizers(
         self, value: _public.RewriterConfig.Toggle | builtins.str | builtins.bool | None
@@ -791,7 +797,7 @@ class RewriterConfig(Options, message=_pb2.RewriterConfig):
         """Rounds the inputs and outputs of CPU ops to float16 while computing in
         float32, to preview a GPU's mixed-precision results. Unset: off.
         """
-        return self._get("auto_mixed_precision_cpu")
+        return self._fields["auto_mixed_precision_cpu"].to_python(self._pb.auto_mixed_precision_cpu)
 
     def with_auto_mixed_precision_cpu(
         self, value: _public.RewriterConfig.Toggle | builtins.str | builtins.bool | None
@@ -806,7 +812,9 @@ class RewriterConfig(Options, message=_pb2.RewriterConfig):
         """Moves ops into the one branch of a conditional that uses their results.
         Unset: on.
         """
-        return self._get("experimental_conditional_code_motion")
+        return self._fields["experimental_conditional_code_motion"].to_python(
+            self._pb.experimental_conditional_code_motion
+        )
 
     def with_experimental_conditional_code_motion(
         self, value: _public.RewriterConfig.Toggle | builtins.str | builtins.bool | None
@@ -821,7 +829,9 @@ class RewriterConfig(Options, message=_pb2.RewriterConfig):
         """Runs suitable CPU ops in bfloat16 through oneDNN. Results change. Unset:
         off.
         """
-        return self._get("auto_mixed_precision_onednn_bfloat16")
+        return self._fields["auto_mixed_precision_onednn_bfloat16"].to_python(
+            self._pb.auto_mixed_precision_onednn_bfloat16
+        )
 
     def with_auto_mixed_precision_onednn_bfloat16(
         self, value: _public.RewriterConfig.Toggle | builtins.str | builtins.bool | None
@@ -843,7 +853,7 @@ class RewriterConfig(Options, message=_pb2.RewriterConfig):
     @property
     def cpu_layout_conversion(self) -> _public.RewriterConfig.CpuLayout:
         """The change of image layout to make for CPU ops. Unset: none."""
-        return self._get("cpu_layout_conversion")
+        return self._fields["cpu_layout_conversion"].to_python(self._pb.cpu_layout_conversion)
 
     def with_cpu_layout_conversion(
         self, value: _public.RewriterConfig.CpuLayout | builtins.str | None
@@ -856,7 +866,7 @@ class RewriterConfig(Options, message=_pb2.RewriterConfig):
         """Passes to run by name and in this order, such as "constfold", in place of
         those that the toggles select. Empty: the toggles decide.
         """
-        return self._get("optimizers")
+        return self._fields["optimizers"].get(self._pb)
 
     def with_optimizers(self, value: ListOf[builtins.str | PathLike[builtins.str]] | None) -> Self:
         """Passes to run by name and in this order, such as "constfold", in place of
@@ -876,7 +886,7 @@ class RewriterConfig(Options, message=_pb2.RewriterConfig):
         """The host program's own passes. Those not named in optimizers run last, in
         this order. Empty: none.
         """
-        return self._get("custom_optimizers")
+        return self._fields["custom_optimizers"].get(self._pb)
 
     def with_custom_optimizers(
         self, value: ListOf[_public.RewriterConfig.CustomGraphOptimizer] | None
@@ -897,7 +907,7 @@ class RewriterConfig(Options, message=_pb2.RewriterConfig):
     @property
     def inter_optimizer_verifier_config(self) -> _public.VerifierConfig:
         """Checks made on the graph after each pass. Unset: none."""
-        return self._get("inter_optimizer_verifier_config")
+        return self._fields["inter_optimizer_verifier_config"].get(self._pb)
 
     def with_inter_optimizer_verifier_config(self, value: _public.VerifierConfig | None) -> Self:
         """Checks made on the graph after each pass. Unset: none."""
@@ -906,7 +916,7 @@ class RewriterConfig(Options, message=_pb2.RewriterConfig):
     @property
     def post_optimization_verifier_config(self) -> _public.VerifierConfig:
         """Checks made on the graph once the last pass is done. Unset: none."""
-        return self._get("post_optimization_verifier_config")
+        return self._fields["post_optimization_verifier_config"].get(self._pb)
 
     def with_post_optimization_verifier_config(self, value: _public.VerifierConfig | None) -> Self:
         """Checks made on the graph once the last pass is done. Unset: none."""
@@ -927,7 +937,7 @@ class AutoParallelOptions(Options, message=_pb2.AutoParallelOptions):
         """The Grappler pass that copies a training graph so that each copy takes part
         of the batch.
         """
-        self._build(enable, num_replicas)
+        self._pb = self._schema.build(enable, num_replicas)
 
     def replace(
         self, *, enable: builtins.bool | None = KEEP, num_replicas: builtins.int | None = KEEP
@@ -972,7 +982,7 @@ class ScopedAllocatorOptions(Options, message=_pb2.ScopedAllocatorOptions):
         self, *, enable_op: ListOf[builtins.str | PathLike[builtins.str]] | None = None
     ) -> None:
         """The reach of the Grappler pass that merges like ops over one shared buffer."""
-        self._build(enable_op)
+        self._pb = self._schema.build(enable_op)
 
     def replace(
         self, *, enable_op: ListOf[builtins.str | PathLike[builtins.str]] | None = KEEP
@@ -989,7 +999,7 @@ class ScopedAllocatorOptions(Options, message=_pb2.ScopedAllocatorOptions):
         """The op types to merge, such as "CollectiveReduce". Empty: the pass's own
         choice.
         """
-        return self._get("enable_op")
+        return self._fields["enable_op"].get(self._pb)
 
     def with_enable_op(self, value: ListOf[builtins.str | PathLike[builtins.str]] | None) -> Self:
         """The op types to merge, such as "CollectiveReduce". Empty: the pass's own
@@ -1031,7 +1041,7 @@ class VerifierConfig(Options, message=_pb2.VerifierConfig):
         | None = None,
     ) -> None:
         """Checks that Grappler makes on a graph that it has rewritten."""
-        self._build(verification_timeout_in_ms, structure_verifier)
+        self._pb = self._schema.build(verification_timeout_in_ms, structure_verifier)
 
     def replace(
         self,
@@ -1061,7 +1071,7 @@ class VerifierConfig(Options, message=_pb2.VerifierConfig):
     @property
     def structure_verifier(self) -> _public.VerifierConfig.Toggle:
         """Checks that the graph is still well formed. Unset: off."""
-        return self._get("structure_verifier")
+        return self._fields["structure_verifier"].to_python(self._pb.structure_verifier)
 
     def with_structure_verifier(
         self, value: _public.VerifierConfig.Toggle | builtins.str | builtins.bool | None

@@ -55,7 +55,7 @@ class TensorProto(Options, message=_pb2.TensorProto):
         tensor_content or in the one list that suits dtype. A list with a single
         element fills the whole shape with it.
         """
-        self._build(
+        self._pb = self._schema.build(
             dtype,
             tensor_shape,
             version_number,
@@ -130,7 +130,7 @@ class TensorProto(Options, message=_pb2.TensorProto):
     @property
     def dtype(self) -> _public.DataType:
         """The type of the elements. Unset: the tensor is invalid."""
-        return self._get("dtype")
+        return self._fields["dtype"].to_python(self._pb.dtype)
 
     def with_dtype(self, value: _public.DataType | builtins.str | None) -> Self:
         """The type of the elements. Unset: the tensor is invalid."""
@@ -139,7 +139,7 @@ class TensorProto(Options, message=_pb2.TensorProto):
     @property
     def tensor_shape(self) -> _public.TensorShapeProto | None:
         """The size of each axis. Unset: TensorFlow reads it as a scalar."""
-        return self._get("tensor_shape")
+        return self._fields["tensor_shape"].get(self._pb)
 
     def with_tensor_shape(
         self,
@@ -173,7 +173,7 @@ class TensorProto(Options, message=_pb2.TensorProto):
     @property
     def float_val(self) -> builtins.tuple[builtins.float, ...]:
         """The elements of a float32 tensor. Empty: none in this form."""
-        return self._get("float_val")
+        return self._fields["float_val"].get(self._pb)
 
     def with_float_val(self, value: ListOf[builtins.float] | None) -> Self:
         """The elements of a float32 tensor. Empty: none in this form."""
@@ -188,7 +188,7 @@ class TensorProto(Options, message=_pb2.TensorProto):
     @property
     def double_val(self) -> builtins.tuple[builtins.float, ...]:
         """The elements of a float64 tensor. Empty: none in this form."""
-        return self._get("double_val")
+        return self._fields["double_val"].get(self._pb)
 
     def with_double_val(self, value: ListOf[builtins.float] | None) -> Self:
         """The elements of a float64 tensor. Empty: none in this form."""
@@ -205,7 +205,7 @@ class TensorProto(Options, message=_pb2.TensorProto):
         """The elements of an int32 tensor, or of any narrower integer type. Empty:
         none in this form.
         """
-        return self._get("int_val")
+        return self._fields["int_val"].get(self._pb)
 
     def with_int_val(self, value: ListOf[builtins.int] | None) -> Self:
         """The elements of an int32 tensor, or of any narrower integer type. Empty:
@@ -222,7 +222,7 @@ class TensorProto(Options, message=_pb2.TensorProto):
     @property
     def string_val(self) -> builtins.tuple[builtins.bytes, ...]:
         """The elements of a string tensor. Empty: none in this form."""
-        return self._get("string_val")
+        return self._fields["string_val"].get(self._pb)
 
     def with_string_val(self, value: ListOf[builtins.bytes] | None) -> Self:
         """The elements of a string tensor. Empty: none in this form."""
@@ -239,7 +239,7 @@ class TensorProto(Options, message=_pb2.TensorProto):
         """The elements of a complex64 tensor, two numbers each: real, then imaginary.
         Empty: none in this form.
         """
-        return self._get("scomplex_val")
+        return self._fields["scomplex_val"].get(self._pb)
 
     def with_scomplex_val(self, value: ListOf[builtins.float] | None) -> Self:
         """The elements of a complex64 tensor, two numbers each: real, then imaginary.
@@ -256,7 +256,7 @@ class TensorProto(Options, message=_pb2.TensorProto):
     @property
     def int64_val(self) -> builtins.tuple[builtins.int, ...]:
         """The elements of an int64 tensor. Empty: none in this form."""
-        return self._get("int64_val")
+        return self._fields["int64_val"].get(self._pb)
 
     def with_int64_val(self, value: ListOf[builtins.int] | None) -> Self:
         """The elements of an int64 tensor. Empty: none in this form."""
@@ -271,7 +271,7 @@ class TensorProto(Options, message=_pb2.TensorProto):
     @property
     def bool_val(self) -> builtins.tuple[builtins.bool, ...]:
         """The elements of a bool tensor. Empty: none in this form."""
-        return self._get("bool_val")
+        return self._fields["bool_val"].get(self._pb)
 
     def with_bool_val(self, value: ListOf[builtins.bool] | None) -> Self:
         """The elements of a bool tensor. Empty: none in this form."""
@@ -288,7 +288,7 @@ class TensorProto(Options, message=_pb2.TensorProto):
         """The elements of a complex128 tensor, two numbers each: real, then imaginary.
         Empty: none in this form.
         """
-        return self._get("dcomplex_val")
+        return self._fields["dcomplex_val"].get(self._pb)
 
     def with_dcomplex_val(self, value: ListOf[builtins.float] | None) -> Self:
         """The elements of a complex128 tensor, two numbers each: real, then imaginary.
@@ -307,7 +307,7 @@ class TensorProto(Options, message=_pb2.TensorProto):
         """The elements of a float16 or bfloat16 tensor, each as its 16-bit pattern.
         Empty: none in this form.
         """
-        return self._get("half_val")
+        return self._fields["half_val"].get(self._pb)
 
     def with_half_val(self, value: ListOf[builtins.int] | None) -> Self:
         """The elements of a float16 or bfloat16 tensor, each as its 16-bit pattern.
@@ -324,7 +324,7 @@ class TensorProto(Options, message=_pb2.TensorProto):
     @property
     def resource_handle_val(self) -> builtins.tuple[_public.ResourceHandleProto, ...]:
         """The elements of a resource tensor. Empty: none in this form."""
-        return self._get("resource_handle_val")
+        return self._fields["resource_handle_val"].get(self._pb)
 
     def with_resource_handle_val(self, value: ListOf[_public.ResourceHandleProto] | None) -> Self:
         """The elements of a resource tensor. Empty: none in this form."""
@@ -339,7 +339,7 @@ class TensorProto(Options, message=_pb2.TensorProto):
     @property
     def variant_val(self) -> builtins.tuple[_public.VariantTensorDataProto, ...]:
         """The elements of a variant tensor. Empty: none in this form."""
-        return self._get("variant_val")
+        return self._fields["variant_val"].get(self._pb)
 
     def with_variant_val(self, value: ListOf[_public.VariantTensorDataProto] | None) -> Self:
         """The elements of a variant tensor. Empty: none in this form."""
@@ -354,7 +354,7 @@ class TensorProto(Options, message=_pb2.TensorProto):
     @property
     def uint32_val(self) -> builtins.tuple[builtins.int, ...]:
         """The elements of a uint32 tensor. Empty: none in this form."""
-        return self._get("uint32_val")
+        return self._fields["uint32_val"].get(self._pb)
 
     def with_uint32_val(self, value: ListOf[builtins.int] | None) -> Self:
         """The elements of a uint32 tensor. Empty: none in this form."""
@@ -369,7 +369,7 @@ class TensorProto(Options, message=_pb2.TensorProto):
     @property
     def uint64_val(self) -> builtins.tuple[builtins.int, ...]:
         """The elements of a uint64 tensor. Empty: none in this form."""
-        return self._get("uint64_val")
+        return self._fields["uint64_val"].get(self._pb)
 
     def with_uint64_val(self, value: ListOf[builtins.int] | None) -> Self:
         """The elements of a uint64 tensor. Empty: none in this form."""
@@ -413,7 +413,7 @@ class VariantTensorDataProto(Options, message=_pb2.VariantTensorDataProto):
         """One element of a variant tensor: a C++ object, such as a tensor list, in
         encoded form.
         """
-        self._build(type_name, metadata, tensors)
+        self._pb = self._schema.build(type_name, metadata, tensors)
 
     def replace(
         self,
@@ -458,7 +458,7 @@ class VariantTensorDataProto(Options, message=_pb2.VariantTensorDataProto):
     @property
     def tensors(self) -> builtins.tuple[_public.TensorProto, ...]:
         """The tensors that the object owns. Empty: none."""
-        return self._get("tensors")
+        return self._fields["tensors"].get(self._pb)
 
     def with_tensors(self, value: ListOf[_public.TensorProto] | None) -> Self:
         """The tensors that the object owns. Empty: none."""
@@ -493,7 +493,7 @@ class ResourceHandleProto(Options, message=_pb2.ResourceHandleProto):
             | None = None,
         ) -> None:
             """The type and shape of one tensor behind a handle."""
-            self._build(dtype, shape)
+            self._pb = self._schema.build(dtype, shape)
 
         def replace(
             self,
@@ -514,7 +514,7 @@ class ResourceHandleProto(Options, message=_pb2.ResourceHandleProto):
         @property
         def dtype(self) -> _public.DataType:
             """The type of its elements. Unset: not stated."""
-            return self._get("dtype")
+            return self._fields["dtype"].to_python(self._pb.dtype)
 
         def with_dtype(self, value: _public.DataType | builtins.str | None) -> Self:
             """The type of its elements. Unset: not stated."""
@@ -525,7 +525,7 @@ class ResourceHandleProto(Options, message=_pb2.ResourceHandleProto):
             """Its shape, which may be partly unknown. Unset: TensorFlow reads it as a
             scalar.
             """
-            return self._get("shape")
+            return self._fields["shape"].get(self._pb)
 
         def with_shape(
             self,
@@ -552,7 +552,9 @@ class ResourceHandleProto(Options, message=_pb2.ResourceHandleProto):
         """A reference to a stateful object, such as a variable or a table. It means
         something only to the running program that made it.
         """
-        self._build(device, container, name, hash_code, maybe_type_name, dtypes_and_shapes)
+        self._pb = self._schema.build(
+            device, container, name, hash_code, maybe_type_name, dtypes_and_shapes
+        )
 
     def replace(
         self,
@@ -627,7 +629,7 @@ class ResourceHandleProto(Options, message=_pb2.ResourceHandleProto):
     @property
     def dtypes_and_shapes(self) -> builtins.tuple[_public.ResourceHandleProto.DtypeAndShape, ...]:
         """The tensors that the object holds; a variable has one. Empty: not known."""
-        return self._get("dtypes_and_shapes")
+        return self._fields["dtypes_and_shapes"].get(self._pb)
 
     def with_dtypes_and_shapes(
         self, value: ListOf[_public.ResourceHandleProto.DtypeAndShape] | None

@@ -38,7 +38,7 @@ class TensorShapeProto(Options, message=_pb2.TensorShapeProto):
             name: builtins.str | PathLike[builtins.str] | None = None,
         ) -> None:
             """One axis of a shape."""
-            self._build(size, name)
+            self._pb = self._schema.build(size, name)
 
         def replace(
             self,
@@ -84,7 +84,7 @@ class TensorShapeProto(Options, message=_pb2.TensorShapeProto):
         """The shape of a tensor, which may be partly or wholly unknown. Empty: a
         scalar.
         """
-        self._build(dim, unknown_rank)
+        self._pb = self._schema.build(dim, unknown_rank)
 
     def replace(
         self,
@@ -104,7 +104,7 @@ class TensorShapeProto(Options, message=_pb2.TensorShapeProto):
         """The axes, outermost first; 254 at most. Empty: a scalar, unless unknown_rank
         is set.
         """
-        return self._get("dim")
+        return self._fields["dim"].get(self._pb)
 
     def with_dim(self, value: ListOf[_public.TensorShapeProto.Dim] | None) -> Self:
         """The axes, outermost first; 254 at most. Empty: a scalar, unless unknown_rank

@@ -11,6 +11,8 @@ from optproto._core.errors import (
     UnsupportedOptionError,
     did_you_mean,
     fold,
+    is_within,
+    path_step,
     report,
     show,
 )
@@ -42,7 +44,9 @@ __all__ = [
     "fold",
     "import_runtime",
     "is_list",
+    "is_within",
     "parse_json",
+    "path_step",
     "public",
     "read_file",
     "report",

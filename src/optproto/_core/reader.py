@@ -117,6 +117,7 @@ class Reader(Layer):
             if key == "@type" and not (isinstance(value, str) and schema.is_named(value)):
                 message = f"expected {schema.short_name}, got {show(value)}"
                 raise GivenUpError([Problem(key, message, self.file, line)])
+            self._is_repeat(self.named[""], key, key, key)
         elif (field := schema.find(name.partition("[")[0])) is None:
             if not self.ignore_unknown:
                 meant = closest(name, schema.fields)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any, NoReturn
 
 import yaml
@@ -20,13 +21,20 @@ _OTHER_TAGS = tuple(_STANDARD + tag for tag in ("int", "float", "bool", "null", 
 def parse_yaml(text: str) -> object:
     """The one document in `text`; None if it is empty."""
     builder = _Builder()
+    for event in _events(text):
+        builder.take(event)
+    return builder.root
+
+
+def _events(text: str) -> Iterator[Any]:
     try:
-        for event in yaml.parse(text, _LOADER):
-            builder.take(event)
+        yield from yaml.parse(text, _LOADER)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         cause = ", ".join(filter(None, (error.context, error.problem)))
         line = min(mark.line, text.rstrip().count("\n")) if mark else 0
+        if "nesting depth" in cause:  # libyaml looks ahead, and has a higher limit of its own.
+            _refuse(TOO_DEEP, line + 1)
         _refuse(f"not valid YAML: {cause}{_hint(text, line)}", line + 1)
     except (yaml.reader.ReaderError, UnicodeError):
         found = yaml.reader.Reader.NON_PRINTABLE.search(text)
@@ -34,7 +42,6 @@ def parse_yaml(text: str) -> object:
         _refuse(f"YAML cannot hold the character {text[place]!r}", text.count("\n", 0, place) + 1)
     except (ValueError, OverflowError):  # PyYAML without libyaml, on an escape such as \UFFFFFFFF.
         _refuse("not valid YAML: an escape is out of range", None)
-    return builder.root
 
 
 def _hint(text: str, line: int) -> str:

@@ -13,6 +13,7 @@ from optproto._core import (
     did_you_mean,
     fold,
     is_list,
+    path_step,
     report,
     show,
 )
@@ -72,7 +73,7 @@ def read_keys(options: _D, given: Mapping[str, Any] | Iterable[Any] | str) -> _D
             seen.add(key)
             options = _apply(options, key, value)
         except OptionsError as error:
-            problems += [Problem(key or show(spelt), p.message) for p in error.problems]
+            problems += [Problem(key or path_step(spelt), p.message) for p in error.problems]
     report(problems)
     return without_empty_parts(options)
 

@@ -22,7 +22,7 @@ def _parse(text: str) -> Device:
 
 def _hint(spelt: str) -> str:
     """The nearest device, taking a bare number for an index of CUDA."""
-    near = re.match(r"(?:/device:|/)?([a-z]*)[ :_]*0*([0-9]{1,3})?", spelt)
+    near = re.match(r"(?:/device:|/)?([a-z]*)[ :_]*(?:0*([0-9]{1,3}))?", spelt)
     assert near  # Every part is optional.
     name, index = near[1] or ("cuda" if near[2] else ""), f":{near[2]}" if near[2] else ""
     name = _TORCH_CALLS_IT.get(name, name)

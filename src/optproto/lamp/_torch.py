@@ -9,9 +9,16 @@ from optproto._core import check_handover, import_runtime
 from optproto.lamp.v1.sten_options import DeviceType, Layout, MemoryFormat, STenOptions
 
 # Where torch's attribute is not the member's name in lower case.
-_ATTRIBUTES = {
+_ATTRIBUTES: dict[tuple[str, int], str] = {
     ("layout", Layout.MKLDNN): "_mkldnn",
     ("memory_format", MemoryFormat.CONTIGUOUS): "contiguous_format",
+}
+_NO_BLOCK_SIZE = "torch.empty takes no block size; use Tensor.to_sparse with a blocksize"
+_BEYOND_TORCH_EMPTY: dict[tuple[str, int], str] = {
+    ("layout", Layout.JAGGED): "torch.empty would make it strided; use torch.nested.nested_tensor",
+    ("layout", Layout.SPARSE_BSC): _NO_BLOCK_SIZE,
+    ("layout", Layout.SPARSE_BSR): _NO_BLOCK_SIZE,
+    ("memory_format", MemoryFormat.PRESERVE): "a new tensor has none to preserve; leave it unset",
 }
 
 
@@ -25,11 +32,8 @@ def keywords(options: STenOptions, ignore: Iterable[str]) -> dict[str, Any]:
         if member is None or not member.is_recognized:
             continue
         attribute = _ATTRIBUTES.get((name, member), member.name.lower())
-        if member is MemoryFormat.PRESERVE:
-            unsupported[name] = (
-                "torch.empty has no tensor whose format it could preserve; "
-                "leave it unset, which is what torch.empty_like preserves by"
-            )
+        if reason := _BEYOND_TORCH_EMPTY.get((name, member)):
+            unsupported[name] = reason
         elif hasattr(torch, attribute):
             result[name] = getattr(torch, attribute)
         else:

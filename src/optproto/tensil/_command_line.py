@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 from optproto._core import OptionsError, Problem, did_you_mean, is_list, read_file, report, show
 from optproto.tensil._architecture import Architecture
@@ -11,6 +12,7 @@ from optproto.tensil._input_shape import is_writable_name, parse_shapes
 from optproto.tensil._tarch import parse_tarch
 from optproto.tensil.v1.compiler_options import CompilerOptions, Strategy
 
+_C = TypeVar("_C", bound=CompilerOptions)
 _SWITCHES = {
     "-s": "print_summary",
     "--layers-summary": "print_layers_summary",
@@ -87,8 +89,7 @@ def write(options: CompilerOptions, arch_file: str) -> list[str]:
     return [word for pair in flags.items() for word in pair]
 
 
-def read(argv: Iterable[str]) -> dict[str, Any]:
-    """The fields that a command line sets, as a document."""
+def read(cls: type[_C], argv: Iterable[str]) -> _C:
     if not is_list(argv):
         raise TypeError(f"expected a list of arguments, got {type(argv).__name__}")
     fields: dict[str, Any] = {}
@@ -102,8 +103,12 @@ def read(argv: Iterable[str]) -> dict[str, Any]:
             fields |= read_fields
         except OptionsError as error:
             problems += error.under(name).problems
+    try:
+        options = cls.from_dict({"print_progress": False} | fields)
+    except OptionsError as error:
+        raise OptionsError([*problems, *error.problems]) from None
     report(problems)
-    return {"print_progress": False} | fields
+    return options
 
 
 def _flags(words: list[str], problems: list[Problem]) -> Iterator[tuple[str, str]]:
@@ -116,7 +121,7 @@ def _flags(words: list[str], problems: list[Problem]) -> Iterator[tuple[str, str
     while words:
         spelt, equals, value = words.pop().partition("=")
         flag = _SHORT_FLAGS.get(spelt, spelt)
-        if not equals and words and (flag in _FREE_TEXT or not words[-1].startswith("-")):
+        if not equals and words and (flag in _FREE_TEXT or not re.match(r"-\D", words[-1])):
             equals, value = " ", words.pop()
         if flag not in _FLAGS:
             problems.append(Problem("", f"unknown flag {show(spelt)}{did_you_mean(spelt, _FLAGS)}"))
@@ -131,7 +136,7 @@ def _flags(words: list[str], problems: list[Problem]) -> Iterator[tuple[str, str
 def _fields_for(name: str, value: str) -> dict[str, Any]:
     if name == "arch":
         try:
-            return {name: Architecture.from_dict(parse_tarch(read_file(value), value))}
+            return {name: Architecture.from_dict(parse_tarch(read_file(value), value)).validate()}
         except OptionsError as error:
             raise error.in_file(value) from None
     if name == "input_shapes":

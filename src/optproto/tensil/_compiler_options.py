@@ -32,7 +32,7 @@ class CompilerOptions(generated.CompilerOptions):
 
         -m and -o are passed over. Raises OptionsError with every problem.
         """
-        return cls.from_dict(_command_line.read(argv)).validate()
+        return _command_line.read(cls, argv).validate()
 
     def _cross_check(self) -> Iterator[Problem]:
         if self.has("input_shapes"):

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from optproto._core import Doubt, Problem, import_runtime, public
-from optproto._core.errors import path_step
+from optproto._core import Doubt, Problem, import_runtime, path_step, public
 from optproto.tensorflow.v1 import config as generated
 
 if TYPE_CHECKING:

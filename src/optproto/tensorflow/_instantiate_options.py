@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
-from optproto._core import Doubt, OptionsError, Problem, import_runtime, public, show
+from optproto._core import Doubt, OptionsError, Problem, import_runtime, path_step, public, show
 from optproto._core.compat import DECODE_ERRORS
-from optproto._core.errors import path_step
 from optproto.tensorflow._config import executor_doubts
 from optproto.tensorflow._device_names import DEVICE_NAME, canonical_device, spelling_doubts
 from optproto.tensorflow._graph_collector import GraphCollector

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from optproto._core import Doubt, check_handover, report
-from optproto._core.errors import is_within
+from optproto._core import Doubt, check_handover, is_within, report
 from optproto.tensorflow.v1.instantiate_options import InstantiateOptions
 
 # Every other field is refused, so one that is added to the schema cannot be dropped unnoticed.

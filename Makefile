@@ -2,31 +2,83 @@
 PYTHON ?= python3
 # The pinned generator has no wheels past Python 3.12.
 GENERATE_PYTHON ?= $(PYTHON)
+OLDEST_PYTHON ?= python3.10
+NEWEST_PYTHON ?= python3.13
+FUZZ_SECONDS ?= 180
 
 env = .venvs/$(1)/.ready
-bin = .venvs/$(1)/bin
+bin = $(CURDIR)/.venvs/$(1)/bin
+# Runs a command with an environment's programs first on the PATH.
+in = PATH="$(call bin,$(1)):$$PATH"
 
-.PHONY: test generate check-generated stage-generated
+.PHONY: demo test test-runtimes test-interop test-install test-matrix lint bench fuzz baseline
+.PHONY: generate check-generated stage-generated
+
+demo: $(call env,demo)
+	@mkdir -p build/demo
+	cd build/demo && $(call in,demo) sh -x ../../examples/compile_job.sh
+	$(call in,demo) python examples/service/demo.py
 
 test: $(call env,test)
-	$(call bin,test)/python -m pytest tests/unit tests/tooling
+	$(call in,test) python -m pytest tests/unit tests/checkers
+
+test-runtimes: $(call env,runtimes)
+	$(call in,runtimes) python -m pytest tests/runtimes
+
+# Other languages must be able to work from the wheel, so this is no editable install.
+test-interop: $(call env,interop)
+	$(call in,interop) python -m pip install --quiet --force-reinstall --no-deps .
+	$(call in,interop) python -m pytest tests/interop
+
+test-install: $(call env,install)
+	$(call in,install) python -m pytest tests/install
+
+# protobuf 4.25 itself warns on Python 3.12 and later.
+MATRIX := oldest-4.25 oldest-6.31 newest-5.29 newest-latest
+test-matrix: $(MATRIX:%=test-matrix-%)
+
+test-matrix-%: $(call env,matrix-%)
+	$(call in,matrix-$*) PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION=upb python -m pytest -q tests/unit
+	$(call in,matrix-$*) PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION=python python -m pytest -q tests/unit
+
+lint: $(call env,lint)
+	$(call in,lint) ruff check
+	$(call in,lint) ruff format --check
+	$(call in,lint) mypy
+	$(call in,lint) lint-imports --no-cache
+	$(call in,lint) buf lint
+	$(call in,lint) buf format --diff --exit-code
+	$(call in,lint) buf breaking --against tests/compatibility/schema.binpb
+
+# Records today's schema, defaults and Python names as what later changes are checked against.
+baseline: $(call env,lint)
+	$(call in,lint) buf breaking --against tests/compatibility/schema.binpb
+	$(call in,lint) buf build --exclude-source-info -o tests/compatibility/schema.binpb
+	$(call in,lint) python tests/compatibility/snapshots.py
+
+bench: $(call env,bench)
+	$(call in,bench) python benchmarks/run.py
+
+fuzz: $(call env,fuzz)
+	$(call in,fuzz) OPTPROTO_THOROUGHNESS=20 python -m pytest -q tests/unit/properties
+	$(call in,fuzz) python tests/fuzz/run.py $(FUZZ_SECONDS)
 
 # Generation. The output is built beside a copy of the sources that has no v1/ folders.
 
 STAGE := build/generated
-PROTOC := PATH="$(CURDIR)/$(call bin,generate):$$PATH" PYTHONPATH=$(STAGE)/src \
-	PYTHONDONTWRITEBYTECODE=1 python -m grpc_tools.protoc -I proto
+PROTOC := $(call in,generate) PYTHONPATH=$(STAGE)/src PYTHONDONTWRITEBYTECODE=1 \
+	python -m grpc_tools.protoc -I proto $$(find proto -name '*.proto')
+WRAPPERS := --quiet --no-cache --config pyproject.toml \
+	$$(find $(STAGE) -path '$(STAGE)/*/v1/*.py' ! -name '*_pb2.py')
 
+# Two passes, because the plugin imports the annotations' stubs.
 stage-generated: $(call env,generate)
 	rm -rf $(STAGE) && mkdir -p $(STAGE) && cp -R src $(STAGE)
 	find $(STAGE) \( -name v1 -o -name __pycache__ \) -prune -exec rm -r {} +
-	$(PROTOC) --python_out=$(STAGE)/src --mypy_out=quiet:$(STAGE)/src $$(find proto -name '*.proto')
-	$(PROTOC) --plugin=src/optproto/_codegen/protoc-gen-optproto --optproto_out=$(STAGE) \
-		$$(find proto -name '*.proto')
-	$(call bin,generate)/ruff check --quiet --no-cache --config pyproject.toml --select F401,I --fix \
-		$$(find $(STAGE) -path '*/v1/*.py' ! -name '*_pb2.py')
-	$(call bin,generate)/ruff format --quiet --no-cache --config pyproject.toml \
-		$$(find $(STAGE) -path '*/v1/*.py' ! -name '*_pb2.py')
+	$(PROTOC) --python_out=$(STAGE)/src --mypy_out=quiet:$(STAGE)/src
+	$(PROTOC) --plugin=src/optproto/_codegen/protoc-gen-optproto --optproto_out=$(STAGE)
+	$(call in,generate) ruff check --select F401,I --fix $(WRAPPERS)
+	$(call in,generate) ruff format $(WRAPPERS)
 
 generate: stage-generated
 	find src -name v1 -prune -exec rm -r {} +
@@ -37,16 +89,26 @@ check-generated: stage-generated
 	diff -ru -x __pycache__ src $(STAGE)/src
 	diff -u docs/reference.md $(STAGE)/docs/reference.md
 
-# Environments, one for each dependency group. Groups need pip 25.1.
+# Environments: $(1) is the interpreter, and $(2) what to install. Groups need pip 25.1.
+
+define create
+	$(1) -m venv --clear $(@D)
+	$(@D)/bin/python -m pip install --quiet 'pip>=25.1'
+	$(@D)/bin/python -m pip install --quiet $(2)
+	touch $@
+endef
+protobuf = $(if $(filter latest,$(1)),protobuf,'protobuf==$(1).*')
+
+.SECONDARY:
 
 $(call env,generate): pyproject.toml
-	$(GENERATE_PYTHON) -m venv --clear $(@D)
-	$(@D)/bin/python -m pip install --quiet 'pip>=25.1'
-	$(@D)/bin/python -m pip install --quiet --group generate
-	touch $@
+	$(call create,$(GENERATE_PYTHON),--group generate)
+
+$(call env,matrix-oldest-%): pyproject.toml
+	$(call create,$(OLDEST_PYTHON),--editable . --group unit $(call protobuf,$*))
+
+$(call env,matrix-newest-%): pyproject.toml
+	$(call create,$(NEWEST_PYTHON),--editable . --group unit $(call protobuf,$*))
 
 $(call env,%): pyproject.toml
-	$(PYTHON) -m venv --clear $(@D)
-	$(@D)/bin/python -m pip install --quiet 'pip>=25.1'
-	$(@D)/bin/python -m pip install --quiet --editable . --group $*
-	touch $@
+	$(call create,$(PYTHON),--editable . --group $*)

@@ -1,0 +1,72 @@
+"""A user's program. The checkers must flag each line that ends in `# wrong`, and no other."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from typing_extensions import assert_type
+
+import optproto
+from optproto.armnn import BackendOptions, Compute, DelegateOptions, LogSeverity
+from optproto.lamp import Device, DType, STenOptions
+from optproto.tensil import Architecture, CompilerOptions, MemoryTag, Strategy, TracepointCondition
+from optproto.tensorflow import (
+    AttrValue,
+    ConfigProto,
+    ExperimentalCompile,
+    FunctionSpec,
+    GPUOptions,
+    InstantiateOptions,
+)
+
+job = (
+    CompilerOptions(arch=Architecture.board("pynqz1"), input_shapes=["x[1]", [None, 3]])
+    .with_strategy(Strategy.LOCAL_VARS)
+    .with_added_tracepoint_conditions(TracepointCondition(tag=MemoryTag.LOCAL))
+    .replace(target_path=Path("out"), input_batch_size=None)
+    .validate()
+)
+assert_type(job, CompilerOptions)
+assert_type(job.arch.instruction_bytes + job.input_batch_size, int)
+assert_type(job.strategy, Strategy)
+assert_type(job.tracepoint_conditions, tuple[TracepointCondition, ...])
+assert_type(job.to_proto().print_progress, bool)
+assert_type(optproto.load("job.yaml", type=CompilerOptions).to_args("a.tarch"), list[str])
+assert_type(optproto.dumps(job, "binpb"), bytes)
+assert_type(optproto.dumps(job, "yaml"), str)
+
+tensor = STenOptions(dtype="fp16").with_device("cuda:1").to_long().merge_in(STenOptions())
+assert_type(tensor.device, Device | None)
+assert_type(tensor.dtype, DType | None)
+
+delegate = (
+    DelegateOptions(backends=Compute.CPU_ACC)
+    .with_backends([Compute.GPU_ACC, "CpuRef"])
+    .with_added_backend_options(BackendOptions.of("GpuAcc", TuningLevel=2))
+    .with_fast_math()
+)
+assert_type(delegate.to_delegate_options(), dict[str, str])
+assert_type(delegate.resolve_hook("debug_callback", {"a": Path()}), Path | None)
+
+config = ConfigProto(gpu_options=GPUOptions(allow_growth=True), device_count={"GPU": 0})
+assert_type(config.device_count, Mapping[str, int])
+assert_type(config.with_experimental(ConfigProto.Experimental(use_tfrt=True)), ConfigProto)
+call = InstantiateOptions(input_tensor_shapes={0: [1, 3], 1: "unknown"}).with_config_proto(config)
+assert_type(call.config_proto, ConfigProto)
+assert_type(AttrValue(type="float32").list, AttrValue.ListValue | None)
+spec = FunctionSpec(experimental_compile=False).with_experimental_compile(ExperimentalCompile.ON)
+assert_type(spec.experimental_compile.to_bool(), bool | None)
+
+CompilerOptions(input_bach_size=4)  # wrong
+job.with_print_sumary(True)  # wrong
+job.replace(print_sumary=True)  # wrong
+print(job.arch.aray_size)  # wrong
+job.with_input_batch_size("4")  # wrong
+job.with_strategy(MemoryTag.LOCAL)  # wrong
+job.input_batch_size = 4  # wrong
+tensor.with_dtype(LogSeverity.INFO)  # wrong
+tensor.with_requires_grad(1)  # wrong
+DelegateOptions(backends="CpuAcc")  # wrong
+delegate.with_logging_severity(2)  # wrong
+call.with_input_devices("/cpu:0")  # wrong
+call.with_config_proto(GPUOptions())  # wrong
+spec.with_experimental_compile(DType.BOOL)  # wrong

@@ -1,0 +1,93 @@
+"""What programs may rely on and buf does not see, one fact a line. Run it to record new ones."""
+
+import argparse
+import enum
+import importlib
+import inspect
+from pathlib import Path
+
+from optproto._cli.arguments import build_parser
+from optproto._core.enums import EnumKind
+from optproto._core.summary import rules_of
+from optproto._formats.table import SUFFIXES
+from optproto._formats.type_names import FAMILIES, all_classes
+
+
+def rules():
+    """Every field's default and bounds, and every other spelling of an enum's values."""
+    for cls in all_classes():
+        for name, field in cls._fields.items():
+            stated = [rule for rule in rules_of(field) if not rule.startswith("also read as")]
+            yield f"{cls._schema.short_name}.{name}: {', '.join(stated) or 'no rules'}"
+            yield from (
+                f"{cls._schema.short_name}.{name} = {alias}" for alias in field.rules.aliases
+            )
+            if isinstance(kind := field.kind, EnumKind):
+                for alias, number in kind.aliases.items():
+                    yield f"{kind.descriptor.full_name}.{kind.names[number]} = {alias}"
+
+
+def api():
+    for module in map(importlib.import_module, ["optproto", *(f"optproto.{f}" for f in FAMILIES)]):
+        for name in module.__all__:
+            yield from _member(f"{module.__name__}.{name}", getattr(module, name))
+    for format, suffixes in SUFFIXES.items():
+        yield from (f"format {format} {suffix}".strip() for suffix in ("", *suffixes))
+    yield from _command("optproto", build_parser())
+
+
+def _member(path, value):
+    if inspect.isclass(value):
+        yield from _class(path, value)
+    elif inspect.isroutine(value):
+        parameters = inspect.signature(value).parameters.values()
+        plain = [p.replace(annotation=p.empty) for p in parameters if p.name != "self"]
+        yield f"{path}({', '.join(str(p) for p in plain if p.kind != p.KEYWORD_ONLY)})"
+        # One line each, so that a new field only adds lines.
+        yield from (f"{path}(*, {p})" for p in plain if p.kind == p.KEYWORD_ONLY)
+    else:
+        yield f"{path} = {value.value}" if isinstance(value, enum.Enum) else path
+
+
+def _class(path, cls):
+    bases = [
+        base
+        for base in ("Options", "OptionsError", "ValueError", "UserWarning", "IntEnum")
+        if base in [parent.__name__ for parent in cls.__mro__[1:]]
+    ]
+    yield f"{path}: class of {', '.join(bases) or 'object'}"
+    names = set(getattr(cls, "__members__", ()))
+    for owner in cls.__mro__:
+        # What every options class inherits is listed once, under Options.
+        if owner.__module__.startswith("optproto") and (
+            owner is cls or owner.__name__ != "Options"
+        ):
+            names |= {name for name in vars(owner) if name[0] != "_" or name == "__init__"}
+    for name in names:
+        yield from _member(f"{path}.{name}", getattr(cls, name))
+
+
+def _command(path, parser):
+    yield f"command {path}"
+    for action in parser._actions:
+        if isinstance(action, argparse._SubParsersAction):
+            for name, inner in action.choices.items():
+                yield from _command(f"{path} {name}", inner)
+        else:
+            need = " required" if action.option_strings and action.required else ""
+            yield from (
+                f"command {path} {flag}{need}" for flag in action.option_strings or [action.metavar]
+            )
+
+
+SNAPSHOTS = {Path(__file__).with_name(f"{facts.__name__}.txt"): facts for facts in (rules, api)}
+
+
+def recorded(path):
+    return set(path.read_text().splitlines())
+
+
+if __name__ == "__main__":
+    # It only adds. Taking a line back is a break, and takes an edit by hand.
+    for path, facts in SNAPSHOTS.items():
+        path.write_text("".join(f"{line}\n" for line in sorted({*recorded(path), *facts()})))

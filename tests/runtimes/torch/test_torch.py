@@ -1,0 +1,152 @@
+import json
+
+import pytest
+import torch
+from support.problems import problems_of
+
+from optproto import UnsupportedOptionError
+from optproto.lamp import Device, DeviceType, DType, Layout, MemoryFormat, STenOptions
+
+# torch calls several dtypes and layouts experimental, in beta or deprecated.
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::UserWarning:torch",
+    "ignore:.*(experimental|beta state|deprecated|no longer used):UserWarning",
+)
+
+
+def empty(options, rank=2):
+    return torch.empty([2] * rank, **options.to_torch())
+
+
+def test_unset_options_are_left_out():
+    assert STenOptions().to_torch() == {}
+    options = STenOptions(requires_grad=False, pinned_memory=False)
+    assert options.to_torch() == {"requires_grad": False, "pin_memory": False}
+    torch.set_default_dtype(torch.float64)
+    try:
+        assert empty(options).dtype == torch.float64
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
+def test_every_option_is_applied_and_read_back():
+    options = STenOptions(
+        dtype="bf16",
+        device="meta",
+        layout="strided",
+        requires_grad=True,
+        pinned_memory=False,
+        memory_format="channels_last",
+    )
+    tensor = empty(options, rank=4)
+    assert (tensor.dtype, tensor.is_meta, tensor.requires_grad) == (torch.bfloat16, True, True)
+    assert tensor.stride() == (8, 1, 4, 2)
+    assert STenOptions.from_torch(tensor) == options
+
+
+def test_the_enums_hold_all_that_torch_has():
+    for name, ours, theirs in (("dtype", DType, torch.dtype), ("layout", Layout, torch.layout)):
+        names = {str(value) for value in vars(torch).values() if isinstance(value, theirs)}
+        assert {getattr(STenOptions(**{name: text}), name) for text in names} == set(ours)
+
+
+@pytest.mark.parametrize("dtype", DType, ids=str)
+def test_every_dtype(dtype):
+    tensor = empty(STenOptions(dtype=dtype))
+    assert str(tensor.dtype) == f"torch.{dtype.name.lower()}"
+    assert STenOptions.from_torch(tensor).dtype is dtype
+    with_grad = STenOptions(dtype=dtype, requires_grad=True)
+    if tensor.dtype.is_floating_point or tensor.dtype.is_complex:
+        assert empty(with_grad).requires_grad
+    else:
+        assert problems_of(with_grad.to_torch)
+
+
+BLOCKS = (Layout.SPARSE_BSR, Layout.SPARSE_BSC)
+
+
+@pytest.mark.parametrize("layout", sorted({*Layout} - {*BLOCKS, Layout.JAGGED}), ids=str)
+def test_every_layout_that_torch_empty_makes(layout):
+    tensor = empty(STenOptions(layout=layout))
+    assert str(tensor.layout).removeprefix("torch.").lstrip("_") == layout.name.lower()
+    assert STenOptions.from_torch(tensor).layout is layout
+
+
+@pytest.mark.parametrize("layout", BLOCKS, ids=str)
+def test_block_layouts_are_read_but_not_handed_over(layout):
+    theirs = getattr(torch, layout.name.lower())
+    with pytest.raises(RuntimeError):
+        torch.empty(2, 2, layout=theirs)
+    options = STenOptions.from_torch(torch.eye(2).to_sparse(layout=theirs, blocksize=(1, 1)))
+    assert options.layout is layout
+    assert "use Tensor.to_sparse" in problems_of(options.to_torch, error=UnsupportedOptionError)[0]
+
+
+def test_jagged_is_refused_since_torch_empty_drops_it():
+    assert torch.empty(2, 2, layout=torch.jagged).layout == torch.strided
+    nested = torch.nested.nested_tensor([torch.ones(1), torch.ones(2)], layout=torch.jagged)
+    options = STenOptions.from_torch(nested)
+    assert options.layout is Layout.JAGGED
+    assert "use torch.nested" in problems_of(options.to_torch, error=UnsupportedOptionError)[0]
+
+
+@pytest.mark.parametrize(
+    ("memory_format", "rank"),
+    [
+        (MemoryFormat.CONTIGUOUS, 4),
+        (MemoryFormat.CHANNELS_LAST, 4),
+        (MemoryFormat.CHANNELS_LAST_3D, 5),
+    ],
+)
+def test_memory_formats(memory_format, rank):
+    tensor = empty(STenOptions(memory_format=memory_format), rank)
+    assert STenOptions.from_torch(tensor).memory_format is memory_format
+
+
+def test_strides_that_fit_no_format_read_as_unset():
+    assert STenOptions.from_torch(torch.empty(2, 3).T).memory_format is None
+
+
+@pytest.mark.parametrize(
+    "kind", [kind for kind in DeviceType if kind is not DeviceType.METAL], ids=str
+)
+def test_every_device_type(kind):
+    for index in (None, 0, 127):
+        device = STenOptions(device=Device(type=kind, index=index)).to_torch()["device"]
+        assert (device.type, device.index) == (kind.name.lower(), index)
+
+
+def test_real_device_strings_reach_torch_unchanged(corpus):
+    cases = json.loads((corpus / "torch/torch_device_strings.json").read_text())["strings"]
+    accepted = [case["input"] for case in cases if case["ok"] and not case.get("index_wrapped")]
+    assert len(accepted) > 30
+    assert [STenOptions(device=text).to_torch()["device"] for text in accepted] == [
+        *map(torch.device, accepted)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("options", "path"),
+    [
+        (STenOptions(device=Device(type="metal")), "device"),
+        (STenOptions(memory_format="preserve"), "memory_format"),
+        (STenOptions(dtype=DType(99)), "dtype"),
+        (STenOptions(device=Device(type=DeviceType(99))), "device.type"),
+    ],
+)
+def test_what_torch_cannot_take(options, path):
+    [problem] = problems_of(options.to_torch, error=UnsupportedOptionError)
+    assert problem.startswith(path + ": ")
+    assert options.to_torch(ignore=[path]) == {}
+
+
+def test_a_dtype_that_the_installed_torch_lacks_is_named(monkeypatch):
+    monkeypatch.delattr(torch, "float8_e4m3fn")
+    assert problems_of(
+        STenOptions(dtype="float8_e4m3fn").to_torch, error=UnsupportedOptionError
+    ) == [f"dtype: torch {torch.__version__} has no float8_e4m3fn; use a newer torch"]
+
+
+def test_from_torch_takes_only_a_tensor():
+    with pytest.raises(TypeError, match=r"expected a torch\.Tensor"):
+        STenOptions.from_torch(torch.float32)

@@ -1,0 +1,132 @@
+import json
+
+import pytest
+from support.delegate_keys import KEYS
+from support.problems import problems_of, warnings_of
+
+import optproto
+from optproto.armnn import BackendOptions, Compute, DelegateOptions
+
+read = DelegateOptions.from_delegate_options
+BOTH = DelegateOptions(backends=["GpuAcc", "CpuAcc"])
+
+
+@pytest.mark.filterwarnings("ignore:profiling_options.file_format")
+@pytest.mark.parametrize("key", KEYS)
+def test_each_key_lands_in_its_place_and_comes_back(key):
+    value, place = KEYS[key]
+    base = {"backends": "GpuAcc,CpuAcc"}
+    if key == "timeline-profiling":
+        base["enable-external-profiling"] = "1"
+    keys = base | {key: value}
+    expected = read(base).updated(place)
+    text = ";".join(map(":".join, keys.items()))
+    assert read(keys) == read(list(keys.items())) == read(text) == expected
+    assert list(expected.to_delegate_options().items()) == list(keys.items())
+    assert optproto.dumps(expected, "armnn") == text
+    assert optproto.loads(text + ";\r\n", "armnn") == expected
+
+
+def test_only_what_differs_from_the_default_is_written():
+    spelt_out = "debug-data:false;gpu-enable-profiling:False;counter-capture-period:10000;infer-output-shape:0"
+    assert read(spelt_out) == read("") == DelegateOptions()
+    assert DelegateOptions().to_delegate_options() == {"backends": "CpuRef"}
+
+
+def test_what_is_plainly_meant_is_read():
+    options = read({"Number_Of_Threads": " 4", "debug-data": True, "backends": "cpuacc, CpuRef,"})
+    assert list(options.to_delegate_options().items()) == [
+        ("backends", "CpuAcc,CpuRef"),
+        ("debug-data", "1"),
+        ("number-of-threads", "4"),
+    ]
+    assert read({"backends": [Compute.GPU_ACC, "CpuAcc"]}) == BOTH
+
+
+def test_a_key_whose_backend_is_not_listed_is_kept_with_a_warning():
+    assert "Arm NN will drop 'TuningLevel'" in warnings_of(read, "gpu-tuning-level:2")[0]
+    with pytest.warns(optproto.OptionsWarning):
+        assert read("enable-fast-math:1").to_delegate_options()["enable-fast-math"] == "1"
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ("number-of-thread:4", "number-of-thread: unknown key; did you mean number-of-threads?"),
+        ("number-of-threads:four", "number-of-threads: expected an integer, got 'four'"),
+        ("number-of-threads:-1", "number-of-threads: -1 is below the minimum, 0"),
+        ({"number-of-threads": True}, "number-of-threads: expected an integer, got true"),
+        ("counter-capture-period:100u", "counter-capture-period: expected an integer"),
+        ("gpu-tuning-level:7", "gpu-tuning-level: GpuAcc would ignore a TuningLevel of 7"),
+        ("internal-profiling-detail:3", "internal-profiling-detail: expected 1 (with events) or 2"),
+        ("debug-data:falsey", "debug-data: expected true or false"),
+        ({"logging-severity": 2}, "logging-severity: unknown LogSeverity '2'"),
+        ({"serialize-to-dot": None}, "serialize-to-dot: has no value"),
+        ({"backends": ""}, "backends: cannot be empty"),
+        ("backends:CpuAcc;backends:GpuAcc", "backends: given twice"),
+        ("gpu-tuning-file:C:/t.bin", "expected key:value, got 'gpu-tuning-file:C:/t.bin'"),
+        ("gpu-tuning-file:a;b", "expected key:value, got 'b'"),
+        ("backends=CpuAcc", "expected key:value"),
+        ("backends:CpuAcc,debug-data:1", "expected key:value"),
+    ],
+)
+def test_refusals(given, expected):
+    [problem] = problems_of(read, given)
+    assert problem.startswith(expected)
+
+
+@pytest.mark.parametrize(
+    ("change", "path"),
+    [
+        ({"debug_callback": "dump"}, "debug_callback"),
+        ({"optimizer_options.export_enabled": True}, "optimizer_options.export_enabled"),
+        ({"optimizer_options.debug_to_file": True}, "optimizer_options.debug_to_file"),
+        ({"optimizer_options.profiling_enabled": True}, "optimizer_options.profiling_enabled"),
+        ({"internal_profiling_enabled": True}, "internal_profiling_enabled"),
+        ({"serialize_to_dot": "a\0b"}, "serialize_to_dot"),
+        ({"backends": ["GpuAcc", "CpuAcc", "A,B"]}, "backends[2]"),
+        ({"logging_severity": 9}, "logging_severity"),
+        (
+            {"backend_options": BackendOptions.of("GpuAcc", MLGOTuningFilePath="m")},
+            "backend_options[0].options[0]",
+        ),
+        *(
+            (
+                {"optimizer_options.model_options": BackendOptions.of("CpuAcc", **{name: True})},
+                "optimizer_options.model_options[0].options[0]",
+            )
+            for name in ("SmeEnabled", "FastMathEnabled")
+        ),
+    ],
+)
+def test_what_no_key_can_express(change, path):
+    base = BOTH.updated({"optimizer_options.debug": True})
+    options = base.updated(change)
+    [problem] = problems_of(options.to_delegate_options, error=optproto.UnsupportedOptionError)
+    assert problem.startswith(path + ": ")
+    assert options.to_delegate_options(ignore=[path]) == base.to_delegate_options()
+
+
+def test_only_the_string_form_refuses_colons():
+    options = BOTH.with_serialize_to_dot("C:/a;b.dot")
+    assert options.to_delegate_options()["serialize-to-dot"] == "C:/a;b.dot"
+    assert problems_of(optproto.dumps, options, "armnn", error=optproto.UnsupportedOptionError) == [
+        "serialize-to-dot: the string form cannot hold 'C:/a;b.dot'; use to_delegate_options()"
+    ]
+
+
+def test_real_options_give_their_intended_result(corpus):
+    cases = json.loads((corpus / "armnn/real_options.json").read_text())
+    cases = [case for case in cases if case["form"] != "armnn_settings"]
+    assert len(cases) == 21
+    for case in cases:
+        meant = case.get("intended", case["expected"])
+        if "error" in meant:
+            assert "unknown" in problems_of(read, case["input"])[0]
+        else:
+            assert read(case["input"]).to_delegate_options() == {
+                key: ",".join(value)
+                if key == "backends"
+                else str(int(value) if value is True else value)
+                for key, value in meant.items()
+            }

@@ -1,0 +1,84 @@
+"""Every class, with any values, comes back whole from every form."""
+
+import copy
+import json
+import pickle
+
+import jsonschema
+import pytest
+from google.protobuf import json_format, text_format
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from support.strategies import CLASSES, arguments, class_id, instances, seeded
+
+import optproto
+from optproto._core.unknown import unknown_enum_numbers
+
+FORMATS = ("json", "yaml", "toml", "text", "binpb", "pb", "hex")
+each_class = pytest.mark.parametrize("cls", CLASSES, ids=class_id)
+
+
+def copies_of(options):
+    cls = type(options)
+    for name in FORMATS:
+        yield name, optproto.loads(optproto.dumps(options, name), name, type=cls, validate=False)
+    yield "bytes", cls.from_bytes(options.to_bytes())
+    yield "proto", cls.from_proto(options.to_proto())
+    yield "any", optproto.from_any(options.to_any())
+    yield "to_json", cls.from_json(options.to_json())
+    yield "dict", cls.from_dict(options.to_dict())
+    yield "pickle", pickle.loads(pickle.dumps(options))
+    yield "deepcopy", copy.deepcopy(options)
+    family = vars(getattr(optproto, class_id(cls).partition(".")[0]))
+    yield "repr", eval(repr(options), {**family, "inf": float("inf")})
+
+
+def check_copies(options):
+    for route, other in copies_of(options):
+        assert type(other) is type(options), route
+        assert other == options, route
+        assert other.diff(options) == [], route
+        assert (hash(other), other.fingerprint()) == (hash(options), options.fingerprint()), route
+
+
+@each_class
+@seeded(12)
+@given(data=st.data())
+def test_any_mix_of_fields_round_trips(cls, data):
+    check_copies(data.draw(instances(cls)))
+
+
+@each_class
+@seeded(3)
+@given(data=st.data())
+def test_every_single_field_round_trips(cls, data):
+    for name in cls._fields:
+        check_copies(cls(**{name: data.draw(arguments(cls, name, 1))}))
+
+
+@each_class
+@seeded(12)
+@given(data=st.data())
+def test_json_and_text_agree_with_protobufs_own(cls, data):
+    options = data.draw(instances(cls))
+    message = options.to_proto()
+    assert cls.from_proto(json_format.Parse(options.to_json(), type(message)())) == options
+    assert cls.from_json(json_format.MessageToJson(message)) == options
+    assert json.loads(options.to_json()).keys() == json_format.MessageToDict(message).keys()
+    for style in (
+        {},
+        {"as_one_line": True, "pointy_brackets": True, "use_short_repeated_primitives": True},
+    ):
+        text = text_format.MessageToString(message, **style)
+        assert optproto.loads(text, "text", type=cls, validate=False) == options
+
+
+@each_class
+@seeded(6)
+@given(data=st.data())
+def test_what_we_write_passes_the_json_schema(cls, data):
+    options = data.draw(instances(cls))
+    assume(not list(unknown_enum_numbers(cls._schema, options.to_proto())))
+    validator = jsonschema.Draft202012Validator(optproto.json_schema(cls))
+    validator.validate(json.loads(optproto.dumps(options, "json")))
+    validator.validate(options.to_dict())

@@ -1,0 +1,183 @@
+import json
+import shlex
+
+import pytest
+from support.problems import problems_of
+
+import optproto
+from optproto.tensil import (
+    Architecture,
+    CompilerOptions,
+    InputShape,
+    MemoryTag,
+    Strategy,
+    TracepointCondition,
+)
+
+BASE = CompilerOptions(arch="pynqz1")
+CONDITION = TracepointCondition(tag=MemoryTag.DRAM0, prefix="conv")
+
+
+@pytest.fixture
+def from_line(write):
+    optproto.save(BASE.arch, "a.tarch")
+    return lambda line: CompilerOptions.from_args(["-a", "a.tarch", *shlex.split(line)])
+
+
+@pytest.mark.parametrize(
+    ("name", "default", "value", "flags"),
+    [
+        ("input_batch_size", 1, 4, "-i [4] -v true"),
+        ("print_summary", False, True, "-v true -s true"),
+        ("print_layers_summary", False, True, "-v true --layers-summary true"),
+        ("print_scheduler_summary", False, True, "-v true --scheduler-summary true"),
+        ("print_progress", True, False, "-v false"),
+        ("print_program_with_comments", False, True, None),
+        ("print_program_file_name", None, "a.tasm", None),
+        ("print_graph_file_name", None, "", None),
+        ("tracepoint_conditions", (), (CONDITION,), None),
+        ("collect_backend_stats", False, True, None),
+        (
+            "strategy",
+            Strategy.LOCAL_ISOLATED,
+            Strategy.LOCAL_VARS_AND_CONSTS,
+            "--strategy local-vars-and-consts -v true",
+        ),
+        (
+            "input_shapes",
+            (),
+            (InputShape(name="x", dims=[1, -1]), InputShape(dims=[-1])),
+            "-i 'x[1, ], [ ]' -v true",
+        ),
+        ("print_partitions_summary", False, True, "-v true --partitions-summary true"),
+        ("print_program_assembly", False, True, "-v true --write-program-assembly true"),
+        ("print_graph", False, True, "-v true --write-graph true"),
+        ("target_path", None, "-my out", "-v true -t '-my out'"),
+    ],
+)
+def test_each_member_has_its_default_and_its_flag(from_line, name, default, value, flags):
+    options = BASE.replace(**{name: value})
+    assert (getattr(BASE, name), getattr(options, name)) == (default, value)
+    if flags:
+        assert options.to_args("a.tarch") == ["-a", "a.tarch", *shlex.split(flags)]
+        assert from_line(flags) == options
+    else:
+        [problem] = problems_of(options.to_args, "a", error=optproto.UnsupportedOptionError)
+        assert problem.startswith(f"{name}: tensil compile has no flag for it; ")
+        assert options.to_args("a", ignore=[name]) == BASE.to_args("a")
+
+
+@pytest.mark.parametrize("kind", ["strides", "instructions"])
+def test_summaries_that_need_another(from_line, kind):
+    options = BASE.updated({f"print_{kind}_summary": True})
+    with pytest.warns(optproto.OptionsWarning, match="prints nothing"):
+        assert options.to_args("a")[-2:] == [f"--{kind}-summary", "true"]
+    assert from_line(
+        f"-v true --{kind}-summary true --layers-summary true"
+    ) == options.with_print_layers_summary(True)
+
+
+def test_a_hand_over_validates_and_checks_what_it_ignores():
+    assert problems_of(CompilerOptions().to_args, "a") == ["arch: required, but not set"]
+    assert problems_of(BASE.to_args, "a", ["print_grap"]) == [
+        "ignore: CompilerOptions has no field 'print_grap'; did you mean print_graph?"
+    ]
+    with pytest.raises(TypeError):
+        BASE.to_args("a", ignore="print_graph")
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        ({"input_batch_size": 2, "input_shapes": ["[2]"]}, "input_batch_size: cannot be combined"),
+        ({"input_shapes": ["x[1]", "x[2]"]}, "input_shapes[1]: a second shape for 'x'"),
+        ({"input_shapes": [[1, 0]]}, "input_shapes[0].dims[1]: 0 is not a size"),
+        ({"input_shapes": [[]]}, "input_shapes[0].dims: required"),
+        (
+            {"input_shapes": [InputShape(name="a[0]", dims=[1])]},
+            "input_shapes[0].name: -i cannot hold",
+        ),
+        ({"target_path": "a\0b"}, "target_path: a command line cannot hold a NUL"),
+    ],
+)
+def test_what_tensil_would_crash_on_or_lose(fields, expected):
+    [problem] = problems_of(BASE.replace(**fields).to_args, "a")
+    assert problem.startswith(expected)
+
+
+def test_memory_tags_go_by_name_in_both_generations():
+    assert TracepointCondition(tag="Vars").tag is MemoryTag.DRAM0
+    assert TracepointCondition(tag="Consts").tag is MemoryTag.DRAM1
+
+
+def test_a_real_command_line(from_line):
+    line = "tensil compile --model=m.onnx -o Identity:0 --arch=a.tarch --summary=true -i x[1,2],y[3] --target out"
+    assert CompilerOptions.from_args(line.split()) == BASE.replace(
+        print_summary=True,
+        print_progress=False,
+        input_shapes=["x[1, 2]", "y[3]"],
+        target_path="out",
+    )
+    assert from_line("-b 4 --backend-stats true -v true") == BASE.replace(
+        input_batch_size=4, collect_backend_stats=True
+    )
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("-v -s true", ["-v needs a value; even a switch takes true or false"]),
+        (
+            "--sumary true -v maybe",
+            [
+                "unknown flag '--sumary'; did you mean --summary?",
+                "print_progress: expected true or false, got 'maybe'",
+            ],
+        ),
+        ("-s true --summary true", ["print_summary: given twice"]),
+        ("-b 2 -i [4]", ["input_shapes: given twice"]),
+        ("-i [?]", ["input_shapes: '?' is not a size; leave a size blank for the model to set"]),
+        ("-b -1", ["input_batch_size: -1 is below the minimum, 1"]),
+        ("model.onnx", ["unknown flag 'model.onnx'"]),
+    ],
+)
+def test_bad_command_lines(from_line, line, expected):
+    assert problems_of(from_line, line) == expected
+
+
+def test_the_arch_file_is_named_in_its_problems(write):
+    optproto.save(Architecture.board("pynqz1").with_array_size(None), "a.json")
+    assert problems_of(CompilerOptions.from_args, ["-a", "gone.tarch"]) == [
+        "gone.tarch: arch: cannot be read: no such file or directory"
+    ]
+    assert problems_of(CompilerOptions.from_args, ["-a", "a.json"]) == [
+        "a.json: arch.array_size: required, but not set"
+    ]
+    assert problems_of(CompilerOptions.from_args, []) == ["arch: required, but not set"]
+    with pytest.raises(TypeError):
+        CompilerOptions.from_args("-a a.tarch")
+
+
+def test_shapes_agree_with_tensils_parser(corpus, from_line):
+    cases = json.loads((corpus / "tensil/tensil_parser_vectors.json").read_text())[
+        "input_shapes_parse"
+    ]
+    # Tensil loses a shape, crashes, or drops blanks at the end, although the meaning is plain.
+    mended = {
+        "x[1],y[2],[3]": "x[1], y[2], [3]",
+        "x[1] ,y[2]": "x[1],y[2]",
+        "x[1,2],y[3,4]": "x[1,2], y[3,4]",
+        "[1,,]": "[1, , ]",
+    }
+    results = {case["input"]: case["result"] for case in cases}
+    for text in results:
+        expected = results[mended.get(text, text)]
+        line = shlex.join(["-i", text])
+        if isinstance(expected, str) or text in ("[-1]", "[0]", "x[1], x[2]"):
+            assert problems_of(from_line, line), text
+            continue
+        options = from_line(line)
+        shapes = options.input_shapes or [InputShape(dims=[options.input_batch_size])]
+        assert [
+            [s.name or None, [None if d < 0 else d for d in s.dims]] for s in shapes
+        ] == expected

@@ -1,0 +1,49 @@
+"""The protoc plugin, on a schema of its own. `make check-generated` covers the real one."""
+
+import ast
+
+import pytest
+from google.protobuf import text_format
+from google.protobuf.compiler.plugin_pb2 import CodeGeneratorRequest
+
+from optproto._codegen.__main__ import respond
+from optproto._core import schema
+
+REQUEST = r"""
+file_to_generate: "optproto/toy/v1/toy.proto"
+proto_file {
+  name: "optproto/toy/v1/toy.proto" package: "optproto.toy.v1" syntax: "proto3"
+  message_type {
+    name: "Toy"
+    field { name: "size" number: 1 type: TYPE_INT32 label: LABEL_OPTIONAL }
+    field { name: "%s" number: 2 type: TYPE_STRING label: LABEL_REPEATED }
+  }
+  source_code_info {
+    location { path: [4, 0] leading_comments: " A toy.\n" }
+    location { path: [4, 0, 2, 0] leading_comments: ' In C:\\new | \"\"\" or "cm"\n' }
+    location { path: [4, 0, 2, 1] leading_comments: " Names.\n" }
+  }
+}
+"""
+
+
+@pytest.fixture
+def generate(monkeypatch):
+    monkeypatch.setattr(schema, "_schemas", {})
+    return lambda name: respond(text_format.Parse(REQUEST % name, CodeGeneratorRequest()))
+
+
+def test_a_comment_stays_text_in_python_and_in_markdown(generate):
+    files = {file.name: file.content for file in generate("list").file}
+    toy = ast.parse(files["src/optproto/toy/v1/toy.py"]).body[-1]
+    methods = {
+        node.name: ast.get_docstring(node) for node in toy.body if isinstance(node, ast.FunctionDef)
+    }
+    assert methods["with_size"].strip() == r'In C:\new | """ or "cm"'
+    assert {"__init__", "replace", "list", "with_list", "with_added_list"} < methods.keys()
+    assert r'| In C:\\new \| """ or "cm" |' in files["docs/reference.md"]
+
+
+@pytest.mark.parametrize("name", ["validate", "replace", "class", "self", "with_size"])
+def test_a_name_clash_fails_generation(generate, name):
+    assert generate(name).error == f"optproto.toy.v1.Toy.{name}: the name {name} is taken"

@@ -1,0 +1,26 @@
+import re
+
+import pytest
+from support.manual import PAGES, ROOT, RUNTIME_PAGES, run_examples
+
+WITH_EXAMPLES = [
+    p for p in PAGES if p not in RUNTIME_PAGES and "```" in p.read_text(encoding="utf-8")
+]
+
+
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
+def test_examples(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run_examples(page)
+
+
+def test_links_lead_somewhere_and_the_readme_lists_every_page():
+    links = {
+        page: [
+            (page.parent / link).resolve()
+            for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+        ]
+        for page in PAGES
+    }
+    assert [link for targets in links.values() for link in targets if not link.exists()] == []
+    assert {page.resolve() for page in PAGES[1:]} <= set(links[ROOT / "README.md"])

@@ -58,6 +58,7 @@ baseline: $(call env,lint)
 
 bench: $(call env,bench)
 	$(call in,bench) python benchmarks/run.py
+	$(call in,bench) python benchmarks/limits.py
 
 fuzz: $(call env,fuzz)
 	$(call in,fuzz) OPTPROTO_THOROUGHNESS=20 python -m pytest -q tests/unit/properties

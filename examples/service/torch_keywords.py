@@ -9,6 +9,7 @@ TORCH_NAMES = {
     "MKLDNN": "_mkldnn",
     "CONTIGUOUS": "contiguous_format",
 }
+BEYOND_TORCH_EMPTY = ("JAGGED", "PRESERVE", "SPARSE_BSC", "SPARSE_BSR")
 
 
 def torch_keywords(options: STenOptions) -> dict[str, str]:
@@ -32,6 +33,6 @@ def to_source(value) -> str | None:
     if isinstance(value, Device):
         is_usable = value.type.is_recognized and value.type is not DeviceType.METAL
         return repr(str(value)) if is_usable else None
-    if not value.is_recognized or value.name == "PRESERVE":
+    if not value.is_recognized or value.name in BEYOND_TORCH_EMPTY:
         return None
     return "torch." + TORCH_NAMES.get(value.name, value.name.lower())

@@ -49,7 +49,7 @@ def _from_file(kind: Kind, file: str) -> object:
 
 
 def _from_yaml(path: str, text: str, kind: Kind | None) -> object:
-    from optproto._formats.yaml_events import parse_yaml
+    from optproto._formats.yaml_document import parse_yaml
 
     try:
         return parse_yaml(text)

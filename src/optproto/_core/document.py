@@ -13,22 +13,30 @@ from typing import Any
 class Text(str):
     """A string or a key, and the line that it stands on."""
 
-    line: int | None = None
-    # Set on a key that YAML's `<<` brought in, which yields to one that is written out.
-    is_inherited = False
+    __slots__ = ("line",)
+    line: int | None
 
 
 class Bare(Text):
     """An unquoted scalar as it was typed. The field's type says what it means."""
 
+    __slots__ = ()
+
     def __repr__(self) -> str:
         return str(self) if self.isprintable() else super().__repr__()
+
+
+class Inherited(Text):
+    """A key that YAML's `<<` brought in, which yields to one that is written out."""
+
+    __slots__ = ()
 
 
 class Items(list[Any]):
     """A list, and the line that it starts on."""
 
-    line: int | None = None
+    __slots__ = ("line",)
+    line: int | None
 
 
 class Pairs:

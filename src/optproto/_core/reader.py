@@ -8,7 +8,7 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from optproto._core.document import Bare, Pairs, line_of, pairs_of, text_at
+from optproto._core.document import Bare, Inherited, Pairs, line_of, pairs_of, text_at
 from optproto._core.errors import (
     OptionsError,
     OutOfBoundsError,
@@ -71,7 +71,7 @@ class Reader(Layer):
         if step not in named:
             named[step] = key
             return False
-        if not getattr(key, "is_inherited", False):
+        if not isinstance(key, Inherited):
             first = line_of(named[step])
             error = OptionsError(f"given twice (first on line {first})" if first else "given twice")
             self._refuse(error, path, line_of(key))

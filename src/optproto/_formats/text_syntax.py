@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from optproto._core import OptionsError, Pairs, Problem, show
 from optproto._core.document import Bare, Items, text_at
-from optproto._core.limits import MAX_LEVELS, TOO_DEEP, check_nesting
+from optproto._core.limits import check_nesting
 
 _TOKEN = re.compile(r"""#.*|"[^"]*"|'[^']*'|[\w.+-]+|\S""")
 _WORD = re.compile(r"[\w.+-]")
@@ -30,8 +30,9 @@ class Quoted(bytes):
 
 
 def parse_text(text: str) -> Pairs:
-    check_nesting(text.replace("\\\\", "x").replace("\\'", "x"), r""""[^"\n]*"?|'[^'\n]*'?|#.*""")
-    return _Parser(text).message(_END, 1)
+    plain = text.replace("\\\\", "x").replace("\\'", "x").replace("<", "{").replace(">", "}")
+    check_nesting(plain, r""""[^"\n]*"?|'[^'\n]*'?|#.*""")
+    return _Parser(text).message(_END)
 
 
 def unescape(body: str) -> bytes:
@@ -85,9 +86,7 @@ class _Parser:
             f"not valid text format: expected {wanted}, got {got if self._token else 'the end'}"
         )
 
-    def message(self, closer: str, level: int) -> Pairs:
-        if level > MAX_LEVELS + 1:
-            self._refuse(TOO_DEEP)
+    def message(self, closer: str) -> Pairs:
         message = Pairs([], self._line)
         while not self._accept(closer):
             if not self._token.isidentifier():
@@ -96,26 +95,24 @@ class _Parser:
             self._advance()
             if not self._accept(":") and self._token not in ("{", "<", "["):
                 self._unexpected(f"a colon after {show(key)}")
-            message.pairs.append(
-                (key, self._list(level) if self._token == "[" else self._value(level))
-            )
+            message.pairs.append((key, self._list() if self._token == "[" else self._value()))
             self._accept(",", ";")
         return message
 
-    def _list(self, level: int) -> Items:
+    def _list(self) -> Items:
         items = Items()
         items.line = self._line
         self._advance()
         while not self._accept("]"):
             if items and not self._accept(","):
                 self._unexpected("a comma or ]")
-            items.append(self._value(level))
+            items.append(self._value())
         return items
 
-    def _value(self, level: int) -> object:
+    def _value(self) -> object:
         line = self._line
         if self._token in _CLOSERS:
-            message = self.message(_CLOSERS[self._advance()], level + 1)
+            message = self.message(_CLOSERS[self._advance()])
             message.line = line
             return message
         parts = []

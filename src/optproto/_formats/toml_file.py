@@ -6,9 +6,10 @@ import re
 import sys
 from typing import Any
 
-from optproto._core import Options, OptionsError, Problem, to_text
+from optproto._core import Options, OptionsError, to_text
 from optproto._core.document import Bare
 from optproto._core.limits import MAX_LEVELS, TOO_DEEP, check_nesting, structure_of
+from optproto._core.syntax_error import syntax_error
 from optproto._formats.table import Parsed, layer, typed_dict
 
 if sys.version_info >= (3, 11):
@@ -31,12 +32,12 @@ def read(data: str | bytes, file: str | None) -> Parsed:
     try:
         return layer(tomllib.loads(text, parse_float=Bare))
     except tomllib.TOMLDecodeError as error:
-        raise OptionsError([_syntax_problem(text, str(error))]) from None
+        raise _explained(text, str(error)) from None
     except ValueError:
         raise OptionsError("holds a number with thousands of digits") from None
 
 
-def _syntax_problem(text: str, report: str) -> Problem:
+def _explained(text: str, report: str) -> OptionsError:
     cause, _, place = report.rpartition(" (at ")
     lines = text.rstrip().split("\n")
     found = re.match(r"line (\d+)", place)
@@ -45,7 +46,7 @@ def _syntax_problem(text: str, report: str) -> Problem:
         cause = f"{lines[number - 1].partition('=')[0].strip()[:60]} is given twice"
     elif cause == "Invalid value":
         cause = "invalid value; text and enum names need quotes, and true and false are lower case"
-    return Problem("", f"not valid TOML: {cause}", line=number)
+    return syntax_error(text, number, f"not valid TOML: {cause}")
 
 
 def write(options: Options) -> str:

@@ -1,4 +1,4 @@
-"""YAML. It is read from PyYAML's events, so that the field, not YAML, types each scalar."""
+"""YAML."""
 
 from __future__ import annotations
 
@@ -9,7 +9,8 @@ import yaml
 
 from optproto._core import Options, to_text
 from optproto._formats.table import Parsed, layer, typed_dict
-from optproto._formats.yaml_events import parse_yaml
+from optproto._formats.yaml_document import parse_yaml
+from optproto._formats.yaml_events import check_limits
 
 
 def read(data: str | bytes, file: str | None) -> Parsed:
@@ -20,7 +21,7 @@ def write(options: Options) -> str:
     text = yaml.dump(
         typed_dict(options), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30
     )
-    parse_yaml(text)  # Refuses what is past the limits.
+    check_limits(text)
     return text
 
 

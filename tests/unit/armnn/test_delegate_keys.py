@@ -28,7 +28,8 @@ def test_each_key_lands_in_its_place_and_comes_back(key):
 
 
 def test_only_what_differs_from_the_default_is_written():
-    spelt_out = "debug-data:false;gpu-enable-profiling:False;counter-capture-period:10000;infer-output-shape:0"
+    spelt_out = "debug-data:false;gpu-enable-profiling:False;"
+    spelt_out += "counter-capture-period:10000;infer-output-shape:0"
     assert read(spelt_out) == read("") == DelegateOptions()
     assert DelegateOptions().to_delegate_options() == {"backends": "CpuRef"}
 

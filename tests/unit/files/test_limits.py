@@ -43,6 +43,27 @@ def test_past_a_limit(case):
     assert expected in problem
 
 
+@pytest.mark.parametrize(
+    ("template", "limit"),
+    [
+        (lambda levels: "a: " + "[" * (levels - 1) + "]" * (levels - 1), 64),
+        (lambda levels: "a: &a " + "[" * (levels - 2) + "]" * (levels - 2) + "\nc: [*a]", 64),
+        (
+            lambda values: f"a: &a [{'0,' * 998}]\nc: [{'*a,' * 198}{'0,' * (values - 198_803)}]",
+            200_000,
+        ),
+    ],
+    ids=["levels", "levels by an alias", "values"],
+)
+def test_yaml_is_read_right_up_to_its_limits(template, limit):
+    assert (
+        optproto.loads(template(limit), "yaml", type=AttrValue, ignore_unknown=True) == AttrValue()
+    )
+    assert problems_of(
+        optproto.loads, template(limit + 1), "yaml", type=AttrValue, ignore_unknown=True
+    )
+
+
 def test_the_size_of_binary_files():
     too_large = ["larger than the limit of 64 MiB"]
     for format in ("pb", "binpb"):

@@ -139,7 +139,7 @@ def test_yaml(cls, text, expected):
             '{\n// note\n"i": 1}',
             "line 2: not valid JSON at column 1: JSON has no comments",
         ),
-        (AttrValue, "{'i': 1}", "JSON needs straight double quotes"),
+        (AttrValue, "{'i': 1}", "JSON needs double quotes"),
     ],
 )
 def test_json(cls, text, expected):
@@ -201,6 +201,12 @@ def test_json(cls, text, expected):
         ("hex", ConfigProto, "[16, 256]", "got '256'"),
         ("hex", ConfigProto, "0x01200232", "the bytes are corrupt"),
         ("hex", ConfigProto, "allow_growth: true", "expected hex digits or an array of bytes"),
+        ("yaml", AttrValue, "i:\xa01\nb: 1", "there is a no-break or other special space"),
+        ("toml", AttrValue, "i =\xa01", "there is a no-break or other special space"),
+        ("toml", AttrValue, "i = 1\rb = 1", "lines end in CR alone"),
+        ("json", AttrValue, "{\u201ci\u201d: 1}", "there are curly quotes"),
+        ("json", AttrValue, "```json\n{}\n```", "remove the Markdown fence"),
+        ("tarch", None, "", "not valid JSON at column 1: it is empty"),
         ("yml", ConfigProto, "", "unknown format 'yml'; did you mean yaml?"),
     ],
 )

@@ -111,7 +111,8 @@ def test_memory_tags_go_by_name_in_both_generations():
 
 
 def test_a_real_command_line(from_line):
-    line = "tensil compile --model=m.onnx -o Identity:0 --arch=a.tarch --summary=true -i x[1,2],y[3] --target out"
+    line = "tensil compile --model=m.onnx -o Identity:0 --arch=a.tarch --summary=true"
+    line += " -i x[1,2],y[3] --target out"
     assert CompilerOptions.from_args(line.split()) == BASE.replace(
         print_summary=True,
         print_progress=False,

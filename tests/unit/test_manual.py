@@ -18,7 +18,7 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
     links = {
         page: [
             (page.parent / link).resolve()
-            for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+            for link in re.findall(r"\]\((?!http)([^)# ]+)[)#]", page.read_text(encoding="utf-8"))
         ]
         for page in PAGES
     }

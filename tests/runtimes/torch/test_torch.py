@@ -42,6 +42,7 @@ def test_every_option_is_applied_and_read_back():
     assert (tensor.dtype, tensor.is_meta, tensor.requires_grad) == (torch.bfloat16, True, True)
     assert tensor.stride() == (8, 1, 4, 2)
     assert STenOptions.from_torch(tensor) == options
+    assert len(options.to_torch()) == len(STenOptions._fields)  # A new field needs a keyword.
 
 
 def test_the_enums_hold_all_that_torch_has():

@@ -1,11 +1,21 @@
+import contextlib
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support.delegate_keys import KEYS
 from support.problems import problems_of, warnings_of
+from support.strategies import arguments, seeded
 
 import optproto
-from optproto.armnn import BackendOptions, Compute, DelegateOptions
+from optproto.armnn import (
+    BackendOptions,
+    Compute,
+    DelegateOptions,
+    OptimizerOptions,
+    ProfilingOptions,
+)
 
 read = DelegateOptions.from_delegate_options
 BOTH = DelegateOptions(backends=["GpuAcc", "CpuAcc"])
@@ -131,3 +141,23 @@ def test_real_options_give_their_intended_result(corpus):
                 else str(int(value) if value is True else value)
                 for key, value in meant.items()
             }
+
+
+@pytest.mark.filterwarnings("ignore::optproto.OptionsWarning")
+@pytest.mark.parametrize(
+    ("part", "cls"),
+    [
+        ("", DelegateOptions),
+        ("optimizer_options.", OptimizerOptions),
+        ("profiling_options.", ProfilingOptions),
+    ],
+)
+@seeded(10)
+@given(data=st.data())
+def test_no_field_is_left_out_of_the_hand_over_unnoticed(part, cls, data):
+    for name in (name for name, field in cls._fields.items() if not field.schema):
+        changed = cls(**{name: data.draw(arguments(cls, name))})
+        if changed != cls():
+            options = DelegateOptions().updated({part + name: getattr(changed, name)})
+            with contextlib.suppress(optproto.OptionsError):
+                assert options.to_delegate_options() != {"backends": "CpuRef"}

@@ -1,8 +1,12 @@
+import contextlib
 import json
 import shlex
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support.problems import problems_of
+from support.strategies import arguments, seeded
 
 import optproto
 from optproto.tensil import (
@@ -182,3 +186,16 @@ def test_shapes_agree_with_tensils_parser(corpus, from_line):
         assert [
             [s.name or None, [None if d < 0 else d for d in s.dims]] for s in shapes
         ] == expected
+
+
+@pytest.mark.filterwarnings("ignore::optproto.OptionsWarning")
+@pytest.mark.parametrize("name", CompilerOptions._fields)
+@seeded(5)
+@given(data=st.data())
+def test_no_field_is_left_out_of_the_hand_over_unnoticed(name, data):
+    value = data.draw(arguments(CompilerOptions, name))
+    options = BASE.replace(**{name: value})
+    # The architecture goes into its own file, and an empty target is the default one.
+    if options != BASE and name != "arch" and (name, value) != ("target_path", ""):
+        with contextlib.suppress(optproto.OptionsError):
+            assert options.to_args("a") != BASE.to_args("a")

@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from optproto._cli.arguments import build_parser
+from optproto._cli.arguments import parse_arguments
 from optproto._cli.console import print_problems, warnings_printed
 from optproto._core import OptionsError
 
@@ -14,7 +14,7 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141  # What a shell reports for SIGINT and SIG
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = build_parser().parse_args(argv)
+    arguments = parse_arguments(argv)
     try:
         with warnings_printed():
             return int(arguments.run(arguments) or 0)

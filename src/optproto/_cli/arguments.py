@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from optproto import __version__
@@ -14,6 +15,17 @@ _SET_HELP = (
     "set one field, after the files; repeatable. VALUE is null to reset it, [a, b] or {k: v} for "
     "a list or a mapping, or @FILE for a message or bytes. Text is otherwise taken as it is"
 )
+
+
+def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = build_parser()
+    arguments, rest = parser.parse_known_args(argv)
+    # argparse takes only one run of files, and leaves those that come after a flag.
+    if rest and (not hasattr(arguments, "files") or any(re.match("-.", word) for word in rest)):
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    if rest:
+        arguments.files += rest
+    return arguments
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -135,7 +147,7 @@ def _add_runtime_commands(command: Any) -> None:
 
 def _add_input_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--type", metavar="T", help='the type, if the files have no "@type"')
-    _add_format(parser, "--from", "the format of stdin, or else of every file")
+    _add_format(parser, "--from", "the format, where a suffix does not say it")
 
 
 def _add_format(parser: argparse.ArgumentParser, flag: str, meaning: str) -> None:

@@ -21,8 +21,8 @@ def assign(stack: Stack[Options], path: str, text: str) -> None:
     is_one_scalar = kind and not isinstance(kind, Schema) and not isinstance(field, ListField)
     if text == "null":
         value: object = None
-    elif text.lstrip().startswith(("[", "{")) and not is_one_scalar:
-        value = _from_yaml(path, text, kind)
+    elif text.lstrip().startswith(("[", "{")) and not (is_one_scalar or _is_short_form(kind, text)):
+        value = _from_yaml(path, text)
     else:
         value = Bare(text)
     stack.apply({path: value}, _FLAG)
@@ -48,13 +48,22 @@ def _from_file(kind: Kind, file: str) -> object:
     return stack_of(parse_all([Source(file)]), kind.cls).finish(validate=False)
 
 
-def _from_yaml(path: str, text: str, kind: Kind | None) -> object:
+def _is_short_form(kind: Kind | None, text: str) -> bool:
+    """Tensil's shapes look like YAML lists, in which a blank size would be lost."""
+    form = kind.short_form if isinstance(kind, Schema) else None
+    if not (form and form.from_text):
+        return False
+    try:
+        return all(map(form.from_text, form.split(text) if form.split else [text]))
+    except OptionsError:
+        return False
+
+
+def _from_yaml(path: str, text: str) -> object:
     from optproto._formats.yaml_document import parse_yaml
 
     try:
         return parse_yaml(text)
     except OptionsError as error:
-        if isinstance(kind, Schema) and kind.short_form and text.lstrip().startswith("["):
-            return Bare(text)  # Not a YAML list, but perhaps a short form, as "[1, , 3]" is.
         message = f"{show(text)}: {error.problems[0].message}"
         raise OptionsError([Problem(path, message, _FLAG)]) from None

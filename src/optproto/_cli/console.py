@@ -6,34 +6,45 @@ import contextlib
 import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, BinaryIO, TextIO
 
 from optproto._core import OptionsError, OptionsWarning, Problem
 from optproto._core.limits import MAX_BINARY_BYTES
 from optproto._core.source import cause_of
-from optproto._formats.loading import Source
+from optproto._formats.loading import Source, file_sources
 
 _STDIN = "-"
 
 
 def sources(files: Sequence[str], format: str | None) -> list[Source]:
-    """`format` is that of standard input if that is among the files, or else of them all."""
+    found = file_sources(files, format)
     if _STDIN not in files:
-        return [Source(file, format) for file in files]
+        return found
     if format is None or files.count(_STDIN) > 1:
         raise OptionsError("standard input can be read once, and needs --from to say its format")
-    data = sys.stdin.buffer.read(MAX_BINARY_BYTES + 1)
-    return [Source("<stdin>", format, data) if file == _STDIN else Source(file) for file in files]
+    with _stream(sys.stdin, "read standard input") as stream:
+        piped = Source("<stdin>", format, stream.read(MAX_BINARY_BYTES + 1))
+    return [piped if source.name == _STDIN else source for source in found]
 
 
-def write_output(data: bytes) -> None:
+def write_output(data: bytes, *, is_text: bool = True) -> None:
+    with _stream(sys.stdout, "write the output") as stream:
+        if not is_text and stream.isatty():
+            raise OptionsError("will not write bytes to a terminal; use -o, a pipe, or --to hex")
+        stream.write(data)
+        stream.flush()
+
+
+@contextlib.contextmanager
+def _stream(standard: TextIO | None, purpose: str) -> Iterator[BinaryIO]:
+    if standard is None:
+        raise OptionsError(f"cannot {purpose}: it is closed")
     try:
-        sys.stdout.buffer.write(data)
-        sys.stdout.buffer.flush()
+        yield standard.buffer
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise OptionsError(f"cannot write the output: {cause_of(error)}") from error
+        raise OptionsError(f"cannot {purpose}: {cause_of(error)}") from error
 
 
 def print_lines(lines: Iterable[str]) -> None:

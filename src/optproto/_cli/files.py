@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import sys
 from argparse import Namespace
 from collections.abc import Mapping
 
@@ -26,9 +25,7 @@ def convert(arguments: Namespace) -> None:
         save(options, arguments.out, format=arguments.to_format)
         return
     data = dumps(options, arguments.to_format or "yaml")
-    if isinstance(data, bytes) and sys.stdout.isatty():
-        raise OptionsError("will not write bytes to a terminal; use -o, a pipe, or --to hex")
-    write_output(as_file(data))
+    write_output(as_file(data), is_text=isinstance(data, str))
 
 
 def check(arguments: Namespace) -> int:

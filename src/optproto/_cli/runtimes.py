@@ -25,7 +25,9 @@ def tensil_command(arguments: Namespace) -> None:
     try:
         flags = options.to_args(arguments.arch_file, arguments.ignore)
     except OptionsError as error:
-        raise error.in_file(source.name) from None
+        raise OptionsError(stack.locate(error.problems)) from None
+    if os.path.realpath(arguments.arch_file) == os.path.realpath(arguments.file):
+        raise OptionsError("--arch-file would overwrite it").in_file(arguments.file)
     try:
         os.makedirs(os.path.dirname(arguments.arch_file) or ".", exist_ok=True)
     except OSError as error:

@@ -32,6 +32,12 @@ class Inherited(Text):
     __slots__ = ()
 
 
+class Valueless(Text):
+    """A YAML key with nothing after it. That is null, but nobody typed null."""
+
+    __slots__ = ()
+
+
 class Items(list[Any]):
     """A list, and the line that it starts on."""
 

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from google.protobuf.descriptor import EnumDescriptor
 
 from optproto._core.errors import OptionsError, did_you_mean, fold, show
-from optproto._core.scalars import IntKind, Kind
+from optproto._core.scalars import IntKind, Kind, from_numpy
 from optproto.v1 import annotations_pb2
 
 _E = TypeVar("_E", bound="OptionsEnum")
@@ -47,7 +47,7 @@ class OptionsEnum(enum.IntEnum):
         return self._name_ if self.is_recognized else repr(self)
 
     def __format__(self, spec: str) -> str:
-        return format(str(self), spec)
+        return format(self._value_ if spec.endswith(tuple("bdoxX")) else str(self), spec)
 
     def __hash__(self) -> int:
         return hash(self._value_)
@@ -111,8 +111,8 @@ class EnumKind(Kind):
     def check(self, value: Any) -> int:
         if type(value) is self.cls:
             return value._value_
-        if isinstance(value, bool) and "true" in self.aliases:
-            return self.aliases[show(value)]
+        if "true" in self.aliases and isinstance(truth := from_numpy(value), bool):
+            return self.aliases[show(truth)]
         if not isinstance(value, str):
             self.refuse_type(value)
         number = self.numbers.get(value)
@@ -130,8 +130,16 @@ class EnumKind(Kind):
     def read(self, value: Any) -> Any:
         if isinstance(value, str) and (number := self.numbers.get(value)) is not None:
             return number  # ProtoJSON may name the unspecified value; a setter may not.
-        if type(value) is int or (isinstance(value, str) and re.fullmatch(r"\s*-?\d+\s*", value)):
+        if type(value) is int:
             return _NUMBER.read(value)
+        if isinstance(value, str) and re.fullmatch(r"\s*-?\d+\s*", value):
+            number = _NUMBER.read(value)
+            # Our numbers are not the runtime's: 6 is float32 to c10, and FLOAT16 here.
+            if self.zero_is_unset and number in self.proto_names:
+                raise OptionsError(
+                    f"write a name, not {number}: the runtime numbers them otherwise"
+                )
+            return number
         return super().read(value)
 
     def to_plain(self, raw: int) -> str | int:

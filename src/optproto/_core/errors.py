@@ -8,7 +8,9 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple, TypeVar
 
 _E = TypeVar("_E", bound="OptionsError")
+MAX_PROBLEMS = 1000
 _LONGEST_QUOTE = 60
+_LONGEST_STEP = 100
 _CLOSE = 0.7  # On difflib's scale, where 1 is equal.
 
 
@@ -74,9 +76,15 @@ def report(findings: Iterable[Problem]) -> None:
     findings = list(findings)
     problems = [finding for finding in findings if not isinstance(finding, Doubt)]
     if problems:
-        raise OptionsError(problems)
+        raise OptionsError(capped(problems))
     for doubt in findings:
         warnings.warn(OptionsWarning(doubt), stacklevel=_first_outside_frame())
+
+
+def capped(problems: list[Problem]) -> list[Problem]:
+    if len(problems) <= MAX_PROBLEMS:
+        return problems
+    return [*problems[:MAX_PROBLEMS], Problem("", f"stopped after {MAX_PROBLEMS} problems")]
 
 
 def _first_outside_frame() -> int:
@@ -100,6 +108,10 @@ def is_within(path: str, parent: str) -> bool:
 def path_step(key: object) -> str:
     """A map key, or any key from a file, as one step of a path."""
     text = str(key) if isinstance(key, str) else show(key)
+    if (
+        len(text) > _LONGEST_STEP
+    ):  # Every path below it would hold a copy. The hash tells keys apart.
+        text = f"{text[:_LONGEST_QUOTE]}~{hash(text) % 2**64:x}"
     is_plain = text and text.isprintable() and not any(mark in text for mark in " .[]'\"")
     return text if is_plain else repr(text)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from optproto._core.errors import OptionsError, Problem, UnsupportedOptionError, is_within
-from optproto._core.fields import is_list
+from optproto._core.fields import MapField, is_list
 from optproto._core.options import Options
 from optproto._core.schema import Schema
 from optproto._core.unknown import unknown_enum_numbers, unknown_fields
@@ -45,10 +45,13 @@ def _checked_path(schema: Schema, path: str) -> str:
     """A misspelt path would excuse nothing, and leave its writer wondering why."""
     if not isinstance(path, str):
         raise TypeError(f"ignore: expected a path, got {type(path).__name__}")
-    first = path.partition(".")[0].partition("[")[0]
+    inner: Schema | None = schema
     try:
-        if not first.startswith("#"):
-            schema.field(first)
+        for step in path.split("."):
+            if inner is None or step.startswith("#"):
+                break
+            field = inner.field(step.partition("[")[0])
+            inner = None if isinstance(field, MapField) else field.schema
     except OptionsError as error:
         raise error.under("ignore") from None
     return path

@@ -31,6 +31,6 @@ def _cause(text: str, error: json.JSONDecodeError) -> str:
         return "JSON has no comments; YAML and TOML do"
     if after.startswith("'"):
         return 'JSON needs double quotes (")'
-    if before.endswith(",") and after.startswith(("]", "}")):
+    if "trailing comma" in error.msg or (before.endswith(",") and after.startswith(("]", "}"))):
         return "JSON allows no trailing comma"
     return error.msg.removesuffix(" at").lower()

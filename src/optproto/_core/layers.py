@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from optproto._core.errors import OptionsError, Problem, report
@@ -50,24 +51,24 @@ class Stack(Generic[_O]):
             report(self._problems(validate))
         return self._cls._wrap(self._message)
 
+    def locate(self, problems: Iterable[Problem]) -> list[Problem]:
+        """The problems, each at the file and line that set its value."""
+        return [locate(problem, self._layers) for problem in problems]
+
     def _problems(self, validate: bool) -> list[Problem]:
         problems: list[Problem] = []
         failed: set[str] = set()
         for reader in self._readers:
             later = self._layers[self._layers.index(reader) + 1 :]
-            standing = [
-                problem
-                for problem in reader.problems
-                if problem not in reader.mendable
-                or all(layer.setter_of(problem.path) is None for layer in later)
-            ]
-            problems += standing
-            failed |= reader.failed if standing else set()
+            replaced = {p for p in reader.failed if any(layer.replaces(p) for layer in later)}
+            problems += [p for p in reader.problems if reader.mendable.get(p) not in replaced]
+            failed |= reader.failed - replaced
         if validate:
-            # A value that could not be read is not also reported as missing.
-            problems += [
-                locate(finding, self._layers)
-                for finding in findings(self.schema, self._message)
+            # A value that could not be read must not also count as missing, or as its default.
+            incomplete = {holder for path in failed for holder in ancestors(path)}
+            problems += self.locate(
+                finding
+                for finding in findings(self.schema, self._message, incomplete)
                 if failed.isdisjoint((finding.path, *ancestors(finding.path)))
-            ]
+            )
         return problems

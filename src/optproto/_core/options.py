@@ -115,7 +115,7 @@ class Options:
         if not isinstance(name, str):
             raise OptionsError("does not hold the name of a hook").under(field)
         if not hooks or name not in hooks:
-            hint = did_you_mean(name, hooks or ())
+            hint = did_you_mean(name, map(str, hooks or ()))
             raise OptionsError(f"no hook named {show(name)} was passed{hint}").under(field)
         return hooks[name]
 

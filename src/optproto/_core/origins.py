@@ -33,8 +33,11 @@ class Layer:
         """The path at which this layer set the value at `path`, if it did."""
         if path in self.lines:
             return path
-        named = [parent for parent in ancestors(path) if parent in self.lines]
-        return named[0] if any(parent not in self.merged for parent in named) else None
+        return next(p for p in ancestors(path) if p in self.lines) if self.replaces(path) else None
+
+    def replaces(self, path: str) -> bool:
+        """Whether nothing is left of what earlier layers put at `path`."""
+        return any(p in self.lines and p not in self.merged for p in (path, *ancestors(path)))
 
 
 def ancestors(path: str) -> Iterator[str]:

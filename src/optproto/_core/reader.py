@@ -2,29 +2,37 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
 from google.protobuf.message import Message
 
-from optproto._core.document import Bare, Inherited, Pairs, line_of, pairs_of, text_at
+from optproto._core.document import (
+    Inherited,
+    Pairs,
+    Text,
+    Valueless,
+    line_of,
+    pairs_of,
+    text_at,
+)
 from optproto._core.errors import (
+    MAX_PROBLEMS,
+    Doubt,
     OptionsError,
     OutOfBoundsError,
     Problem,
+    capped,
     closest,
     join_path,
     path_step,
     show,
 )
-from optproto._core.fields import Field, ListField, MapField, MessageField, is_list
-from optproto._core.limits import MAX_LEVELS, MAX_PROBLEMS, TOO_DEEP
+from optproto._core.fields import Field, ListField, MapField, MessageField
+from optproto._core.limits import MAX_LEVELS, TOO_DEEP
 from optproto._core.origins import Layer
-from optproto._core.scalars import IntKind, TextKind
 from optproto._core.schema import Schema
-
-_SHORT_FORM_ITEMS = {int: IntKind(64, signed=True), str: TextKind()}
+from optproto._core.shorthand import as_items, read_whole
 
 
 class _Edits(Pairs):
@@ -40,8 +48,8 @@ class Reader(Layer):
         Layer.__init__(self, file)
         self.ignore_unknown = ignore_unknown
         self.problems: list[Problem] = []
-        # The problems that go away if a later layer sets the same value.
-        self.mendable: set[Problem] = set()
+        # The problems that go away if a later layer replaces the value at a path.
+        self.mendable: dict[Problem, str] = {}
         # The paths that were meant to get a value and did not.
         self.failed: set[str] = set()
 
@@ -61,10 +69,9 @@ class Reader(Layer):
         ]
         self.problems += problems
         if isinstance(error, OutOfBoundsError):
-            self.mendable.update(problems)
+            self.mendable |= dict.fromkeys(problems, path)
         if len(self.problems) > MAX_PROBLEMS:
-            last = Problem("", f"stopped after {MAX_PROBLEMS} problems", self.file)
-            raise GivenUpError([*self.problems[:MAX_PROBLEMS], last])
+            raise GivenUpError(capped(self.problems))
 
     def _is_repeat(self, named: dict[str, object], step: str, key: object, path: str) -> bool:
         """Records that `key` names `step`. If another key already did, that is a problem."""
@@ -105,8 +112,13 @@ class Reader(Layer):
                 self._field(field, message, key, value, inner, level, chosen)
         # After the plain keys, so that arch.array_size refines arch in either order.
         for field, edit in edits.items():
-            named.setdefault(field.name, edit)
-            self._field(field, message, edit, edit, prefix + field.name, level, chosen)
+            inner = prefix + field.name
+            was_replaced = (
+                named.setdefault(field.name, edit) is not edit and inner not in self.merged
+            )
+            self._field(field, message, edit, edit, inner, level, chosen)
+            if was_replaced:
+                self.merged.discard(inner)
 
     def _other_key(
         self, schema: Schema, key: Any, value: Any, path: str, edits: dict[Field, _Edits]
@@ -120,15 +132,20 @@ class Reader(Layer):
             self._is_repeat(self.named[""], key, key, key)
         elif (field := schema.find(name.partition("[")[0])) is None:
             if not self.ignore_unknown:
-                meant = closest(name, schema.fields)
+                meant = closest(name, ["@type"] if name.startswith("@") else schema.fields)
                 hint = f"; did you mean {meant}?" if meant else ""
                 unknown = join_path(path, path_step(name))
                 self._refuse(OptionsError("unknown field" + hint), unknown, line)
                 self.failed.add(join_path(path, meant) if meant else unknown)
         elif dot and "[" not in name and isinstance(field, (MessageField, MapField)):
-            edits.setdefault(field, _Edits([], line)).pairs.append((text_at(rest, line), value))
+            rival = self.named[path + "." if path else ""].get(field.name, key)
+            if isinstance(rival, Inherited) or not isinstance(key, Inherited):
+                edits.setdefault(field, _Edits([], line)).pairs.append((_rest_of(key, rest), value))
         else:
-            error = OptionsError(f"is set as a whole, so {show(key)} cannot reach into it")
+            cause = (
+                "takes its keys after a dot" if isinstance(field, MapField) else "is set as a whole"
+            )
+            error = OptionsError(f"{cause}, so {show(key)} cannot reach into it")
             self._refuse(error, join_path(path, field.name), line)
 
     def _field(
@@ -142,8 +159,16 @@ class Reader(Layer):
         chosen: dict[str, Field],
     ) -> None:
         if value is None:
+            is_part = not field.is_scalar and field.default is None
+            if isinstance(key, Valueless) and is_part and field.is_set(message):
+                doubt = (
+                    "has nothing under it, which drops what earlier layers set; write null or {}"
+                )
+                self.problems.append(Doubt(path, doubt, self.file, key.line))
             field.set(message, None)
             return
+        if _only_resets(value) and not field.is_set(message):
+            message, chosen = type(message)(), {}  # The keys are checked, but nothing is created.
         try:
             if field.oneof:
                 field.claim_oneof(chosen)
@@ -162,10 +187,7 @@ class Reader(Layer):
         pairs = value.pairs if type(value) is Pairs else pairs_of(value)
         form = schema.short_form
         if pairs is None:
-            if form and form.from_list and is_list(value):
-                read = _SHORT_FORM_ITEMS[form.item_type].read
-                value = [None if _is_none(item) else read(item) for item in value]
-            message.CopyFrom(schema.read(value))
+            message.CopyFrom(read_whole(schema, value))
         else:
             if form and form.is_atomic and not isinstance(value, _Edits):
                 message.Clear()
@@ -175,8 +197,7 @@ class Reader(Layer):
             self._fields(schema, message, pairs, path, level + 1)
 
     def _list(self, field: ListField, message: Message, value: Any, path: str, level: int) -> None:
-        is_mappings = type(value) is list and value and type(value[0]) is Pairs
-        items = value if is_mappings else _as_items(field, value)
+        items = as_items(field, value)
         if not items:
             field.check_may_be_empty()
         message.ClearField(field.name)
@@ -204,8 +225,8 @@ class Reader(Layer):
         for key, item in pairs:
             line = line_of(key)
             if isinstance(value, _Edits) and field.schema and "." in key:
-                key, _, rest = key.partition(".")
-                item = _Edits([(text_at(rest, line), item)], line)
+                head, _, rest = key.partition(".")
+                key, item = head, _Edits([(_rest_of(key, rest), item)], line)
             try:
                 raw_key = field.key_kind.read(key)
                 step = path_step(raw_key)
@@ -217,7 +238,9 @@ class Reader(Layer):
                 if item is None:
                     stored.pop(raw_key, None)
                 elif field.schema:
-                    self._message(field.schema, stored[raw_key], item, item_path, level)
+                    is_idle = _only_resets(item) and raw_key not in stored
+                    entry = field.schema.message_class() if is_idle else stored[raw_key]
+                    self._message(field.schema, entry, item, item_path, level)
                 else:
                     stored[raw_key] = field.kind.read(item)
             except OptionsError as error:
@@ -228,24 +251,9 @@ class GivenUpError(Exception):
     """Ends the reading at once. It is no OptionsError, so that no step on the way records it."""
 
 
-def _as_items(field: ListField, value: Any) -> list[Any]:
-    """The items of a list, where one item may stand for a list of one."""
-    text_form = field.kind.form if isinstance(field.kind, TextKind) else None
-    if text_form and text_form.separator and isinstance(value, str):
-        return [item for item in value.split(text_form.separator) if item.strip()]
-    if not is_list(value):
-        return [value]
-    items = list(value)
-    form = field.schema.short_form if field.schema else None
-    is_one_shape = form and form.from_list and items and all(map(_is_size, items))
-    return [items] if is_one_shape else items
+def _rest_of(key: str, rest: str) -> Text:
+    return text_at(rest, line_of(key), type(key) if isinstance(key, Text) else Text)
 
 
-def _is_size(item: object) -> bool:
-    is_digits = isinstance(item, str) and re.fullmatch(r"-?[0-9]+", item) is not None
-    return is_digits or isinstance(item, int) or _is_none(item)
-
-
-def _is_none(item: object) -> bool:
-    """People write [None, 224, 224, 3] in YAML too."""
-    return item is None or (isinstance(item, Bare) and item == "None")
+def _only_resets(value: object) -> bool:
+    return type(value) is _Edits and all(item is None for _, item in value.pairs)

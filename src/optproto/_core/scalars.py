@@ -66,10 +66,11 @@ class Kind:
         return OptionsError(f"expected {self.expected}, got {show(value)}")
 
     def refuse_type(self, value: object) -> NoReturn:
-        raise TypeError(f"expected {self.expected}, got {type(value).__name__}")
+        got = f"{type(value).__module__}.{type(value).__name__}".removeprefix("builtins.")
+        raise TypeError(f"expected {self.expected}, got {got}")
 
 
-def _from_numpy(value: Any) -> Any:
+def from_numpy(value: Any) -> Any:
     return value.item() if type(value).__module__ == "numpy" and value.shape == () else value
 
 
@@ -90,7 +91,7 @@ class BoolKind(Kind):
     def check(self, value: Any) -> bool:
         if value is True or value is False:
             return value
-        unwrapped = _from_numpy(value)
+        unwrapped = from_numpy(value)
         return unwrapped if isinstance(unwrapped, bool) else self.refuse_type(value)
 
     def read(self, value: Any) -> Any:
@@ -118,7 +119,7 @@ class IntKind(Kind):
 
     def check(self, value: Any) -> int:
         if type(value) is not int:
-            unwrapped = _from_numpy(value)
+            unwrapped = from_numpy(value)
             value = int(unwrapped) if _is_number(unwrapped, int) else self.refuse_type(value)
         if value < self.low:
             raise OutOfBoundsError(f"{show(value)} is below the minimum, {self.low}")
@@ -167,7 +168,7 @@ class FloatKind(Kind):
         self.is_wide = bits == 64
 
     def check(self, value: Any) -> float:
-        number = _from_numpy(value)
+        number = from_numpy(value)
         if not _is_number(number, (int, float)):
             self.refuse_type(value)
         try:
@@ -233,7 +234,7 @@ class TextForm(NamedTuple):
     # An enum whose members may stand for the text; a list takes a lone one too.
     members: type[enum.Enum] | None = None
     # In a document, splits one text that is given for a whole list.
-    separator: str | None = None
+    split: Callable[[str], list[str]] | None = None
 
 
 class TextKind(Kind):

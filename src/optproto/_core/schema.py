@@ -44,6 +44,8 @@ class ShortForm(NamedTuple):
     write: Callable[[Any], Any] | None = None
     # Whether the message is one value, which a later layer replaces and does not merge into.
     is_atomic: bool = False
+    # In a document, splits one text that is given for a whole list.
+    split: Callable[[str], list[str]] | None = None
     # What the text looks like, for the JSON Schema.
     pattern: str = ""
 

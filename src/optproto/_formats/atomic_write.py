@@ -6,14 +6,17 @@ import contextlib
 import os
 import stat
 
+_DESCRIPTORS = ("/dev/std", "/dev/fd/", "/proc/self/fd/")
+
 
 def write_atomically(path: str, data: bytes) -> None:
     try:
         mode = os.stat(path).st_mode
     except FileNotFoundError:
         mode = None
-    if mode is not None and not stat.S_ISREG(mode):
-        with open(path, "wb") as stream:  # A pipe or a device must not be replaced.
+    # A pipe or a device must not be replaced, nor the file that a descriptor is redirected to.
+    if (mode is not None and not stat.S_ISREG(mode)) or path.startswith(_DESCRIPTORS):
+        with open(path, "ab") as stream:
             stream.write(data)
         return
     target = os.path.realpath(path)  # Keeps a symbolic link.

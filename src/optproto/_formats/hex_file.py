@@ -9,10 +9,10 @@ from optproto._formats import pb_file
 from optproto._formats.table import Parsed
 from optproto._formats.text_syntax import unescape
 
-_COMMENTS = r"(?s)/\*.*?(?:\*/|\Z)|(?://|#)[^\n]*"
+_COMMENTS = r"(?s)/\*.*?(?:\*/|\Z)|(?://|#)[^\r\n]*"
 # What may stand before a literal: `uint8_t config[4] =`, then `[]byte`, `new byte[]` or `vec!`.
 _BEFORE = r"(?:[^\"'={}]{0,200}=)?\s?(?:new )?(?:\[\w{0,9}\])?(?:[A-Za-z&][\w.!]{0,40})?(?:\[\])?"
-_STRING = rf"(?s)({_BEFORE}\(?b?)([\"'])(.*)\2\)?"
+_STRING = rf"(?s)({_BEFORE}\(?b?)([\"'])(.*)\2\)?(?:;? *(?://|#)[^\"']*)?"
 _ARRAY = rf"{_BEFORE} ?\(?[\[{{]([^\[\]{{}}]*)[\]}}]\)?"
 _ITEM = r"(?i)([\"']?)(0x[0-9a-f]{1,2}|0|-?[1-9][0-9]{0,2})(?:_?u8|u)?\1"
 

@@ -10,7 +10,7 @@ from optproto._core import Options, OptionsError, Problem, read_file, report, sh
 from optproto._core.document import line_of
 from optproto._core.layers import Stack
 from optproto._core.options import require_mapping
-from optproto._formats.table import LAYER_FORMATS, Parsed, format_of, module_for
+from optproto._formats.table import LAYER_FORMATS, Parsed, format_by_suffix, format_of, module_for
 from optproto._formats.type_names import resolve_type
 
 _O = TypeVar("_O", bound=Options)
@@ -55,7 +55,7 @@ def load(
     The first file has any format; later ones are JSON, YAML or TOML. Only the result is validated.
     Raises OptionsError with every problem, each naming the file that set the value.
     """
-    sources = [Source(os.fsdecode(path), format) for path in paths]
+    sources = file_sources([*map(os.fsdecode, paths)], format)
     stack = stack_of(parse_all(sources), type, ignore_unknown)
     if overrides is not None:
         stack.apply(require_mapping(overrides), "overrides")
@@ -95,6 +95,12 @@ def loads(
     return stack.finish(validate=validate)
 
 
+def file_sources(paths: Sequence[str], format: str | None) -> list[Source]:
+    """`format` is for the files whose names do not say theirs; if all do, it overrides them."""
+    all_say = all(map(format_by_suffix, paths))
+    return [Source(path, format if all_say else format_by_suffix(path) or format) for path in paths]
+
+
 def parse_all(sources: Sequence[Source]) -> list[tuple[str | None, Parsed]]:
     files: list[tuple[str | None, Parsed]] = []
     problems: list[Problem] = []
@@ -104,7 +110,7 @@ def parse_all(sources: Sequence[Source]) -> list[tuple[str | None, Parsed]]:
             module = module_for(format)
             if position and format not in LAYER_FORMATS:
                 raise OptionsError(
-                    f"a {format} file is a whole value, so it can only come first; "
+                    f"the {format} format holds a whole value, so it can only come first; "
                     "later layers are JSON, YAML or TOML"
                 )
             files.append((name, module.read(read_file(name or "") if data is None else data, name)))

@@ -49,11 +49,14 @@ def module_for(format: str) -> Format:
     return cast(Format, importlib.import_module(f"optproto._formats.{format}_file"))
 
 
-def format_of(path: str) -> str:
+def format_by_suffix(path: str) -> str | None:
     suffix = os.path.splitext(path)[1].lower()
-    for format, suffixes in SUFFIXES.items():
-        if suffix in suffixes:
-            return format
+    return next((format for format, suffixes in SUFFIXES.items() if suffix in suffixes), None)
+
+
+def format_of(path: str) -> str:
+    if format := format_by_suffix(path):
+        return format
     choices = ", ".join(SUFFIXES)
     raise OptionsError(f"the name does not say which format this is; choose one of {choices}")
 

@@ -13,6 +13,7 @@ from google.protobuf import text_format
 
 from optproto._core import Options, OptionsError, Pairs, Problem, to_text
 from optproto._core.document import Bare, Items, Text, text_at
+from optproto._core.enums import EnumKind
 from optproto._core.fields import Field, ListField, MapField
 from optproto._core.limits import check_nesting
 from optproto._core.scalars import BoolKind, BytesKind, FloatKind, Kind, TextKind
@@ -25,7 +26,7 @@ _BOOLS = {"t": "true", "f": "false"}
 
 
 def read(data: str | bytes, file: str | None) -> Parsed:
-    text = to_text(data)
+    text = re.sub(r"\r\n?", "\n", to_text(data))
     header = re.search(_HEADER, text)
     type_name = text_at(header[1], text.count("\n", 0, header.start()) + 1) if header else None
     tree = parse_text(text)
@@ -90,6 +91,12 @@ def _value(kind: Kind, node: Any) -> object:
             raise OptionsError([Problem("", "a string is not UTF-8", line=node.line)]) from None
     if isinstance(node, Bare) and isinstance(kind, (TextKind, BytesKind)):
         raise OptionsError([Problem("", f"{node[:60]} needs quotes", line=node.line)])
+    if (
+        isinstance(node, Bare)
+        and isinstance(kind, EnumKind)
+        and re.fullmatch(r"0|[1-9][0-9]{0,9}", node)
+    ):
+        return int(node)  # As in ProtoJSON, an enum's number is the schema's.
     return text_at(_respell(kind, node), node.line, Bare) if isinstance(node, Bare) else node
 
 

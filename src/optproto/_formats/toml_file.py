@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
+from collections.abc import Callable
 from typing import Any
 
 from optproto._core import Options, OptionsError, to_text
@@ -30,11 +31,13 @@ def read(data: str | bytes, file: str | None) -> Parsed:
     if b"." * MAX_LEVELS in structure_of(text, _STRINGS_AND_COMMENTS).translate(None, _KEY_BYTES):
         raise OptionsError(TOO_DEEP)
     try:
-        return layer(tomllib.loads(text, parse_float=Bare))
+        document = tomllib.loads(text, parse_float=Bare)
     except tomllib.TOMLDecodeError as error:
         raise _explained(text, str(error)) from None
     except ValueError:
         raise OptionsError("holds a number with thousands of digits") from None
+    # Typed by a person, as in YAML, and so not to be taken for ProtoJSON's enum numbers.
+    return layer(_map_integers(document, lambda n: Bare(n) if n.bit_length() <= 64 else n))
 
 
 def _explained(text: str, report: str) -> OptionsError:
@@ -52,15 +55,16 @@ def _explained(text: str, report: str) -> OptionsError:
 def write(options: Options) -> str:
     import tomli_w
 
-    return tomli_w.dumps(_for_toml(typed_dict(options), 1))
+    # TOML's integers have 64 bits, with a sign.
+    return tomli_w.dumps(_map_integers(typed_dict(options), lambda n: n if n < 2**63 else str(n)))
 
 
-def _for_toml(value: Any, level: int) -> Any:
-    """TOML's keys are text, and its integers have 64 bits with a sign."""
+def _map_integers(value: Any, convert: Callable[[int], object], level: int = 1) -> Any:
+    """`value` with its integers converted, and its keys as text."""
     if isinstance(value, (dict, list)) and level > MAX_LEVELS:
         raise OptionsError(TOO_DEEP)
     if isinstance(value, dict):
-        return {str(key): _for_toml(item, level + 1) for key, item in value.items()}
+        return {str(key): _map_integers(item, convert, level + 1) for key, item in value.items()}
     if isinstance(value, list):
-        return [_for_toml(item, level + 1) for item in value]
-    return str(value) if isinstance(value, int) and value >= 2**63 else value
+        return [_map_integers(item, convert, level + 1) for item in value]
+    return convert(value) if type(value) is int else value

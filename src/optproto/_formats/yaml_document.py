@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 import yaml
 
-from optproto._core.document import Bare, Inherited, Items, Pairs, Text, line_of, text_at
+from optproto._core import show
+from optproto._core.document import Bare, Inherited, Items, Pairs, Text, Valueless, line_of, text_at
 from optproto._formats.yaml_events import check_limits, events, line_at, refuse
 
 _NULLS = ("", "~", "null", "Null", "NULL")
@@ -27,8 +29,10 @@ def parse_yaml(text: str) -> object:
         if tag and tag not in _TEXT_TAGS and tag not in _OTHER_TAGS:
             refuse(f"the tag {tag[:60]!r} is not supported", line_at(event))
         if isinstance(event, yaml.ScalarEvent):
-            is_key = isinstance(start, yaml.MappingStartEvent) and len(items) % 2 == 0
-            anchors[event.anchor] = scalar = _scalar(event, is_key)
+            in_mapping = isinstance(start, yaml.MappingStartEvent)
+            anchors[event.anchor] = scalar = _scalar(event, in_mapping and len(items) % 2 == 0)
+            if in_mapping and scalar is None and not event.value:
+                items[-1] = _without_value(items[-1], start)
             items.append(scalar)
         elif isinstance(event, yaml.CollectionStartEvent):
             parents.append((start, items))
@@ -55,17 +59,36 @@ def _scalar(event: Any, is_key: bool) -> Text | None:
     return None if is_null else text_at(event.value, line_at(event), Bare)
 
 
+def _without_value(key: Any, mapping: Any) -> Any:
+    if mapping.flow_style:  # {GPU:0} is the one key "GPU:0".
+        message = f"{show(key)} has no value; put a colon and a space between a key and its value"
+        refuse(message, line_of(key))
+    return text_at(key, key.line, Valueless) if isinstance(key, Text) else key
+
+
 def _mapping(items: Items) -> Pairs:
     """Keys that are written out come first, and then those that `<<` brings in."""
-    written, inherited = [], []
+    written: list[tuple[Text, Any]] = []
+    inherited: list[tuple[Text, Any]] | None = None
     for key, value in zip(items[::2], items[1::2], strict=True):
         if not isinstance(key, Text):
             refuse("a key must be a name or a number", line_of(key) or items.line)
         if key != "<<" or not isinstance(key, Bare):
             written.append((key, value))
             continue
+        if inherited is not None:
+            refuse("<< is given twice; give it a list of mappings", key.line)
+        inherited = []
         for parent in value if isinstance(value, list) else [value]:
             if not isinstance(parent, Pairs):
                 refuse("<< takes a mapping, or a list of mappings", key.line)
-            inherited += [(text_at(k, k.line, Inherited), item) for k, item in parent.pairs]
-    return Pairs(written + inherited, items.line)
+            inherited += _inherit(parent)
+    return Pairs(written + (inherited or []), items.line)
+
+
+def _inherit(parent: Pairs) -> Iterator[tuple[Text, Any]]:
+    """A key that the parent itself repeats stays as it is, so that the reader reports it."""
+    seen = set()
+    for key, value in parent.pairs:
+        yield key if key in seen else text_at(key, key.line, Inherited), value
+        seen.add(key)

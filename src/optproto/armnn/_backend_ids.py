@@ -32,5 +32,9 @@ def check_id(path: str, backend: str) -> Iterator[Problem]:
         return
     if (meant := normalise_id(backend)) != backend:
         yield Problem(path, f"Arm NN would not know {show(backend)}; write {show(meant)}")
-    elif "," not in backend and (hint := did_you_mean(backend, BUILT_IN)):
+    elif not backend.isidentifier() or any(name in fold(backend) for name in _BY_FOLDED):
+        yield Doubt(
+            path, f"Arm NN will take {show(backend)} for one id, and drop it if it is unknown"
+        )
+    elif hint := did_you_mean(backend, BUILT_IN):
         yield Doubt(path, f"{show(backend)} is not a built-in backend{hint}")

@@ -17,6 +17,7 @@ from optproto._core import (
     report,
     show,
 )
+from optproto._core.errors import MAX_PROBLEMS
 from optproto.armnn._backend_ids import GPU_ACC
 from optproto.armnn._backend_options import BackendOption
 from optproto.armnn._key_string import split_pairs
@@ -74,6 +75,8 @@ def read_keys(options: _D, given: Mapping[str, Any] | Iterable[Any] | str) -> _D
             options = _apply(options, key, value)
         except OptionsError as error:
             problems += [Problem(key or path_step(spelt), p.message) for p in error.problems]
+        if len(problems) > MAX_PROBLEMS:
+            break
     report(problems)
     return without_empty_parts(options)
 
@@ -102,8 +105,10 @@ def _apply(options: _D, key: str, value: Any) -> _D:
         return options.with_logging_severity(value if is_name else show(value))
     if key == "infer-output-shape":
         value = "INFER_AND_VALIDATE" if _read_as("bool_value", value) else "VALIDATE_ONLY"
-    elif key == "internal-profiling-detail" and _read_as("int_value", value) not in (1, 2):
-        raise OptionsError(f"expected 1 (with events) or 2 (details only), got {show(value)}")
+    elif key == "internal-profiling-detail":
+        value = _read_as("int_value", value)  # Arm NN's two numbers are ours too.
+        if value not in (1, 2):
+            raise OptionsError(f"expected 1 (with events) or 2 (details only), got {value}")
     elif key == "enable-internal-profiling":
         options = options.updated({_OPTIMIZER_PROFILING: value})
     return options.updated({_PATHS[key]: value})

@@ -47,7 +47,9 @@ class ProfilingOptions(generated.ProfilingOptions):
             yield Doubt("file_format", f"only binary is documented, not {show(self.file_format)}")
 
 
-@public(text_forms={"backends": TextForm(normalise_id, Compute, separator=",")})
+@public(
+    text_forms={"backends": TextForm(normalise_id, Compute, split=lambda text: text.split(","))}
+)
 class DelegateOptions(generated.DelegateOptions):
     """How Arm NN's TFLite delegate is created."""
 
@@ -71,9 +73,13 @@ class DelegateOptions(generated.DelegateOptions):
     ) -> Self:
         """A copy in which GpuAcc tunes its kernels, and keeps the results in `file`.
 
-        Level 0 only reads the file; 1 is rapid, 2 normal and 3 exhaustive. None removes either.
+        Level 0 only reads the file; 1 is rapid, 2 normal and 3 exhaustive. Without `file`, one
+        that is set stays. A level of None removes both.
         """
-        return with_known(with_known(self, "TuningLevel", level), "TuningFile", file)
+        tuned = with_known(self, "TuningLevel", level)
+        return (
+            tuned if file is None and level is not None else with_known(tuned, "TuningFile", file)
+        )
 
     @classmethod
     def from_delegate_options(

@@ -13,7 +13,7 @@ from optproto._core import Problem, UnsupportedOptionError, report, show
 
 def split_pairs(text: str) -> list[list[str]]:
     pieces = [piece for piece in re.split(r"[;\r\n]", text) if piece.strip()]
-    pairs = [piece.split(":") for piece in pieces]
+    pairs = [[part.strip() for part in piece.split(":")] for piece in pieces]
     report(
         Problem(
             "",
@@ -30,7 +30,7 @@ def join_pairs(keys: Mapping[str, str]) -> str:
     problems = [
         Problem(key, f"the string form cannot hold {show(value)}; use to_delegate_options()")
         for key, value in keys.items()
-        if not value or re.search(r"[:;\r\n]", value)
+        if not value or value != value.strip() or re.search(r"[:;\r\n]", value)
     ]
     if problems:
         raise UnsupportedOptionError(problems)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
@@ -94,7 +95,7 @@ def read(cls: type[_C], argv: Iterable[str]) -> _C:
         raise TypeError(f"expected a list of arguments, got {type(argv).__name__}")
     fields: dict[str, Any] = {}
     problems: list[Problem] = []
-    for flag, value in _flags(list(argv), problems):
+    for flag, value in _flags([os.fsdecode(word) for word in argv], problems):
         name = _FIELDS[flag]
         try:
             read_fields = _fields_for(name, value)
@@ -112,8 +113,6 @@ def read(cls: type[_C], argv: Iterable[str]) -> _C:
 
 
 def _flags(words: list[str], problems: list[Problem]) -> Iterator[tuple[str, str]]:
-    if not all(isinstance(word, str) for word in words):
-        raise TypeError("expected every argument to be text")
     for command in ("tensil", "compile"):
         if words and words[0].rpartition("/")[2] == command:
             del words[0]

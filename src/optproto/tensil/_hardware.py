@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Iterator
 
 from optproto._core import OptionsError, Problem, report, show
@@ -32,9 +33,7 @@ def instruction_bytes(arch: Architecture) -> int:
 
 def problems(arch: Architecture, axi_bits: int) -> Iterator[Problem]:
     """What stops a valid architecture from being built or driven."""
-    if type(axi_bits) is not int:
-        raise TypeError(f"axi_bits: expected an integer, got {type(axi_bits).__name__}")
-    if axi_bits not in _AXI_WIDTHS:
+    if operator.index(axi_bits) not in _AXI_WIDTHS:
         raise OptionsError(f"{show(axi_bits)} is not one of {_AXI_WIDTHS}").under("axi_bits")
     yield from _rtl_problems(arch, axi_bits)
     yield from _driver_problems(arch)

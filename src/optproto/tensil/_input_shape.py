@@ -13,10 +13,14 @@ LEFT_TO_MODEL = -1
 _SHAPE = r"([^\[\]]*)\[([^\[\]]*)\]\s*"
 
 
+def _split(text: str) -> list[str]:
+    return re.split(r"(?<=\])\s*,", text)
+
+
 def parse_shapes(text: str) -> list[InputShape]:
     """Reads "x[1, 32], [4]". Unlike Tensil's parser, it needs no space after a comma."""
     shapes = []
-    for piece in re.split(r"(?<=\])\s*,", text):
+    for piece in _split(text):
         match = re.fullmatch(_SHAPE, piece)
         if not match or not match[2]:
             raise OptionsError(f'expected a shape such as "x[1, 32]", got {show(piece.strip())}')
@@ -61,6 +65,7 @@ def _to_text(shape: InputShape) -> str | None:
         _from_list,
         write=_to_text,
         is_atomic=True,
+        split=_split,
         pattern=r"\[[0-9, ]+\]$",
     )
 )

@@ -35,7 +35,14 @@ def parse_tarch(data: str | bytes, file: str | None) -> Any:
         for key, _ in document.pairs
         if key in _RTL_FLAGS
     )
-    return Pairs([pair for pair in document.pairs if pair[0] not in _RTL_FLAGS])
+    # Tensil takes only a name for the data type, so a number is not ProtoJSON's.
+    return Pairs(
+        [
+            (key, str(value) if key == "data_type" and type(value) is int else value)
+            for key, value in document.pairs
+            if key not in _RTL_FLAGS
+        ]
+    )
 
 
 def write_tarch(arch: Architecture) -> str:

@@ -51,6 +51,7 @@ def test_what_is_plainly_meant_is_read():
         ("debug-data", "1"),
         ("number-of-threads", "4"),
     ]
+    assert read("backends: CpuRef; serialize-to-dot: a b").serialize_to_dot == "a b"
     assert read({"backends": [Compute.GPU_ACC, "CpuAcc"]}) == BOTH
 
 
@@ -110,6 +111,7 @@ def test_refusals(given, expected):
         ),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*for one id")
 def test_what_no_key_can_express(change, path):
     base = BOTH.updated({"optimizer_options.debug": True})
     options = base.updated(change)

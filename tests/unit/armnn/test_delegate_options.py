@@ -93,6 +93,8 @@ def test_helpers_put_the_right_type_in_the_right_list_once():
     assert BOTH.with_fast_math() == with_model_options(*fast)
     file = group("GpuAcc", "TuningFile", string_value="t.bin")
     assert BOTH.with_gpu_tuning(2, "t.bin") == BOTH.with_backend_options([TUNING, file])
+    assert BOTH.with_gpu_tuning(3, "t.bin").with_gpu_tuning(2).backend_options == (file, TUNING)
+    assert BOTH.with_gpu_tuning(3, "t.bin").with_gpu_tuning(None) == BOTH
     assert BOTH.with_fast_math().with_backends(Compute.CPU_ACC).validate()
     assert problems_of(BOTH.with_number_of_threads, 65) == [
         "NumberOfThreads: CpuAcc would ignore a NumberOfThreads of 65; it takes 0 to 64"
@@ -156,6 +158,10 @@ def test_what_arm_nn_would_ignore_or_throw_on_is_refused(options, expected):
         (
             DelegateOptions().with_number_of_threads(4),
             "Arm NN will drop 'NumberOfThreads': CpuAcc is not in backends",
+        ),
+        *(
+            (DelegateOptions(backends=[text]), "for one id")
+            for text in ("CpuAcc CpuRef", "A,B", "COMPUTE_CPU_ACC")
         ),
         (DelegateOptions(backends=["CpuAc"]), "did you mean CpuAcc?"),
         (

@@ -1,5 +1,9 @@
 """convert, check and diff."""
 
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
 import optproto
@@ -69,6 +73,10 @@ def test_set_reads_by_the_fields_type(run, write, type_name, assignment, expecte
         ("[1, 224]", ["[1, 224]"]),
         ("[1, , 3]", ["[1, , 3]"]),
         ("x[2]", ["x[2]"]),
+        ("[4,]", ["[4, ]"]),
+        ("[1, 2], y[3]", ["[1, 2]", "y[3]"]),
+        ("[None, 3]", ["[, 3]"]),
+        ("[]", []),
         ("['x[2]', [3]]", ["x[2]", "[3]"]),
     ],
 )
@@ -107,6 +115,7 @@ def test_set_input_shapes(run, value, shapes):
         ),
         ("convert -", 1, "standard input can be read once, and needs --from"),
         ("convert --set dtype", 2, "expected PATH=VALUE"),
+        ("check a.yaml --typo b.yaml", 2, "unrecognized arguments: --typo"),
         ("convert --to xml", 2, "invalid choice"),
         ("describe --template", 2, "--template needs a type"),
         ("jit gone", 1, "gone"),
@@ -186,3 +195,29 @@ def test_every_real_tensorflow_config_goes_from_text_to_hex_and_back(run, corpus
         )
         if text.read_text().count("key:") < 2:  # The order of a map's entries is the backend's.
             assert digits.out.strip() == text.with_suffix(".pb").read_bytes().hex()
+
+
+def test_files_may_come_on_both_sides_of_a_flag(run, write):
+    result = run(
+        "convert", write("a.yaml", LAMP), "--set", "device=cpu", write("b.yaml", "dtype: half")
+    )
+    assert result.out == LAMP + "dtype: FLOAT16\ndevice: cpu\n"
+
+
+@pytest.mark.parametrize(
+    ("rest", "message"),
+    [
+        ("- --from yaml <&-", "cannot read standard input: it is closed\n"),
+        ("- --from yaml 0>other", "cannot read standard input: bad file descriptor\n"),
+        (">&-", "cannot write the output: it is closed\n"),
+        ("--to yaml -o /dev/stdout >>log", ""),
+    ],
+)
+def test_redirections_give_no_traceback_and_lose_nothing(write, rest, message):
+    write("log", "kept\n")
+    line = f'"$0" -m optproto convert --type lamp.STenOptions {rest}'
+    result = subprocess.run(["sh", "-c", line, sys.executable], capture_output=True, text=True)
+    assert (result.stderr, Path("log").read_text()) == (
+        message,
+        "kept\n" + ("" if message else LAMP),
+    )

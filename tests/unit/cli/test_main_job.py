@@ -149,3 +149,23 @@ def test_ignore_and_warnings(run):
         "job.toml: print_strides_summary: warning: prints nothing without the layers or "
         "scheduler summary"
     ]
+
+
+def test_the_job_file_is_neither_overwritten_nor_left_unlocated(run, write):
+    job = write("job.yaml", "arch: pynqz1\ncollect_backend_stats: on")
+    assert (
+        run("tensil-command", job, *COMMAND)
+        .errors[0]
+        .startswith("job.yaml:2: collect_backend_stats")
+    )
+    result = run(
+        "tensil-command",
+        job,
+        "--model",
+        "m.pb",
+        "--arch-file",
+        "./job.yaml",
+        "--ignore",
+        "collect_backend_stats",
+    )
+    assert result.errors == ["job.yaml: --arch-file would overwrite it"]

@@ -150,6 +150,7 @@ def test_an_unknown_enum_number_is_kept():
 
 def test_enums_print_alike_on_every_python():
     member = Strategy.LOCAL_VARS
+    assert f"{member:d}" == "2"
     assert (str(member), f"{member:>11}", repr(member)) == (
         "LOCAL_VARS",
         " LOCAL_VARS",

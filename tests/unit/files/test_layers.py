@@ -1,5 +1,5 @@
 import pytest
-from support.problems import problems_of
+from support.problems import problems_of, warnings_of
 
 import optproto
 from optproto.armnn import DelegateOptions, OptimizerOptions
@@ -55,6 +55,9 @@ def test_later_wins_even_with_false_zero_and_empty(write, suffix):
         (ConfigProto(), {"device_count.a.b": 1}, ConfigProto(device_count={"a.b": 1})),
         (AttrValue(shape="unknown"), {"shape": {"dim": [{"size": 2}]}}, AttrValue(shape=[2])),
         (AttrValue(i=1), {"b": False}, AttrValue(b=False)),
+        (AttrValue(i=1), {"shape.unknown_rank": None}, AttrValue(i=1)),
+        (STenOptions(), {"device.index": None}, STenOptions()),
+        (InstantiateOptions(), {"input_tensor_shapes.0.unknown_rank": None}, InstantiateOptions()),
     ],
 )
 def test_updated(before, layer, after):
@@ -104,7 +107,9 @@ def test_a_whole_value_cannot_be_a_later_layer(write):
     [problem] = problems_of(
         optproto.load, write("a.yaml", ""), write("b.txtpb", ""), type=ConfigProto
     )
-    assert problem.startswith("b.txtpb: a text file is a whole value, so it can only come first")
+    assert problem.startswith(
+        "b.txtpb: the text format holds a whole value, so it can only come first"
+    )
 
 
 def test_any_layer_may_give_the_type_and_all_must_agree(write):
@@ -113,3 +118,30 @@ def test_any_layer_may_give_the_type_and_all_must_agree(write):
     assert problems_of(optproto.load, typed, write("c.toml", '"@type" = "lamp.Device"')) == [
         "c.toml: holds lamp.Device, but lamp.STenOptions is expected"
     ]
+
+
+def test_a_bad_value_is_forgiven_only_when_all_of_it_is_replaced(write):
+    layers = [write("a.yaml", "device: cpu"), write("b.yaml", "device: cuda:200")]
+    assert problems_of(optproto.load, *layers, type=STenOptions, overrides={"device.index": 1}) == [
+        "b.yaml:1: device.index: 200 is above the maximum, 127"
+    ]
+    base, prod = (
+        write("c.yaml", "arch: {local_depth: 0}"),
+        write("d.yaml", "arch: pynqz1\narch.array_size: 16"),
+    )
+    assert optproto.load(base, prod, type=CompilerOptions).arch.local_depth == 8192
+
+
+def test_a_section_with_only_comments_under_it_warns_of_what_it_drops(write):
+    base = write("base.yaml", "optimizer_options: {debug: on}")
+    prod = write("prod.yaml", "backends:\noptimizer_options:\n  # import_enabled: on")
+    [warning] = warnings_of(optproto.load, base, prod, type=DelegateOptions)
+    assert warning.startswith("prod.yaml:2: optimizer_options: has nothing under it, which drops")
+    assert optproto.load(prod, type=DelegateOptions) == DelegateOptions()
+
+
+def test_format_is_for_the_files_whose_names_do_not_say(write):
+    layers = write("keys.txt", "backends:CpuAcc"), write("log.yaml", "logging_severity: info")
+    assert optproto.load(*layers, format="armnn") == DelegateOptions(
+        backends=["CpuAcc"], logging_severity="info"
+    )

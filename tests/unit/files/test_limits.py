@@ -109,3 +109,15 @@ def test_too_much_text_is_not_written():
 def test_a_flood_of_problems_is_cut_short():
     problems = problems_of(ConfigProto.from_dict, {"device_filters": [[]] * 5000})
     assert (len(problems), problems[-1]) == (1001, "stopped after 1000 problems")
+
+
+def test_a_flood_of_missing_fields_is_cut_short_too():
+    problems = problems_of(optproto.loads, b"\x52\x00" * 5000, "pb", type="tensil.CompilerOptions")
+    assert (len(problems), problems[-1]) == (1001, "stopped after 1000 problems")
+
+
+def test_a_long_key_is_not_copied_into_every_path_below_it():
+    keys = ["k" * 10_000 + end for end in "ab"]
+    first, second = problems_of(ConfigProto.from_dict, {"device_count": dict.fromkeys(keys, "x")})
+    assert first != second
+    assert len(first) < 200

@@ -75,6 +75,19 @@ tracepoint_conditions:
         (ConfigProto, "device_count: [GPU]", "device_count: expected a mapping, got a list"),
         (ConfigProto, "device_filters:\n- a\n- [b]", "line 3: device_filters[1]: expected text"),
         (ConfigProto, "device_filters[0]: a", "device_filters: is set as a whole"),
+        (
+            ConfigProto,
+            "device_count: {GPU:0}",
+            "line 1: GPU:0 has no value; put a colon and a space",
+        ),
+        (ConfigProto, "device_count[GPU]: 0", "device_count: takes its keys after a dot"),
+        (STenOptions, "dtype: 6", "dtype: write a name, not 6"),
+        (DelegateOptions, "logging_severity: 0", "logging_severity: write a name, not 0"),
+        (STenOptions, "<<: {dtype: half, dtype: double}", "dtype: given twice"),
+        (STenOptions, "<<: {dtype: half}\n<<: {dtype: double}", "line 2: << is given twice"),
+        (STenOptions, "'@Type': a", "did you mean @type?"),
+        (CompilerOptions, "input_shapes:\n  - # x[1]", "input_shapes[0]: expected InputShape"),
+        (AttrValue, "shape: [1, x]", "shape[1]: expected an integer, got x"),
         (JobDef, "tasks:\n  1: a\n  '1.0': b", "line 3: tasks.1: given twice"),
         (DelegateOptions, "backends: []", "backends: cannot be empty"),
         (DelegateOptions, "logging_severity: loud", "use one of TRACE, DEBUG, INFO, WARNING"),
@@ -207,6 +220,8 @@ def test_json(cls, text, expected):
         ("json", AttrValue, "{\u201ci\u201d: 1}", "there are curly quotes"),
         ("json", AttrValue, "```json\n{}\n```", "remove the Markdown fence"),
         ("tarch", None, "", "not valid JSON at column 1: it is empty"),
+        ("toml", STenOptions, "dtype = 6", "dtype: write a name, not 6"),
+        ("tarch", None, '{"data_type": 2}', "data_type: write a name, not 2"),
         ("yml", ConfigProto, "", "unknown format 'yml'; did you mean yaml?"),
     ],
 )
@@ -238,4 +253,11 @@ def test_a_warning_names_its_line_too(write):
     path = write("job.yaml", "arch: pynqz1\nprint_strides_summary: on")
     assert warnings_of(optproto.load, path, type=CompilerOptions) == [
         "job.yaml:2: print_strides_summary: prints nothing without the layers or scheduler summary"
+    ]
+
+
+def test_a_value_that_cannot_be_read_causes_no_false_problems():
+    text = "profiling_options: {enable_profiling: maybe, timeline_enabled: true}"
+    assert problems_of(optproto.loads, text, "yaml", type=DelegateOptions) == [
+        "line 1: profiling_options.enable_profiling: expected true or false, got maybe"
     ]

@@ -75,7 +75,7 @@ def test_delegate_keys(keys):
     options = DelegateOptions.from_delegate_options(keys)
     written = options.to_delegate_options()
     assert DelegateOptions.from_delegate_options(written) == options
-    if any({*":;\r\n"} & {*value} for value in written.values()):
+    if any({*":;\r\n"} & {*value} or value != value.strip() for value in written.values()):
         with pytest.raises(optproto.UnsupportedOptionError):
             optproto.dumps(options, "armnn")
     else:

@@ -86,6 +86,9 @@ def test_a_hand_over_validates_and_checks_what_it_ignores():
     assert problems_of(BASE.to_args, "a", ["print_grap"]) == [
         "ignore: CompilerOptions has no field 'print_grap'; did you mean print_graph?"
     ]
+    assert problems_of(BASE.to_args, "a", ["arch.bogus"]) == [
+        "ignore: Architecture has no field 'bogus'"
+    ]
     with pytest.raises(TypeError):
         BASE.to_args("a", ignore="print_graph")
 
@@ -143,6 +146,7 @@ def test_a_real_command_line(from_line):
         ("-b 2 -i [4]", ["input_shapes: given twice"]),
         ("-i [?]", ["input_shapes: '?' is not a size; leave a size blank for the model to set"]),
         ("-b -1", ["input_batch_size: -1 is below the minimum, 1"]),
+        ("--strategy 1", ["strategy: write a name, not 1: the runtime numbers them otherwise"]),
         ("model.onnx", ["unknown flag 'model.onnx'"]),
     ],
 )

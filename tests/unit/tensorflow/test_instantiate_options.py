@@ -154,7 +154,10 @@ def test_validate_refuses(options, message):
         (MULTI.with_composite_devices({"composite:0": [CPU]}), "write '/device:COMPOSITE:0'"),
         (from_wire(target="/cpu:0"), "target: .* write '/device:CPU:0'"),
         (from_wire(input_devices=["CPU:0"]), r"input_devices\[0\]: .* write '/device:CPU:0'"),
-        (from_wire(composite_devices={COMPOSITE: {"devices": ["cpu:0"]}}), r"\.devices\[0\]"),
+        (
+            MULTI.with_composite_devices({COMPOSITE: DeviceList.from_bytes(b"\x0a\x05cpu:0")}),
+            r"\.devices\[0\]",
+        ),
     ],
 )
 def test_validate_warns(options, message):

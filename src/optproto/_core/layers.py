@@ -25,7 +25,7 @@ class Stack(Generic[_O]):
         self._ignore_unknown = ignore_unknown
         self._message = self.schema.message_class.FromString(self.schema.default_bytes)
         self._layers: list[Layer] = []
-        self._readers: list[Reader] = []
+        self._readers: list[Reader] = []  # Those that found problems.
 
     def start_from(self, options: Options, file: str | None = None) -> None:
         self._message = options.to_proto()

@@ -91,7 +91,7 @@ class Reader(Layer):
             raise GivenUpError([Problem("", TOO_DEEP, self.file)])
         prefix = path + "." if path else ""
         named = self.named.setdefault(prefix, {})
-        scalars, spellings = schema.scalar_readers, schema.spellings
+        scalars = schema.scalar_readers
         edits: dict[Field, _Edits] = {}
         chosen: dict[str, Field] = {}
         for key, value in pairs:
@@ -105,20 +105,32 @@ class Reader(Layer):
                     except OptionsError as error:
                         self._refuse(error, prefix + name, line_of(key))
                     continue
-            field = spellings.get(key) or (schema.find(key) if isinstance(key, str) else None)
+            field = schema.find(key) if isinstance(key, str) else None
             if field is None:
                 self._other_key(schema, key, value, path, edits)
             elif not self._is_repeat(named, field.name, key, inner := prefix + field.name):
                 self._field(field, message, key, value, inner, level, chosen)
         # After the plain keys, so that arch.array_size refines arch in either order.
         for field, edit in edits.items():
-            inner = prefix + field.name
-            was_replaced = (
-                named.setdefault(field.name, edit) is not edit and inner not in self.merged
-            )
-            self._field(field, message, edit, edit, inner, level, chosen)
-            if was_replaced:
-                self.merged.discard(inner)
+            self._edit(field, message, edit, prefix, level, chosen)
+
+    def _edit(
+        self,
+        field: Field,
+        message: Message,
+        edit: _Edits,
+        prefix: str,
+        level: int,
+        chosen: dict[str, Field],
+    ) -> None:
+        named, path = self.named[prefix], prefix + field.name
+        was_replaced = field.name in named and path not in self.merged
+        named.setdefault(field.name, edit)
+        if _only_resets(edit) and not field.is_set(message):
+            message, chosen = type(message)(), {}  # The keys are checked, but nothing is created.
+        self._field(field, message, edit, edit, path, level, chosen)
+        if was_replaced:
+            self.merged.discard(path)
 
     def _other_key(
         self, schema: Schema, key: Any, value: Any, path: str, edits: dict[Field, _Edits]
@@ -167,8 +179,6 @@ class Reader(Layer):
                 self.problems.append(Doubt(path, doubt, self.file, key.line))
             field.set(message, None)
             return
-        if _only_resets(value) and not field.is_set(message):
-            message, chosen = type(message)(), {}  # The keys are checked, but nothing is created.
         try:
             if field.oneof:
                 field.claim_oneof(chosen)
@@ -207,10 +217,12 @@ class Reader(Layer):
             step = f"[{index}]"
             named[step] = value if item is None else item
             try:
-                if field.schema:
-                    self._message(field.schema, stored.add(), item, path + step, level)
-                else:
+                if field.schema is None:
                     stored.append(field.kind.read(item))
+                elif type(item) is Pairs:  # A new item has nothing to merge with.
+                    self._fields(field.schema, stored.add(), item.pairs, path + step, level + 1)
+                else:
+                    self._message(field.schema, stored.add(), item, path + step, level)
             except OptionsError as error:
                 self._refuse(error, path + step, line_of(named[step]))
                 self.failed.add(path)

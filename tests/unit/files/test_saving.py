@@ -41,8 +41,9 @@ def test_what_is_written(format, expected):
 
 
 def test_json_and_binpb_are_a_standard_any():
-    assert json_format.Parse(optproto.dumps(OPTIONS, "json"), any_pb2.Any()) == OPTIONS.to_any()
-    assert any_pb2.Any.FromString(optproto.dumps(OPTIONS, "binpb")) == OPTIONS.to_any()
+    from_json = json_format.Parse(optproto.dumps(OPTIONS, "json"), any_pb2.Any())
+    from_binpb = any_pb2.Any.FromString(optproto.dumps(OPTIONS, "binpb"))
+    assert STenOptions.from_any(from_json) == STenOptions.from_any(from_binpb) == OPTIONS
     assert optproto.loads(OPTIONS.to_any().SerializeToString(), "binpb") == OPTIONS
 
 

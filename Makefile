@@ -16,7 +16,7 @@ in = PATH="$(call bin,$(1)):$$PATH"
 
 demo: $(call env,demo)
 	@mkdir -p build/demo
-	cd build/demo && $(call in,demo) sh -x ../../examples/compile_job.sh
+	cd build/demo && $(call in,demo) sh -ex ../../examples/compile_job.sh
 	$(call in,demo) python examples/service/demo.py
 
 test: $(call env,test)

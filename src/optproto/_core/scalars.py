@@ -113,7 +113,6 @@ class IntKind(Kind):
         self.name = f"int{bits}" if signed else f"uint{bits}"
         self.is_wide = bits == 64
         self.can_fault = low is not None or high is not None
-        self.stated_bounds = (low, high)
         self.low = (-(2 ** (bits - 1)) if signed else 0) if low is None else low
         self.high = 2 ** (bits - signed) - 1 if high is None else high
 

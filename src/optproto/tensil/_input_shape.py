@@ -24,7 +24,8 @@ def parse_shapes(text: str) -> list[InputShape]:
         match = re.fullmatch(_SHAPE, piece)
         if not match or not match[2]:
             raise OptionsError(f'expected a shape such as "x[1, 32]", got {show(piece.strip())}')
-        dims = [_size(size.strip()) for size in match[2].split(",")]
+        # Like Tensil, it drops the empty sizes at the end, which changes nothing for the model.
+        dims = [_size(size.strip()) for size in match[2].rstrip(",").split(",")]
         shapes.append(InputShape(name=match[1].strip(), dims=dims))
     return shapes
 
@@ -76,7 +77,7 @@ class InputShape(generated.InputShape):
 
     def __str__(self) -> str:
         sizes = ", ".join("" if size == LEFT_TO_MODEL else str(size) for size in self.dims)
-        return f"{self.name}[{sizes or ' '}]"  # Tensil's parser crashes on "[]".
+        return f"{self.name}[{sizes or ','}]"  # Tensil's parser crashes on "[]" and "[ ]".
 
     def _cross_check(self) -> Iterator[Problem]:
         for index, size in enumerate(self.dims):

@@ -188,3 +188,10 @@ def test_what_arm_nn_would_ignore_or_throw_on_is_refused(options, expected):
 def test_what_is_doubtful_gives_a_warning(options, expected):
     [warning] = warnings_of(options.validate)
     assert expected in warning
+
+
+def test_a_helper_leaves_the_other_options_of_a_group():
+    mixed = with_model_options(BackendOptions.of("CpuAcc", NumberOfThreads=8, SveEnabled=False))
+    rest = BackendOptions.of("CpuAcc", SveEnabled=False)
+    assert mixed.with_number_of_threads(4) == with_model_options(rest, THREADS)
+    assert BOTH.with_fast_math(None) == BOTH

@@ -51,7 +51,7 @@ def from_line(write):
             "input_shapes",
             (),
             (InputShape(name="x", dims=[1, -1]), InputShape(dims=[-1])),
-            "-i 'x[1, ], [ ]' -v true",
+            "-i 'x[1, ], [,]' -v true",
         ),
         ("print_partitions_summary", False, True, "-v true --partitions-summary true"),
         ("print_program_assembly", False, True, "-v true --write-program-assembly true"),
@@ -171,12 +171,11 @@ def test_shapes_agree_with_tensils_parser(corpus, from_line):
     cases = json.loads((corpus / "tensil/tensil_parser_vectors.json").read_text())[
         "input_shapes_parse"
     ]
-    # Tensil loses a shape, crashes, or drops blanks at the end, although the meaning is plain.
+    # Tensil loses a shape, or crashes, although the meaning is plain.
     mended = {
         "x[1],y[2],[3]": "x[1], y[2], [3]",
         "x[1] ,y[2]": "x[1],y[2]",
         "x[1,2],y[3,4]": "x[1,2], y[3,4]",
-        "[1,,]": "[1, , ]",
     }
     results = {case["input"]: case["result"] for case in cases}
     for text in results:

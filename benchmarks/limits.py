@@ -1,5 +1,6 @@
 """Time and memory for large files and for files past a limit, each read in a process of its own."""
 
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -9,6 +10,7 @@ import optproto
 from optproto.tensil import CompilerOptions, TracepointCondition
 
 MIB = 2**20
+ROUNDS = 9
 # Ten times as many is just under YAML's limit of values.
 CONDITIONS = 6_500
 READ = """
@@ -49,23 +51,36 @@ def read(path):
     return *map(float, figures), outcome
 
 
+def growth(folder, suffix):
+    """The cost of one file, and how many times that a file of ten times the size costs."""
+    small, large = folder / f"small.{suffix}", folder / f"large.{suffix}"
+    for path, count in ((small, CONDITIONS), (large, 10 * CONDITIONS)):
+        conditions = [TracepointCondition(tag="LOCAL", prefix=f"layer {n}") for n in range(count)]
+        optproto.save(CompilerOptions(arch="pynqz1", tracepoint_conditions=conditions), path)
+    # The machine's speed drifts, so the two are read in turn and compared pair by pair.
+    rounds = []
+    for _ in range(ROUNDS):
+        (seconds, memory), (seconds_10, memory_10) = map(cost, (small, large))
+        rounds.append((seconds, memory, seconds_10 / seconds, memory_10 / memory))
+    return small.stat().st_size / 1e6, *map(statistics.median, zip(*rounds, strict=True))
+
+
+def cost(path):
+    seconds, before, after, outcome = read(path)
+    if outcome != "read":
+        raise SystemExit(f"{path.name}: {outcome}")
+    return seconds, after - before
+
+
 def main(folder):
     print("| Format | MB | Seconds | Memory added, MB | Time at 10 times | Memory at 10 times |")
     print("| --- | --- | --- | --- | --- | --- |")
     for suffix in ("json", "yaml", "toml", "txtpb", "binpb"):
-        path, results = folder / f"large.{suffix}", []
-        for count in (CONDITIONS, 10 * CONDITIONS):
-            conditions = [
-                TracepointCondition(tag="LOCAL", prefix=f"layer {n}") for n in range(count)
-            ]
-            optproto.save(CompilerOptions(arch="pynqz1", tracepoint_conditions=conditions), path)
-            seconds, before, after, outcome = min(read(path) for _ in range(3))
-            if outcome != "read":
-                raise SystemExit(f"{path.name}: {outcome}")
-            results.append((path.stat().st_size / 1e6, seconds, after - before))
-        (size, seconds, memory), (_, seconds_10, memory_10) = results
-        growth = f"{seconds_10 / seconds:.1f} | {memory_10 / memory:.1f}"
-        print(f"| {suffix} | {size:.2f} | {seconds:.2f} | {memory:.1f} | {growth} |")
+        print(
+            "| {} | {:.2f} | {:.2f} | {:.1f} | {:.1f} | {:.1f} |".format(
+                suffix, *growth(folder, suffix)
+            )
+        )
     print("\n| File | Seconds | Peak memory, MB | Refusal |\n| --- | --- | --- | --- |")
     for name, text in PAST_A_LIMIT.items():
         (folder / name).write_text(text)

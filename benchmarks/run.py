@@ -5,6 +5,7 @@ import os
 import platform
 import random
 import resource
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -21,7 +22,7 @@ from optproto.tensil import CompilerOptions
 
 ROUNDS = 60
 SECONDS_A_SAMPLE = 0.003
-IMPORT_ROUNDS = 20
+IMPORT_ROUNDS = 30
 IMPORT_BASELINE = "google.protobuf.json_format"
 FAMILIES = ("tensil", "lamp", "armnn", "tensorflow")
 
@@ -91,10 +92,13 @@ def compare_imports():
     compileall.compile_dir(Path(optproto.__file__).parent, quiet=1)  # As pip does.
     modules = [IMPORT_BASELINE, *(f"optproto.{family}" for family in FAMILIES)]
     rounds = [[import_seconds(module) for module in modules] for _ in range(IMPORT_ROUNDS)]
-    baseline, *best = map(min, zip(*rounds, strict=True))
+    baseline = statistics.median(times[0] for times in rounds)
+    # The machine's speed drifts between rounds, so each round is its own comparison.
+    ratios = [[seconds / times[0] for seconds in times[1:]] for times in rounds]
+    medians = map(statistics.median, zip(*ratios, strict=True))
     print_row("Import", f"`{IMPORT_BASELINE}`, ms", *FAMILIES)
     print_row(*["---"] * (len(FAMILIES) + 2))
-    print_row("one family", f"{baseline * 1e3:.0f}", *(ratio(each, baseline) for each in best))
+    print_row("one family", f"{baseline * 1e3:.0f}", *(f"{each:.2f}" for each in medians))
 
 
 def setter_growth():

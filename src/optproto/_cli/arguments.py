@@ -9,6 +9,7 @@ from typing import Any
 
 from optproto import __version__
 from optproto._cli import discover, files, runtimes
+from optproto._cli.console import STDIN
 from optproto._formats.table import SUFFIXES
 
 _SET_HELP = (
@@ -21,10 +22,13 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = build_parser()
     arguments, rest = parser.parse_known_args(argv)
     # argparse takes only one run of files, and leaves those that come after a flag.
-    if rest and (not hasattr(arguments, "files") or any(re.match("-.", word) for word in rest)):
+    if rest and (not arguments.takes_more_files or any(re.match("-.", word) for word in rest)):
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     if rest:
         arguments.files += rest
+    piped = getattr(arguments, "files", []).count(STDIN)
+    if piped > 1 or (piped and not arguments.from_format):
+        parser.error("standard input can be read once, and needs --from to say its format")
     return arguments
 
 
@@ -47,7 +51,7 @@ def build_parser() -> argparse.ArgumentParser:
             epilog=f"example:\n  optproto {name} {example}".rstrip(),
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
-        added.set_defaults(run=run, trouble=1)
+        added.set_defaults(run=run, trouble=1, takes_more_files=name in ("convert", "check"))
         return added
 
     _add_file_commands(command)
@@ -81,8 +85,8 @@ def _add_file_commands(command: Any) -> None:
         "show the fields in which two files differ; exit 1 if any do, and 2 on trouble",
         "board.tarch model.tmodel",
     )
-    diff.add_argument("old", metavar="A")
-    diff.add_argument("new", metavar="B")
+    for name in "AB":
+        diff.add_argument("files", action="append", metavar=name)
     _add_input_options(diff)
     diff.set_defaults(trouble=2)
 
@@ -116,7 +120,9 @@ def _add_runtime_commands(command: Any) -> None:
         "write the .tarch, and print the `tensil compile` line that uses it",
         "job.binpb --model resnet.onnx --arch-file out/pynqz1.tarch",
     )
-    tensil.add_argument("file", metavar="FILE", help="a tensil.CompilerOptions; - is stdin")
+    tensil.add_argument(
+        "files", nargs=1, metavar="FILE", help="a tensil.CompilerOptions; - is stdin"
+    )
     _add_format(tensil, "--from", "the input's format, if its suffix does not say")
     tensil.add_argument("--model", required=True, metavar="M", help="the .onnx or .pb to compile")
     tensil.add_argument(

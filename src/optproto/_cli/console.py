@@ -13,18 +13,16 @@ from optproto._core.limits import MAX_BINARY_BYTES
 from optproto._core.source import cause_of
 from optproto._formats.loading import Source, file_sources
 
-_STDIN = "-"
+STDIN = "-"
 
 
 def sources(files: Sequence[str], format: str | None) -> list[Source]:
     found = file_sources(files, format)
-    if _STDIN not in files:
+    if STDIN not in files:
         return found
-    if format is None or files.count(_STDIN) > 1:
-        raise OptionsError("standard input can be read once, and needs --from to say its format")
     with _stream(sys.stdin, "read standard input") as stream:
         piped = Source("<stdin>", format, stream.read(MAX_BINARY_BYTES + 1))
-    return [piped if source.name == _STDIN else source for source in found]
+    return [piped if source.name == STDIN else source for source in found]
 
 
 def write_output(data: bytes, *, is_text: bool = True) -> None:

@@ -45,7 +45,7 @@ def check(arguments: Namespace) -> int:
 
 
 def diff(arguments: Namespace) -> int:
-    both = sources([arguments.old, arguments.new], arguments.from_format)
+    both = sources(arguments.files, arguments.from_format)
     files = [file for source in both for file in parse_all([source])]
     cls = common_type(files, arguments.type)
     old, new = (stack_of([file], cls).finish(validate=False) for file in files)

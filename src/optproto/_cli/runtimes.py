@@ -19,15 +19,15 @@ _COMPILES = {True: "yes", False: "no", None: "never traced"}
 def tensil_command(arguments: Namespace) -> None:
     from optproto.tensil import CompilerOptions
 
-    [source] = sources([arguments.file], arguments.from_format)
-    stack = stack_of(parse_all([source]), CompilerOptions)
+    [file] = arguments.files
+    stack = stack_of(parse_all(sources([file], arguments.from_format)), CompilerOptions)
     options = cast(CompilerOptions, stack.finish(validate=True))
     try:
         flags = options.to_args(arguments.arch_file, arguments.ignore)
     except OptionsError as error:
         raise OptionsError(stack.locate(error.problems)) from None
-    if os.path.realpath(arguments.arch_file) == os.path.realpath(arguments.file):
-        raise OptionsError("--arch-file would overwrite it").in_file(arguments.file)
+    if os.path.realpath(arguments.arch_file) == os.path.realpath(file):
+        raise OptionsError("--arch-file would overwrite it").in_file(file)
     try:
         os.makedirs(os.path.dirname(arguments.arch_file) or ".", exist_ok=True)
     except OSError as error:

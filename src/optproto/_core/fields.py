@@ -125,20 +125,27 @@ class MessageField(Field):
         getattr(message, self.name).CopyFrom(raw)
 
 
-class ListField(Field):
-    def parse_default(self, text: str) -> Any:
-        return [self.kind.read(text)]
+class _ContainerField(Field):
+    """A field that holds any number of values, and is set when it holds one."""
 
     def is_set(self, message: Message) -> bool:
         return len(container(message, self.name)) > 0
+
+    def checker(self) -> Callable[[Any], Any]:
+        return self._check
+
+    def _check(self, value: Any) -> Any:
+        raise NotImplementedError
+
+
+class ListField(_ContainerField):
+    def parse_default(self, text: str) -> Any:
+        return [self.kind.read(text)]
 
     def get(self, message: Message) -> Any:
         # Slicing is quicker than protobuf's iterator, which ends on an exception.
         items = container(message, self.name)[:]
         return tuple(map(self.to_python, items)) if items else ()
-
-    def checker(self) -> Callable[[Any], Any]:
-        return self._check
 
     def _check(self, value: Any) -> list[Any]:
         if type(value) is not list and not is_list(value):
@@ -180,17 +187,11 @@ class ListField(Field):
         return [*map(each, raw[:])]
 
 
-class MapField(Field):
+class MapField(_ContainerField):
     key_kind: Kind
-
-    def is_set(self, message: Message) -> bool:
-        return len(container(message, self.name)) > 0
 
     def get(self, message: Message) -> Any:
         return MappingProxyType(self.convert(container(message, self.name), self.to_python))
-
-    def checker(self) -> Callable[[Any], Any]:
-        return self._check
 
     def _check(self, value: Any) -> dict[Any, Any]:
         if not isinstance(value, Mapping):

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar, cast
 from optproto._core import Options, OptionsError, did_you_mean, show
 from optproto._core.document import pairs_of
 from optproto._core.schema import Schema
+from optproto._core.writer import to_plain
 
 _O = TypeVar("_O", bound=Options)
 SUFFIXES = {
@@ -68,7 +69,8 @@ def layer(document: object) -> Parsed:
 
 
 def typed_dict(options: Options) -> dict[str, Any]:
-    return {"@type": options._schema.short_name, **options.to_dict()}
+    """`dumps` has already dealt with unknown fields."""
+    return {"@type": options._schema.short_name, **to_plain(options._schema, options._pb)}
 
 
 def require_class(options: Options, cls: type[_O], format: str) -> _O:

@@ -48,13 +48,14 @@ lint: $(call env,lint)
 	$(call in,lint) lint-imports --no-cache
 	$(call in,lint) buf lint
 	$(call in,lint) buf format --diff --exit-code
-	$(call in,lint) buf breaking --against tests/compatibility/schema.binpb
+	for schema in $$(find tests/compatibility -name schema.binpb); do \
+		$(call in,lint) buf breaking --against $$schema || exit; done
 
-# Records today's schema, defaults and Python names as what later changes are checked against.
+# Records this version's schema, defaults and Python names, beside those of earlier releases.
 baseline: $(call env,lint)
-	$(call in,lint) buf breaking --against tests/compatibility/schema.binpb
-	$(call in,lint) buf build --exclude-source-info -o tests/compatibility/schema.binpb
 	$(call in,lint) python tests/compatibility/snapshots.py
+	$(call in,lint) buf build --exclude-source-info \
+		-o tests/compatibility/$$($(call bin,lint)/optproto --version | cut -d' ' -f2)/schema.binpb
 
 bench: $(call env,bench)
 	$(call in,bench) python benchmarks/run.py

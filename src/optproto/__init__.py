@@ -14,7 +14,7 @@ from optproto._core import (
 from optproto._formats import dumps, from_any, json_schema, load, loads, save
 from optproto._proto_path import proto_path
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Change",

@@ -6,6 +6,7 @@ import importlib
 import inspect
 from pathlib import Path
 
+import optproto
 from optproto._cli.arguments import build_parser
 from optproto._core.enums import EnumKind
 from optproto._core.summary import rules_of
@@ -80,14 +81,19 @@ def _command(path, parser):
             )
 
 
-SNAPSHOTS = {Path(__file__).with_name(f"{facts.__name__}.txt"): facts for facts in (rules, api)}
+SNAPSHOTS = {f"{facts.__name__}.txt": facts for facts in (rules, api)}
+FOLDER = Path(__file__).parent
+# The first release's files are at the top. Each later one has a folder with the lines it added.
+CURRENT = FOLDER / optproto.__version__
 
 
-def recorded(path):
-    return set(path.read_text().splitlines())
+def recorded(name):
+    return {line for path in FOLDER.rglob(name) for line in path.read_text().splitlines()}
 
 
 if __name__ == "__main__":
-    # It only adds. Taking a line back is a break, and takes an edit by hand.
-    for path, facts in SNAPSHOTS.items():
-        path.write_text("".join(f"{line}\n" for line in sorted({*recorded(path), *facts()})))
+    CURRENT.mkdir(exist_ok=True)
+    for name, facts in SNAPSHOTS.items():
+        (CURRENT / name).unlink(missing_ok=True)
+        added = sorted({*facts()} - recorded(name))
+        (CURRENT / name).write_text("".join(f"{line}\n" for line in added))

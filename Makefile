@@ -68,27 +68,37 @@ fuzz: $(call env,fuzz)
 # Generation. The output is built beside a copy of the sources that has no v1/ folders.
 
 STAGE := build/generated
+SCHEMAS := tests/schemas
+FAMILIES := $(dir $(wildcard src/optproto/*/_forms.py))
 PROTOC := $(call in,generate) PYTHONPATH=$(STAGE)/src PYTHONDONTWRITEBYTECODE=1 \
-	python -m grpc_tools.protoc -I proto $$(find proto -name '*.proto')
-WRAPPERS := --quiet --no-cache --config pyproject.toml \
-	$$(find $(STAGE) -path '$(STAGE)/*/v1/*.py' ! -name '*_pb2.py')
+	python -m grpc_tools.protoc -I proto
+PLUGIN := --plugin=src/optproto/_codegen/protoc-gen-optproto proto/optproto/*/v1/*.proto
 
-# Two passes, because the plugin imports the annotations' stubs.
+# The plugin imports the stubs, and each family's _forms.py. It runs while the families' own
+# __init__.py are empty, because those import the wrappers that it has yet to write.
 stage-generated: $(call env,generate)
-	rm -rf $(STAGE) && mkdir -p $(STAGE) && cp -R src $(STAGE)
+	rm -rf $(STAGE) && mkdir -p $(STAGE)/docs && cp -R src $(STAGE)
 	find $(STAGE) \( -name v1 -o -name __pycache__ \) -prune -exec rm -r {} +
-	$(PROTOC) --python_out=$(STAGE)/src --mypy_out=quiet:$(STAGE)/src
-	$(PROTOC) --plugin=src/optproto/_codegen/protoc-gen-optproto --optproto_out=$(STAGE)
-	$(call in,generate) ruff check --select F401,I --fix $(WRAPPERS)
-	$(call in,generate) ruff format $(WRAPPERS)
+	$(PROTOC) --python_out=$(STAGE)/src --mypy_out=quiet:$(STAGE)/src $$(find proto -name '*.proto')
+	find $(STAGE) -name v1 -exec touch {}/__init__.py \;
+	for family in $(FAMILIES); do : > $(STAGE)/$$family/__init__.py; done
+	$(PROTOC) $(PLUGIN) --optproto_out=$(STAGE)/src
+	$(PROTOC) $(PLUGIN) --optproto_out=reference:$(STAGE)/docs
+	for family in $(FAMILIES); do cp $$family/__init__.py $(STAGE)/$$family; done
+	mkdir -p $(STAGE)/$(SCHEMAS) && cp -R $(SCHEMAS)/python $(STAGE)/$(SCHEMAS)
+	find $(STAGE)/$(SCHEMAS) \( -name '*_pb2.*' -o -name '*_opt.py' \) -delete
+	$(PROTOC) $(firstword $(PLUGIN)) -I $(SCHEMAS)/proto $$(find $(SCHEMAS)/proto -name '*.proto') \
+		$(foreach out,python_out= mypy_out=quiet: optproto_out=,--$(out)$(STAGE)/$(SCHEMAS)/python)
 
 generate: stage-generated
 	find src -name v1 -prune -exec rm -r {} +
 	for folder in $$(cd $(STAGE) && find src -name v1); do cp -R $(STAGE)/$$folder $$folder; done
 	cp $(STAGE)/docs/reference.md docs/
+	rm -r $(SCHEMAS)/python && cp -R $(STAGE)/$(SCHEMAS)/python $(SCHEMAS)
 
 check-generated: stage-generated
 	diff -ru -x __pycache__ src $(STAGE)/src
+	diff -ru -x __pycache__ $(SCHEMAS)/python $(STAGE)/$(SCHEMAS)/python
 	diff -u docs/reference.md $(STAGE)/docs/reference.md
 
 # Environments: $(1) is the interpreter, and $(2) what to install. Groups need pip 25.1.

@@ -3,15 +3,11 @@
 The classes are in `optproto.tensil`, `optproto.lamp`, `optproto.armnn` and `optproto.tensorflow`.
 """
 
-from optproto._core import (
-    Change,
-    Options,
-    OptionsError,
-    OptionsWarning,
-    Problem,
-    UnsupportedOptionError,
-)
-from optproto._formats import dumps, from_any, json_schema, load, loads, save
+from optproto._by_name import from_any, json_schema
+from optproto._compare import Change
+from optproto._errors import OptionsError, OptionsWarning, Problem, UnsupportedOptionError
+from optproto._formats import dumps, load, loads, save
+from optproto._options import Options
 from optproto._proto_path import proto_path
 
 __version__ = "0.2.0"
@@ -31,3 +27,7 @@ __all__ = [
     "proto_path",
     "save",
 ]
+
+# Pickles and tracebacks name these by their public home.
+for _public in (Change, OptionsError, OptionsWarning, Problem, UnsupportedOptionError):
+    _public.__module__ = __name__

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import optproto
 from optproto._cli.arguments import build_parser
-from optproto._core.enums import EnumKind
-from optproto._core.summary import rules_of
+from optproto._describe import rules_of
 from optproto._formats.table import SUFFIXES
-from optproto._formats.type_names import FAMILIES, all_classes
+from optproto._model import EnumKind
+from optproto._type_names import FAMILIES, all_classes
 
 
 def rules():

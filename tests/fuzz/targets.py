@@ -6,8 +6,8 @@ A target may raise OptionsError and nothing else. What it accepts must also surv
 import warnings
 
 import optproto
-from optproto._cli.assignments import assign
-from optproto._core.layers import Stack
+from optproto._documents import Layers
+from optproto._formats import assign
 from optproto.armnn import DelegateOptions
 from optproto.lamp import STenOptions
 from optproto.tensil import Architecture, CompilerOptions
@@ -43,10 +43,10 @@ def command_lines(text):
 
 def assignments(text):
     for cls in CLASSES:
-        stack = Stack(cls)
+        layers = Layers(cls)
         for path, _, value in (line.partition("=") for line in text.split("|")):
-            assign(stack, path, value.lstrip("@"))  # As above, no files.
-        _survives(stack.finish, validate=True)
+            assign(layers, path, value.lstrip("@"))  # As above, no files.
+        _survives(layers.finish, validate=True)
 
 
 def _files(format):

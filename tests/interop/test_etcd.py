@@ -104,11 +104,11 @@ def environment(monkeypatch):
 @pytest.fixture
 def spawn(tmp_path):
     numbers = itertools.count()
-    with contextlib.ExitStack() as stack:
+    with contextlib.ExitStack() as layers:
 
         def spawn(*command):
             process = Process(command, tmp_path / f"{next(numbers)}.log")
-            stack.callback(process.stop)
+            layers.callback(process.stop)
             return process
 
         yield spawn
@@ -117,10 +117,10 @@ def spawn(tmp_path):
 @pytest.fixture
 def free_port():
     """Each port stays bound, but not listening: etcd can use it, and nobody else is given it."""
-    with contextlib.ExitStack() as stack:
+    with contextlib.ExitStack() as layers:
 
         def free_port():
-            holder = stack.enter_context(socket.socket())
+            holder = layers.enter_context(socket.socket())
             holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
             holder.bind(("127.0.0.1", 0))
             return holder.getsockname()[1]

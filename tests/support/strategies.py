@@ -3,16 +3,25 @@
 import os
 from functools import cache
 
+import awkward
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 
-from optproto._core.enums import EnumKind
-from optproto._core.fields import ListField, MapField
-from optproto._core.scalars import BoolKind, BytesKind, FloatKind, IntKind
-from optproto._core.schema import Schema
-from optproto._formats.type_names import all_classes
+from optproto._model import (
+    BoolKind,
+    BytesKind,
+    EnumKind,
+    FloatKind,
+    IntKind,
+    ListField,
+    MapField,
+    Schema,
+)
+from optproto._type_names import all_classes
 
 CLASSES = all_classes()
+AWKWARD = [awkward.Leaf, awkward.Row, awkward.Index, awkward.Presence, awkward.Tree]
+EVERY_CLASS = [*CLASSES, *AWKWARD]
 MAIN_CLASSES = [
     cls
     for cls in CLASSES

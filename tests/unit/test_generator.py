@@ -7,7 +7,6 @@ from google.protobuf import text_format
 from google.protobuf.compiler.plugin_pb2 import CodeGeneratorRequest
 
 from optproto._codegen.__main__ import respond
-from optproto._core import schema
 
 REQUEST = r"""
 file_to_generate: "optproto/toy/v1/toy.proto"
@@ -27,23 +26,22 @@ proto_file {
 """
 
 
-@pytest.fixture
-def generate(monkeypatch):
-    monkeypatch.setattr(schema, "_schemas", {})
-    return lambda name: respond(text_format.Parse(REQUEST % name, CodeGeneratorRequest()))
+def generate(name, parameter=""):
+    return respond(text_format.Parse(REQUEST % name, CodeGeneratorRequest(parameter=parameter)))
 
 
-def test_a_comment_stays_text_in_python_and_in_markdown(generate):
-    files = {file.name: file.content for file in generate("list").file}
-    toy = ast.parse(files["src/optproto/toy/v1/toy.py"]).body[-1]
+def test_a_comment_stays_text_in_python_and_in_markdown():
+    outputs = [*generate("list").file, *generate("list", "reference").file]
+    files = {file.name: file.content for file in outputs}
+    toy = ast.parse(files["optproto/toy/v1/toy_opt.py"]).body[-1]
     methods = {
         node.name: ast.get_docstring(node) for node in toy.body if isinstance(node, ast.FunctionDef)
     }
     assert methods["with_size"].strip() == r'In C:\new | """ or "cm"'
     assert {"__init__", "replace", "list", "with_list", "with_added_list"} < methods.keys()
-    assert r'| In C:\\new \| """ or "cm" |' in files["docs/reference.md"]
+    assert r'| In C:\\new \| """ or "cm" |' in files["reference.md"]
 
 
 @pytest.mark.parametrize("name", ["validate", "replace", "class", "self", "with_size"])
-def test_a_name_clash_fails_generation(generate, name):
+def test_a_name_clash_fails_generation(name):
     assert generate(name).error == f"optproto.toy.v1.Toy.{name}: the name {name} is taken"

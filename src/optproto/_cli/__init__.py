@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from optproto._cli.arguments import parse_arguments
 from optproto._cli.console import print_problems, warnings_printed
-from optproto._core import OptionsError
+from optproto._errors import OptionsError
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # What a shell reports for SIGINT and SIGPIPE.
 

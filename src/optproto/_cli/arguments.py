@@ -10,7 +10,7 @@ from typing import Any
 from optproto import __version__
 from optproto._cli import discover, files, runtimes
 from optproto._cli.console import STDIN
-from optproto._formats.table import SUFFIXES
+from optproto._formats import SUFFIXES
 
 _SET_HELP = (
     "set one field, after the files; repeatable. VALUE is null to reset it, [a, b] or {k: v} for "

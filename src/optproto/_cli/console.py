@@ -8,10 +8,10 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, BinaryIO, TextIO
 
-from optproto._core import OptionsError, OptionsWarning, Problem
-from optproto._core.limits import MAX_BINARY_BYTES
-from optproto._core.source import cause_of
-from optproto._formats.loading import Source, file_sources
+from optproto._errors import OptionsError, OptionsWarning, Problem
+from optproto._formats import Source, file_sources
+from optproto._limits import MAX_BINARY_BYTES
+from optproto._wording import cause_of
 
 STDIN = "-"
 

@@ -6,21 +6,19 @@ import json
 from argparse import Namespace
 from collections.abc import Mapping
 
-from optproto._cli.assignments import assign
 from optproto._cli.console import print_lines, print_problems, sources, write_output
-from optproto._core import Doubt, Options, OptionsEnum, OptionsError, report
-from optproto._core.unknown import unknown_enum_numbers, unknown_fields
-from optproto._core.writer import to_shortest
-from optproto._formats import dumps, save
-from optproto._formats.loading import common_type, parse_all, stack_of
-from optproto._formats.saving import as_file
+from optproto._errors import Doubt, OptionsError, report
+from optproto._formats import as_file, assign, common_type, dumps, layers_of, parse_all, save
+from optproto._model import OptionsEnum
+from optproto._options import Options
+from optproto._unknown import unknown_enum_numbers, unknown_fields
 
 
 def convert(arguments: Namespace) -> None:
-    stack = stack_of(parse_all(sources(arguments.files, arguments.from_format)), arguments.type)
+    layers = layers_of(parse_all(sources(arguments.files, arguments.from_format)), arguments.type)
     for path, value in arguments.set:
-        assign(stack, path, value)
-    options = stack.finish(validate=True)
+        assign(layers, path, value)
+    options = layers.finish(validate=True)
     if arguments.out not in (None, "-"):
         save(options, arguments.out, format=arguments.to_format)
         return
@@ -32,7 +30,7 @@ def check(arguments: Namespace) -> int:
     status = 0
     for source in sources(arguments.files, arguments.from_format):
         try:
-            options = stack_of(parse_all([source]), arguments.type).finish(validate=True)
+            options = layers_of(parse_all([source]), arguments.type).finish(validate=True)
         except OptionsError as error:
             print_problems(error.problems)
             status = 1
@@ -48,7 +46,7 @@ def diff(arguments: Namespace) -> int:
     both = sources(arguments.files, arguments.from_format)
     files = [file for source in both for file in parse_all([source])]
     cls = common_type(files, arguments.type)
-    old, new = (stack_of([file], cls).finish(validate=False) for file in files)
+    old, new = (layers_of([file], cls).finish(validate=False) for file in files)
     changes = old.diff(new)
     print_lines(f"{path}: {_spell(before)} -> {_spell(after)}" for path, before, after in changes)
     return 1 if changes else 0
@@ -62,7 +60,7 @@ def _spell(value: object) -> str:
 
 def _plain(value: object) -> object:
     if isinstance(value, Options):
-        return to_shortest(value._schema, value._pb)
+        return value._schema.to_plain(value._pb)
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, tuple):

@@ -8,10 +8,9 @@ from argparse import Namespace
 from typing import cast
 
 from optproto._cli.console import print_lines, sources
-from optproto._core import OptionsError
-from optproto._core.source import cause_of
-from optproto._formats import save
-from optproto._formats.loading import parse_all, stack_of
+from optproto._errors import OptionsError
+from optproto._formats import layers_of, parse_all, save
+from optproto._wording import cause_of
 
 _COMPILES = {True: "yes", False: "no", None: "never traced"}
 
@@ -20,12 +19,12 @@ def tensil_command(arguments: Namespace) -> None:
     from optproto.tensil import CompilerOptions
 
     [file] = arguments.files
-    stack = stack_of(parse_all(sources([file], arguments.from_format)), CompilerOptions)
-    options = cast(CompilerOptions, stack.finish(validate=True))
+    layers = layers_of(parse_all(sources([file], arguments.from_format)), CompilerOptions)
+    options = cast(CompilerOptions, layers.finish(validate=True))
     try:
         flags = options.to_args(arguments.arch_file, arguments.ignore)
     except OptionsError as error:
-        raise OptionsError(stack.locate(error.problems)) from None
+        raise OptionsError(layers.locate(error.problems)) from None
     if os.path.realpath(arguments.arch_file) == os.path.realpath(file):
         raise OptionsError("--arch-file would overwrite it").in_file(file)
     try:

@@ -1,16 +1,16 @@
-"""The messages and enums of each family's files, as `_core` compiles them, with their comments."""
+"""The messages and enums of each file, as the model compiles them, with their comments."""
 
 from __future__ import annotations
 
-import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from google.protobuf import descriptor_pool
 from google.protobuf.compiler import plugin_pb2
 
-from optproto._core.enums import EnumKind, enum_kind
-from optproto._core.schema import Schema, schema_of
+from optproto._binding import catalog
+from optproto._model import EnumKind, Schema
 
 # Field numbers in descriptor.proto, by which protoc says what a comment belongs to.
 _FILE_MESSAGES, _FILE_ENUMS = 4, 5
@@ -21,7 +21,7 @@ _MEMBERS = 2
 class EnumDeclaration(NamedTuple):
     kind: EnumKind
     comment: str
-    value_comments: dict[int, str]
+    value_comments: list[str]
 
 
 class MessageDeclaration(NamedTuple):
@@ -32,44 +32,43 @@ class MessageDeclaration(NamedTuple):
 
 
 class File(NamedTuple):
-    name: str
-    family: str
+    descriptor: Any
     declarations: list[EnumDeclaration | MessageDeclaration]
 
 
 def read_files(request: plugin_pb2.CodeGeneratorRequest) -> list[File]:
-    """The files of the packages optproto.<family>.v1. Others get stubs, but no wrappers."""
+    """The files to generate, by name."""
     pool: Any = descriptor_pool.DescriptorPool()
     files = []
     for proto in request.proto_file:
         pool.Add(proto)
-        if package := re.fullmatch(r"optproto\.(\w+)\.v1", proto.package):
-            comments = {
-                tuple(place.path): " ".join(place.leading_comments.split())
-                for place in proto.source_code_info.location
-            }
-            scope = _Scope(pool, comments, proto.package, ())
+        if proto.name in request.file_to_generate:
+            comments: dict[tuple[int, ...], str] = defaultdict(str)
+            for place in proto.source_code_info.location:
+                comment = place.leading_comments or place.trailing_comments
+                comments[tuple(place.path)] += " ".join(comment.split())
+            scope = _Scope(pool, comments, proto.package and proto.package + ".", ())
             declarations = [
                 *scope.enums(proto.enum_type, _FILE_ENUMS),
                 *scope.messages(proto.message_type, _FILE_MESSAGES),
             ]
-            files.append(File(proto.name, package[1], declarations))
-    return sorted(files, key=lambda file: file.name)
+            files.append(File(pool.FindFileByName(proto.name), declarations))
+    return sorted(files, key=lambda file: file.descriptor.name)
 
 
 class _Scope(NamedTuple):
     pool: Any
     comments: dict[tuple[int, ...], str]
-    name: str
+    prefix: str
     path: tuple[int, ...]
 
     def enums(self, protos: Any, slot: int) -> Iterator[EnumDeclaration | MessageDeclaration]:
         for index, proto in enumerate(protos):
             path = (*self.path, slot, index)
             yield EnumDeclaration(
-                enum_kind(self.pool.FindEnumTypeByName(f"{self.name}.{proto.name}")),
+                catalog.kind_of(self.pool.FindEnumTypeByName(self.prefix + proto.name)),
                 self.comments[path],
-                {v.number: self.comments[(*path, _MEMBERS, i)] for i, v in enumerate(proto.value)},
+                [self.comments[(*path, _MEMBERS, i)] for i in range(len(proto.value))],
             )
 
     def messages(self, protos: Any, slot: int) -> Iterator[EnumDeclaration | MessageDeclaration]:
@@ -77,9 +76,9 @@ class _Scope(NamedTuple):
             if proto.options.map_entry:
                 continue
             path = (*self.path, slot, index)
-            inner = self._replace(name=f"{self.name}.{proto.name}", path=path)
+            inner = self._replace(prefix=f"{self.prefix}{proto.name}.", path=path)
             yield MessageDeclaration(
-                schema_of(self.pool.FindMessageTypeByName(inner.name)),
+                catalog.kind_of(self.pool.FindMessageTypeByName(self.prefix + proto.name)),
                 self.comments[path],
                 {f.name: self.comments[(*path, _MEMBERS, i)] for i, f in enumerate(proto.field)},
                 [

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from optproto._core import Options, to_text
-from optproto._formats.table import Parsed, require_class
+from optproto._formats.interface import Parsed, require_class
+from optproto._options import Options
+from optproto._syntax import to_text
 from optproto.armnn import DelegateOptions
 from optproto.armnn._delegate_keys import read_keys
 from optproto.armnn._key_string import join_pairs

@@ -5,11 +5,12 @@ from __future__ import annotations
 from google.protobuf.any_pb2 import Any
 from google.protobuf.unknown_fields import UnknownFieldSet
 
-from optproto._core import Options, OptionsError
-from optproto._core.compat import DECODE_ERRORS
-from optproto._core.limits import MAX_BINARY_BYTES, check_size
+from optproto._errors import OptionsError
 from optproto._formats import pb_file
-from optproto._formats.table import Parsed, require_bytes
+from optproto._formats.interface import Parsed, require_bytes
+from optproto._limits import MAX_BINARY_BYTES, check_size
+from optproto._model import DECODE_ERRORS
+from optproto._options import Options
 
 
 def read(data: str | bytes, file: str | None) -> Parsed:

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import re
 
-from optproto._core import Options, OptionsError, show, to_text
+from optproto._errors import OptionsError
 from optproto._formats import pb_file
-from optproto._formats.table import Parsed
+from optproto._formats.interface import Parsed
 from optproto._formats.text_syntax import unescape
+from optproto._options import Options
+from optproto._syntax import to_text
+from optproto._wording import show
 
 _COMMENTS = r"(?s)/\*.*?(?:\*/|\Z)|(?://|#)[^\r\n]*"
 # What may stand before a literal: `uint8_t config[4] =`, then `[]byte`, `new byte[]` or `vec!`.

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 
-from optproto._core import Options, parse_json, to_text
-from optproto._core.limits import check_nesting
-from optproto._core.writer import to_protojson
-from optproto._formats.table import Parsed, layer
+from optproto._formats.interface import Parsed, layer
+from optproto._limits import check_nesting
+from optproto._options import Options
+from optproto._syntax import parse_json, to_text
 
 
 def read(data: str | bytes, file: str | None) -> Parsed:
@@ -17,7 +17,7 @@ def read(data: str | bytes, file: str | None) -> Parsed:
 
 def write(options: Options) -> str:
     schema = options._schema
-    document = {"@type": schema.type_url, **to_protojson(schema, options._pb)}
+    document = {"@type": schema.type_url, **schema.to_protojson(options._pb)}
     text = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
     check_nesting(text)
     return text

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar, overload
+from typing import Any, NamedTuple, TypeVar, cast, overload
 
-from optproto._core import Options, OptionsError, Problem, read_file, report, show
-from optproto._core.document import line_of
-from optproto._core.layers import Stack
-from optproto._core.options import require_mapping
-from optproto._formats.table import LAYER_FORMATS, Parsed, format_by_suffix, format_of, module_for
-from optproto._formats.type_names import resolve_type
+from optproto._documents import Layers
+from optproto._errors import OptionsError, Problem, report
+from optproto._formats.interface import Parsed
+from optproto._formats.table import LAYER_FORMATS, format_by_suffix, format_of, module_for
+from optproto._options import Options, require_mapping
+from optproto._syntax import line_of, read_file
+from optproto._type_names import resolve_type
+from optproto._wording import show
 
 _O = TypeVar("_O", bound=Options)
 
@@ -56,10 +58,10 @@ def load(
     Raises OptionsError with every problem, each naming the file that set the value.
     """
     sources = file_sources([*map(os.fsdecode, paths)], format)
-    stack = stack_of(parse_all(sources), type, ignore_unknown)
+    layers = layers_of(parse_all(sources), type, ignore_unknown)
     if overrides is not None:
-        stack.apply(require_mapping(overrides), "overrides")
-    return stack.finish(validate=validate)
+        layers.apply(require_mapping(overrides), "overrides")
+    return cast(Options, layers.finish(validate=validate))
 
 
 @overload
@@ -91,8 +93,8 @@ def loads(
     """Read options from text or bytes. Raises OptionsError with every problem."""
     if data is None or not isinstance(format, str):
         raise TypeError("expected text or bytes, and the name of a format")
-    stack = stack_of(parse_all([Source(None, format, data)]), type, ignore_unknown)
-    return stack.finish(validate=validate)
+    layers = layers_of(parse_all([Source(None, format, data)]), type, ignore_unknown)
+    return cast(Options, layers.finish(validate=validate))
 
 
 def file_sources(paths: Sequence[str], format: str | None) -> list[Source]:
@@ -120,22 +122,22 @@ def parse_all(sources: Sequence[Source]) -> list[tuple[str | None, Parsed]]:
     return files
 
 
-def stack_of(
+def layers_of(
     files: Sequence[tuple[str | None, Parsed]],
     type: type[Options] | str | None,
     ignore_unknown: bool = False,
-) -> Stack[Options]:
-    stack = Stack(common_type(files, type), ignore_unknown=ignore_unknown)
+) -> Layers:
+    layers = Layers(common_type(files, type), ignore_unknown=ignore_unknown)
     for name, parsed in files:
         try:
-            content = parsed.content(stack.schema)
+            content = parsed.content(layers.schema)
             if isinstance(content, Options):
-                stack.start_from(content, name)
+                layers.start_from(content, name)
             else:
-                stack.apply(content, name)
+                layers.apply(content, name)
         except OptionsError as error:
             raise error.in_file(name) from None
-    return stack
+    return layers
 
 
 def common_type(

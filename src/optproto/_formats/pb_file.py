@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from optproto._core import Options
-from optproto._formats.table import Parsed, require_bytes
+from optproto._formats.interface import Parsed, require_bytes
+from optproto._options import Options
 
 
 def read(data: str | bytes, file: str | None) -> Parsed:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 from typing import Literal, overload
 
-from optproto._core import Options, OptionsError
-from optproto._core.limits import MAX_BINARY_BYTES, MAX_TEXT_BYTES, check_size
-from optproto._core.source import cause_of
-from optproto._core.unknown import refuse_lossy_text
+from optproto._errors import OptionsError
 from optproto._formats.atomic_write import write_atomically
 from optproto._formats.table import WIRE_FORMATS, format_of, module_for
+from optproto._limits import MAX_BINARY_BYTES, MAX_TEXT_BYTES, check_size
+from optproto._options import Options
+from optproto._unknown import refuse_lossy_text
+from optproto._wording import cause_of
 
 
 @overload

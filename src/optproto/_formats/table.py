@@ -1,18 +1,15 @@
-"""The formats, and what each one's module provides. Content is never sniffed."""
+"""The formats, by name and by suffix. Content is never sniffed."""
 
 from __future__ import annotations
 
 import importlib
 import os
-from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol, TypeVar, cast
+from typing import cast
 
-from optproto._core import Options, OptionsError, did_you_mean, show
-from optproto._core.document import pairs_of
-from optproto._core.schema import Schema
-from optproto._core.writer import to_plain
+from optproto._errors import OptionsError
+from optproto._formats.interface import Format
+from optproto._wording import did_you_mean, show
 
-_O = TypeVar("_O", bound=Options)
 SUFFIXES = {
     "json": (".json",),
     "yaml": (".yaml", ".yml"),
@@ -27,20 +24,6 @@ SUFFIXES = {
 # The others hold whole values, in which false, 0 and an empty list look like "not mentioned".
 LAYER_FORMATS = ("json", "yaml", "toml")
 WIRE_FORMATS = ("binpb", "pb", "hex")
-
-
-class Parsed(NamedTuple):
-    """A file whose syntax is sound."""
-
-    # The type that the file says it holds, if it says.
-    type_name: Any
-    # Gives a document for the reader, or finished options, once the type is settled.
-    content: Callable[[Schema], object]
-
-
-class Format(Protocol):
-    def read(self, data: str | bytes, file: str | None) -> Parsed: ...
-    def write(self, options: Options) -> str | bytes: ...
 
 
 def module_for(format: str) -> Format:
@@ -60,27 +43,3 @@ def format_of(path: str) -> str:
         return format
     choices = ", ".join(SUFFIXES)
     raise OptionsError(f"the name does not say which format this is; choose one of {choices}")
-
-
-def layer(document: object) -> Parsed:
-    """A document of JSON, YAML or TOML. An empty one changes nothing."""
-    type_name = next((value for key, value in pairs_of(document) or () if key == "@type"), None)
-    return Parsed(type_name, lambda _: {} if document is None else document)
-
-
-def typed_dict(options: Options) -> dict[str, Any]:
-    """`dumps` has already dealt with unknown fields."""
-    return {"@type": options._schema.short_name, **to_plain(options._schema, options._pb)}
-
-
-def require_class(options: Options, cls: type[_O], format: str) -> _O:
-    if not isinstance(options, cls):
-        wanted, got = cls._schema.short_name, options._schema.short_name
-        raise OptionsError(f"the {format} format holds only {wanted}, not {got}")
-    return options
-
-
-def require_bytes(data: str | bytes) -> bytes:
-    if not isinstance(data, (bytes, bytearray, memoryview)):
-        raise TypeError(f"expected bytes, got {type(data).__name__}")
-    return bytes(data)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from optproto._core import Options
-from optproto._formats.table import Parsed, require_class
+from optproto._formats.interface import Parsed, require_class
+from optproto._options import Options
 from optproto.tensil import Architecture
 from optproto.tensil._tarch import parse_tarch, write_tarch
 

@@ -11,15 +11,24 @@ from typing import Any
 
 from google.protobuf import text_format
 
-from optproto._core import Options, OptionsError, Pairs, Problem, to_text
-from optproto._core.document import Bare, Items, Text, text_at
-from optproto._core.enums import EnumKind
-from optproto._core.fields import Field, ListField, MapField
-from optproto._core.limits import check_nesting
-from optproto._core.scalars import BoolKind, BytesKind, FloatKind, Kind, TextKind
-from optproto._core.schema import Schema
-from optproto._formats.table import Parsed
+from optproto._errors import OptionsError, Problem
+from optproto._formats.interface import Parsed
 from optproto._formats.text_syntax import Quoted, parse_text
+from optproto._limits import check_nesting
+from optproto._model import (
+    BoolKind,
+    BytesKind,
+    EnumKind,
+    Field,
+    FloatKind,
+    Kind,
+    ListField,
+    MapField,
+    Schema,
+    TextKind,
+)
+from optproto._options import Options
+from optproto._syntax import Items, Pairs, Text, Unquoted, text_at, to_text
 
 _HEADER = r"(?m)^[ \t]*#[ \t]*proto-message:[ \t]*(\S+)"
 _BOOLS = {"t": "true", "f": "false"}
@@ -89,15 +98,17 @@ def _value(kind: Kind, node: Any) -> object:
             return text_at(node.decode(), node.line)
         except UnicodeDecodeError:
             raise OptionsError([Problem("", "a string is not UTF-8", line=node.line)]) from None
-    if isinstance(node, Bare) and isinstance(kind, (TextKind, BytesKind)):
+    if isinstance(node, Unquoted) and isinstance(kind, (TextKind, BytesKind)):
         raise OptionsError([Problem("", f"{node[:60]} needs quotes", line=node.line)])
     if (
-        isinstance(node, Bare)
+        isinstance(node, Unquoted)
         and isinstance(kind, EnumKind)
         and re.fullmatch(r"0|[1-9][0-9]{0,9}", node)
     ):
         return int(node)  # As in ProtoJSON, an enum's number is the schema's.
-    return text_at(_respell(kind, node), node.line, Bare) if isinstance(node, Bare) else node
+    return (
+        text_at(_respell(kind, node), node.line, Unquoted) if isinstance(node, Unquoted) else node
+    )
 
 
 def _respell(kind: Kind, word: str) -> str:

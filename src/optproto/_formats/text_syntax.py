@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator
 from typing import NoReturn
 
-from optproto._core import OptionsError, Pairs, Problem, show
-from optproto._core.document import Bare, Items, text_at
-from optproto._core.limits import check_nesting
+from optproto._errors import OptionsError, Problem
+from optproto._limits import check_nesting
+from optproto._syntax import Items, Pairs, Unquoted, text_at
+from optproto._wording import show
 
 _TOKEN = re.compile(r"""#.*|"[^"]*"|'[^']*'|[\w.+-]+|\S""")
 _WORD = re.compile(r"[\w.+-]")
@@ -128,4 +129,4 @@ class _Parser:
             return string
         if not _WORD.match(self._token) or "\\" in self._token:
             self._unexpected("a value")
-        return text_at(self._advance(), line, Bare)
+        return text_at(self._advance(), line, Unquoted)

@@ -7,11 +7,11 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from optproto._core import Options, OptionsError, to_text
-from optproto._core.document import Bare
-from optproto._core.limits import MAX_LEVELS, TOO_DEEP, check_nesting, structure_of
-from optproto._core.syntax_error import syntax_error
-from optproto._formats.table import Parsed, layer, typed_dict
+from optproto._errors import OptionsError
+from optproto._formats.interface import Parsed, layer, typed_dict
+from optproto._limits import MAX_LEVELS, TOO_DEEP, check_nesting, structure_of
+from optproto._options import Options
+from optproto._syntax import Unquoted, syntax_error, to_text
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -31,13 +31,13 @@ def read(data: str | bytes, file: str | None) -> Parsed:
     if b"." * MAX_LEVELS in structure_of(text, _STRINGS_AND_COMMENTS).translate(None, _KEY_BYTES):
         raise OptionsError(TOO_DEEP)
     try:
-        document = tomllib.loads(text, parse_float=Bare)
+        document = tomllib.loads(text, parse_float=Unquoted)
     except tomllib.TOMLDecodeError as error:
         raise _explained(text, str(error)) from None
     except ValueError:
         raise OptionsError("holds a number with thousands of digits") from None
     # Typed by a person, as in YAML, and so not to be taken for ProtoJSON's enum numbers.
-    return layer(_map_integers(document, lambda n: Bare(n) if n.bit_length() <= 64 else n))
+    return layer(_map_integers(document, lambda n: Unquoted(n) if n.bit_length() <= 64 else n))
 
 
 def _explained(text: str, report: str) -> OptionsError:

@@ -7,9 +7,9 @@ from typing import Any
 
 import yaml
 
-from optproto._core import show
-from optproto._core.document import Bare, Inherited, Items, Pairs, Text, Valueless, line_of, text_at
 from optproto._formats.yaml_events import check_limits, events, line_at, refuse
+from optproto._syntax import Inherited, Items, Pairs, Text, Unquoted, Valueless, line_of, text_at
+from optproto._wording import show
 
 _NULLS = ("", "~", "null", "Null", "NULL")
 _STANDARD = "tag:yaml.org,2002:"
@@ -56,7 +56,7 @@ def _scalar(event: Any, is_key: bool) -> Text | None:
     if event.tag in _TEXT_TAGS or (event.style and not event.tag):
         return text_at(event.value, line_at(event))
     is_null = event.value in _NULLS and not is_key
-    return None if is_null else text_at(event.value, line_at(event), Bare)
+    return None if is_null else text_at(event.value, line_at(event), Unquoted)
 
 
 def _without_value(key: Any, mapping: Any) -> Any:
@@ -73,7 +73,7 @@ def _mapping(items: Items) -> Pairs:
     for key, value in zip(items[::2], items[1::2], strict=True):
         if not isinstance(key, Text):
             refuse("a key must be a name or a number", line_of(key) or items.line)
-        if key != "<<" or not isinstance(key, Bare):
+        if key != "<<" or not isinstance(key, Unquoted):
             written.append((key, value))
             continue
         if inherited is not None:

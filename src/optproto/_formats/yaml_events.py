@@ -7,9 +7,9 @@ from typing import Any, NoReturn
 
 import yaml
 
-from optproto._core import OptionsError, Problem
-from optproto._core.limits import MAX_LEVELS, MAX_TEXT_BYTES, MAX_YAML_VALUES, TOO_DEEP
-from optproto._core.syntax_error import syntax_error
+from optproto._errors import OptionsError, Problem
+from optproto._limits import MAX_LEVELS, MAX_TEXT_BYTES, MAX_YAML_VALUES, TOO_DEEP
+from optproto._syntax import syntax_error
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 

@@ -7,10 +7,11 @@ from typing import Any
 
 import yaml
 
-from optproto._core import Options, to_text
-from optproto._formats.table import Parsed, layer, typed_dict
+from optproto._formats.interface import Parsed, layer, typed_dict
 from optproto._formats.yaml_document import parse_yaml
 from optproto._formats.yaml_events import check_limits
+from optproto._options import Options
+from optproto._syntax import to_text
 
 
 def read(data: str | bytes, file: str | None) -> Parsed:

@@ -2,8 +2,8 @@
 
 from optproto.armnn._backend_options import BackendOption, BackendOptions
 from optproto.armnn._delegate_options import DelegateOptions, OptimizerOptions, ProfilingOptions
-from optproto.armnn.v1.backend_options import Compute
-from optproto.armnn.v1.delegate_options import (
+from optproto.armnn.v1.backend_options_opt import Compute
+from optproto.armnn.v1.delegate_options_opt import (
     LogSeverity,
     ProfilingDetailsMethod,
     ShapeInferenceMethod,

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from optproto._core import Doubt, OptionsEnum, OptionsError, Problem, did_you_mean, fold, show
+from optproto._errors import Doubt, OptionsError, Problem
+from optproto._model import OptionsEnum
+from optproto._wording import did_you_mean, fold, show
 
 CPU_REF, CPU_ACC, GPU_ACC = BUILT_IN = ("CpuRef", "CpuAcc", "GpuAcc")
 _BY_FOLDED = {fold(backend): backend for backend in BUILT_IN}

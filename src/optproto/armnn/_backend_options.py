@@ -7,11 +7,12 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from optproto._core import Doubt, OptionsError, Problem, TextForm, did_you_mean, public, show
-from optproto.armnn._backend_ids import BUILT_IN, check_id, normalise_id
+from optproto._errors import Doubt, OptionsError, Problem
+from optproto._wording import did_you_mean, show
+from optproto.armnn._backend_ids import BUILT_IN, check_id
 from optproto.armnn._known_options import KNOWN, known_option
-from optproto.armnn.v1 import backend_options as generated
-from optproto.armnn.v1.backend_options import Compute
+from optproto.armnn.v1 import backend_options_opt as generated
+from optproto.armnn.v1.backend_options_opt import Compute
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 _VALUE_FIELDS = ("bool_value", "int_value", "uint_value", "float_value", "string_value")
 
 
-@public()
 class BackendOption(generated.BackendOption):
     """One named value."""
 
@@ -30,12 +30,11 @@ class BackendOption(generated.BackendOption):
         """The value, whichever type it has."""
         return next((getattr(self, field) for field in _VALUE_FIELDS if self.has(field)), None)
 
-    def _cross_check(self) -> Iterator[Problem]:
+    def __optproto_rules__(self) -> Iterator[Problem]:
         if self.value is None:
             yield Problem("", f"has no value; set one of {', '.join(_VALUE_FIELDS)}")
 
 
-@public(text_forms={"backend_id": TextForm(normalise_id, Compute)})
 class BackendOptions(generated.BackendOptions):
     """A group of options for one backend."""
 
@@ -49,7 +48,7 @@ class BackendOptions(generated.BackendOptions):
         group = cls(backend_id=backend)
         return group.with_options([_option(group.backend_id, *item) for item in options.items()])
 
-    def _cross_check(self) -> Iterator[Problem]:
+    def __optproto_rules__(self) -> Iterator[Problem]:
         yield from check_id("backend_id", self.backend_id)
         if self.backend_id in BUILT_IN:
             for index, option in enumerate(self.options):

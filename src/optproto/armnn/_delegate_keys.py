@@ -6,24 +6,21 @@ from collections.abc import Iterable, Iterator, Mapping
 from operator import attrgetter
 from typing import Any, TypeVar
 
-from optproto._core import (
-    OptionsError,
-    Problem,
-    check_handover,
-    did_you_mean,
-    fold,
-    is_list,
-    path_step,
-    report,
-    show,
-)
-from optproto._core.errors import MAX_PROBLEMS
+from optproto._errors import MAX_PROBLEMS, OptionsError, Problem, report
+from optproto._handover import check_handover
+from optproto._paths import path_step
+from optproto._syntax import is_list
+from optproto._wording import did_you_mean, fold, show
 from optproto.armnn._backend_ids import GPU_ACC
 from optproto.armnn._backend_options import BackendOption
 from optproto.armnn._key_string import split_pairs
 from optproto.armnn._known_options import KNOWN, known_option
 from optproto.armnn._placement import Placed, placed_options, with_known, without_empty_parts
-from optproto.armnn.v1.delegate_options import DelegateOptions, LogSeverity, ShapeInferenceMethod
+from optproto.armnn.v1.delegate_options_opt import (
+    DelegateOptions,
+    LogSeverity,
+    ShapeInferenceMethod,
+)
 
 _D = TypeVar("_D", bound=DelegateOptions)
 _PATHS = {

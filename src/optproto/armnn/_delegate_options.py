@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from optproto._core import Doubt, Problem, TextForm, public, show
-from optproto.armnn._backend_ids import check_id, normalise_id
+from optproto._errors import Doubt, Problem
+from optproto._wording import show
+from optproto.armnn._backend_ids import check_id
 from optproto.armnn._delegate_keys import read_keys, write_keys
 from optproto.armnn._placement import check_placement, with_known
-from optproto.armnn.v1 import delegate_options as generated
-from optproto.armnn.v1.backend_options import Compute
+from optproto.armnn.v1 import delegate_options_opt as generated
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -17,13 +17,12 @@ if TYPE_CHECKING:
 _SHORTEST_CAPTURE_PERIOD = 10_000
 
 
-@public()
 class OptimizerOptions(generated.OptimizerOptions):
     """How Arm NN rewrites a network before it runs."""
 
     __slots__ = ()
 
-    def _cross_check(self) -> Iterator[Problem]:
+    def __optproto_rules__(self) -> Iterator[Problem]:
         if self.reduce_fp32_to_fp16 and self.reduce_fp32_to_bf16:
             yield Problem("reduce_fp32_to_bf16", "cannot be combined with reduce_fp32_to_fp16")
         infers = self.shape_inference_method == generated.ShapeInferenceMethod.INFER_AND_VALIDATE
@@ -31,13 +30,12 @@ class OptimizerOptions(generated.OptimizerOptions):
             yield Doubt("allow_expanded_dims", "Arm NN says that it clashes with shape inference")
 
 
-@public()
 class ProfilingOptions(generated.ProfilingOptions):
     """The stream of counters and events that Arm NN sends to an outside profiler."""
 
     __slots__ = ()
 
-    def _cross_check(self) -> Iterator[Problem]:
+    def __optproto_rules__(self) -> Iterator[Problem]:
         if self.timeline_enabled and not self.enable_profiling:
             yield Problem("timeline_enabled", "needs enable_profiling")
         if self.capture_period < _SHORTEST_CAPTURE_PERIOD:
@@ -47,9 +45,6 @@ class ProfilingOptions(generated.ProfilingOptions):
             yield Doubt("file_format", f"only binary is documented, not {show(self.file_format)}")
 
 
-@public(
-    text_forms={"backends": TextForm(normalise_id, Compute, split=lambda text: text.split(","))}
-)
 class DelegateOptions(generated.DelegateOptions):
     """How Arm NN's TFLite delegate is created."""
 
@@ -98,7 +93,7 @@ class DelegateOptions(generated.DelegateOptions):
         """
         return write_keys(self, ignore)
 
-    def _cross_check(self) -> Iterator[Problem]:
+    def __optproto_rules__(self) -> Iterator[Problem]:
         for index, backend in enumerate(self.backends):
             yield from check_id(f"backends[{index}]", backend)
         yield from check_placement(self)

@@ -8,7 +8,8 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
-from optproto._core import Problem, UnsupportedOptionError, report, show
+from optproto._errors import Problem, UnsupportedOptionError, report
+from optproto._wording import show
 
 
 def split_pairs(text: str) -> list[list[str]]:

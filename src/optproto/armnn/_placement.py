@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeVar
 
-from optproto._core import Doubt, Problem, show
+from optproto._errors import Doubt, Problem
+from optproto._wording import show
 from optproto.armnn._backend_options import BackendOptions
 from optproto.armnn._known_options import KNOWN, MODEL, RUNTIME, known_option
-from optproto.armnn.v1.delegate_options import DelegateOptions
+from optproto.armnn.v1.delegate_options_opt import DelegateOptions
 
 _D = TypeVar("_D", bound=DelegateOptions)
 # The network reads some of its own settings from groups with these ids.

@@ -2,6 +2,6 @@
 
 from optproto.lamp._device import Device
 from optproto.lamp._sten_options import STenOptions
-from optproto.lamp.v1.sten_options import DeviceType, DType, Layout, MemoryFormat
+from optproto.lamp.v1.sten_options_opt import DeviceType, DType, Layout, MemoryFormat
 
 __all__ = ["DType", "Device", "DeviceType", "Layout", "MemoryFormat", "STenOptions"]

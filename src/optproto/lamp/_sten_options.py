@@ -3,11 +3,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from optproto._core import Doubt, Problem, public
+from optproto._errors import Doubt, Problem
 from optproto.lamp import _torch
 from optproto.lamp._device import Device
-from optproto.lamp.v1 import sten_options as generated
-from optproto.lamp.v1.sten_options import DeviceType, DType, Layout
+from optproto.lamp.v1 import sten_options_opt as generated
+from optproto.lamp.v1.sten_options_opt import DeviceType, DType, Layout
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 _DIFFERENTIABLE = ("FLOAT", "BFLOAT", "COMPLEX")
 
 
-@public()
 class STenOptions(generated.STenOptions):
     """The options of a new tensor. The `is_*` tests read unset as CPU, float32 and strided."""
 
@@ -100,7 +99,7 @@ class STenOptions(generated.STenOptions):
         """The options of a `torch.Tensor`."""
         return cls(**_torch.fields(tensor))
 
-    def _cross_check(self) -> Iterator[Problem]:
+    def __optproto_rules__(self) -> Iterator[Problem]:
         dtype, device = self.dtype, self.device
         is_discrete = dtype and dtype.is_recognized and not dtype.name.startswith(_DIFFERENTIABLE)
         if self.requires_grad and is_discrete:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from optproto._core import check_handover, import_runtime
-from optproto.lamp.v1.sten_options import DeviceType, Layout, MemoryFormat, STenOptions
+from optproto._handover import check_handover, import_runtime
+from optproto.lamp.v1.sten_options_opt import DeviceType, Layout, MemoryFormat, STenOptions
 
 # Where torch's attribute is not the member's name in lower case.
 _ATTRIBUTES: dict[tuple[str, int], str] = {

@@ -3,8 +3,8 @@
 from optproto.tensil._architecture import Architecture
 from optproto.tensil._compiler_options import CompilerOptions
 from optproto.tensil._input_shape import InputShape
-from optproto.tensil.v1.architecture import DataType
-from optproto.tensil.v1.compiler_options import MemoryTag, Strategy, TracepointCondition
+from optproto.tensil.v1.architecture_opt import DataType
+from optproto.tensil.v1.compiler_options_opt import MemoryTag, Strategy, TracepointCondition
 
 __all__ = [
     "Architecture",

@@ -3,32 +3,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from optproto._core import OptionsError, Problem, ShortForm, fold, public, report, show
+from optproto._errors import OptionsError, Problem, report
+from optproto._wording import fold, show
 from optproto.tensil import _hardware
-from optproto.tensil.v1 import architecture as generated
+from optproto.tensil._forms import BOARDS
+from optproto.tensil.v1 import architecture_opt as generated
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-# Array size, then the depths of DRAM 0, DRAM 1, local memory and the accumulators.
-_BOARDS = {
-    "artya7100t": (8, 2**20, 2**20, 8192, 2048),
-    "cmoda7": (4, 4096, 32768, 4096, 4096),
-    "pynqz1": (8, 2**20, 2**20, 8192, 2048),
-    "ultra96v2": (16, 2**21, 2**21, 20480, 4096),
-    "zcu104": (32, 2**21, 2**21, 16384, 4096),
-    "zcu104_uram": (32, 2**21, 2**21, 49152, 20480),
-}
 _MOST_THREADS = 2
 
 
-@public(
-    ShortForm(
-        '"pynqz1"',
-        from_text=lambda name: Architecture.board(name),
-        pattern=f"^({'|'.join(_BOARDS)})$",
-    )
-)
 class Architecture(generated.Architecture):
     """The sizes of one accelerator. A board's name, such as "pynqz1", stands for one."""
 
@@ -39,10 +25,10 @@ class Architecture(generated.Architecture):
         """The architecture that Tensil 1.0.15 ships for a board."""
         if not isinstance(name, str):
             raise TypeError(f"expected the name of a board, got {type(name).__name__}")
-        sizes = next((s for board, s in _BOARDS.items() if fold(board) == fold(name)), None)
+        sizes = next((s for board, s in BOARDS.items() if fold(board) == fold(name)), None)
         if sizes is None:
             hint = "; to read a file, load it or use --set arch=@FILE" if "." in name else ""
-            raise OptionsError(f"unknown board {show(name)}; use one of {', '.join(_BOARDS)}{hint}")
+            raise OptionsError(f"unknown board {show(name)}; use one of {', '.join(BOARDS)}{hint}")
         array_size, dram0, dram1, local, accumulator = sizes
         return cls(
             data_type=generated.DataType.FP16BP8,
@@ -70,7 +56,7 @@ class Architecture(generated.Architecture):
         report(_hardware.problems(self, axi_bits))
         return self
 
-    def _cross_check(self) -> Iterator[Problem]:
+    def __optproto_rules__(self) -> Iterator[Problem]:
         if self.number_of_threads > _MOST_THREADS:
             message = f"the compiler takes 1 or 2 threads, not {self.number_of_threads}"
             yield Problem("number_of_threads", message)

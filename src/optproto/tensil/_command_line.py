@@ -7,11 +7,14 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
-from optproto._core import OptionsError, Problem, did_you_mean, is_list, read_file, report, show
+from optproto._errors import OptionsError, Problem, report
+from optproto._syntax import is_list, read_file
+from optproto._wording import did_you_mean, show
 from optproto.tensil._architecture import Architecture
-from optproto.tensil._input_shape import is_writable_name, parse_shapes
+from optproto.tensil._forms import is_writable_name, parse_shapes
+from optproto.tensil._input_shape import InputShape
 from optproto.tensil._tarch import parse_tarch
-from optproto.tensil.v1.compiler_options import CompilerOptions, Strategy
+from optproto.tensil.v1.compiler_options_opt import CompilerOptions, Strategy
 
 _C = TypeVar("_C", bound=CompilerOptions)
 _SWITCHES = {
@@ -139,7 +142,7 @@ def _fields_for(name: str, value: str) -> dict[str, Any]:
         except OptionsError as error:
             raise error.in_file(value) from None
     if name == "input_shapes":
-        shapes = parse_shapes(value)
+        shapes = parse_shapes(InputShape, value)
         first = shapes[0]
         if len(shapes) == 1 and not first.name and len(first.dims) == 1 and first.dims[0] > 0:
             return {"input_batch_size": first.dims[0]}

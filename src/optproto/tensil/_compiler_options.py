@@ -4,15 +4,16 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from optproto._core import Doubt, Problem, check_handover, public, show
+from optproto._errors import Doubt, Problem
+from optproto._handover import check_handover
+from optproto._wording import show
 from optproto.tensil import _command_line
-from optproto.tensil.v1 import compiler_options as generated
+from optproto.tensil.v1 import compiler_options_opt as generated
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 
-@public()
 class CompilerOptions(generated.CompilerOptions):
     """How Tensil compiles a model."""
 
@@ -34,7 +35,7 @@ class CompilerOptions(generated.CompilerOptions):
         """
         return _command_line.read(cls, argv).validate()
 
-    def _cross_check(self) -> Iterator[Problem]:
+    def __optproto_rules__(self) -> Iterator[Problem]:
         if self.has("input_shapes"):
             yield from self._check_shapes()
         if not (self.print_layers_summary or self.print_scheduler_summary):

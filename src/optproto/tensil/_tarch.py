@@ -5,15 +5,9 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from optproto._core import (
-    Doubt,
-    OptionsError,
-    Pairs,
-    check_handover,
-    parse_json,
-    report,
-    to_text,
-)
+from optproto._errors import Doubt, OptionsError, report
+from optproto._handover import check_handover
+from optproto._syntax import Pairs, parse_json, to_text
 from optproto.tensil._architecture import Architecture
 
 _MODEL_KEYS = {"arch", "prog"}

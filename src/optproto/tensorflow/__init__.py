@@ -10,27 +10,31 @@ from optproto.tensorflow._instantiate_options import InstantiateOptions
 from optproto.tensorflow._lists import DeviceList, IndexList
 from optproto.tensorflow._saved_model import SavedFunction, list_functions
 from optproto.tensorflow._shape import TensorShapeProto
-from optproto.tensorflow.v1.attr_value import AttrValue, NameAttrList
-from optproto.tensorflow.v1.config import SessionMetadata, ThreadPoolOptionProto
-from optproto.tensorflow.v1.data_type import DataType
-from optproto.tensorflow.v1.distributed import (
+from optproto.tensorflow.v1.attr_value_opt import AttrValue, NameAttrList
+from optproto.tensorflow.v1.config_opt import SessionMetadata, ThreadPoolOptionProto
+from optproto.tensorflow.v1.data_type_opt import DataType
+from optproto.tensorflow.v1.distributed_opt import (
     ClusterDef,
     CoordinatedJob,
     CoordinationServiceConfig,
     JobDef,
     RPCOptions,
 )
-from optproto.tensorflow.v1.function_spec import FunctionSpec
-from optproto.tensorflow.v1.gpu_options import GPUOptions
-from optproto.tensorflow.v1.graph_options import GraphOptions, OptimizerOptions
-from optproto.tensorflow.v1.instantiate_options import DtypeAndPartialTensorShape
-from optproto.tensorflow.v1.rewriter_config import (
+from optproto.tensorflow.v1.function_spec_opt import FunctionSpec
+from optproto.tensorflow.v1.gpu_options_opt import GPUOptions
+from optproto.tensorflow.v1.graph_options_opt import GraphOptions, OptimizerOptions
+from optproto.tensorflow.v1.instantiate_options_opt import DtypeAndPartialTensorShape
+from optproto.tensorflow.v1.rewriter_config_opt import (
     AutoParallelOptions,
     RewriterConfig,
     ScopedAllocatorOptions,
     VerifierConfig,
 )
-from optproto.tensorflow.v1.tensor import ResourceHandleProto, TensorProto, VariantTensorDataProto
+from optproto.tensorflow.v1.tensor_opt import (
+    ResourceHandleProto,
+    TensorProto,
+    VariantTensorDataProto,
+)
 
 ExperimentalCompile = FunctionSpec.ExperimentalCompile
 

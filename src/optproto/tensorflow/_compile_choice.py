@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from optproto._core import OptionsEnum, OptionsError
+from optproto._errors import OptionsError
+from optproto._model import OptionsEnum
 
 if TYPE_CHECKING:
     from typing_extensions import Self

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from optproto._core import Doubt, Problem, import_runtime, path_step, public
-from optproto.tensorflow.v1 import config as generated
+from optproto._errors import Doubt, Problem
+from optproto._handover import import_runtime
+from optproto._paths import path_step
+from optproto.tensorflow.v1 import config_opt as generated
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -20,7 +22,6 @@ def executor_doubts(path: str, name: str) -> Iterator[Doubt]:
         yield Doubt(path, f"case matters; did you mean {name.upper()}?")
 
 
-@public()
 class ConfigProto(generated.ConfigProto):
     """The settings of a TensorFlow session. Its bytes and text are those of TensorFlow's class."""
 
@@ -39,7 +40,7 @@ class ConfigProto(generated.ConfigProto):
             raise TypeError(f"expected a tf.compat.v1.ConfigProto, got {type(config).__name__}")
         return cls.from_bytes(config.SerializeToString())
 
-    def _cross_check(self) -> Iterator[Problem]:
+    def __optproto_rules__(self) -> Iterator[Problem]:
         for device_type, count in self.device_count.items():
             path = f"device_count.{path_step(device_type)}"
             if device_type != device_type.upper():

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from optproto._core import Doubt, OptionsError, TextForm, show
+from optproto._errors import Doubt, OptionsError
+from optproto._wording import show
 
 # Only these may be written without "device:", or in the wrong case.
 _BUILT_IN_TYPES = frozenset({"CPU", "GPU", "TPU", "TPU_SYSTEM", "XLA_CPU", "XLA_GPU", "COMPOSITE"})
@@ -45,9 +46,6 @@ def canonical_device(name: str) -> str:
     except _BadPart as reason:
         raise OptionsError(f"{show(name)} is not a device name: {reason}") from None
     return "".join(f"/{key}:{parts[key]}" for key in _PART_ORDER if parts.get(key, _ANY) != _ANY)
-
-
-DEVICE_NAME = TextForm(canonical_device)
 
 
 def spelling_doubts(path: str, name: str) -> Iterator[Doubt]:

@@ -5,19 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
-from optproto._core import Doubt, OptionsError, Problem, import_runtime, path_step, public, show
-from optproto._core.compat import DECODE_ERRORS
+from optproto._errors import Doubt, OptionsError, Problem
+from optproto._handover import import_runtime
+from optproto._model import DECODE_ERRORS
+from optproto._paths import path_step
+from optproto._wording import show
 from optproto.tensorflow._config import executor_doubts
-from optproto.tensorflow._device_names import DEVICE_NAME, canonical_device, spelling_doubts
+from optproto.tensorflow._device_names import canonical_device, spelling_doubts
 from optproto.tensorflow._graph_collector import GraphCollector
 from optproto.tensorflow._python_support import check_supported
-from optproto.tensorflow.v1 import instantiate_options as generated
+from optproto.tensorflow.v1 import instantiate_options_opt as generated
 
 _DEVICE_LISTS = ("input_devices", "output_devices")
 _NEED_MULTI_DEVICE = (*_DEVICE_LISTS, "optimize_graph_fn", "graph_collector")
 
 
-@public(text_forms=dict.fromkeys(("target", *_DEVICE_LISTS), DEVICE_NAME))
 class InstantiateOptions(generated.InstantiateOptions):
     """How TensorFlow prepares a function. Devices are stored as `canonical_device` gives them."""
 
@@ -48,11 +50,11 @@ class InstantiateOptions(generated.InstantiateOptions):
             raise TypeError(f"graph_collector: expected a GraphCollector, got {show(collector)}")
 
         import_runtime("tensorflow")
-        from optproto.tensorflow._instantiation import Instantiation
+        from optproto.tensorflow._runtime.instantiation import Instantiation
 
         return Instantiation(self, function, optimize, collector)
 
-    def _cross_check(self) -> Iterator[Problem]:
+    def __optproto_rules__(self) -> Iterator[Problem]:
         yield from _check_device_names(self)
         yield from _check_positions(self)
         yield from executor_doubts("executor_type", self.executor_type)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from optproto._core import Doubt, check_handover, is_within, report
-from optproto.tensorflow.v1.instantiate_options import InstantiateOptions
+from optproto._errors import Doubt, report
+from optproto._handover import check_handover
+from optproto._paths import is_within
+from optproto.tensorflow.v1.instantiate_options_opt import InstantiateOptions
 
 # Every other field is refused, so one that is added to the schema cannot be dropped unnoticed.
 _SUPPORTED = frozenset(

@@ -6,10 +6,11 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from optproto._core import OptionsError, show
-from optproto._core.compat import DECODE_ERRORS
+from optproto._errors import OptionsError
+from optproto._model import DECODE_ERRORS
+from optproto._wording import show
 from optproto.tensorflow._xla_marks import find_xla_marks
-from optproto.tensorflow.v1.function_spec import FunctionSpec
+from optproto.tensorflow.v1.function_spec_opt import FunctionSpec
 
 if TYPE_CHECKING:
     from optproto.tensorflow.internal.v1.saved_model_pb2 import MetaGraphDef, SavedObject

@@ -1,4 +1,4 @@
-"""Tensor shapes, and the lists of sizes that stand for them."""
+"""Tensor shapes."""
 
 from __future__ import annotations
 
@@ -7,34 +7,15 @@ import operator
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from optproto._core import OptionsError, Problem, ShortForm, public, show
-from optproto.tensorflow.v1 import tensor_shape as generated
+from optproto._errors import OptionsError, Problem
+from optproto.tensorflow.v1 import tensor_shape_opt as generated
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-_ANY_RANK = "unknown"
 _ANY_SIZE = -1
 _MAX_RANK = 254
 _MAX_ELEMENTS = 2**63 - 1
-
-
-def _from_text(text: str) -> TensorShapeProto:
-    if text.strip().lower() != _ANY_RANK:
-        raise OptionsError(f'expected a list of sizes or "{_ANY_RANK}", got {show(text)}')
-    return TensorShapeProto.from_sizes(None)
-
-
-def _from_list(sizes: list[int | None]) -> TensorShapeProto:
-    return TensorShapeProto.from_sizes(sizes)
-
-
-def _to_short_form(shape: TensorShapeProto) -> str | list[int] | None:
-    dims = shape.dim
-    if shape.unknown_rank:
-        return None if dims else _ANY_RANK
-    is_plain = all(dim.size >= _ANY_SIZE and not dim.name for dim in dims)
-    return [dim.size for dim in dims] if is_plain else None
 
 
 def _size_problems(dims: Iterable[generated.TensorShapeProto.Dim]) -> Iterator[Problem]:
@@ -49,11 +30,6 @@ def _overflows(sizes: Iterable[int]) -> bool:
     return any(product > _MAX_ELEMENTS for product in itertools.accumulate(known, operator.mul))
 
 
-@public(
-    ShortForm(
-        "[None, 3]", _from_text, _from_list, write=_to_short_form, is_atomic=True, pattern=_ANY_RANK
-    )
-)
 class TensorShapeProto(generated.TensorShapeProto):
     """A shape. [None, 3] or [-1, 3] stands for one, [] for a scalar and "unknown" for any rank."""
 
@@ -82,7 +58,7 @@ class TensorShapeProto(generated.TensorShapeProto):
         sizes = self.sizes
         return sizes is not None and None not in sizes
 
-    def _cross_check(self) -> Iterator[Problem]:
+    def __optproto_rules__(self) -> Iterator[Problem]:
         dims = self.dim
         yield from _size_problems(dims)
         if self.unknown_rank and dims:

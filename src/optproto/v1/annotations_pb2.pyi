@@ -15,6 +15,26 @@ import typing
 DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
 @typing.final
+class FileRules(google.protobuf.message.Message):
+    """What holds for one .proto file."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PYTHON_MODULE_FIELD_NUMBER: builtins.int
+    python_module: builtins.str
+    """The Python module that exports the classes of the file's messages and enums, as generated or
+    subclassed. Empty: each generated class stands for itself.
+    """
+    def __init__(
+        self,
+        *,
+        python_module: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["python_module", b"python_module"]) -> None: ...
+
+global___FileRules = FileRules
+
+@typing.final
 class FieldRules(google.protobuf.message.Message):
     """What holds for one field. On a list, the bounds hold for each item."""
 
@@ -101,9 +121,12 @@ class EnumValueRules(google.protobuf.message.Message):
 
 global___EnumValueRules = EnumValueRules
 
+FILE_FIELD_NUMBER: builtins.int
 FIELD_FIELD_NUMBER: builtins.int
 ENUM_TYPE_FIELD_NUMBER: builtins.int
 ENUM_VALUE_FIELD_NUMBER: builtins.int
+file: google.protobuf.internal.extension_dict._ExtensionFieldDescriptor[google.protobuf.descriptor_pb2.FileOptions, global___FileRules]
+"""The rules of the file. Unset: none."""
 field: google.protobuf.internal.extension_dict._ExtensionFieldDescriptor[google.protobuf.descriptor_pb2.FieldOptions, global___FieldRules]
 """The rules of the field. Unset: none."""
 enum_type: google.protobuf.internal.extension_dict._ExtensionFieldDescriptor[google.protobuf.descriptor_pb2.EnumOptions, global___EnumRules]

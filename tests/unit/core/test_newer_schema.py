@@ -4,8 +4,8 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from support.problems import problems_of
 
 import optproto
-from optproto._core import schema as schema_module
-from optproto._core.comparison import to_canonical
+from optproto._binding import catalog
+from optproto._model import Schema
 from optproto.tensil import CompilerOptions
 
 
@@ -46,11 +46,10 @@ def test_a_relay_changes_one_field_and_passes_on_the_rest():
     assert relay.to_args("a", ignore=["#50", "arch.#50", "strategy"]) == ["-a", "a", "-v", "true"]
 
 
-def test_a_new_field_that_is_left_unset_changes_no_fingerprint(monkeypatch):
+def test_a_new_field_that_is_left_unset_changes_no_fingerprint():
     options = CompilerOptions(arch="pynqz1", input_batch_size=4)
     message = newer_class().FromString(options.to_bytes())
-    monkeypatch.setattr(schema_module, "_schemas", {})
-    newer = schema_module.schema_of(message.DESCRIPTOR)
+    newer, to_canonical = catalog.kind_of(message.DESCRIPTOR), Schema.to_canonical
     today = to_canonical(options._schema, options.to_proto())
     assert to_canonical(newer, message) == today
     message.arch.note = "set"

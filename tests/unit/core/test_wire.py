@@ -6,7 +6,7 @@ from support.problems import problems_of
 from support.strategies import CLASSES
 
 import optproto
-from optproto._core.enums import EnumKind
+from optproto._model import EnumKind
 from optproto.armnn import DelegateOptions, LogSeverity
 from optproto.armnn.v1 import delegate_options_pb2
 from optproto.lamp import STenOptions

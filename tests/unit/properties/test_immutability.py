@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.strategies import CLASSES, arguments, class_id, instances, seeded
+from support.strategies import EVERY_CLASS, arguments, class_id, instances, seeded
 
 import optproto
 from optproto.tensorflow import InstantiateOptions
@@ -20,7 +20,7 @@ def wreck(data):
         data.clear()
 
 
-@pytest.mark.parametrize("cls", CLASSES, ids=class_id)
+@pytest.mark.parametrize("cls", EVERY_CLASS, ids=class_id)
 @seeded(4)
 @given(data=st.data())
 def test_setters_agree_and_leave_their_receiver_alone(cls, data):
@@ -40,7 +40,7 @@ def test_setters_agree_and_leave_their_receiver_alone(cls, data):
     assert repr(options) == before
 
 
-@pytest.mark.parametrize("cls", CLASSES, ids=class_id)
+@pytest.mark.parametrize("cls", EVERY_CLASS, ids=class_id)
 @seeded(4)
 @given(data=st.data())
 def test_nothing_handed_in_or_out_reaches_back(cls, data):

@@ -4,6 +4,7 @@ import json
 import tempfile
 from pathlib import Path
 
+import awkward
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -50,7 +51,9 @@ def layers(draw, cls):
     return layer
 
 
-@pytest.mark.parametrize("cls", [*MAIN_CLASSES, ConfigProto], ids=class_id)
+@pytest.mark.parametrize(
+    "cls", [*MAIN_CLASSES, ConfigProto, awkward.Presence, awkward.Row], ids=class_id
+)
 @seeded(40)
 @given(data=st.data())
 def test_layers_merge_like_plain_dicts(cls, data):

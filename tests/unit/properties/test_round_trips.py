@@ -1,6 +1,7 @@
 """Every class, with any values, comes back whole from every form."""
 
 import copy
+import importlib
 import json
 import pickle
 
@@ -9,13 +10,14 @@ import pytest
 from google.protobuf import json_format, text_format
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from support.strategies import CLASSES, arguments, class_id, instances, seeded
+from support.strategies import EVERY_CLASS, arguments, class_id, instances, seeded
 
 import optproto
-from optproto._core.unknown import unknown_enum_numbers
+from optproto._binding import python_module_of
+from optproto._unknown import unknown_enum_numbers
 
 FORMATS = ("json", "yaml", "toml", "text", "binpb", "pb", "hex")
-each_class = pytest.mark.parametrize("cls", CLASSES, ids=class_id)
+each_class = pytest.mark.parametrize("cls", EVERY_CLASS, ids=class_id)
 
 
 def copies_of(options):
@@ -24,12 +26,12 @@ def copies_of(options):
         yield name, optproto.loads(optproto.dumps(options, name), name, type=cls, validate=False)
     yield "bytes", cls.from_bytes(options.to_bytes())
     yield "proto", cls.from_proto(options.to_proto())
-    yield "any", optproto.from_any(options.to_any())
+    yield "any", (optproto if cls._schema.family else cls).from_any(options.to_any())
     yield "to_json", cls.from_json(options.to_json())
     yield "dict", cls.from_dict(options.to_dict())
     yield "pickle", pickle.loads(pickle.dumps(options))
     yield "deepcopy", copy.deepcopy(options)
-    family = vars(getattr(optproto, class_id(cls).partition(".")[0]))
+    family = vars(importlib.import_module(python_module_of(cls._schema.descriptor.file)))
     yield "repr", eval(repr(options), {**family, "inf": float("inf")})
 
 

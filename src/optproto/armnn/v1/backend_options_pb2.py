@@ -15,14 +15,14 @@ _sym_db = _symbol_database.Default()
 from optproto.v1 import annotations_pb2 as optproto_dot_v1_dot_annotations__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'optproto/armnn/v1/backend_options.proto\x12\x11optproto.armnn.v1\x1a\x1doptproto/v1/annotations.proto\"\x9e\x01\n\rBackendOption\x12\x14\n\x04name\x18\x01 \x01(\tB\x06\xca\xdd(\x02\x10\x01\x12\x14\n\nbool_value\x18\x02 \x01(\x08H\x00\x12\x13\n\tint_value\x18\x03 \x01(\x05H\x00\x12\x14\n\nuint_value\x18\x04 \x01(\rH\x00\x12\x15\n\x0b\x66loat_value\x18\x05 \x01(\x02H\x00\x12\x16\n\x0cstring_value\x18\x06 \x01(\tH\x00\x42\x07\n\x05value\"_\n\x0e\x42\x61\x63kendOptions\x12\x1a\n\nbackend_id\x18\x01 \x01(\tB\x06\xca\xdd(\x02\x10\x01\x12\x31\n\x07options\x18\x02 \x03(\x0b\x32 .optproto.armnn.v1.BackendOption*a\n\x07\x43ompute\x12\x17\n\x13\x43OMPUTE_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x43OMPUTE_CPU_REF\x10\x01\x12\x13\n\x0f\x43OMPUTE_CPU_ACC\x10\x02\x12\x13\n\x0f\x43OMPUTE_GPU_ACC\x10\x03\x42Y\n\x11optproto.armnn.v1B\x13\x42\x61\x63kendOptionsProtoP\x01Z\x19optproto/armnn/v1;armnnv1\xaa\x02\x11Optproto.Armnn.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'optproto/armnn/v1/backend_options.proto\x12\x11optproto.armnn.v1\x1a\x1doptproto/v1/annotations.proto\"\x9e\x01\n\rBackendOption\x12\x14\n\x04name\x18\x01 \x01(\tB\x06\xca\xdd(\x02\x10\x01\x12\x14\n\nbool_value\x18\x02 \x01(\x08H\x00\x12\x13\n\tint_value\x18\x03 \x01(\x05H\x00\x12\x14\n\nuint_value\x18\x04 \x01(\rH\x00\x12\x15\n\x0b\x66loat_value\x18\x05 \x01(\x02H\x00\x12\x16\n\x0cstring_value\x18\x06 \x01(\tH\x00\x42\x07\n\x05value\"_\n\x0e\x42\x61\x63kendOptions\x12\x1a\n\nbackend_id\x18\x01 \x01(\tB\x06\xca\xdd(\x02\x10\x01\x12\x31\n\x07options\x18\x02 \x03(\x0b\x32 .optproto.armnn.v1.BackendOption*a\n\x07\x43ompute\x12\x17\n\x13\x43OMPUTE_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x43OMPUTE_CPU_REF\x10\x01\x12\x13\n\x0f\x43OMPUTE_CPU_ACC\x10\x02\x12\x13\n\x0f\x43OMPUTE_GPU_ACC\x10\x03\x42m\n\x11optproto.armnn.v1B\x13\x42\x61\x63kendOptionsProtoP\x01Z\x19optproto/armnn/v1;armnnv1\xaa\x02\x11Optproto.Armnn.V1\xca\xdd(\x10\n\x0eoptproto.armnnb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'optproto.armnn.v1.backend_options_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['DESCRIPTOR']._options = None
-  _globals['DESCRIPTOR']._serialized_options = b'\n\021optproto.armnn.v1B\023BackendOptionsProtoP\001Z\031optproto/armnn/v1;armnnv1\252\002\021Optproto.Armnn.V1'
+  _globals['DESCRIPTOR']._serialized_options = b'\n\021optproto.armnn.v1B\023BackendOptionsProtoP\001Z\031optproto/armnn/v1;armnnv1\252\002\021Optproto.Armnn.V1\312\335(\020\n\016optproto.armnn'
   _globals['_BACKENDOPTION'].fields_by_name['name']._options = None
   _globals['_BACKENDOPTION'].fields_by_name['name']._serialized_options = b'\312\335(\002\020\001'
   _globals['_BACKENDOPTIONS'].fields_by_name['backend_id']._options = None

@@ -15,16 +15,17 @@ _sym_db = _symbol_database.Default()
 from optproto.tensorflow.v1 import data_type_pb2 as optproto_dot_tensorflow_dot_v1_dot_data__type__pb2
 from optproto.tensorflow.v1 import tensor_pb2 as optproto_dot_tensorflow_dot_v1_dot_tensor__pb2
 from optproto.tensorflow.v1 import tensor_shape_pb2 as optproto_dot_tensorflow_dot_v1_dot_tensor__shape__pb2
+from optproto.v1 import annotations_pb2 as optproto_dot_v1_dot_annotations__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'optproto/tensorflow/v1/attr_value.proto\x12\x16optproto.tensorflow.v1\x1a&optproto/tensorflow/v1/data_type.proto\x1a#optproto/tensorflow/v1/tensor.proto\x1a)optproto/tensorflow/v1/tensor_shape.proto\"\x92\x05\n\tAttrValue\x12\x0b\n\x01s\x18\x02 \x01(\x0cH\x00\x12\x0b\n\x01i\x18\x03 \x01(\x03H\x00\x12\x0b\n\x01\x66\x18\x04 \x01(\x02H\x00\x12\x0b\n\x01\x62\x18\x05 \x01(\x08H\x00\x12\x30\n\x04type\x18\x06 \x01(\x0e\x32 .optproto.tensorflow.v1.DataTypeH\x00\x12\x39\n\x05shape\x18\x07 \x01(\x0b\x32(.optproto.tensorflow.v1.TensorShapeProtoH\x00\x12\x35\n\x06tensor\x18\x08 \x01(\x0b\x32#.optproto.tensorflow.v1.TensorProtoH\x00\x12;\n\x04list\x18\x01 \x01(\x0b\x32+.optproto.tensorflow.v1.AttrValue.ListValueH\x00\x12\x34\n\x04\x66unc\x18\n \x01(\x0b\x32$.optproto.tensorflow.v1.NameAttrListH\x00\x12\x15\n\x0bplaceholder\x18\t \x01(\tH\x00\x1a\x99\x02\n\tListValue\x12\t\n\x01s\x18\x02 \x03(\x0c\x12\r\n\x01i\x18\x03 \x03(\x03\x42\x02\x10\x01\x12\r\n\x01\x66\x18\x04 \x03(\x02\x42\x02\x10\x01\x12\r\n\x01\x62\x18\x05 \x03(\x08\x42\x02\x10\x01\x12\x32\n\x04type\x18\x06 \x03(\x0e\x32 .optproto.tensorflow.v1.DataTypeB\x02\x10\x01\x12\x37\n\x05shape\x18\x07 \x03(\x0b\x32(.optproto.tensorflow.v1.TensorShapeProto\x12\x33\n\x06tensor\x18\x08 \x03(\x0b\x32#.optproto.tensorflow.v1.TensorProto\x12\x32\n\x04\x66unc\x18\t \x03(\x0b\x32$.optproto.tensorflow.v1.NameAttrListB\x07\n\x05value\"\xaa\x01\n\x0cNameAttrList\x12\x0c\n\x04name\x18\x01 \x01(\t\x12<\n\x04\x61ttr\x18\x02 \x03(\x0b\x32..optproto.tensorflow.v1.NameAttrList.AttrEntry\x1aN\n\tAttrEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x30\n\x05value\x18\x02 \x01(\x0b\x32!.optproto.tensorflow.v1.AttrValue:\x02\x38\x01\x42i\n\x16optproto.tensorflow.v1B\x0f\x41ttrValueProtosP\x01Z#optproto/tensorflow/v1;tensorflowv1\xaa\x02\x16Optproto.Tensorflow.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'optproto/tensorflow/v1/attr_value.proto\x12\x16optproto.tensorflow.v1\x1a&optproto/tensorflow/v1/data_type.proto\x1a#optproto/tensorflow/v1/tensor.proto\x1a)optproto/tensorflow/v1/tensor_shape.proto\x1a\x1doptproto/v1/annotations.proto\"\x92\x05\n\tAttrValue\x12\x0b\n\x01s\x18\x02 \x01(\x0cH\x00\x12\x0b\n\x01i\x18\x03 \x01(\x03H\x00\x12\x0b\n\x01\x66\x18\x04 \x01(\x02H\x00\x12\x0b\n\x01\x62\x18\x05 \x01(\x08H\x00\x12\x30\n\x04type\x18\x06 \x01(\x0e\x32 .optproto.tensorflow.v1.DataTypeH\x00\x12\x39\n\x05shape\x18\x07 \x01(\x0b\x32(.optproto.tensorflow.v1.TensorShapeProtoH\x00\x12\x35\n\x06tensor\x18\x08 \x01(\x0b\x32#.optproto.tensorflow.v1.TensorProtoH\x00\x12;\n\x04list\x18\x01 \x01(\x0b\x32+.optproto.tensorflow.v1.AttrValue.ListValueH\x00\x12\x34\n\x04\x66unc\x18\n \x01(\x0b\x32$.optproto.tensorflow.v1.NameAttrListH\x00\x12\x15\n\x0bplaceholder\x18\t \x01(\tH\x00\x1a\x99\x02\n\tListValue\x12\t\n\x01s\x18\x02 \x03(\x0c\x12\r\n\x01i\x18\x03 \x03(\x03\x42\x02\x10\x01\x12\r\n\x01\x66\x18\x04 \x03(\x02\x42\x02\x10\x01\x12\r\n\x01\x62\x18\x05 \x03(\x08\x42\x02\x10\x01\x12\x32\n\x04type\x18\x06 \x03(\x0e\x32 .optproto.tensorflow.v1.DataTypeB\x02\x10\x01\x12\x37\n\x05shape\x18\x07 \x03(\x0b\x32(.optproto.tensorflow.v1.TensorShapeProto\x12\x33\n\x06tensor\x18\x08 \x03(\x0b\x32#.optproto.tensorflow.v1.TensorProto\x12\x32\n\x04\x66unc\x18\t \x03(\x0b\x32$.optproto.tensorflow.v1.NameAttrListB\x07\n\x05value\"\xaa\x01\n\x0cNameAttrList\x12\x0c\n\x04name\x18\x01 \x01(\t\x12<\n\x04\x61ttr\x18\x02 \x03(\x0b\x32..optproto.tensorflow.v1.NameAttrList.AttrEntry\x1aN\n\tAttrEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x30\n\x05value\x18\x02 \x01(\x0b\x32!.optproto.tensorflow.v1.AttrValue:\x02\x38\x01\x42\x82\x01\n\x16optproto.tensorflow.v1B\x0f\x41ttrValueProtosP\x01Z#optproto/tensorflow/v1;tensorflowv1\xaa\x02\x16Optproto.Tensorflow.V1\xca\xdd(\x15\n\x13optproto.tensorflowb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'optproto.tensorflow.v1.attr_value_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['DESCRIPTOR']._options = None
-  _globals['DESCRIPTOR']._serialized_options = b'\n\026optproto.tensorflow.v1B\017AttrValueProtosP\001Z#optproto/tensorflow/v1;tensorflowv1\252\002\026Optproto.Tensorflow.V1'
+  _globals['DESCRIPTOR']._serialized_options = b'\n\026optproto.tensorflow.v1B\017AttrValueProtosP\001Z#optproto/tensorflow/v1;tensorflowv1\252\002\026Optproto.Tensorflow.V1\312\335(\025\n\023optproto.tensorflow'
   _globals['_ATTRVALUE_LISTVALUE'].fields_by_name['i']._options = None
   _globals['_ATTRVALUE_LISTVALUE'].fields_by_name['i']._serialized_options = b'\020\001'
   _globals['_ATTRVALUE_LISTVALUE'].fields_by_name['f']._options = None
@@ -35,12 +36,12 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_ATTRVALUE_LISTVALUE'].fields_by_name['type']._serialized_options = b'\020\001'
   _globals['_NAMEATTRLIST_ATTRENTRY']._options = None
   _globals['_NAMEATTRLIST_ATTRENTRY']._serialized_options = b'8\001'
-  _globals['_ATTRVALUE']._serialized_start=188
-  _globals['_ATTRVALUE']._serialized_end=846
-  _globals['_ATTRVALUE_LISTVALUE']._serialized_start=556
-  _globals['_ATTRVALUE_LISTVALUE']._serialized_end=837
-  _globals['_NAMEATTRLIST']._serialized_start=849
-  _globals['_NAMEATTRLIST']._serialized_end=1019
-  _globals['_NAMEATTRLIST_ATTRENTRY']._serialized_start=941
-  _globals['_NAMEATTRLIST_ATTRENTRY']._serialized_end=1019
+  _globals['_ATTRVALUE']._serialized_start=219
+  _globals['_ATTRVALUE']._serialized_end=877
+  _globals['_ATTRVALUE_LISTVALUE']._serialized_start=587
+  _globals['_ATTRVALUE_LISTVALUE']._serialized_end=868
+  _globals['_NAMEATTRLIST']._serialized_start=880
+  _globals['_NAMEATTRLIST']._serialized_end=1050
+  _globals['_NAMEATTRLIST_ATTRENTRY']._serialized_start=972
+  _globals['_NAMEATTRLIST_ATTRENTRY']._serialized_end=1050
 # @@protoc_insertion_point(module_scope)

@@ -12,28 +12,29 @@ from google.protobuf.internal import builder as _builder
 _sym_db = _symbol_database.Default()
 
 
+from optproto.v1 import annotations_pb2 as optproto_dot_v1_dot_annotations__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n(optproto/tensorflow/v1/distributed.proto\x12\x16optproto.tensorflow.v1\"9\n\nClusterDef\x12+\n\x03job\x18\x01 \x03(\x0b\x32\x1e.optproto.tensorflow.v1.JobDef\"~\n\x06JobDef\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x38\n\x05tasks\x18\x02 \x03(\x0b\x32).optproto.tensorflow.v1.JobDef.TasksEntry\x1a,\n\nTasksEntry\x12\x0b\n\x03key\x18\x01 \x01(\x05\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xd5\x01\n\nRPCOptions\x12$\n\x1cuse_rpc_for_inprocess_master\x18\x01 \x01(\x08\x12\x1d\n\x15\x63ompression_algorithm\x18\x02 \x01(\t\x12\x19\n\x11\x63ompression_level\x18\x03 \x01(\x05\x12\x1a\n\x12\x63\x61\x63he_rpc_response\x18\x04 \x01(\x08\x12*\n\"disable_session_connection_sharing\x18\x05 \x01(\x08\x12\x1f\n\x17num_channels_per_target\x18\x06 \x01(\x05\"\x83\x04\n\x19\x43oordinationServiceConfig\x12\x14\n\x0cservice_type\x18\x01 \x01(\t\x12\x16\n\x0eservice_leader\x18\x02 \x01(\t\x12\x1b\n\x13\x65nable_health_check\x18\x03 \x01(\x08\x12&\n\x1e\x63luster_register_timeout_in_ms\x18\x04 \x01(\x03\x12\x1f\n\x17heartbeat_timeout_in_ms\x18\x05 \x01(\x03\x12&\n\x1eshutdown_barrier_timeout_in_ms\x18\x07 \x01(\x03\x12*\n\"agent_destruction_without_shutdown\x18\x08 \x01(\x08\x12\x18\n\x10recoverable_jobs\x18\t \x03(\t\x12\x44\n\x14\x63oordinated_job_list\x18\n \x03(\x0b\x32&.optproto.tensorflow.v1.CoordinatedJob\x12*\n\"allow_new_incarnation_to_reconnect\x18\x0b \x01(\x08\x12\x15\n\rforce_disable\x18\x0c \x01(\x08\x12.\n&poll_for_error_from_service_at_startup\x18\r \x01(\x08\x12%\n\x1d\x63luster_register_with_barrier\x18\x0e \x01(\x08J\x04\x08\x06\x10\x07\"1\n\x0e\x43oordinatedJob\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x11\n\tnum_tasks\x18\x02 \x01(\x05\x42k\n\x16optproto.tensorflow.v1B\x11\x44istributedProtosP\x01Z#optproto/tensorflow/v1;tensorflowv1\xaa\x02\x16Optproto.Tensorflow.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n(optproto/tensorflow/v1/distributed.proto\x12\x16optproto.tensorflow.v1\x1a\x1doptproto/v1/annotations.proto\"9\n\nClusterDef\x12+\n\x03job\x18\x01 \x03(\x0b\x32\x1e.optproto.tensorflow.v1.JobDef\"~\n\x06JobDef\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x38\n\x05tasks\x18\x02 \x03(\x0b\x32).optproto.tensorflow.v1.JobDef.TasksEntry\x1a,\n\nTasksEntry\x12\x0b\n\x03key\x18\x01 \x01(\x05\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xd5\x01\n\nRPCOptions\x12$\n\x1cuse_rpc_for_inprocess_master\x18\x01 \x01(\x08\x12\x1d\n\x15\x63ompression_algorithm\x18\x02 \x01(\t\x12\x19\n\x11\x63ompression_level\x18\x03 \x01(\x05\x12\x1a\n\x12\x63\x61\x63he_rpc_response\x18\x04 \x01(\x08\x12*\n\"disable_session_connection_sharing\x18\x05 \x01(\x08\x12\x1f\n\x17num_channels_per_target\x18\x06 \x01(\x05\"\x83\x04\n\x19\x43oordinationServiceConfig\x12\x14\n\x0cservice_type\x18\x01 \x01(\t\x12\x16\n\x0eservice_leader\x18\x02 \x01(\t\x12\x1b\n\x13\x65nable_health_check\x18\x03 \x01(\x08\x12&\n\x1e\x63luster_register_timeout_in_ms\x18\x04 \x01(\x03\x12\x1f\n\x17heartbeat_timeout_in_ms\x18\x05 \x01(\x03\x12&\n\x1eshutdown_barrier_timeout_in_ms\x18\x07 \x01(\x03\x12*\n\"agent_destruction_without_shutdown\x18\x08 \x01(\x08\x12\x18\n\x10recoverable_jobs\x18\t \x03(\t\x12\x44\n\x14\x63oordinated_job_list\x18\n \x03(\x0b\x32&.optproto.tensorflow.v1.CoordinatedJob\x12*\n\"allow_new_incarnation_to_reconnect\x18\x0b \x01(\x08\x12\x15\n\rforce_disable\x18\x0c \x01(\x08\x12.\n&poll_for_error_from_service_at_startup\x18\r \x01(\x08\x12%\n\x1d\x63luster_register_with_barrier\x18\x0e \x01(\x08J\x04\x08\x06\x10\x07\"1\n\x0e\x43oordinatedJob\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x11\n\tnum_tasks\x18\x02 \x01(\x05\x42\x84\x01\n\x16optproto.tensorflow.v1B\x11\x44istributedProtosP\x01Z#optproto/tensorflow/v1;tensorflowv1\xaa\x02\x16Optproto.Tensorflow.V1\xca\xdd(\x15\n\x13optproto.tensorflowb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'optproto.tensorflow.v1.distributed_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['DESCRIPTOR']._options = None
-  _globals['DESCRIPTOR']._serialized_options = b'\n\026optproto.tensorflow.v1B\021DistributedProtosP\001Z#optproto/tensorflow/v1;tensorflowv1\252\002\026Optproto.Tensorflow.V1'
+  _globals['DESCRIPTOR']._serialized_options = b'\n\026optproto.tensorflow.v1B\021DistributedProtosP\001Z#optproto/tensorflow/v1;tensorflowv1\252\002\026Optproto.Tensorflow.V1\312\335(\025\n\023optproto.tensorflow'
   _globals['_JOBDEF_TASKSENTRY']._options = None
   _globals['_JOBDEF_TASKSENTRY']._serialized_options = b'8\001'
-  _globals['_CLUSTERDEF']._serialized_start=68
-  _globals['_CLUSTERDEF']._serialized_end=125
-  _globals['_JOBDEF']._serialized_start=127
-  _globals['_JOBDEF']._serialized_end=253
-  _globals['_JOBDEF_TASKSENTRY']._serialized_start=209
-  _globals['_JOBDEF_TASKSENTRY']._serialized_end=253
-  _globals['_RPCOPTIONS']._serialized_start=256
-  _globals['_RPCOPTIONS']._serialized_end=469
-  _globals['_COORDINATIONSERVICECONFIG']._serialized_start=472
-  _globals['_COORDINATIONSERVICECONFIG']._serialized_end=987
-  _globals['_COORDINATEDJOB']._serialized_start=989
-  _globals['_COORDINATEDJOB']._serialized_end=1038
+  _globals['_CLUSTERDEF']._serialized_start=99
+  _globals['_CLUSTERDEF']._serialized_end=156
+  _globals['_JOBDEF']._serialized_start=158
+  _globals['_JOBDEF']._serialized_end=284
+  _globals['_JOBDEF_TASKSENTRY']._serialized_start=240
+  _globals['_JOBDEF_TASKSENTRY']._serialized_end=284
+  _globals['_RPCOPTIONS']._serialized_start=287
+  _globals['_RPCOPTIONS']._serialized_end=500
+  _globals['_COORDINATIONSERVICECONFIG']._serialized_start=503
+  _globals['_COORDINATIONSERVICECONFIG']._serialized_end=1018
+  _globals['_COORDINATEDJOB']._serialized_start=1020
+  _globals['_COORDINATEDJOB']._serialized_end=1069
 # @@protoc_insertion_point(module_scope)

@@ -15,14 +15,14 @@ _sym_db = _symbol_database.Default()
 from optproto.v1 import annotations_pb2 as optproto_dot_v1_dot_annotations__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n*optproto/tensorflow/v1/function_spec.proto\x12\x16optproto.tensorflow.v1\x1a\x1doptproto/v1/annotations.proto\"\xcb\x02\n\x0c\x46unctionSpec\x12\x18\n\x0b\x66ullargspec\x18\x01 \x01(\x0cH\x00\x88\x01\x01\x12\x11\n\tis_method\x18\x02 \x01(\x08\x12\x1c\n\x0finput_signature\x18\x05 \x01(\x0cH\x01\x88\x01\x01\x12i\n\x14\x65xperimental_compile\x18\x06 \x01(\x0e\x32\x38.optproto.tensorflow.v1.FunctionSpec.ExperimentalCompileB\x11\xca\xdd(\r*\x0bjit_compile\"U\n\x13\x45xperimentalCompile\x12\x0b\n\x07\x44\x45\x46\x41ULT\x10\x00\x12\x17\n\x02ON\x10\x01\x1a\x0f\xca\xdd(\x0b\n\x04true\n\x03yes\x12\x18\n\x03OFF\x10\x02\x1a\x0f\xca\xdd(\x0b\n\x05\x66\x61lse\n\x02noB\x0e\n\x0c_fullargspecB\x12\n\x10_input_signatureJ\x04\x08\x03\x10\x04J\x04\x08\x04\x10\x05\x42l\n\x16optproto.tensorflow.v1B\x12\x46unctionSpecProtosP\x01Z#optproto/tensorflow/v1;tensorflowv1\xaa\x02\x16Optproto.Tensorflow.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n*optproto/tensorflow/v1/function_spec.proto\x12\x16optproto.tensorflow.v1\x1a\x1doptproto/v1/annotations.proto\"\xcb\x02\n\x0c\x46unctionSpec\x12\x18\n\x0b\x66ullargspec\x18\x01 \x01(\x0cH\x00\x88\x01\x01\x12\x11\n\tis_method\x18\x02 \x01(\x08\x12\x1c\n\x0finput_signature\x18\x05 \x01(\x0cH\x01\x88\x01\x01\x12i\n\x14\x65xperimental_compile\x18\x06 \x01(\x0e\x32\x38.optproto.tensorflow.v1.FunctionSpec.ExperimentalCompileB\x11\xca\xdd(\r*\x0bjit_compile\"U\n\x13\x45xperimentalCompile\x12\x0b\n\x07\x44\x45\x46\x41ULT\x10\x00\x12\x17\n\x02ON\x10\x01\x1a\x0f\xca\xdd(\x0b\n\x04true\n\x03yes\x12\x18\n\x03OFF\x10\x02\x1a\x0f\xca\xdd(\x0b\n\x05\x66\x61lse\n\x02noB\x0e\n\x0c_fullargspecB\x12\n\x10_input_signatureJ\x04\x08\x03\x10\x04J\x04\x08\x04\x10\x05\x42\x85\x01\n\x16optproto.tensorflow.v1B\x12\x46unctionSpecProtosP\x01Z#optproto/tensorflow/v1;tensorflowv1\xaa\x02\x16Optproto.Tensorflow.V1\xca\xdd(\x15\n\x13optproto.tensorflowb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'optproto.tensorflow.v1.function_spec_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['DESCRIPTOR']._options = None
-  _globals['DESCRIPTOR']._serialized_options = b'\n\026optproto.tensorflow.v1B\022FunctionSpecProtosP\001Z#optproto/tensorflow/v1;tensorflowv1\252\002\026Optproto.Tensorflow.V1'
+  _globals['DESCRIPTOR']._serialized_options = b'\n\026optproto.tensorflow.v1B\022FunctionSpecProtosP\001Z#optproto/tensorflow/v1;tensorflowv1\252\002\026Optproto.Tensorflow.V1\312\335(\025\n\023optproto.tensorflow'
   _globals['_FUNCTIONSPEC_EXPERIMENTALCOMPILE'].values_by_name["ON"]._options = None
   _globals['_FUNCTIONSPEC_EXPERIMENTALCOMPILE'].values_by_name["ON"]._serialized_options = b'\312\335(\013\n\004true\n\003yes'
   _globals['_FUNCTIONSPEC_EXPERIMENTALCOMPILE'].values_by_name["OFF"]._options = None

@@ -13,22 +13,23 @@ _sym_db = _symbol_database.Default()
 
 
 from optproto.tensorflow.v1 import rewriter_config_pb2 as optproto_dot_tensorflow_dot_v1_dot_rewriter__config__pb2
+from optproto.v1 import annotations_pb2 as optproto_dot_v1_dot_annotations__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n*optproto/tensorflow/v1/graph_options.proto\x12\x16optproto.tensorflow.v1\x1a,optproto/tensorflow/v1/rewriter_config.proto\"\x86\x03\n\x0cGraphOptions\x12\x1e\n\x16\x65nable_recv_scheduling\x18\x02 \x01(\x08\x12\x43\n\x11optimizer_options\x18\x03 \x01(\x0b\x32(.optproto.tensorflow.v1.OptimizerOptions\x12\x18\n\x10\x62uild_cost_model\x18\x04 \x01(\x03\x12\x14\n\x0cinfer_shapes\x18\x05 \x01(\x08\x12\x1a\n\x12place_pruned_graph\x18\x06 \x01(\x08\x12 \n\x18\x65nable_bfloat16_sendrecv\x18\x07 \x01(\x08\x12\x15\n\rtimeline_step\x18\x08 \x01(\x05\x12\x1e\n\x16\x62uild_cost_model_after\x18\t \x01(\x03\x12?\n\x0frewrite_options\x18\n \x01(\x0b\x32&.optproto.tensorflow.v1.RewriterConfigJ\x04\x08\x01\x10\x02R%skip_common_subexpression_elimination\"\xb5\x03\n\x10OptimizerOptions\x12+\n#do_common_subexpression_elimination\x18\x01 \x01(\x08\x12\x1b\n\x13\x64o_constant_folding\x18\x02 \x01(\x08\x12\x41\n\topt_level\x18\x03 \x01(\x0e\x32..optproto.tensorflow.v1.OptimizerOptions.Level\x12\x1c\n\x14\x64o_function_inlining\x18\x04 \x01(\x08\x12Q\n\x10global_jit_level\x18\x05 \x01(\x0e\x32\x37.optproto.tensorflow.v1.OptimizerOptions.GlobalJitLevel\x12$\n\x1cmax_folded_constant_in_bytes\x18\x06 \x01(\x03\x12\x16\n\x0e\x63pu_global_jit\x18\x07 \x01(\x08\" \n\x05Level\x12\x06\n\x02L1\x10\x00\x12\x0f\n\x02L0\x10\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01\"C\n\x0eGlobalJitLevel\x12\x0b\n\x07\x44\x45\x46\x41ULT\x10\x00\x12\x10\n\x03OFF\x10\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01\x12\x08\n\x04ON_1\x10\x01\x12\x08\n\x04ON_2\x10\x02\x42l\n\x16optproto.tensorflow.v1B\x12GraphOptionsProtosP\x01Z#optproto/tensorflow/v1;tensorflowv1\xaa\x02\x16Optproto.Tensorflow.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n*optproto/tensorflow/v1/graph_options.proto\x12\x16optproto.tensorflow.v1\x1a,optproto/tensorflow/v1/rewriter_config.proto\x1a\x1doptproto/v1/annotations.proto\"\x86\x03\n\x0cGraphOptions\x12\x1e\n\x16\x65nable_recv_scheduling\x18\x02 \x01(\x08\x12\x43\n\x11optimizer_options\x18\x03 \x01(\x0b\x32(.optproto.tensorflow.v1.OptimizerOptions\x12\x18\n\x10\x62uild_cost_model\x18\x04 \x01(\x03\x12\x14\n\x0cinfer_shapes\x18\x05 \x01(\x08\x12\x1a\n\x12place_pruned_graph\x18\x06 \x01(\x08\x12 \n\x18\x65nable_bfloat16_sendrecv\x18\x07 \x01(\x08\x12\x15\n\rtimeline_step\x18\x08 \x01(\x05\x12\x1e\n\x16\x62uild_cost_model_after\x18\t \x01(\x03\x12?\n\x0frewrite_options\x18\n \x01(\x0b\x32&.optproto.tensorflow.v1.RewriterConfigJ\x04\x08\x01\x10\x02R%skip_common_subexpression_elimination\"\xb5\x03\n\x10OptimizerOptions\x12+\n#do_common_subexpression_elimination\x18\x01 \x01(\x08\x12\x1b\n\x13\x64o_constant_folding\x18\x02 \x01(\x08\x12\x41\n\topt_level\x18\x03 \x01(\x0e\x32..optproto.tensorflow.v1.OptimizerOptions.Level\x12\x1c\n\x14\x64o_function_inlining\x18\x04 \x01(\x08\x12Q\n\x10global_jit_level\x18\x05 \x01(\x0e\x32\x37.optproto.tensorflow.v1.OptimizerOptions.GlobalJitLevel\x12$\n\x1cmax_folded_constant_in_bytes\x18\x06 \x01(\x03\x12\x16\n\x0e\x63pu_global_jit\x18\x07 \x01(\x08\" \n\x05Level\x12\x06\n\x02L1\x10\x00\x12\x0f\n\x02L0\x10\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01\"C\n\x0eGlobalJitLevel\x12\x0b\n\x07\x44\x45\x46\x41ULT\x10\x00\x12\x10\n\x03OFF\x10\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01\x12\x08\n\x04ON_1\x10\x01\x12\x08\n\x04ON_2\x10\x02\x42\x85\x01\n\x16optproto.tensorflow.v1B\x12GraphOptionsProtosP\x01Z#optproto/tensorflow/v1;tensorflowv1\xaa\x02\x16Optproto.Tensorflow.V1\xca\xdd(\x15\n\x13optproto.tensorflowb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'optproto.tensorflow.v1.graph_options_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['DESCRIPTOR']._options = None
-  _globals['DESCRIPTOR']._serialized_options = b'\n\026optproto.tensorflow.v1B\022GraphOptionsProtosP\001Z#optproto/tensorflow/v1;tensorflowv1\252\002\026Optproto.Tensorflow.V1'
-  _globals['_GRAPHOPTIONS']._serialized_start=117
-  _globals['_GRAPHOPTIONS']._serialized_end=507
-  _globals['_OPTIMIZEROPTIONS']._serialized_start=510
-  _globals['_OPTIMIZEROPTIONS']._serialized_end=947
-  _globals['_OPTIMIZEROPTIONS_LEVEL']._serialized_start=846
-  _globals['_OPTIMIZEROPTIONS_LEVEL']._serialized_end=878
-  _globals['_OPTIMIZEROPTIONS_GLOBALJITLEVEL']._serialized_start=880
-  _globals['_OPTIMIZEROPTIONS_GLOBALJITLEVEL']._serialized_end=947
+  _globals['DESCRIPTOR']._serialized_options = b'\n\026optproto.tensorflow.v1B\022GraphOptionsProtosP\001Z#optproto/tensorflow/v1;tensorflowv1\252\002\026Optproto.Tensorflow.V1\312\335(\025\n\023optproto.tensorflow'
+  _globals['_GRAPHOPTIONS']._serialized_start=148
+  _globals['_GRAPHOPTIONS']._serialized_end=538
+  _globals['_OPTIMIZEROPTIONS']._serialized_start=541
+  _globals['_OPTIMIZEROPTIONS']._serialized_end=978
+  _globals['_OPTIMIZEROPTIONS_LEVEL']._serialized_start=877
+  _globals['_OPTIMIZEROPTIONS_LEVEL']._serialized_end=909
+  _globals['_OPTIMIZEROPTIONS_GLOBALJITLEVEL']._serialized_start=911
+  _globals['_OPTIMIZEROPTIONS_GLOBALJITLEVEL']._serialized_end=978
 # @@protoc_insertion_point(module_scope)

@@ -14,16 +14,17 @@ _sym_db = _symbol_database.Default()
 
 from optproto.tensorflow.v1 import data_type_pb2 as optproto_dot_tensorflow_dot_v1_dot_data__type__pb2
 from optproto.tensorflow.v1 import tensor_shape_pb2 as optproto_dot_tensorflow_dot_v1_dot_tensor__shape__pb2
+from optproto.v1 import annotations_pb2 as optproto_dot_v1_dot_annotations__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#optproto/tensorflow/v1/tensor.proto\x12\x16optproto.tensorflow.v1\x1a&optproto/tensorflow/v1/data_type.proto\x1a)optproto/tensorflow/v1/tensor_shape.proto\"\xe6\x04\n\x0bTensorProto\x12/\n\x05\x64type\x18\x01 \x01(\x0e\x32 .optproto.tensorflow.v1.DataType\x12\x43\n\x0ctensor_shape\x18\x02 \x01(\x0b\x32(.optproto.tensorflow.v1.TensorShapeProtoH\x00\x88\x01\x01\x12\x16\n\x0eversion_number\x18\x03 \x01(\x05\x12\x16\n\x0etensor_content\x18\x04 \x01(\x0c\x12\x15\n\tfloat_val\x18\x05 \x03(\x02\x42\x02\x10\x01\x12\x16\n\ndouble_val\x18\x06 \x03(\x01\x42\x02\x10\x01\x12\x13\n\x07int_val\x18\x07 \x03(\x05\x42\x02\x10\x01\x12\x12\n\nstring_val\x18\x08 \x03(\x0c\x12\x18\n\x0cscomplex_val\x18\t \x03(\x02\x42\x02\x10\x01\x12\x15\n\tint64_val\x18\n \x03(\x03\x42\x02\x10\x01\x12\x14\n\x08\x62ool_val\x18\x0b \x03(\x08\x42\x02\x10\x01\x12\x18\n\x0c\x64\x63omplex_val\x18\x0c \x03(\x01\x42\x02\x10\x01\x12\x14\n\x08half_val\x18\r \x03(\x05\x42\x02\x10\x01\x12H\n\x13resource_handle_val\x18\x0e \x03(\x0b\x32+.optproto.tensorflow.v1.ResourceHandleProto\x12\x43\n\x0bvariant_val\x18\x0f \x03(\x0b\x32..optproto.tensorflow.v1.VariantTensorDataProto\x12\x16\n\nuint32_val\x18\x10 \x03(\rB\x02\x10\x01\x12\x16\n\nuint64_val\x18\x11 \x03(\x04\x42\x02\x10\x01\x12\x12\n\nfloat8_val\x18\x12 \x01(\x0c\x42\x0f\n\r_tensor_shape\"s\n\x16VariantTensorDataProto\x12\x11\n\ttype_name\x18\x01 \x01(\t\x12\x10\n\x08metadata\x18\x02 \x01(\x0c\x12\x34\n\x07tensors\x18\x03 \x03(\x0b\x32#.optproto.tensorflow.v1.TensorProto\"\xd9\x02\n\x13ResourceHandleProto\x12\x0e\n\x06\x64\x65vice\x18\x01 \x01(\t\x12\x11\n\tcontainer\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x11\n\thash_code\x18\x04 \x01(\x04\x12\x17\n\x0fmaybe_type_name\x18\x05 \x01(\t\x12T\n\x11\x64types_and_shapes\x18\x06 \x03(\x0b\x32\x39.optproto.tensorflow.v1.ResourceHandleProto.DtypeAndShape\x1a\x88\x01\n\rDtypeAndShape\x12/\n\x05\x64type\x18\x01 \x01(\x0e\x32 .optproto.tensorflow.v1.DataType\x12<\n\x05shape\x18\x02 \x01(\x0b\x32(.optproto.tensorflow.v1.TensorShapeProtoH\x00\x88\x01\x01\x42\x08\n\x06_shapeJ\x04\x08\x07\x10\x08\x42\x66\n\x16optproto.tensorflow.v1B\x0cTensorProtosP\x01Z#optproto/tensorflow/v1;tensorflowv1\xaa\x02\x16Optproto.Tensorflow.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#optproto/tensorflow/v1/tensor.proto\x12\x16optproto.tensorflow.v1\x1a&optproto/tensorflow/v1/data_type.proto\x1a)optproto/tensorflow/v1/tensor_shape.proto\x1a\x1doptproto/v1/annotations.proto\"\xe6\x04\n\x0bTensorProto\x12/\n\x05\x64type\x18\x01 \x01(\x0e\x32 .optproto.tensorflow.v1.DataType\x12\x43\n\x0ctensor_shape\x18\x02 \x01(\x0b\x32(.optproto.tensorflow.v1.TensorShapeProtoH\x00\x88\x01\x01\x12\x16\n\x0eversion_number\x18\x03 \x01(\x05\x12\x16\n\x0etensor_content\x18\x04 \x01(\x0c\x12\x15\n\tfloat_val\x18\x05 \x03(\x02\x42\x02\x10\x01\x12\x16\n\ndouble_val\x18\x06 \x03(\x01\x42\x02\x10\x01\x12\x13\n\x07int_val\x18\x07 \x03(\x05\x42\x02\x10\x01\x12\x12\n\nstring_val\x18\x08 \x03(\x0c\x12\x18\n\x0cscomplex_val\x18\t \x03(\x02\x42\x02\x10\x01\x12\x15\n\tint64_val\x18\n \x03(\x03\x42\x02\x10\x01\x12\x14\n\x08\x62ool_val\x18\x0b \x03(\x08\x42\x02\x10\x01\x12\x18\n\x0c\x64\x63omplex_val\x18\x0c \x03(\x01\x42\x02\x10\x01\x12\x14\n\x08half_val\x18\r \x03(\x05\x42\x02\x10\x01\x12H\n\x13resource_handle_val\x18\x0e \x03(\x0b\x32+.optproto.tensorflow.v1.ResourceHandleProto\x12\x43\n\x0bvariant_val\x18\x0f \x03(\x0b\x32..optproto.tensorflow.v1.VariantTensorDataProto\x12\x16\n\nuint32_val\x18\x10 \x03(\rB\x02\x10\x01\x12\x16\n\nuint64_val\x18\x11 \x03(\x04\x42\x02\x10\x01\x12\x12\n\nfloat8_val\x18\x12 \x01(\x0c\x42\x0f\n\r_tensor_shape\"s\n\x16VariantTensorDataProto\x12\x11\n\ttype_name\x18\x01 \x01(\t\x12\x10\n\x08metadata\x18\x02 \x01(\x0c\x12\x34\n\x07tensors\x18\x03 \x03(\x0b\x32#.optproto.tensorflow.v1.TensorProto\"\xd9\x02\n\x13ResourceHandleProto\x12\x0e\n\x06\x64\x65vice\x18\x01 \x01(\t\x12\x11\n\tcontainer\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x11\n\thash_code\x18\x04 \x01(\x04\x12\x17\n\x0fmaybe_type_name\x18\x05 \x01(\t\x12T\n\x11\x64types_and_shapes\x18\x06 \x03(\x0b\x32\x39.optproto.tensorflow.v1.ResourceHandleProto.DtypeAndShape\x1a\x88\x01\n\rDtypeAndShape\x12/\n\x05\x64type\x18\x01 \x01(\x0e\x32 .optproto.tensorflow.v1.DataType\x12<\n\x05shape\x18\x02 \x01(\x0b\x32(.optproto.tensorflow.v1.TensorShapeProtoH\x00\x88\x01\x01\x42\x08\n\x06_shapeJ\x04\x08\x07\x10\x08\x42\x7f\n\x16optproto.tensorflow.v1B\x0cTensorProtosP\x01Z#optproto/tensorflow/v1;tensorflowv1\xaa\x02\x16Optproto.Tensorflow.V1\xca\xdd(\x15\n\x13optproto.tensorflowb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'optproto.tensorflow.v1.tensor_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['DESCRIPTOR']._options = None
-  _globals['DESCRIPTOR']._serialized_options = b'\n\026optproto.tensorflow.v1B\014TensorProtosP\001Z#optproto/tensorflow/v1;tensorflowv1\252\002\026Optproto.Tensorflow.V1'
+  _globals['DESCRIPTOR']._serialized_options = b'\n\026optproto.tensorflow.v1B\014TensorProtosP\001Z#optproto/tensorflow/v1;tensorflowv1\252\002\026Optproto.Tensorflow.V1\312\335(\025\n\023optproto.tensorflow'
   _globals['_TENSORPROTO'].fields_by_name['float_val']._options = None
   _globals['_TENSORPROTO'].fields_by_name['float_val']._serialized_options = b'\020\001'
   _globals['_TENSORPROTO'].fields_by_name['double_val']._options = None
@@ -44,12 +45,12 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_TENSORPROTO'].fields_by_name['uint32_val']._serialized_options = b'\020\001'
   _globals['_TENSORPROTO'].fields_by_name['uint64_val']._options = None
   _globals['_TENSORPROTO'].fields_by_name['uint64_val']._serialized_options = b'\020\001'
-  _globals['_TENSORPROTO']._serialized_start=147
-  _globals['_TENSORPROTO']._serialized_end=761
-  _globals['_VARIANTTENSORDATAPROTO']._serialized_start=763
-  _globals['_VARIANTTENSORDATAPROTO']._serialized_end=878
-  _globals['_RESOURCEHANDLEPROTO']._serialized_start=881
-  _globals['_RESOURCEHANDLEPROTO']._serialized_end=1226
-  _globals['_RESOURCEHANDLEPROTO_DTYPEANDSHAPE']._serialized_start=1084
-  _globals['_RESOURCEHANDLEPROTO_DTYPEANDSHAPE']._serialized_end=1220
+  _globals['_TENSORPROTO']._serialized_start=178
+  _globals['_TENSORPROTO']._serialized_end=792
+  _globals['_VARIANTTENSORDATAPROTO']._serialized_start=794
+  _globals['_VARIANTTENSORDATAPROTO']._serialized_end=909
+  _globals['_RESOURCEHANDLEPROTO']._serialized_start=912
+  _globals['_RESOURCEHANDLEPROTO']._serialized_end=1257
+  _globals['_RESOURCEHANDLEPROTO_DTYPEANDSHAPE']._serialized_start=1115
+  _globals['_RESOURCEHANDLEPROTO_DTYPEANDSHAPE']._serialized_end=1251
 # @@protoc_insertion_point(module_scope)

@@ -12,18 +12,19 @@ from google.protobuf.internal import builder as _builder
 _sym_db = _symbol_database.Default()
 
 
+from optproto.v1 import annotations_pb2 as optproto_dot_v1_dot_annotations__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n)optproto/tensorflow/v1/tensor_shape.proto\x12\x16optproto.tensorflow.v1\"\x86\x01\n\x10TensorShapeProto\x12\x39\n\x03\x64im\x18\x02 \x03(\x0b\x32,.optproto.tensorflow.v1.TensorShapeProto.Dim\x12\x14\n\x0cunknown_rank\x18\x03 \x01(\x08\x1a!\n\x03\x44im\x12\x0c\n\x04size\x18\x01 \x01(\x03\x12\x0c\n\x04name\x18\x02 \x01(\tBk\n\x16optproto.tensorflow.v1B\x11TensorShapeProtosP\x01Z#optproto/tensorflow/v1;tensorflowv1\xaa\x02\x16Optproto.Tensorflow.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n)optproto/tensorflow/v1/tensor_shape.proto\x12\x16optproto.tensorflow.v1\x1a\x1doptproto/v1/annotations.proto\"\x86\x01\n\x10TensorShapeProto\x12\x39\n\x03\x64im\x18\x02 \x03(\x0b\x32,.optproto.tensorflow.v1.TensorShapeProto.Dim\x12\x14\n\x0cunknown_rank\x18\x03 \x01(\x08\x1a!\n\x03\x44im\x12\x0c\n\x04size\x18\x01 \x01(\x03\x12\x0c\n\x04name\x18\x02 \x01(\tB\x84\x01\n\x16optproto.tensorflow.v1B\x11TensorShapeProtosP\x01Z#optproto/tensorflow/v1;tensorflowv1\xaa\x02\x16Optproto.Tensorflow.V1\xca\xdd(\x15\n\x13optproto.tensorflowb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'optproto.tensorflow.v1.tensor_shape_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['DESCRIPTOR']._options = None
-  _globals['DESCRIPTOR']._serialized_options = b'\n\026optproto.tensorflow.v1B\021TensorShapeProtosP\001Z#optproto/tensorflow/v1;tensorflowv1\252\002\026Optproto.Tensorflow.V1'
-  _globals['_TENSORSHAPEPROTO']._serialized_start=70
-  _globals['_TENSORSHAPEPROTO']._serialized_end=204
-  _globals['_TENSORSHAPEPROTO_DIM']._serialized_start=171
-  _globals['_TENSORSHAPEPROTO_DIM']._serialized_end=204
+  _globals['DESCRIPTOR']._serialized_options = b'\n\026optproto.tensorflow.v1B\021TensorShapeProtosP\001Z#optproto/tensorflow/v1;tensorflowv1\252\002\026Optproto.Tensorflow.V1\312\335(\025\n\023optproto.tensorflow'
+  _globals['_TENSORSHAPEPROTO']._serialized_start=101
+  _globals['_TENSORSHAPEPROTO']._serialized_end=235
+  _globals['_TENSORSHAPEPROTO_DIM']._serialized_start=202
+  _globals['_TENSORSHAPEPROTO_DIM']._serialized_end=235
 # @@protoc_insertion_point(module_scope)

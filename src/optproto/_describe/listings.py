@@ -1,0 +1,65 @@
+"""A type's fields for people: as a listing, and as a YAML file to start from."""
+
+from __future__ import annotations
+
+import json
+import textwrap
+from collections.abc import Iterator
+
+from optproto._describe.summary import comment_of, rules_of, type_of
+from optproto._model import EnumKind, Field, ListField, MapField, MessageField, Schema
+
+_WIDTH = 96
+
+
+def describe_fields(described: Schema) -> Iterator[str]:
+    yield described.short_name
+    yield from _wrap(comment_of(described), "    ")
+    for field in described.fields.values():
+        yield f"\n{field.name}: {', '.join([type_of(field), *rules_of(field)])}"
+        yield from _wrap(_explanation(described, field), "    ")
+
+
+def template(described: Schema) -> Iterator[str]:
+    yield from _wrap(comment_of(described), "## ")
+    yield "## Fill in the required fields. Each other one is commented out, at its default."
+    yield f'"@type": {described.short_name}'
+    yield from _settings(described, "", is_live=True)
+
+
+def _settings(owner: Schema, indent: str, is_live: bool) -> Iterator[str]:
+    for field in owner.fields.values():
+        if not indent:
+            yield ""
+        rules = ", ".join([type_of(field), *rules_of(field)])
+        yield from _wrap(f"{_explanation(owner, field)} ({rules})", f"{indent}## ")
+        mark = "" if is_live and field.required else "# "
+        if isinstance(field, MessageField) and not field.unset_is_none:
+            yield f"{indent}{mark}{field.name}:"
+            yield from _settings(field.schema, indent + "  ", not mark)
+        else:
+            yield f"{indent}{mark}{field.name}: {_default(owner, field)}".rstrip()
+
+
+def _default(owner: Schema, field: Field) -> str:
+    if field.required:
+        return ""
+    if field.default is not None:
+        return json.dumps(field.convert(field.default, field.kind.to_plain))
+    if isinstance(field, (ListField, MapField)):
+        return "{}" if isinstance(field, MapField) else "[]"
+    if field.unset_is_none or field.zero_is_unset:
+        return "null"
+    return json.dumps(field.kind.to_plain(getattr(owner.empty, field.name)))
+
+
+def _explanation(owner: Schema, field: Field) -> str:
+    text = comment_of(owner, field)
+    if isinstance(field.kind, EnumKind):
+        return f"{text} One of {', '.join(field.kind.names.values())}."
+    form = field.schema.short_form if field.schema else None
+    return f"{text} Short form: {form.example}." if form else text
+
+
+def _wrap(text: str, prefix: str) -> list[str]:
+    return textwrap.wrap(text, _WIDTH, initial_indent=prefix, subsequent_indent=prefix)

@@ -1,0 +1,28 @@
+"""A field in a few words, for the reference page and `optproto describe`."""
+
+from __future__ import annotations
+
+from optproto._model import Field, ListField, MapField, Schema
+
+
+def type_of(field: Field) -> str:
+    if isinstance(field, MapField):
+        return f"map of {field.key_kind.name} to {field.kind.name}"
+    return f"list of {field.kind.name}" if isinstance(field, ListField) else field.kind.name
+
+
+def rules_of(field: Field) -> list[str]:
+    rules = field.rules
+    stated = [name for name in ("default", "min", "max") if rules.HasField(name)]
+    return [
+        *(["required"] if rules.required else []),
+        *(f"{name} {getattr(rules, name)}" for name in stated),
+        *(f"also read as {alias}" for alias in rules.aliases),
+        *([f"one of {field.oneof}"] if field.oneof else []),
+    ]
+
+
+def comment_of(schema: Schema, field: Field | None = None) -> str:
+    """The comment in the .proto file, which the generated class holds as a docstring."""
+    member = getattr(schema.cls, field.python_name if field else "__init__")
+    return " ".join((member.__doc__ or "").split())

@@ -1,0 +1,3 @@
+"""From documents to a message: reading one, stacking several, and tracing values to their files."""
+
+from optproto._documents.layers import Layers

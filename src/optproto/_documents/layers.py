@@ -1,0 +1,75 @@
+"""Stacking documents into one message, with every problem traced to its file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from optproto._documents.origins import Origins
+from optproto._documents.reader import read_document
+from optproto._documents.record import Record
+from optproto._errors import Problem, report
+from optproto._model import Schema
+from optproto._paths import ancestors
+from optproto._validate import findings
+
+
+class Layers:
+    """Options under construction, in which each document wins over those before it."""
+
+    def __init__(self, cls: Any, ignore_unknown: bool = False) -> None:
+        self._cls = cls
+        self.schema: Schema = cls._schema
+        self._ignore_unknown = ignore_unknown
+        self._message = self.schema.message_class()
+        self._records: list[Record] = []
+        self._has_findings = False
+
+    def start_from(self, options: Any, file: str | None = None) -> None:
+        self._message = options.to_proto()
+        self._records.append(Record(file, merges=False))
+
+    def apply(self, document: object, file: str | None = None) -> None:
+        record = read_document(self.schema, self._message, document, file, self._ignore_unknown)
+        self._records.append(record)
+        if record.findings:
+            self._has_findings = True
+
+    def finish(self, *, validate: bool) -> Any:
+        """The options, with their defaults. Raises with the problems of every layer."""
+        if self.schema.is_recursive:
+            self.schema.check_depth(self._message)
+        if self.schema.has_defaults:
+            self.schema.fill_defaults(self._message)
+        options = self._cls._wrap(self._message)
+        if self._has_findings:
+            report(self._findings(options, validate))
+        elif validate and (found := findings(options)):
+            report(self.locate(found))
+        return options
+
+    def locate(self, problems: Iterable[Problem]) -> list[Problem]:
+        """The problems, each at the file and line that set its value."""
+        return [*map(Origins(self._records).locate, problems)]
+
+    def _findings(self, options: Any, validate: bool) -> list[Problem]:
+        """What reading found and no later layer put right, and then what validation finds."""
+        origins = Origins(self._records)
+        found: list[Problem] = []
+        failed: set[str] = set()
+        for layer, record in enumerate(self._records):
+            found += [
+                problem
+                for problem, path in record.findings
+                if path is None or not origins.is_replaced_after(layer, path)
+            ]
+            failed |= {path for path in record.failed if not origins.is_replaced_after(layer, path)}
+        if validate:
+            # A value that could not be read must not also count as missing, or as its default.
+            incomplete = {holder for path in failed for holder in ancestors(path)}
+            found += [
+                origins.locate(finding)
+                for finding in findings(options, incomplete)
+                if failed.isdisjoint((finding.path, *ancestors(finding.path)))
+            ]
+        return found

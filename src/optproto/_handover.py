@@ -1,0 +1,74 @@
+"""The check that comes before every hand-over to a runtime."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from optproto._errors import OptionsError, Problem, UnsupportedOptionError
+from optproto._model import MapField, Schema
+from optproto._options import Options
+from optproto._paths import is_within
+from optproto._syntax import is_list
+from optproto._unknown import unknown_enum_numbers, unknown_fields
+
+
+def check_handover(
+    options: Options,
+    unsupported: Mapping[str, str],
+    ignore: Iterable[str] = (),
+    *,
+    passed_on: Iterable[str] = (),
+) -> None:
+    """Validate, then raise for what the route cannot express and `ignore` does not cover.
+
+    `unsupported` maps the path of each such option to the reason and the nearest alternative.
+    Unknown fields and enum numbers count too, except under the paths in `passed_on`.
+    """
+    if not (is_list(ignore) or isinstance(ignore, (set, frozenset))):
+        raise TypeError(f"ignore: expected a list of paths, got {type(ignore).__name__}")
+    ignored = [_checked_path(options._schema, path) for path in ignore]
+    options.validate()
+    schema, message = options._schema, options._pb
+    unknown = (*unknown_fields(schema, message), *unknown_enum_numbers(schema, message))
+    problems = [Problem(path, reason) for path, reason in unsupported.items()]
+    problems += _outside(unknown, list(passed_on))
+    if problems := _outside(problems, ignored):
+        raise UnsupportedOptionError(problems)
+
+
+def _outside(problems: Iterable[Problem], paths: list[str]) -> list[Problem]:
+    return [p for p in problems if not any(is_within(p.path, path) for path in paths)]
+
+
+def _checked_path(schema: Schema, path: str) -> str:
+    """A misspelt path would excuse nothing, and leave its writer wondering why."""
+    if not isinstance(path, str):
+        raise TypeError(f"ignore: expected a path, got {type(path).__name__}")
+    inner: Schema | None = schema
+    try:
+        for step in path.split("."):
+            if inner is None or step.startswith("#"):
+                break
+            field = inner.field(step.partition("[")[0])
+            inner = None if isinstance(field, MapField) else field.schema
+    except OptionsError as error:
+        raise error.under("ignore") from None
+    return path
+
+
+def import_runtime(name: str) -> Any:
+    """The runtime's module. Each runtime's extra has its name."""
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        if error.name != name:
+            raise
+        raise MissingRuntimeError(
+            f"{name} is not installed; install the extra optproto[{name}]"
+        ) from error
+
+
+class MissingRuntimeError(OptionsError, ImportError):
+    """Callers may expect either base."""

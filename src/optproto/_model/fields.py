@@ -1,0 +1,253 @@
+"""Fields: how one value, a list or a map is read from a message and stored in it."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
+from operator import attrgetter
+from types import MappingProxyType
+from typing import Any
+
+from google.protobuf.message import Message
+
+from optproto._errors import OptionsError
+from optproto._model.compat import container
+from optproto._model.kind import Kind
+from optproto._model.text import TextKind
+from optproto._paths import path_step
+from optproto._syntax import is_list
+from optproto.v1.annotations_pb2 import FieldRules
+
+
+class Field:
+    """A field that holds one scalar or enum."""
+
+    def __init__(self, descriptor: Any, python_name: str, rules: FieldRules, kind: Kind) -> None:
+        self.name = sys.intern(descriptor.name)  # Quicker in getattr and setattr.
+        self.python_name = python_name
+        self.number: int = descriptor.number
+        self.json_name: str = descriptor.json_name
+        self.rules = rules
+        self.kind = kind
+        self.schema = kind.schema
+        self.is_scalar = type(self) is Field
+        self.required = rules.required
+        self.has_presence: bool = descriptor.has_presence
+        oneof = descriptor.containing_oneof
+        # protobuf puts an `optional` field into a oneof of its own.
+        self.oneof: str | None = oneof.name if oneof and len(oneof.fields) > 1 else None
+        self.unset_is_none = oneof is not None and not rules.HasField("default")
+        self.zero_is_unset: bool = getattr(kind, "zero_is_unset", False)
+        # From a setter's argument to the field's raw value.
+        self.check: Callable[[Any], Any] = getattr(self, "_check_all", kind.check)
+        # The raw value that is written when the field is unset; None if nothing is.
+        self.default = self.parse_default(rules.default) if rules.HasField("default") else None
+
+    def parse_default(self, text: str) -> Any:
+        return self.kind.read(text)
+
+    def claim_oneof(self, chosen: dict[str, Field], path: str = "") -> None:
+        """Records the field in `chosen`, by its oneof. Raises if another member is there."""
+        if self.oneof and (other := chosen.setdefault(self.oneof, self)) is not self:
+            raise OptionsError(f"cannot be set together with {other.name}").under(path)
+
+    def is_set(self, message: Message) -> bool:
+        if self.has_presence and not self.zero_is_unset:
+            return message.HasField(self.name)
+        return bool(getattr(message, self.name))
+
+    def is_default(self, raw: Any) -> bool:
+        """Whether a value that the message lists could as well be left out."""
+        if self.default is None:
+            return not self.has_presence and not raw  # The backends list -0.0.
+        return bool(raw == self.default)
+
+    @cached_property
+    def get(self) -> Callable[[Any], Any]:
+        """The field's property, as a function of the options object."""
+        name, to_python = self.name, self.kind.to_python
+        raw = attrgetter("_pb." + name)
+        if not self.unset_is_none:
+            return raw if self.kind.raw_is_python else lambda options: to_python(raw(options))
+        is_raw = self.kind.raw_is_python
+
+        def get_or_none(options: Any) -> Any:
+            message = options._pb
+            value = getattr(message, name)
+            # Only a zero needs the second call into protobuf.
+            if value or message.HasField(name):
+                return value if is_raw else to_python(value)
+            return None
+
+        return get_or_none
+
+    def set(self, message: Message, value: Any) -> None:
+        """Check a setter's argument and store it. None resets the field."""
+        try:
+            raw = self.default if value is None else self.check(value)
+        except OptionsError as error:
+            raise error.under(self.name) from None
+        except TypeError as error:
+            raise TypeError(f"{self.name}: {error}") from None
+        if raw is None:
+            message.ClearField(self.name)
+        else:
+            self.store(message, raw)
+
+    def store(self, message: Message, raw: Any) -> None:
+        setattr(message, self.name, raw)
+
+    def items(self, message: Message) -> Iterable[tuple[str, Any]]:
+        """The path and raw form of each value that is there."""
+        raw = getattr(message, self.name)
+        return ((self.name, raw),) if raw or self.is_set(message) else ()
+
+    def values(self, message: Message) -> Iterable[Any]:
+        """The same values, in any order. Subclasses do this without building the paths."""
+        return [raw for _, raw in self.items(message)]
+
+    def convert(self, raw: Any, each: Callable[[Any], Any]) -> Any:
+        """The field's raw value as plain Python, with `each` applied to every value in it."""
+        return each(raw)
+
+    def to_canonical(self, raw: Any) -> bytes:
+        return self.kind.to_canonical(raw)
+
+
+class MessageField(Field):
+    """A field that holds one message."""
+
+    @cached_property
+    def get(self) -> Callable[[Any], Any]:
+        name, to_python = self.name, self.kind.to_python
+        empty = None if self.unset_is_none else self.schema.empty
+
+        def get_message(options: Any) -> Any:
+            message = options._pb
+            raw = getattr(message, name) if message.HasField(name) else empty
+            return None if raw is None else to_python(raw)
+
+        return get_message
+
+    def values(self, message: Message) -> Iterable[Any]:
+        return (getattr(message, self.name),) if message.HasField(self.name) else ()
+
+    def items(self, message: Message) -> Iterable[tuple[str, Any]]:
+        return ((self.name, getattr(message, self.name)),) if message.HasField(self.name) else ()
+
+    def store(self, message: Message, raw: Any) -> None:
+        getattr(message, self.name).CopyFrom(raw)
+
+
+class ListField(Field):
+    def parse_default(self, text: str) -> Any:
+        return [self.kind.read(text)]
+
+    def is_set(self, message: Message) -> bool:
+        return len(container(message, self.name)) > 0
+
+    @cached_property
+    def get(self) -> Callable[[Any], Any]:
+        name, to_python, is_raw = self.name, self.kind.to_python, self.kind.raw_is_python
+
+        def get_list(options: Any) -> Any:
+            # Slicing is quicker than protobuf's iterator, which ends on an exception.
+            items = container(options._pb, name)[:]
+            return tuple(items if is_raw or not items else map(to_python, items))
+
+        return get_list
+
+    def _check_all(self, value: Any) -> list[Any]:
+        if type(value) is not list and not is_list(value):
+            if not (isinstance(self.kind, TextKind) and self.kind.is_enum_member(value)):
+                raise TypeError(f"expected a list, got {type(value).__name__}")
+            value = [value]
+        items: list[Any] = []
+        check = self.kind.check
+        for item in value:
+            try:
+                items.append(check(item))
+            except OptionsError as error:
+                raise error.under(f"[{len(items)}]") from None
+        if not items:
+            self.check_may_be_empty()
+        return items
+
+    def check_may_be_empty(self) -> None:
+        if self.default is not None:
+            raise OptionsError(
+                f"cannot be empty, which on the wire means the default, {self.rules.default}"
+            )
+
+    def store(self, message: Message, raw: Any) -> None:
+        message.ClearField(self.name)
+        items = getattr(message, self.name)
+        if self.schema:
+            for item in raw:
+                items.add().CopyFrom(item)  # `extend` would encode and decode each one.
+        else:
+            items.extend(raw)
+
+    def values(self, message: Message) -> Iterable[Any]:
+        return container(message, self.name) or ()
+
+    def items(self, message: Message) -> Iterator[tuple[str, Any]]:
+        items = container(message, self.name)
+        for index in range(len(items)):
+            yield f"{self.name}[{index}]", items[index]
+
+    def convert(self, raw: Any, each: Callable[[Any], Any]) -> Any:
+        return [*map(each, raw[:])]
+
+    def to_canonical(self, raw: Any) -> bytes:
+        return b"[%b]" % b",".join(self.convert(raw, self.kind.to_canonical))
+
+
+class MapField(Field):
+    key_kind: Kind
+
+    def is_set(self, message: Message) -> bool:
+        return len(container(message, self.name)) > 0
+
+    @cached_property
+    def get(self) -> Callable[[Any], Any]:
+        return lambda options: MappingProxyType(
+            self.convert(container(options._pb, self.name), self.kind.to_python)
+        )
+
+    def _check_all(self, value: Any) -> dict[Any, Any]:
+        if not isinstance(value, Mapping):
+            raise TypeError(f"expected a mapping, got {type(value).__name__}")
+        entries = {}
+        for key, item in value.items():
+            try:
+                entries[self.key_kind.check(key)] = self.kind.check(item)
+            except OptionsError as error:
+                raise error.under(path_step(key)) from None
+        return entries
+
+    def store(self, message: Message, raw: Any) -> None:
+        message.ClearField(self.name)
+        entries = getattr(message, self.name)
+        for key, item in raw.items():
+            if self.schema:
+                entries[key].CopyFrom(item)
+            else:
+                entries[key] = item
+
+    def values(self, message: Message) -> Iterable[Any]:
+        entries = container(message, self.name)
+        return map(entries.__getitem__, entries) if entries else ()
+
+    def items(self, message: Message) -> Iterator[tuple[str, Any]]:
+        entries = container(message, self.name)
+        for key in sorted(entries):
+            yield f"{self.name}.{path_step(key)}", entries[key]
+
+    def convert(self, raw: Any, each: Callable[[Any], Any]) -> Any:
+        return {key: each(raw[key]) for key in sorted(raw)}
+
+    def to_canonical(self, raw: Any) -> bytes:
+        values = self.convert(raw, self.kind.to_canonical).items()
+        return b"[%b]" % b",".join(self.key_kind.to_canonical(k) + b"=" + v for k, v in values)

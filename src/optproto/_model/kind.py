@@ -1,0 +1,112 @@
+"""What every kind of value provides. Nothing outside a kind asks which one it is."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NoReturn, Protocol
+
+from optproto._errors import OptionsError
+from optproto._wording import show
+
+Json = dict[str, Any]
+
+
+class Kind:
+    """A type of value. "Raw" is the form in which a protobuf message holds it."""
+
+    name: str
+    # Completes "expected ...".
+    expected: str
+    # For generated signatures. Names are written with their module, and a proto type's as <name>.
+    python_type: str
+    other_argument_types: tuple[str, ...] = ()
+    # Whether a value from the wire can be wrong, so that `validate()` must look at it.
+    has_rules = False
+    # Whether the raw value is already the Python value; and already the ProtoJSON value.
+    raw_is_python = raw_is_protojson = False
+    # The `Schema` of the raw value, if that is a message. Untyped, since a Schema is itself a Kind.
+    schema: Any = None
+    # The fast path of `check`, as source for the compiled constructor: a test that `{value}` is
+    # plainly good, and its raw form. `{classes}` is `classes`, which `check` fills over time.
+    fast_test, fast_raw = "False", "{value}"
+    classes: set[type]
+    # In a document, splits one text that is given for a whole list of these.
+    split: Callable[[str], list[str]] | None = None
+
+    def check(self, value: Any) -> Any:
+        """The raw form of a setter's argument. Raises TypeError or OptionsError."""
+        raise NotImplementedError
+
+    def read(self, value: Any) -> Any:
+        """The raw form of a value in a document. Raises OptionsError."""
+        try:
+            return self.check(value)
+        except TypeError:
+            raise self.unexpected(value) from None
+
+    def problem_in(self, raw: Any) -> str | None:
+        """What is wrong with a value that came off the wire, where nothing checked it."""
+        try:
+            self.check(raw)
+        except OptionsError as error:
+            return str(error)
+        return None
+
+    def to_python(self, raw: Any) -> Any:
+        return raw
+
+    def to_plain(self, raw: Any) -> Any:
+        """The value in `to_dict`, YAML and TOML."""
+        return raw
+
+    def to_protojson(self, raw: Any) -> Any:
+        return raw
+
+    def to_canonical(self, raw: Any) -> bytes:
+        """The value's part of a fingerprint."""
+        return b"%d" % raw
+
+    def json_schema(self) -> Json:
+        raise NotImplementedError
+
+    def unexpected(self, value: object) -> OptionsError:
+        return OptionsError(f"expected {self.expected}, got {show(value)}")
+
+    def refuse_type(self, value: object) -> NoReturn:
+        got = f"{type(value).__module__}.{type(value).__name__}".removeprefix("builtins.")
+        raise TypeError(f"expected {self.expected}, got {got}")
+
+
+class Binder(Protocol):
+    """Knows the Python classes, which are built on top of the model."""
+
+    def class_of(self, kind: NamedKind) -> tuple[type[Any], bool]:
+        """The class that values of `kind` get, and whether that answer may be kept."""
+
+    def reduce(self, kind: NamedKind, cls: type[Any], value: bytes | int) -> tuple[Any, ...]:
+        """How an instance of `cls` is pickled."""
+
+
+class NamedKind(Kind):
+    """A message or an enum. Its Python class is looked up when a value first needs it."""
+
+    def __init__(self, descriptor: Any, binder: Binder, family: str | None) -> None:
+        self.descriptor, self.binder, self.family = descriptor, binder, family
+        self.full_name: str = descriptor.full_name
+        self.name = self.full_name.removeprefix(descriptor.file.package + ".")
+        # What files and messages call it.
+        self.short_name = f"{family}.{self.name}" if family else self.full_name
+        self.python_type = f"<{self.full_name}>"
+        self.classes = set()
+        self._cls: Any = None
+
+    @property
+    def cls(self) -> Any:
+        if self._cls is not None:
+            return self._cls
+        cls, is_final = self.binder.class_of(self)
+        self._cls = cls if is_final else None
+        return cls
+
+    def forget_class(self) -> None:
+        self._cls = None

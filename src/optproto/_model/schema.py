@@ -1,0 +1,170 @@
+"""A message type: its fields, and the kind of a value that is such a message."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any
+
+from google.protobuf import message_factory
+from google.protobuf.message import Message
+
+from optproto._errors import OptionsError
+from optproto._limits import MAX_LEVELS, TOO_DEEP
+from optproto._model import writer
+from optproto._model.builder import compile_fill_defaults, compile_init
+from optproto._model.compat import DECODE_ERRORS
+from optproto._model.fields import Field
+from optproto._model.forms import ShortForm, family_of, form_of
+from optproto._model.kind import Binder, Json, NamedKind
+from optproto._paths import join_path
+from optproto._syntax import is_list
+from optproto._wording import by_spelling, did_you_mean, fold, show
+
+_new = object.__new__
+
+
+class Schema(NamedKind):
+    """The `Catalog` builds one for each descriptor, and it does not change after that."""
+
+    fast_test, fast_raw = "type({value}) in {classes}", "{value}._pb"
+
+    def __init__(self, descriptor: Any, binder: Binder) -> None:
+        super().__init__(descriptor, binder, family_of(descriptor))
+        self.schema = self
+        self.message_class = message_factory.GetMessageClass(descriptor)
+        self.type_url = "type.googleapis.com/" + self.full_name
+        self.short_form: ShortForm | None = form_of(descriptor)
+        form = self.short_form or ShortForm("")
+        self.expected = f"{self.name}, such as {form.example}" if form.example else self.name
+        self.is_atomic, self.split = form.is_atomic, form.split
+        self.other_argument_types = form.python_types()
+        # The catalog settles the rest once it has every type that this one can hold.
+        self.by_descriptor: dict[Any, Field] = {}
+        self.fields: dict[str, Field] = {}
+        self.nested: list[Field] = []
+        # The most levels of messages that a value can have. Past the limit, it is recursive.
+        self.height = MAX_LEVELS + 1
+        self.is_recursive = True
+        # Whether it, or a message that it can hold, has a field with a default.
+        self.has_defaults = False
+
+    # Fields.
+
+    @cached_property
+    def spellings(self) -> dict[str, Field]:
+        fields = self.fields.values()
+        aliases = {alias: field for field in fields for alias in field.rules.aliases}
+        return by_spelling(aliases | {field.json_name: field for field in fields} | self.fields)
+
+    def find(self, key: str) -> Field | None:
+        """The field that a key in a document means."""
+        return self.spellings.get(key) or self.spellings.get(fold(key))
+
+    def field(self, name: str) -> Field:
+        """The field with exactly this name."""
+        if name not in self.fields:
+            hint = did_you_mean(str(name), self.fields)
+            raise OptionsError(f"{self.name} has no field {show(name)}{hint}")
+        return self.fields[name]
+
+    def is_named(self, type_name: str) -> bool:
+        """Whether a type URL, a full name or a short name means this type."""
+        name = type_name.rpartition("/")[2].strip().lower()
+        return name in (self.full_name.lower(), self.short_name.lower(), self.name.lower())
+
+    @cached_property
+    def init(self) -> Callable[..., None]:
+        return compile_init(self.message_class, self.fields.values())
+
+    # Whole messages.
+
+    def new(self) -> Message:
+        message = self.message_class()
+        self.fill_defaults(message)
+        return message
+
+    @cached_property
+    def empty(self) -> Message:
+        """What an unset field of this type reads as. It is shared, so nobody may change it."""
+        return self.new()
+
+    def decode(self, data: bytes) -> Message:
+        try:
+            message = self.message_class.FromString(data)
+        except DECODE_ERRORS:
+            raise OptionsError(
+                f"not a {self.short_name}: the bytes are corrupt, cut short or nested too deeply"
+            ) from None
+        if self.is_recursive and len(data) >= 2 * MAX_LEVELS:  # A level takes two bytes or more.
+            self.check_depth(message)
+        if self.has_defaults:
+            self.fill_defaults(message)
+        return message
+
+    @cached_property
+    def fill_defaults(self) -> Callable[[Message], None]:
+        return compile_fill_defaults(self.fields.values())
+
+    def check_depth(self, message: Message, level: int = 1) -> None:
+        """Visits only the fields that could reach past the limit."""
+        if level > MAX_LEVELS:
+            raise OptionsError(TOO_DEEP)
+        for field in self.nested:
+            if level + field.schema.height > MAX_LEVELS:
+                for child in field.values(message):
+                    field.schema.check_depth(child, level + 1)
+
+    def walk(self, message: Message, path: str = "") -> Iterator[tuple[str, Schema, Message]]:
+        """The path, schema and value of `message` and of every message in it."""
+        yield path, self, message
+        for field in self.nested:
+            for step, child in field.items(message):
+                yield from field.schema.walk(child, join_path(path, step))
+
+    # As a kind of value.
+
+    def check(self, value: Any) -> Any:
+        if type(value) not in self.classes:
+            if getattr(type(value), "_schema", None) is not self:
+                return self.check(self._from_short_form(value))
+            if self.is_recursive:
+                self.check_depth(value._pb, level=2)
+            else:
+                self.classes.add(type(value))
+        return value._pb
+
+    def _from_short_form(self, value: Any) -> Any:
+        form = self.short_form
+        if form and form.from_text and isinstance(value, str):
+            return form.from_text(self.cls, str.__str__(value))
+        if form and form.from_list and is_list(value):
+            return form.from_list(self.cls, list(value))
+        return self.refuse_type(value)
+
+    def to_python(self, raw: Message) -> Any:
+        """Wraps a message that has its defaults, and that nobody will change."""
+        options = _new(self._cls or self.cls)
+        options._pb = raw
+        return options
+
+    def to_mapping(self, raw: Message) -> dict[str, Any]:
+        return writer.to_mapping(self.by_descriptor, raw)
+
+    def to_plain(self, raw: Message) -> Any:
+        form = self.short_form
+        short = form.write(self.to_python(raw)) if form and form.write else None
+        return self.to_mapping(raw) if short is None else short
+
+    @cached_property
+    def _write_protojson(self) -> Callable[[Message], dict[str, Any]]:
+        return writer.protojson_writer(self.by_descriptor)
+
+    def to_protojson(self, raw: Message) -> dict[str, Any]:
+        return self._write_protojson(raw)
+
+    def to_canonical(self, raw: Message) -> bytes:
+        return writer.to_canonical(self.by_descriptor, raw)
+
+    def json_schema(self) -> Json:
+        return {"$ref": f"#/$defs/{self.name}"}

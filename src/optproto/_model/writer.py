@@ -1,0 +1,53 @@
+"""From a message to its written forms. Each kind writes its own values."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import Any
+
+from google.protobuf.message import Message
+
+from optproto._model.fields import Field, ListField, MapField
+
+# A message's fields, by their descriptors.
+Fields = Mapping[Any, Field]
+
+
+def stated(fields: Fields, message: Message) -> Iterator[tuple[Field, Any]]:
+    """The fields that are set and not at their default, by number, with their raw values."""
+    for descriptor, raw in message.ListFields():
+        field = fields[descriptor]
+        if not field.is_default(raw):
+            yield field, raw
+
+
+def to_mapping(fields: Fields, message: Message) -> dict[str, Any]:
+    """snake_case keys, short enum names and short forms, with defaults left out."""
+    return {f.name: f.convert(raw, f.kind.to_plain) for f, raw in stated(fields, message)}
+
+
+def to_canonical(fields: Fields, message: Message) -> bytes:
+    """The known fields in a form that no backend or release affects; see docs/compatibility.md."""
+    parts = [b"%d=%b" % (f.number, f.to_canonical(raw)) for f, raw in stated(fields, message)]
+    return b"{%b}" % b";".join(parts)
+
+
+def protojson_writer(fields: Fields) -> Callable[[Message], dict[str, Any]]:
+    # Each field's key, and the function to its JSON value, unless that is its raw value.
+    writers: dict[Any, tuple[str, Callable[[Any], Any] | None]] = {}
+    for descriptor, field in fields.items():
+        each = field.kind.to_protojson
+        if isinstance(field, (ListField, MapField)):
+            writers[descriptor] = field.json_name, partial(field.convert, each=each)
+        else:
+            writers[descriptor] = field.json_name, None if field.kind.raw_is_protojson else each
+
+    def to_protojson(message: Message) -> dict[str, Any]:
+        document = {}
+        for descriptor, raw in message.ListFields():
+            key, write = writers[descriptor]
+            document[key] = write(raw) if write else raw
+        return document
+
+    return to_protojson

@@ -1,0 +1,249 @@
+"""The base of every options class. Generated classes declare; this does the work."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+from google.protobuf.message import Message
+
+from optproto._compare import Change, changes
+from optproto._documents import Layers
+from optproto._errors import OptionsError, Problem, report
+from optproto._limits import MAX_BINARY_BYTES, too_large
+from optproto._model import Field, Schema, check_oneofs, stated
+from optproto._syntax import pairs_of, parse_json, to_text
+from optproto._unknown import refuse_lossy_text, refuse_unknown_fields, unknown_values
+from optproto._validate import findings
+from optproto._wording import did_you_mean, show
+
+if TYPE_CHECKING:
+    from google.protobuf import any_pb2
+    from typing_extensions import Self
+
+_T = TypeVar("_T")
+_new = object.__new__
+_encode_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+
+
+class _Keep:
+    def __repr__(self) -> str:
+        return "KEEP"
+
+
+# What `replace` gets for a field that is not named, since None means "reset".
+KEEP: Any = _Keep()
+
+
+class Options:
+    """An immutable, typed view of one protobuf message. Every setter returns a copy."""
+
+    __slots__ = ("_hash", "_pb")
+    _pb: Any
+    _hash: int
+    _schema: ClassVar[Schema]
+    _fields: ClassVar[dict[str, Field]]
+    # Every `__optproto_rules__` along the MRO, the base's first.
+    _rules: ClassVar[tuple[Callable[[Any], Iterable[Problem]], ...]] = ()
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        own = (vars(base).get("__optproto_rules__") for base in reversed(cls.__mro__))
+        cls._rules = tuple(filter(None, own))
+
+    # What generated code calls, and so must stay as it is; see `gencode_v1`.
+
+    def _init(self, *values: Any) -> None:
+        """Runs once for each class, since it puts the compiled function in its own place."""
+        type(self)._init = self._schema.init  # type: ignore[method-assign]
+        self._schema.init(self, *values)
+
+    def _with(self, name: str, value: Any) -> Self:
+        copy = _new(type(self))
+        copy._pb = message = self._pb.__deepcopy__()
+        self._fields[name].set(message, value)
+        return copy
+
+    def _with_added(self, name: str, items: tuple[Any, ...]) -> Self:
+        return self._with(name, self._fields[name].get(self) + items)
+
+    def _replace(self, *values: Any) -> Self:
+        fields = zip(self._fields.values(), values, strict=True)
+        given = {field: value for field, value in fields if value is not KEEP}
+        check_oneofs(given)
+        message = self._pb.__deepcopy__()
+        for field, value in given.items():
+            field.set(message, value)
+        return self._wrap(message)
+
+    @classmethod
+    def _wrap(cls, message: Message) -> Self:
+        options = _new(cls)
+        options._pb = message
+        return options
+
+    # Reading and checking.
+
+    def has(self, field: str) -> bool:
+        """Whether the field is set. Without `optional` that means not zero, false or empty."""
+        return self._schema.field(field).is_set(self._pb)
+
+    def resolve_hook(self, field: str, hooks: Mapping[str, _T] | None) -> _T | None:
+        """The object that `field` names in `hooks`, or None if the field is unset.
+
+        Raises OptionsError if `hooks` lacks the name.
+        """
+        if not self.has(field):
+            return None
+        name = self._fields[field].get(self)
+        if not isinstance(name, str):
+            raise OptionsError("does not hold the name of a hook").under(field)
+        if not hooks or name not in hooks:
+            hint = did_you_mean(name, map(str, hooks or ()))
+            raise OptionsError(f"no hook named {show(name)} was passed{hint}").under(field)
+        return hooks[name]
+
+    def validate(self) -> Self:
+        """Return self, or raise OptionsError with every problem. Doubts give an OptionsWarning."""
+        if found := findings(self):
+            report(found)
+        return self
+
+    # The wire.
+
+    def to_bytes(self) -> bytes:
+        """The bare protobuf encoding, unknown fields included."""
+        return self._pb.SerializeToString()  # type: ignore[no-any-return]
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        """Decode without validating, keeping what is unknown. Raises OptionsError if corrupt."""
+        if type(data) is not bytes:
+            data = memoryview(data).tobytes()
+        if len(data) > MAX_BINARY_BYTES:
+            raise too_large(MAX_BINARY_BYTES)
+        options = _new(cls)
+        options._pb = cls._schema.decode(data)
+        return options
+
+    def to_proto(self) -> Message:
+        """A copy of the generated protobuf message."""
+        return self._pb.__deepcopy__()  # type: ignore[no-any-return]
+
+    @classmethod
+    def from_proto(cls, message: Message) -> Self:
+        """Copy a generated protobuf message, without validating."""
+        schema = cls._schema
+        if not isinstance(message, schema.message_class):
+            got = f"{type(message).__module__}.{type(message).__qualname__}"
+            raise TypeError(f"expected the protobuf message {schema.full_name}, got {got}")
+        schema.check_depth(message)
+        copy = message.__deepcopy__()
+        schema.fill_defaults(copy)
+        return cls._wrap(copy)
+
+    def to_any(self) -> any_pb2.Any:
+        """The options and their type, as a `google.protobuf.Any`."""
+        from google.protobuf import any_pb2
+
+        return any_pb2.Any(type_url=self._schema.type_url, value=self.to_bytes())
+
+    @classmethod
+    def from_any(cls, any: any_pb2.Any) -> Self:
+        """Unpack without validating. Raises OptionsError if `any` holds another type."""
+        name = type_name_in(any)
+        if name != cls._schema.full_name:
+            raise OptionsError(f"expected {cls._schema.full_name}, got {show(name)}")
+        return cls.from_bytes(any.value)
+
+    # Text and plain data.
+
+    def to_json(self, *, drop_unknown: bool = False) -> str:
+        """Standard ProtoJSON. Unknown fields raise OptionsError unless `drop_unknown`."""
+        if not drop_unknown:
+            refuse_lossy_text(self._schema, self._pb)
+        return _encode_json(self._schema.to_protojson(self._pb))
+
+    @classmethod
+    def from_json(cls, text: str | bytes, *, ignore_unknown: bool = False) -> Self:
+        """Read JSON, checking each value. Raises OptionsError with every problem."""
+        layers = Layers(cls, ignore_unknown)
+        layers.apply(parse_json(to_text(text)))
+        return layers.finish(validate=False)  # type: ignore[no-any-return]
+
+    def to_dict(self, *, drop_unknown: bool = False) -> dict[str, Any]:
+        """Plain data without the defaults. Unknown fields raise unless `drop_unknown`."""
+        if not drop_unknown:
+            refuse_lossy_text(self._schema, self._pb)
+        return self._schema.to_mapping(self._pb)
+
+    @classmethod
+    def from_dict(cls, mapping: Mapping[str, Any], *, ignore_unknown: bool = False) -> Self:
+        """Read plain data, checking each value. Raises OptionsError with every problem."""
+        layers = Layers(cls, ignore_unknown)
+        layers.apply(require_mapping(mapping))
+        return layers.finish(validate=False)  # type: ignore[no-any-return]
+
+    def updated(self, mapping: Mapping[str, Any]) -> Self:
+        """A copy with `mapping` laid over it.
+
+        Keys are nested or dotted. Mappings merge, None resets, and anything else replaces.
+        """
+        layers = Layers(type(self))
+        layers.start_from(self)
+        layers.apply(require_mapping(mapping))
+        return layers.finish(validate=False)  # type: ignore[no-any-return]
+
+    # Comparing.
+
+    def diff(self, other: Self) -> list[Change]:
+        """What changes on the way from these options to `other`."""
+        if not isinstance(other, Options) or other._schema is not self._schema:
+            raise TypeError(f"expected {self._schema.name}, got {type(other).__name__}")
+        return list(changes(self._schema, self._pb, other._pb))
+
+    def fingerprint(self) -> str:
+        """A SHA-256 in hex that is stable across releases. Unknown fields raise OptionsError."""
+        import hashlib  # Slow to import, and seldom needed.
+
+        refuse_unknown_fields(self._schema, self._pb, "a fingerprint cannot cover it")
+        text = self._schema.full_name.encode() + self._schema.to_canonical(self._pb)
+        return hashlib.sha256(text).hexdigest()
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Options) or other._schema is not self._schema:
+            return NotImplemented
+        if self._pb == other._pb:
+            return True
+        # The backends disagree about NaN and -0.0, so their "no" is not final.
+        return hash(self) == hash(other) and not any(changes(self._schema, self._pb, other._pb))
+
+    def __hash__(self) -> int:
+        if not hasattr(self, "_hash"):
+            self._hash = hash(self._schema.to_canonical(self._pb))
+        return self._hash
+
+    def __repr__(self) -> str:
+        arguments = [
+            f"{field.python_name}={field.convert(raw, field.kind.to_python)!r}"
+            for field, raw in stated(self._schema.by_descriptor, self._pb)
+        ]
+        # No call can build these, so the text must not pass for one.
+        arguments += [f"<unknown field {step}>" for step in unknown_values(self._pb)]
+        return f"{self._schema.name}({', '.join(arguments)})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._schema.binder.reduce(self._schema, type(self), self.to_bytes())
+
+
+def require_mapping(value: _T) -> _T:
+    if pairs_of(value) is None:
+        raise TypeError(f"expected a mapping, got {type(value).__name__}")
+    return value
+
+
+def type_name_in(any: any_pb2.Any) -> str:
+    if not isinstance(any, Message) or any.DESCRIPTOR.full_name != "google.protobuf.Any":
+        raise TypeError(f"expected a google.protobuf.Any, got {type(any).__name__}")
+    return any.type_url.rpartition("/")[2]

@@ -1,0 +1,36 @@
+"""JSON text to a document. The syntax is left to the json module."""
+
+from __future__ import annotations
+
+import json
+
+from optproto._errors import OptionsError
+from optproto._limits import check_nesting
+from optproto._syntax.causes import syntax_error
+from optproto._syntax.nodes import Pairs, Unquoted
+
+_DECODER = json.JSONDecoder(object_pairs_hook=Pairs, parse_float=Unquoted, parse_constant=Unquoted)
+
+
+def parse_json(text: str) -> object:
+    check_nesting(text)
+    try:
+        return _DECODER.decode(text)
+    except json.JSONDecodeError as error:
+        message = f"not valid JSON at column {error.colno}: {_cause(text, error)}"
+        raise syntax_error(text, error.lineno, message) from None
+    except ValueError:
+        raise OptionsError("holds a number with thousands of digits") from None
+
+
+def _cause(text: str, error: json.JSONDecodeError) -> str:
+    before, after = text[: error.pos].rstrip(), text[error.pos :]
+    if not before and not after:
+        return "it is empty"
+    if after.startswith(("//", "/*", "#")):
+        return "JSON has no comments; YAML and TOML do"
+    if after.startswith("'"):
+        return 'JSON needs double quotes (")'
+    if "trailing comma" in error.msg or (before.endswith(",") and after.startswith(("]", "}"))):
+        return "JSON allows no trailing comma"
+    return error.msg.removesuffix(" at").lower()

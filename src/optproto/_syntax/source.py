@@ -1,0 +1,32 @@
+"""From a path to bytes, and from bytes to text, within the limits."""
+
+from __future__ import annotations
+
+from optproto._errors import OptionsError, Problem
+from optproto._limits import MAX_BINARY_BYTES, MAX_TEXT_BYTES, check_size
+from optproto._wording import cause_of
+
+
+def read_file(path: str) -> bytes:
+    """The file's bytes; of one that is past every limit, only enough to tell."""
+    try:
+        with open(path, "rb") as file:
+            return file.read(MAX_BINARY_BYTES + 1)
+    except (OSError, ValueError) as error:
+        raise OptionsError([Problem("", f"cannot be read: {cause_of(error)}", path)]) from error
+
+
+def to_text(data: str | bytes) -> str:
+    if isinstance(data, str):
+        size = len(data) if data.isascii() else len(data.encode(errors="replace"))
+        check_size(size, MAX_TEXT_BYTES)
+        return data.removeprefix("\ufeff")
+    if not isinstance(data, (bytes, bytearray)):
+        raise TypeError(f"expected text or bytes, got {type(data).__name__}")
+    check_size(len(data), MAX_TEXT_BYTES)
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        message = f"not UTF-8 text (byte {error.object[error.start]:#04x}); save it as UTF-8"
+        raise OptionsError([Problem("", message, line=line)]) from None

@@ -1,0 +1,57 @@
+"""How values and near misses are worded in messages."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import TypeVar
+
+_T = TypeVar("_T")
+_LONGEST_QUOTE = 60
+_CLOSE = 0.7  # On difflib's scale, where 1 is equal.
+
+
+def show(value: object) -> str:
+    """`value` for an error message: short, on one line, and in the words of a config file."""
+    if value is None:
+        return "null"
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, int) and value.bit_length() > 128:
+        return "a huge number"
+    if isinstance(value, Mapping):
+        return "a mapping"
+    if isinstance(value, (list, tuple)):
+        return "a list"
+    text = repr(value)
+    return text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "..."
+
+
+def fold(name: str) -> str:
+    """What snake_case, camelCase and kebab-case spellings of one name have in common."""
+    return name.strip().lower().replace("_", "").replace("-", "")
+
+
+def by_spelling(exact: dict[str, _T]) -> dict[str, _T]:
+    """`exact`, and each folded name that leads to only one of its values."""
+    folded = {fold(name): value for name, value in exact.items()}
+    ambiguous = {fold(name) for name, value in exact.items() if folded[fold(name)] != value}
+    return {name: value for name, value in folded.items() if name not in ambiguous} | exact
+
+
+def closest(name: str, known: Iterable[str], cutoff: float = _CLOSE) -> str | None:
+    """The known name that `name` is most likely a slip for."""
+    import difflib  # Only errors need it.
+
+    by_folded = {fold(candidate): candidate for candidate in known}
+    matches = difflib.get_close_matches(fold(name[:100]), by_folded, n=1, cutoff=cutoff)
+    return by_folded[matches[0]] if matches else None
+
+
+def did_you_mean(name: str, known: Iterable[str], cutoff: float = _CLOSE) -> str:
+    """The end of a message about an unknown name; empty when nothing is close."""
+    match = closest(name, known, cutoff)
+    return f"; did you mean {match}?" if match else ""
+
+
+def cause_of(error: Exception) -> str:
+    return (getattr(error, "strerror", None) or str(error)).lower()

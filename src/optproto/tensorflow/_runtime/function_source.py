@@ -1,0 +1,90 @@
+"""The kinds of function that can be instantiated, each reduced to a trace and its tensors."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
+
+import tensorflow as tf
+from google.protobuf.message import DecodeError
+
+from optproto._errors import Doubt, OptionsError, report
+from optproto._wording import did_you_mean, show
+from optproto.tensorflow._runtime import private_api
+
+
+class FunctionSource(Protocol):
+    """Gives the concrete function that a call needs."""
+
+    def only_trace(self) -> Any:
+        """Returns the trace that serves every call, or None if it depends on the arguments."""
+
+    def bind(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[Any, list[Any]]:
+        """Returns the trace for these arguments, and the tensors that its graph receives."""
+
+
+def function_source(function: object, lib_def: bytes | None) -> FunctionSource:
+    """Returns the source for a name in the library, or for any callable."""
+    if isinstance(function, str):
+        return _LibraryFunction(_load(function, lib_def))
+    if isinstance(function, tf.types.experimental.ConcreteFunction):
+        return _ConcreteFunction(function)
+    if isinstance(function, tf.types.experimental.PolymorphicFunction):
+        return _PolymorphicFunction(function)
+    return _PolymorphicFunction(tf.function(function))
+
+
+class _PolymorphicFunction:
+    def __init__(self, function: Any) -> None:
+        self._function = function
+
+    def only_trace(self) -> Any:
+        if self._function.input_signature is None:
+            return None
+        return self._function.get_concrete_function()
+
+    def bind(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[Any, list[Any]]:
+        bound = private_api.with_defaults(self._function, args, kwargs)
+        trace = self._function.get_concrete_function(*bound.args, **bound.kwargs)
+        return trace, private_api.flatten_arguments(trace, bound.args, bound.kwargs)
+
+
+class _ConcreteFunction:
+    def __init__(self, trace: Any) -> None:
+        self._trace = trace
+
+    def only_trace(self) -> Any:
+        return self._trace
+
+    def bind(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[Any, list[Any]]:
+        return self._trace, private_api.flatten_arguments(self._trace, args, kwargs)
+
+
+class _LibraryFunction(_ConcreteFunction):
+    def bind(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[Any, list[Any]]:
+        # A library knows only tensors. Where it expects a resource, a variable means its handle.
+        converted = list(args)
+        for position, expected in enumerate(self._trace.inputs[: len(args)]):
+            if expected.dtype == tf.resource and isinstance(args[position], tf.Variable):
+                converted[position] = private_api.watched_handle(args[position])
+        return super().bind(converted, kwargs)
+
+
+def _load(name: str, lib_def: bytes | None) -> Any:
+    if lib_def is None:
+        raise OptionsError(f"is unset, so there is no function named {show(name)}").under("lib_def")
+    try:
+        library = type(tf.compat.v1.GraphDef().library).FromString(lib_def)
+    except DecodeError:
+        raise OptionsError("is not a serialized FunctionDefLibrary").under("lib_def") from None
+    names = [function.signature.name for function in library.function]
+    if name not in names:
+        message = f"has no function named {show(name)}{did_you_mean(name, names)}"
+        raise OptionsError(message).under("lib_def")
+    if library.gradient:
+        report([Doubt("lib_def", "its gradient table is not used; gradients follow the bodies")])
+    try:
+        return private_api.with_positional_signature(private_api.load_library(library)[name])
+    except private_api.IMPORT_ERRORS as error:
+        message = f"TensorFlow cannot load the library: {type(error).__name__}: {error}"
+        raise OptionsError(message).under("lib_def") from error

@@ -1,12 +1,13 @@
-"""The check that comes before every hand-over to a runtime."""
+"""The checks that come before every hand-over to a runtime."""
 
 from __future__ import annotations
 
 import importlib
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from optproto._errors import OptionsError, Problem, UnsupportedOptionError
+from optproto._errors import Doubt, OptionsError, Problem, UnsupportedOptionError
 from optproto._model import MapField, Schema
 from optproto._options import Options
 from optproto._paths import is_within
@@ -56,6 +57,12 @@ def _checked_path(schema: Schema, path: str) -> str:
     except OptionsError as error:
         raise error.under("ignore") from None
     return path
+
+
+def shell_doubts(path: str, file_name: str | None) -> Iterator[Doubt]:
+    """Doubts a file name that a shell would have expanded. A runtime takes it as it is."""
+    if file_name and (found := re.search(r"^~[\w.-]*(?=/|$)|\$\{?[A-Za-z_]\w*\}?", file_name)):
+        yield Doubt(path, f"only a shell expands {found[0]}; write the path out in full")
 
 
 def import_runtime(name: str) -> Any:

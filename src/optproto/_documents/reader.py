@@ -133,7 +133,8 @@ class _Reader:
         elif (field := schema.find(name.partition("[")[0])) is None:
             if not self.ignore_unknown:
                 meant = closest(name, ["@type"] if name.startswith("@") else schema.fields)
-                hint = f"; did you mean {meant}?" if meant else ""
+                hint = schema.key_hint and schema.key_hint(name)
+                hint = hint or (f"; did you mean {meant}?" if meant else "")
                 self.refuse(OptionsError("unknown field" + hint), place, path_step(name), key)
                 self.record.failed += [place.path_to(meant)] if meant else []
         elif dot and "[" not in name and isinstance(field, (MessageField, MapField)):

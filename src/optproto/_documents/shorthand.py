@@ -15,7 +15,8 @@ _TEXT, _INTEGER = TextKind(), IntKind(64, signed=True)
 def read_whole(schema: Schema, value: Any) -> Any:
     """The raw message for an options object or a short form."""
     form = schema.short_form
-    if not (form and form.from_list and is_list(value)):
+    is_runtimes = form and form.from_runtime and form.from_runtime(schema.cls, value)
+    if is_runtimes or not (form and form.from_list and is_list(value)):
         return schema.read(value)
     items: list[Any] = []
     kind = _TEXT if form.items == "text" else _INTEGER

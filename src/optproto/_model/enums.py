@@ -110,7 +110,8 @@ class EnumKind(NamedKind):
 
     @cached_property
     def other_argument_types(self) -> tuple[str, ...]:  # type: ignore[override]
-        return ("builtins.str", "builtins.bool") if "true" in self.aliases else ("builtins.str",)
+        truth = "builtins.bool" if "true" in self.aliases else None
+        return tuple(filter(None, ("builtins.str", truth, self.form.runtime_type)))
 
     @cached_property
     def qualifier(self) -> str:
@@ -129,7 +130,8 @@ class EnumKind(NamedKind):
         if "true" in self.aliases and isinstance(truth := from_numpy(value), bool):
             return self.aliases[show(truth)]
         if not isinstance(value, str):
-            self.refuse_type(value)
+            from_runtime = self.form.from_runtime
+            value = (from_runtime and from_runtime(value)) or self.refuse_type(value)
         number = self.numbers.get(value)
         if number is None:
             number = self.numbers.get(fold(value))
@@ -138,6 +140,8 @@ class EnumKind(NamedKind):
         return number
 
     def _hint(self, value: str) -> str:
+        if self.form.hint and (hint := self.form.hint(value)):
+            return hint
         names = self.names.values()
         choices = f"; use one of {', '.join(names)}" if len(names) <= _MOST_NAMES_LISTED else ""
         return did_you_mean(value.removeprefix(self.qualifier), names) or choices

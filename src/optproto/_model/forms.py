@@ -26,11 +26,17 @@ class ShortForm(NamedTuple):
     is_atomic: bool = False
     # In a document, splits one text that is given for a whole list.
     split: Callable[[str], list[str]] | None = None
+    # Takes the class and a runtime's own object, and gives options, or None for anything else.
+    from_runtime: Callable[[Any, Any], Any] | None = None
+    # The static type of such objects, with its module: a Protocol, so as not to import the runtime.
+    runtime_type: str | None = None
 
     def python_types(self) -> tuple[str, ...]:
         text = f'typing.Literal["{self.pattern}"]' if self.pattern.isalpha() else "builtins.str"
         items = f"gencode.ListOf[{_ITEMS[self.items][0]}]"
-        return (text,) * bool(self.from_text) + (items,) * bool(self.from_list)
+        return tuple(
+            filter(None, (self.from_text and text, self.from_list and items, self.runtime_type))
+        )
 
     def json_schemas(self) -> list[dict[str, Any]]:
         text = {"type": "string", "pattern": self.pattern}
@@ -62,6 +68,11 @@ class EnumForm(NamedTuple):
     base: type | None = None
     # What the values' names start with, where that is not the enum's own name.
     prefix: str | None = None
+    # The name that a runtime's own object stands for, or None for anything else.
+    from_runtime: Callable[[Any], str | None] | None = None
+    runtime_type: str | None = None
+    # The end of the message about an unknown name, where the closest name would mislead.
+    hint: Callable[[str], str | None] | None = None
 
 
 def family_of(descriptor: Any) -> str | None:
@@ -70,10 +81,13 @@ def family_of(descriptor: Any) -> str | None:
     return None if _forms(package) is None else package.split(".")[1]
 
 
-def form_of(descriptor: Any) -> Any:
-    """The form of a message, an enum or a field, or None."""
+def form_of(descriptor: Any, suffix: str = "") -> Any:
+    """The form of a message, an enum or a field, or None.
+
+    Under a message's name and the suffix ".*" is a function like `EnumForm.hint`, for unknown keys.
+    """
     package = descriptor.file.package
-    return (_forms(package) or {}).get(descriptor.full_name.removeprefix(package + "."))
+    return (_forms(package) or {}).get(descriptor.full_name.removeprefix(package + ".") + suffix)
 
 
 @cache

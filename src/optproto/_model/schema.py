@@ -35,6 +35,7 @@ class Schema(NamedKind):
         self.message_class = message_factory.GetMessageClass(descriptor)
         self.type_url = "type.googleapis.com/" + self.full_name
         self.short_form: ShortForm | None = form_of(descriptor)
+        self.key_hint: Callable[[str], str | None] | None = form_of(descriptor, ".*")
         form = self.short_form or ShortForm("")
         self.expected = f"{self.name}, such as {form.example}" if form.example else self.name
         self.is_atomic, self.split = form.is_atomic, form.split
@@ -138,6 +139,8 @@ class Schema(NamedKind):
         form = self.short_form
         if form and form.from_text and isinstance(value, str):
             return form.from_text(self.cls, str.__str__(value))
+        if form and form.from_runtime and (options := form.from_runtime(self.cls, value)):
+            return options
         if form and form.from_list and is_list(value):
             return form.from_list(self.cls, list(value))
         return self.refuse_type(value)

@@ -5,12 +5,14 @@ from __future__ import annotations
 import sys
 import warnings
 from collections.abc import Iterable
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from optproto._paths import join_path
 
 _E = TypeVar("_E", bound="OptionsError")
 MAX_PROBLEMS = 1000
+_MOST_WARNINGS_REMEMBERED = 200
+_warned: dict[Any, Any] = {}
 
 
 class Problem(NamedTuple):
@@ -62,6 +64,10 @@ class OutOfBoundsError(OptionsError):
     """A well-formed number outside its field's bounds, which a later layer may still replace."""
 
 
+class UnknownNameError(OptionsError):
+    """A name that its enum lacks, which `ignore_unknown` passes over."""
+
+
 class UnsupportedOptionError(OptionsError):
     """Valid options that the chosen route to a runtime cannot express."""
 
@@ -77,7 +83,7 @@ def report(findings: Iterable[Problem]) -> None:
     if problems:
         raise OptionsError(capped(problems))
     for doubt in findings:
-        warnings.warn(OptionsWarning(doubt), stacklevel=_first_outside_frame())
+        _warn(OptionsWarning(doubt))
 
 
 def capped(problems: list[Problem]) -> list[Problem]:
@@ -86,8 +92,12 @@ def capped(problems: list[Problem]) -> list[Problem]:
     return [*problems[:MAX_PROBLEMS], Problem("", f"stopped after {MAX_PROBLEMS} problems")]
 
 
-def _first_outside_frame() -> int:
-    level, frame = 1, sys._getframe(1)
+def _warn(warning: OptionsWarning) -> None:
+    """Blames the caller's line. `warnings.warn` would remember every text for ever."""
+    frame = sys._getframe(1)
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("optproto."):
-        level, frame = level + 1, frame.f_back
-    return level
+        frame = frame.f_back
+    if len(_warned) > _MOST_WARNINGS_REMEMBERED:
+        _warned.clear()
+    file, module = frame.f_code.co_filename, frame.f_globals.get("__name__", "<string>")
+    warnings.warn_explicit(warning, None, file, frame.f_lineno, module, _warned)

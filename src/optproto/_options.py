@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterable, Mapping
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from google.protobuf.message import Message
 
-from optproto._compare import Change, changes
+from optproto._compare import Change, changes, hashable
 from optproto._documents import Layers
 from optproto._errors import OptionsError, Problem, report
 from optproto._limits import MAX_BINARY_BYTES, too_large
-from optproto._model import Field, Schema, check_oneofs, stated
+from optproto._model import Field, Schema, TextKind, check_oneofs, stated
+from optproto._report import to_report
 from optproto._syntax import pairs_of, parse_json, to_text
 from optproto._unknown import refuse_lossy_text, refuse_unknown_fields, unknown_values
 from optproto._validate import findings
@@ -24,7 +26,10 @@ if TYPE_CHECKING:
 
 _T = TypeVar("_T")
 _new = object.__new__
-_encode_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+_validated: ContextVar[Options | None] = ContextVar("validated", default=None)
+_encode_json = json.JSONEncoder(
+    ensure_ascii=False, check_circular=False, default=TextKind().to_plain
+).encode
 
 
 class _Keep:
@@ -65,8 +70,23 @@ class Options:
         self._fields[name].set(message, value)
         return copy
 
+    def _with_edit(self, name: str, value: Any) -> Self:
+        """The setter of a message field, which also takes a function of the field's value."""
+        if callable(value) and not isinstance(value, (Options, type)):
+            field = self._fields[name]
+            current = field.get(self)
+            value = value(field.kind.to_python(field.schema.empty) if current is None else current)
+            if value is None:
+                raise TypeError(
+                    f"{field.python_name}: the function returned None; "
+                    "setters give a copy, so it must return that"
+                )
+        return self._with(name, value)
+
     def _with_added(self, name: str, items: tuple[Any, ...]) -> Self:
-        return self._with(name, self._fields[name].get(self) + items)
+        message = self._pb.__deepcopy__()
+        self._fields[name].add(message, items)  # type: ignore[attr-defined]
+        return self._wrap(message)
 
     def _replace(self, *values: Any) -> Self:
         fields = zip(self._fields.values(), values, strict=True)
@@ -96,7 +116,7 @@ class Options:
         """
         if not self.has(field):
             return None
-        name = self._fields[field].get(self)
+        name = self._schema.field(field).get(self)
         if not isinstance(name, str):
             raise OptionsError("does not hold the name of a hook").under(field)
         if not hooks or name not in hooks:
@@ -106,15 +126,24 @@ class Options:
 
     def validate(self) -> Self:
         """Return self, or raise OptionsError with every problem. Doubts give an OptionsWarning."""
-        if found := findings(self):
+        if self is not _validated.get() and (found := findings(self)):
             report(found)
         return self
+
+    def _run_own_validate(self) -> None:
+        """For `load`, which has done the base's work: runs a subclass's own `validate`."""
+        if type(self).validate is not Options.validate:
+            token = _validated.set(self)
+            try:
+                self.validate()
+            finally:
+                _validated.reset(token)
 
     # The wire.
 
     def to_bytes(self) -> bytes:
         """The bare protobuf encoding, unknown fields included."""
-        return self._pb.SerializeToString()  # type: ignore[no-any-return]
+        return self._pb.SerializePartialToString()  # type: ignore[no-any-return]
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
@@ -138,10 +167,7 @@ class Options:
         if not isinstance(message, schema.message_class):
             got = f"{type(message).__module__}.{type(message).__qualname__}"
             raise TypeError(f"expected the protobuf message {schema.full_name}, got {got}")
-        schema.check_depth(message)
-        copy = message.__deepcopy__()
-        schema.fill_defaults(copy)
-        return cls._wrap(copy)
+        return cls._wrap(schema.adopt(message))
 
     def to_any(self) -> any_pb2.Any:
         """The options and their type, as a `google.protobuf.Any`."""
@@ -153,7 +179,7 @@ class Options:
     def from_any(cls, any: any_pb2.Any) -> Self:
         """Unpack without validating. Raises OptionsError if `any` holds another type."""
         name = type_name_in(any)
-        if name != cls._schema.full_name:
+        if name not in (cls._schema.full_name, cls._schema.short_name):
             raise OptionsError(f"expected {cls._schema.full_name}, got {show(name)}")
         return cls.from_bytes(any.value)
 
@@ -163,19 +189,27 @@ class Options:
         """Standard ProtoJSON. Unknown fields raise OptionsError unless `drop_unknown`."""
         if not drop_unknown:
             refuse_lossy_text(self._schema, self._pb)
-        return _encode_json(self._schema.to_protojson(self._pb))
+        return _encode_json(self._schema.kind.to_protojson(self._pb))
 
     @classmethod
     def from_json(cls, text: str | bytes, *, ignore_unknown: bool = False) -> Self:
         """Read JSON, checking each value. Raises OptionsError with every problem."""
         layers = Layers(cls, ignore_unknown)
-        layers.apply(parse_json(to_text(text)))
+        layers.apply(parse_json(to_text(text)), is_whole=True)
         return layers.finish(validate=False)  # type: ignore[no-any-return]
 
-    def to_dict(self, *, drop_unknown: bool = False) -> dict[str, Any]:
-        """Plain data without the defaults. Unknown fields raise unless `drop_unknown`."""
+    def to_dict(
+        self, *, drop_unknown: bool = False, defaults: bool = False, flat: bool = False
+    ) -> dict[str, Any]:
+        """Plain data. Unknown fields raise OptionsError unless `drop_unknown`.
+
+        `defaults` adds each value that is in force by default, for reports. `flat` gives dotted
+        keys in place of nested messages.
+        """
         if not drop_unknown:
             refuse_lossy_text(self._schema, self._pb)
+        if defaults or flat:
+            return to_report(self._schema, self._pb, defaults=defaults, flat=flat)
         return self._schema.to_mapping(self._pb)
 
     @classmethod
@@ -221,17 +255,49 @@ class Options:
 
     def __hash__(self) -> int:
         if not hasattr(self, "_hash"):
-            self._hash = hash(self._schema.to_canonical(self._pb))
+            self._hash = hash(hashable(self._schema.kind, self._pb))
         return self._hash
 
     def __repr__(self) -> str:
         arguments = [
-            f"{field.python_name}={field.convert(raw, field.kind.to_python)!r}"
+            f"{field.python_name}={field.convert(raw, field.kind.to_shown)!r}"
             for field, raw in stated(self._schema.by_descriptor, self._pb)
         ]
         # No call can build these, so the text must not pass for one.
         arguments += [f"<unknown field {step}>" for step in unknown_values(self._pb)]
         return f"{self._schema.name}({', '.join(arguments)})"
+
+    # pydantic's own hooks, which only it calls.
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: object, handler: object) -> Any:
+        from optproto._pydantic import field_type
+
+        def read(value: Any) -> Any:
+            layers = Layers(cls)
+            if isinstance(value, Options) and value._schema is cls._schema:
+                layers.start_from(value)
+            else:
+                layers.apply(value)
+            return layers.finish(validate=True)
+
+        return field_type(read, Options.to_dict)
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core_schema: object, handler: Any) -> Any:
+        from optproto._describe import definitions
+        from optproto._pydantic import with_definitions
+
+        return with_definitions(cls._schema.short_name, definitions(cls._schema), handler)
+
+    def __deepcopy__(self, memo: object = None) -> Self:
+        return self
+
+    __copy__ = __deepcopy__
+
+    def __replace__(self, /, **fields: Any) -> Self:
+        """For `copy.replace`."""
+        return self.replace(**fields)  # type: ignore[attr-defined,no-any-return]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._schema.binder.reduce(self._schema, type(self), self.to_bytes())

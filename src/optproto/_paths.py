@@ -7,7 +7,10 @@ import re
 from optproto._wording import show
 
 _LONGEST_STEP = 100
-_STEP = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\[[^\]]*\]|[^.\[]+"""
+_ESCAPE = r"\\[\\'\"nrtxuU]"
+QUOTED = rf"""'(?:[^'\\]|{_ESCAPE})*'|"(?:[^"\\]|{_ESCAPE})*\""""
+_STEP = rf"{QUOTED}|\[[^\]]*\]|[^.\[]+"
+_IS_PLAIN = re.compile(r"""[^ .\[\]'"]+""").fullmatch
 
 
 def join_path(parent: str, child: str) -> str:
@@ -30,11 +33,26 @@ def ancestors(path: str) -> list[str]:
     return [path[: step.start()].removesuffix(".") for step in re.finditer(_STEP, path)]
 
 
-def path_step(key: object) -> str:
+def whole_step(key: object) -> str:
     """A map key, or any key from a file, as one step of a path."""
     text = str(key) if isinstance(key, str) else show(key)
-    # A long key is shortened, since every path below it holds a copy. The hash tells keys apart.
-    if len(text) > _LONGEST_STEP:
-        text = f"{text[:60]}~{hash(text) % 2**64:x}"
-    is_plain = text and text.isprintable() and not any(mark in text for mark in " .[]'\"")
-    return text if is_plain else repr(text)
+    return text if text.isprintable() and _IS_PLAIN(text) else repr(text)
+
+
+def path_step(key: object) -> str:
+    """The same for a problem's path, where every path below a long key would hold a copy of it."""
+    if isinstance(key, str) and len(key) > _LONGEST_STEP:
+        key = f"{key[:60]}~{hash(key) % 2**64:x}"  # The hash tells keys apart.
+    return whole_step(key)
+
+
+def split_quoted(key: str) -> tuple[str, str] | None:
+    """If `key` starts with a quoted step: its text, and the rest with its dot or bracket."""
+    if not (key.startswith(("'", '"')) and (quoted := re.match(rf"(?:{QUOTED})(?=[.\[]|\Z)", key))):
+        return None
+    import ast  # Seldom needed.
+
+    try:
+        return ast.literal_eval(quoted[0]), key[quoted.end() :]
+    except (SyntaxError, ValueError):
+        return None

@@ -1,11 +1,17 @@
-"""From the name of a type to its class. A name can load one of the families, and nothing else."""
+"""From the name of a type to its class. A name can import one of the families, and nothing else."""
 
 from __future__ import annotations
 
 import importlib
 from collections.abc import Iterator
+from functools import cache
+from typing import Any
 
+from google.protobuf.message import Message
+
+from optproto._binding import binder, wrap
 from optproto._errors import OptionsError
+from optproto._model import Schema
 from optproto._options import Options
 from optproto._wording import did_you_mean, show
 
@@ -28,17 +34,34 @@ def _classes_in(scope: object) -> Iterator[type[Options]]:
             yield from _classes_in(member)
 
 
-def resolve_type(name_or_class: str | type[Options]) -> type[Options]:
-    if isinstance(name_or_class, type) and hasattr(name_or_class, "_schema"):
-        return name_or_class
-    if not isinstance(name_or_class, str):
-        raise TypeError(f"expected an options class or its name, got {name_or_class!r}")
-    name = name_or_class.rpartition("/")[2].strip()
+@cache
+def _by_name(family: str) -> dict[str, type[Options]]:
+    schemas = {cls._schema: cls for cls in classes_of(family)}
+    return {n.lower(): cls for s, cls in schemas.items() for n in (s.full_name, s.short_name)}
+
+
+def find_type(type_name: str) -> Schema | None:
+    """A built-in type, or else one that was generated and imported, or wrapped."""
+    name = type_name.rpartition("/")[2].strip()
     family = name.lower().removeprefix("optproto.").partition(".")[0]
-    for cls in classes_of(family) if family in FAMILIES else ():
-        if cls._schema.is_named(name):
-            return cls
-    known = [cls._schema.short_name for cls in all_classes()]
-    in_a_family = [short for short in known if short.lower().endswith("." + name.lower())]
-    hint = did_you_mean(in_a_family[0] if in_a_family else name.removeprefix("optproto."), known)
-    raise OptionsError(f"unknown type {show(name)}{hint or '; `optproto describe` lists them'}")
+    if family in FAMILIES and (cls := _by_name(family).get(name.lower())):
+        return cls._schema
+    return binder.by_name.get(name)
+
+
+def resolve_type(given: Any) -> type[Options]:
+    """The options class for one itself, for a protobuf class, or for a name."""
+    if isinstance(given, type) and hasattr(given, "_schema"):
+        return given
+    if isinstance(given, type) and issubclass(given, Message):
+        return wrap(given)
+    if not isinstance(given, str):
+        raise TypeError(f"expected an options class or its name, got {given!r}")
+    if schema := find_type(given):
+        return schema.cls  # type: ignore[no-any-return]
+    name = given.rpartition("/")[2].strip()
+    known = [*(cls._schema.short_name for cls in all_classes()), *binder.by_name]
+    in_a_package = [short for short in known if short.lower().endswith("." + name.lower())]
+    hint = did_you_mean(in_a_package[0] if in_a_package else name.removeprefix("optproto."), known)
+    advice = "; `optproto describe` lists the built-in ones, and your own need an import (--import)"
+    raise OptionsError(f"unknown type {show(name)}{hint or advice}")

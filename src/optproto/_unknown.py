@@ -9,13 +9,38 @@ from google.protobuf.message import Message
 from google.protobuf.unknown_fields import UnknownFieldSet
 
 from optproto._errors import OptionsError, Problem
-from optproto._model import EnumKind, Schema
+from optproto._model import AnyKind, EnumKind, Kind, Schema
 from optproto._paths import join_path
+
+
+def walk(kind: Kind, message: Message, path: str = "") -> Iterator[tuple[str, Schema, Message]]:
+    """The path, schema and value of `message` and of every message in it."""
+    yield path, kind.schema, message
+    if isinstance(kind, AnyKind) and (held := kind.unpack(message)):
+        yield from walk(held[0].kind, held[1], path)
+    for field in kind.schema.nested:
+        for step, child in field.items(message):
+            yield from walk(field.kind, child, join_path(path, step))
 
 
 def unknown_values(message: Message) -> dict[str, list[Any]]:
     """The unknown fields of this one message, by their step in a path: #99 for number 99."""
-    return _by_number(UnknownFieldSet(message))
+    values = _by_number(UnknownFieldSet(message))
+    if extensions := _extensions(message):
+        from google.protobuf.empty_pb2 import Empty
+
+        # Read as an empty message, extensions look as they would if their module were not loaded.
+        fields = unknown_values(
+            Empty.FromString(message.SerializePartialToString(deterministic=True))
+        )
+        values |= {step: fields[step] for step in (f"#{each.number}" for each in extensions)}
+    return values
+
+
+def _extensions(message: Any) -> list[Any]:
+    if not message.DESCRIPTOR.extension_ranges:
+        return []
+    return [field for field, _ in message.ListFields() if field.is_extension]
 
 
 def _by_number(fields: Any) -> dict[str, list[Any]]:
@@ -27,16 +52,32 @@ def _by_number(fields: Any) -> dict[str, list[Any]]:
 
 
 def unknown_fields(schema: Schema, message: Message) -> Iterator[Problem]:
-    for path, owner, child in schema.walk(message):
+    """Also each `Any` whose contents cannot be read."""
+    for path, owner, child in walk(schema.kind, message):
         for step in unknown_values(child):
             yield Problem(
                 join_path(path, step),
                 f"not a field of {owner.short_name}; it comes from a newer schema or another type",
             )
+        if isinstance(owner.kind, AnyKind) and (cause := owner.kind.why_closed(child)):
+            yield Problem(path, cause)
+
+
+def drop_unknown_fields(kind: Kind, message: Any) -> None:
+    """An `Any` of unknown type stays, since its field is known."""
+    message.DiscardUnknownFields()
+    if isinstance(kind, AnyKind) and (held := kind.unpack(message)):
+        drop_unknown_fields(held[0].kind, held[1])
+        message.CopyFrom(kind.pack(message.type_url, held[1]))
+    for extension in _extensions(message):
+        message.ClearExtension(extension)
+    for field in kind.schema.nested:
+        for child in field.values(message) if field.schema.is_open else ():
+            drop_unknown_fields(field.kind, child)
 
 
 def unknown_enum_numbers(schema: Schema, message: Message) -> Iterator[Problem]:
-    for path, owner, child in schema.walk(message):
+    for path, owner, child in walk(schema.kind, message):
         for field in owner.fields.values():
             if isinstance(kind := field.kind, EnumKind):
                 for step, number in field.items(child):
@@ -45,10 +86,12 @@ def unknown_enum_numbers(schema: Schema, message: Message) -> Iterator[Problem]:
 
 
 def refuse_unknown_fields(schema: Schema, message: Message, consequence: str) -> None:
-    known = message.__deepcopy__()
-    known.DiscardUnknownFields()
-    # Comparing is far quicker than asking each message in turn.
-    if known != message and (problems := list(unknown_fields(schema, message))):
+    if not schema.is_open:
+        known = message.__deepcopy__()
+        known.DiscardUnknownFields()
+        if known == message:  # Far quicker than asking each message in turn.
+            return
+    if problems := list(unknown_fields(schema, message)):
         raise OptionsError(p._replace(message=f"{p.message}, and {consequence}") for p in problems)
 
 

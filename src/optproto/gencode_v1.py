@@ -1,7 +1,8 @@
 """All that generated wrappers and pickles use. Programs have no need of it.
 
 Users commit generated code, so this module never changes in a way that would break it. That
-includes the methods that it calls on `Options`: `_init`, `_replace`, `_with` and `_with_added`.
+includes the methods that it calls on `Options`: `_init`, `_replace`, `_with`, `_with_added` and
+`_with_edit`.
 """
 
 from __future__ import annotations
@@ -10,9 +11,9 @@ import binascii
 from collections.abc import Callable, Iterator
 from typing import Any, Protocol, TypeVar
 
-from optproto._binding import binder, catalog, python_module_of, restore
+from optproto._binding import binder, catalog, restore
 from optproto._model import OptionsEnum as Enum
-from optproto._model import is_repeated, rules_of
+from optproto._model import is_repeated, python_module_of, rules_of
 from optproto._options import KEEP, Options
 
 __all__ = ["KEEP", "Enum", "ListOf", "Options", "check_current", "restore", "wraps"]

@@ -45,7 +45,7 @@ def assignments(text):
     for cls in CLASSES:
         layers = Layers(cls)
         for path, _, value in (line.partition("=") for line in text.split("|")):
-            assign(layers, path, value.lstrip("@"))  # As above, no files.
+            assign(layers, path, value)
         _survives(layers.finish, validate=True)
 
 

@@ -35,7 +35,7 @@ def run_examples(page):
                 assert output == expected, f"{command}\nprinted:\n{output}"
         elif file := re.match(r"# (\S+\.(?:yaml|toml|txtpb))\n", code):
             Path(file[1]).write_text(code, encoding="utf-8")
-        elif page.name not in _INTEROP_PAGES:
+        elif language != "mermaid" and page.name not in _INTEROP_PAGES:
             # `.ci/run` runs the make targets, and tests/install the installation.
             assert re.fullmatch(r"((make|pip install) .*\n)+", code), f"nothing runs:\n{code}"
 

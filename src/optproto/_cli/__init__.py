@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from optproto._cli.arguments import parse_arguments
 from optproto._cli.console import print_problems, warnings_printed
+from optproto._cli.own_types import load_types
 from optproto._errors import OptionsError
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # What a shell reports for SIGINT and SIGPIPE.
@@ -16,8 +17,9 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141  # What a shell reports for SIGINT and SIG
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = parse_arguments(argv)
     try:
-        with warnings_printed():
-            return int(arguments.run(arguments) or 0)
+        with warnings_printed() as warned:
+            load_types(arguments.imports, arguments.descriptors)
+            return int(arguments.run(arguments) or (arguments.strict and bool(warned)))
     except OptionsError as error:
         print_problems(error.problems)
         return int(arguments.trouble)

@@ -8,14 +8,16 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from optproto import __version__
-from optproto._cli import discover, files, runtimes
+from optproto._cli import discover, files, generate, runtimes
 from optproto._cli.console import STDIN
-from optproto._formats import SUFFIXES
+from optproto._errors import OptionsError
+from optproto._formats import SUFFIXES, split_assignment
 
 _SET_HELP = (
     "set one field, after the files; repeatable. VALUE is null to reset it, [a, b] or {k: v} for "
     "a list or a mapping, or @FILE for a message or bytes. Text is otherwise taken as it is"
 )
+_WITH_MANY_FILES = ("check", "convert", "explain", "fingerprint", "tensil-command")
 
 
 def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
@@ -26,7 +28,7 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     if rest:
         arguments.files += rest
-    piped = getattr(arguments, "files", []).count(STDIN)
+    piped = [*getattr(arguments, "files", []), *getattr(arguments, "bases", [])].count(STDIN)
     if piped > 1 or (piped and not arguments.from_format):
         parser.error("standard input can be read once, and needs --from to say its format")
     return arguments
@@ -35,7 +37,7 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="optproto",
-        description="Read, check and convert the options of ML runtimes and compilers.",
+        description="Read, check and convert options that are protobuf messages.",
         epilog="example: optproto describe tensil.CompilerOptions --template > job.yaml",
     )
     parser.add_argument("--version", action="version", version=f"optproto {__version__}")
@@ -51,7 +53,8 @@ def build_parser() -> argparse.ArgumentParser:
             epilog=f"example:\n  optproto {name} {example}".rstrip(),
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
-        added.set_defaults(run=run, trouble=1, takes_more_files=name in ("convert", "check"))
+        added.set_defaults(run=run, trouble=1, takes_more_files=name in _WITH_MANY_FILES)
+        added.set_defaults(imports=[], descriptors=[], strict=False)
         return added
 
     _add_file_commands(command)
@@ -67,15 +70,39 @@ def _add_file_commands(command: Any) -> None:
         "stack files as layers, check the result, and write it in any format",
         "--type tensil.CompilerOptions --set arch=pynqz1 --set input_batch_size=4 -o job.binpb",
     )
-    convert.add_argument("files", nargs="*", metavar="FILE", help="later ones win; - is stdin")
+    _add_layers(convert, "*")
     _add_input_options(convert)
+    # --standard would make this abbreviation of --set ambiguous.
     convert.add_argument(
-        "--set", action="append", default=[], type=_assignment, metavar="PATH=VALUE", help=_SET_HELP
+        "--s", dest="set", action="append", type=_assignment, help=argparse.SUPPRESS
+    )
+    convert.add_argument(
+        "--standard",
+        action="store_true",
+        help="write plain ProtoJSON, for a reader without optproto",
     )
     _add_format(convert, "--to", "the output's format; by default OUT's suffix says, or else yaml")
     convert.add_argument("-o", dest="out", metavar="OUT", help="the file to write; default stdout")
 
-    check = command("check", files.check, "check files, each on its own", "configs/*.yaml")
+    for name, run, summary, example in (
+        ("explain", files.explain, "show which layer set each value", "base.yaml prod.yaml"),
+        ("fingerprint", files.fingerprint, "print a digest of the stacked files", "a.yaml b.yaml"),
+    ):
+        _add_layers(added := command(name, run, summary, example), "*")
+        _add_input_options(added)
+
+    check = command(
+        "check", files.check, "check files, each on its own", "--base base.yaml overlays/*.yaml"
+    )
+    check.add_argument(
+        "--base",
+        dest="bases",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="check each file as a layer over this one; repeatable",
+    )
+    check.add_argument("--strict", action="store_true", help="exit 1 on a warning too")
     check.add_argument("files", nargs="+", metavar="FILE", help="- is stdin")
     _add_input_options(check)
 
@@ -100,6 +127,7 @@ def _add_discovery_commands(command: Any) -> None:
     )
     describe.add_argument("type", nargs="?", metavar="T")
     describe.add_argument("--template", action="store_true", help="print a YAML file to start from")
+    _add_own_types(describe)
     describe.set_defaults(usage_error=describe.error)
 
     schema = command(
@@ -109,6 +137,22 @@ def _add_discovery_commands(command: Any) -> None:
         "armnn.DelegateOptions > delegate.schema.json",
     )
     schema.add_argument("type", metavar="T")
+    schema.add_argument(
+        "--complete", action="store_true", help="of a whole standard document, with required fields"
+    )
+    _add_own_types(schema)
+
+    generator = command(
+        "generate",
+        generate.generate,
+        "write x_pb2.py, x_pb2.pyi and the wrappers, x_opt.py, for each .proto file",
+        "acme/deploy/v1/deploy.proto -I proto -o src",
+    )
+    generator.add_argument("protos", nargs="+", metavar="FILE", help="as protoc takes it")
+    generator.add_argument(
+        "-I", dest="includes", action="append", metavar="DIR", help="where imports are; repeatable"
+    )
+    generator.add_argument("-o", dest="out", required=True, metavar="DIR", help="where to write")
 
     command("proto-path", discover.print_proto_path, "print the folder for protoc's -I", "")
 
@@ -120,8 +164,9 @@ def _add_runtime_commands(command: Any) -> None:
         "write the .tarch, and print the `tensil compile` line that uses it",
         "job.binpb --model resnet.onnx --arch-file out/pynqz1.tarch",
     )
+    _add_layers(tensil, "+")
     tensil.add_argument(
-        "files", nargs=1, metavar="FILE", help="a tensil.CompilerOptions; - is stdin"
+        "--check-hardware", action="store_true", help="also refuse what a board could not run"
     )
     _add_format(tensil, "--from", "the input's format, if its suffix does not say")
     tensil.add_argument("--model", required=True, metavar="M", help="the .onnx or .pb to compile")
@@ -151,7 +196,27 @@ def _add_runtime_commands(command: Any) -> None:
     jit.add_argument("directory", metavar="SAVED_MODEL_DIR")
 
 
+def _add_layers(parser: argparse.ArgumentParser, count: str) -> None:
+    parser.add_argument("files", nargs=count, metavar="FILE", help="later ones win; - is stdin")
+    parser.add_argument(
+        "--env-prefix", metavar="PREFIX", help="with JOB_, the variable JOB_A__B sets a.b"
+    )
+    parser.add_argument(
+        "--set", action="append", default=[], type=_assignment, metavar="PATH=VALUE", help=_SET_HELP
+    )
+
+
+def _add_own_types(parser: argparse.ArgumentParser) -> None:
+    for flag, dest, metavar, meaning in (
+        ("--import", "imports", "MODULE", "a wrapper module or a _pb2 module"),
+        ("--descriptors", "descriptors", "FILE", "a FileDescriptorSet"),
+    ):
+        help = f"{meaning} with your own types; repeatable"
+        parser.add_argument(flag, dest=dest, action="append", metavar=metavar, help=help)
+
+
 def _add_input_options(parser: argparse.ArgumentParser) -> None:
+    _add_own_types(parser)
     parser.add_argument("--type", metavar="T", help='the type, if the files have no "@type"')
     _add_format(parser, "--from", "the format, where a suffix does not say it")
 
@@ -166,8 +231,9 @@ def _add_format(parser: argparse.ArgumentParser, flag: str, meaning: str) -> Non
     )
 
 
-def _assignment(text: str) -> tuple[str, str]:
-    path, equals, value = text.partition("=")
-    if not equals or not path.strip():
-        raise argparse.ArgumentTypeError(f"expected PATH=VALUE, got {text!r}")
-    return path.strip(), value
+def _assignment(text: str) -> str:
+    try:
+        split_assignment(text)
+    except OptionsError as error:
+        raise argparse.ArgumentTypeError(error.problems[0].message) from None
+    return text

@@ -51,24 +51,26 @@ def print_lines(lines: Iterable[str]) -> None:
 
 
 def print_problems(problems: Iterable[Problem]) -> None:
-    for problem in problems:
-        print(problem, file=sys.stderr)
+    # With standard error closed, `print` would fall back on standard output.
+    if sys.stderr is not None:
+        with contextlib.suppress(OSError):
+            sys.stderr.write("".join(f"{problem}\n" for problem in problems))
 
 
 @contextlib.contextmanager
-def warnings_printed() -> Iterator[None]:
-    """Prints each OptionsWarning like a problem. One that a hand-over repeats is printed once."""
-    printed = set()
+def warnings_printed() -> Iterator[set[object]]:
+    """Prints each OptionsWarning like a problem, once. Gives a set that is empty if none came."""
+    printed: set[object] = set()
 
     def show(message: Warning | str, *_: Any, **__: Any) -> None:
-        doubt = (
-            message.args[0] if isinstance(message, OptionsWarning) else Problem("", str(message))
-        )
-        if doubt.file or doubt[:2] not in printed:
-            printed.add(doubt[:2])
+        is_ours = isinstance(message, OptionsWarning) and isinstance(message.args[0], Problem)
+        doubt: Any = message.args[0] if is_ours else Problem("", str(message))  # type: ignore[union-attr]
+        # A hand-over validates again, and then repeats a doubt without its file.
+        if (doubt if doubt.file else doubt[:2]) not in printed:
+            printed.update((doubt, doubt[:2]) if is_ours else ())
             print_problems([doubt._replace(message=f"warning: {doubt.message}")])
 
     with warnings.catch_warnings():
         warnings.simplefilter("always", OptionsWarning)
         warnings.showwarning = show
-        yield
+        yield printed

@@ -6,6 +6,7 @@ import json
 from argparse import Namespace
 from collections.abc import Iterator
 
+from optproto._binding import binder
 from optproto._by_name import json_schema
 from optproto._cli.console import print_lines
 from optproto._describe import comment_of, describe_fields, template
@@ -20,18 +21,19 @@ def describe(arguments: Namespace) -> None:
     elif arguments.template:
         arguments.usage_error("--template needs a type")
     else:
-        print_lines(_types())
+        print_lines(_types(bool(arguments.imports or arguments.descriptors)))
 
 
 def schema(arguments: Namespace) -> None:
-    print_lines([json.dumps(json_schema(arguments.type), indent=2)])
+    print_lines([json.dumps(json_schema(arguments.type, complete=arguments.complete), indent=2)])
 
 
 def print_proto_path(arguments: Namespace) -> None:
     print_lines([str(proto_path())])
 
 
-def _types() -> Iterator[str]:
-    for cls in all_classes():
-        first_sentence = comment_of(cls._schema).partition(". ")[0].removesuffix(".")
-        yield f"{cls._schema.short_name:<38} {first_sentence}"
+def _types(with_own: bool) -> Iterator[str]:
+    own = [schema for _, schema in sorted(binder.by_name.items())] if with_own else []
+    for described in [*(cls._schema for cls in all_classes()), *own]:
+        first_sentence = comment_of(described).partition(". ")[0].removesuffix(".")
+        yield f"{described.short_name:<38} {first_sentence}".rstrip()

@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 import shlex
 from argparse import Namespace
-from typing import cast
+from typing import Any
 
-from optproto._cli.console import print_lines, sources
+from optproto._cli.console import print_lines
+from optproto._cli.files import stacked
 from optproto._errors import OptionsError
-from optproto._formats import layers_of, parse_all, save
+from optproto._formats import save
 from optproto._wording import cause_of
 
 _COMPILES = {True: "yes", False: "no", None: "never traced"}
@@ -18,15 +19,17 @@ _COMPILES = {True: "yes", False: "no", None: "never traced"}
 def tensil_command(arguments: Namespace) -> None:
     from optproto.tensil import CompilerOptions
 
-    [file] = arguments.files
-    layers = layers_of(parse_all(sources([file], arguments.from_format)), CompilerOptions)
-    options = cast(CompilerOptions, layers.finish(validate=True))
+    layers = stacked(arguments, CompilerOptions)
+    options: CompilerOptions = layers.finish(validate=True)
     try:
         flags = options.to_args(arguments.arch_file, arguments.ignore)
+        if arguments.check_hardware:
+            _check_hardware(options.arch)
     except OptionsError as error:
         raise OptionsError(layers.locate(error.problems)) from None
-    if os.path.realpath(arguments.arch_file) == os.path.realpath(file):
-        raise OptionsError("--arch-file would overwrite it").in_file(file)
+    for file in arguments.files:
+        if os.path.realpath(arguments.arch_file) == os.path.realpath(file):
+            raise OptionsError("--arch-file would overwrite it").in_file(file)
     try:
         os.makedirs(os.path.dirname(arguments.arch_file) or ".", exist_ok=True)
     except OSError as error:
@@ -36,6 +39,13 @@ def tensil_command(arguments: Namespace) -> None:
     save(options.arch, arguments.arch_file, format="tarch", drop_unknown=True)
     outputs = ["-o", ",".join(arguments.output)] if arguments.output else []
     print_lines([shlex.join(["tensil", "compile", "-m", arguments.model, *outputs, *flags])])
+
+
+def _check_hardware(arch: Any) -> None:
+    try:
+        arch.check_hardware()
+    except OptionsError as error:
+        raise error.under("arch") from None
 
 
 def jit(arguments: Namespace) -> None:

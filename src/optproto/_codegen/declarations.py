@@ -10,6 +10,7 @@ from google.protobuf import descriptor_pool
 from google.protobuf.compiler import plugin_pb2
 
 from optproto._binding import catalog
+from optproto._errors import OptionsError
 from optproto._model import EnumKind, Schema
 
 # Field numbers in descriptor.proto, by which protoc says what a comment belongs to.
@@ -41,7 +42,10 @@ def read_files(request: plugin_pb2.CodeGeneratorRequest) -> list[File]:
     pool: Any = descriptor_pool.DescriptorPool()
     files = []
     for proto in request.proto_file:
-        pool.Add(proto)
+        try:
+            pool.Add(proto)
+        except TypeError as error:
+            raise OptionsError(f"{proto.name}: this protobuf cannot load it: {error}") from None
         if proto.name in request.file_to_generate:
             comments: dict[tuple[int, ...], str] = defaultdict(str)
             for place in proto.source_code_info.location:

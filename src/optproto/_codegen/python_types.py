@@ -2,20 +2,31 @@
 
 from __future__ import annotations
 
+import keyword
 import re
 from collections.abc import Set
 from typing import Any
 
-from optproto._binding import python_module_of
-from optproto._model import Field, ListField, MapField, TextKind
+from optproto._errors import OptionsError
+from optproto._model import Field, ListField, MapField, TextKind, python_module_of
 
 _GENCODE = "optproto.gencode_v1"
-_SYMBOL = r"<([\w.]+)>|\b([a-z][\w.]*)\.(\w+)"
+_SYMBOL = r"<(?P<role>raw |given |)(?P<proto>[\w.]+)>|\b(?P<module>[a-z][\w.]*)\.(?P<name>\w+)"
+# For a type that has no generated wrapper, and so gets its class at run time.
+_WITHOUT_WRAPPER = {
+    "": "typing.Any",
+    "given ": "gencode.Options",
+    "raw ": "google.protobuf.message.Message",
+}
 
 
 def module_name(file: Any, suffix: str) -> str:
     """The module that is generated for a .proto file, by protoc's own rule."""
     return str(file.name).removesuffix(".proto").replace("-", "_").replace("/", ".") + suffix
+
+
+def is_python_name(name: str) -> bool:
+    return name.isidentifier() and not keyword.iskeyword(name) and not name.startswith("__")
 
 
 def result_type(field: Field) -> str:
@@ -31,7 +42,8 @@ def result_type(field: Field) -> str:
 
 def item_type(field: Field) -> str:
     """What a setter takes for one value of the field."""
-    return " | ".join([field.kind.python_type, *field.kind.other_argument_types])
+    own = field.kind.python_type.replace("<", "<given ")
+    return " | ".join([own, *field.kind.other_argument_types])
 
 
 def argument_type(field: Field) -> str:
@@ -45,11 +57,20 @@ def argument_type(field: Field) -> str:
     return f"{item} | None"
 
 
+def setter_type(field: Field) -> str:
+    """What `with_<field>` takes, which for a message is also a function that edits it."""
+    if not field.takes_function:
+        return argument_type(field)
+    value = field.kind.python_type
+    return f"{item_type(field)} | collections.abc.Callable[[{value}], {value}] | None"
+
+
 class Imports:
     """Spells types for one module. Each import gets an alias that no field or class can hide."""
 
-    def __init__(self, file: Any, taken: Set[str]) -> None:
-        self._pool, self._taken = file.pool, taken
+    def __init__(self, file: Any, taken: Set[str], together: Set[str]) -> None:
+        """`taken` has the names in `file`, and `together` the files that are generated with it."""
+        self._file, self._taken, self._together = file, taken, together
         self._aliases = {_GENCODE: "_gencode", module_name(file, "_pb2"): "_pb2"}
         # Annotations are never evaluated, so the other imports are for type checkers alone.
         self._at_run_time = {*self._aliases}
@@ -64,6 +85,8 @@ class Imports:
     def source(self) -> str:
         now, later = [], []
         for name, alias in sorted(self._aliases.items()):
+            if not all(map(is_python_name, name.split("."))):
+                raise OptionsError(f"{self._file.name}: Python cannot import a module named {name}")
             package, _, last = name.rpartition(".")
             line = f"from {package} " * bool(package) + f"import {last} as {alias}\n"
             now += [line] if name in self._at_run_time else []
@@ -72,13 +95,29 @@ class Imports:
         return "".join(now + guard + later)
 
     def _symbol(self, match: re.Match[str]) -> str:
-        if match[1]:
-            module, name = self._class_of(match[1])
-            return f"{self._alias(module)}.{name}"
-        if match[2] == "gencode":
+        if match["proto"]:
+            return self._proto_type(match["role"], match["proto"])
+        if match["module"] == "gencode":
             return "_" + match[0]
-        is_clear = match[2] == "builtins" and match[3] not in self._taken
-        return match[3] if is_clear else self._alias(match[0])
+        is_clear = match["module"] == "builtins" and match["name"] not in self._taken
+        return match["name"] if is_clear else self._alias(match[0])
+
+    def _proto_type(self, role: str, full_name: str) -> str:
+        file = self._file.pool.FindFileContainingSymbol(full_name)
+        module = python_module_of(file)
+        if not module and file.name not in self._together:
+            try:
+                self._file.pool.FindMessageTypeByName(full_name)
+            except KeyError:
+                return "_gencode.Enum"
+            return self.spell(_WITHOUT_WRAPPER[role])
+        if role == "raw ":
+            module = module_name(file, "_pb2")
+        elif not module:
+            module = module_name(file, "_opt")
+            # Importing the other wrappers is what makes a property give their classes.
+            self._at_run_time |= {module} if file.name != self._file.name else set()
+        return f"{self._alias(module)}.{full_name.removeprefix(file.package + '.')}"
 
     def _alias(self, name: str) -> str:
         if name not in self._aliases:
@@ -87,8 +126,3 @@ class Imports:
                 alias += "_"
             self._aliases[name] = alias
         return self._aliases[name]
-
-    def _class_of(self, full_name: str) -> tuple[str, str]:
-        file = self._pool.FindFileContainingSymbol(full_name)
-        module = python_module_of(file) or module_name(file, "_opt")
-        return module, full_name.removeprefix(file.package + ".")

@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from optproto._codegen.declarations import EnumDeclaration, File, MessageDeclaration
-from optproto._codegen.python_types import Imports, argument_type, item_type, result_type
+from optproto._codegen.python_types import (
+    Imports,
+    argument_type,
+    is_python_name,
+    item_type,
+    result_type,
+    setter_type,
+)
 from optproto._errors import OptionsError
-from optproto._model import Field, ListField
+from optproto._model import OPTIONS_MEMBERS, Field, ListField, NamedKind
 from optproto.gencode_v1 import digest
 
 _HEADER = """\
@@ -21,8 +28,8 @@ _WIDTH = 88
 _Declaration = EnumDeclaration | MessageDeclaration
 
 
-def wrapper_module(file: File) -> str:
-    imports = Imports(file.descriptor, {*_names_in(file.declarations)})
+def wrapper_module(file: File, together: Set[str]) -> str:
+    imports = Imports(file.descriptor, {*_names_in(file.declarations)}, together)
     classes = [_class(each, imports, 0) for each in file.declarations]
     check = f'_gencode.check_current(_pb2.DESCRIPTOR, "{digest(file.descriptor)}")\n'
     head = [_HEADER.format(source=file.descriptor.name), imports.source(), check]
@@ -31,15 +38,16 @@ def wrapper_module(file: File) -> str:
 
 def _names_in(declarations: list[_Declaration]) -> Iterator[str]:
     for each in declarations:
-        if isinstance(each, EnumDeclaration):
-            yield each.kind.descriptor.name
-        else:
-            yield each.schema.descriptor.name
+        yield _kind_of(each).descriptor.name
+        if isinstance(each, MessageDeclaration):
             yield from (field.python_name for field in each.schema.fields.values())
             yield from _names_in(each.nested)
 
 
 def _class(declaration: _Declaration, imports: Imports, depth: int) -> str:
+    kind = _kind_of(declaration)
+    if not is_python_name(kind.descriptor.name) or kind.descriptor.name.startswith("_"):
+        raise OptionsError(f"{kind.full_name}: Python cannot use this name for a class")
     if isinstance(declaration, EnumDeclaration):
         return _enum(declaration, imports, depth)
     schema = declaration.schema
@@ -95,7 +103,8 @@ def _accessors(field: Field, comment: str, imports: Imports, depth: int) -> Iter
     head = f"@{imports.spell_for_run_time('builtins.property')}\n"
     head += _call(f"def {field.python_name}", ["self"], f" -> {spell(result_type(field))}:", depth)
     yield _block(head, comment, "...\n", depth) if comment else f"{head} ...\n"
-    value, body = f"value: {spell(argument_type(field))}", f'return self._with("{name}", value)'
+    setter = "_with_edit" if field.takes_function else "_with"
+    value, body = f"value: {spell(setter_type(field))}", f'return self.{setter}("{name}", value)'
     yield _method(f"with_{name}", [value], comment, body, imports, depth)
     if isinstance(field, ListField):
         items, body = (
@@ -107,13 +116,22 @@ def _accessors(field: Field, comment: str, imports: Imports, depth: int) -> Iter
 
 
 def _check_names(declaration: MessageDeclaration) -> None:
-    schema, taken = declaration.schema, set[str]()
+    schema = declaration.schema
+    taken = {_kind_of(each).descriptor.name for each in declaration.nested}
+    for name in taken & OPTIONS_MEMBERS:
+        raise OptionsError(f"{schema.full_name}.{name}: the name {name} is taken")
     for name, field in schema.fields.items():
         members = {field.python_name, f"with_{name}"}
         members |= {f"with_added_{name}"} if isinstance(field, ListField) else set()
-        if clash := members & taken or ({name} - {field.python_name}):
+        if clash := members & taken:
             raise OptionsError(f"{schema.full_name}.{name}: the name {min(clash)} is taken")
+        if not is_python_name(field.python_name):
+            raise OptionsError(f"{schema.full_name}.{name}: Python cannot use this name")
         taken |= members
+
+
+def _kind_of(declaration: _Declaration) -> NamedKind:
+    return declaration.kind if isinstance(declaration, EnumDeclaration) else declaration.schema
 
 
 def _method(

@@ -24,21 +24,27 @@ def template(described: Schema) -> Iterator[str]:
     yield from _wrap(comment_of(described), "## ")
     yield "## Fill in the required fields. Each other one is commented out, at its default."
     yield f'"@type": {described.short_name}'
-    yield from _settings(described, "", is_live=True)
+    yield from _settings(described, "", True, {described})
 
 
-def _settings(owner: Schema, indent: str, is_live: bool) -> Iterator[str]:
+def _settings(owner: Schema, indent: str, is_live: bool, shown: set[Schema]) -> Iterator[str]:
+    """`shown` has the types whose fields are listed already, so that a recursive one ends."""
     for field in owner.fields.values():
         if not indent:
             yield ""
         rules = ", ".join([type_of(field), *rules_of(field)])
-        yield from _wrap(f"{_explanation(owner, field)} ({rules})", f"{indent}## ")
+        yield from _wrap(f"{_explanation(owner, field)} ({rules})".lstrip(), f"{indent}## ")
         mark = "" if is_live and field.required else "# "
+        key = f"{indent}{mark}{field.name}:"
         if isinstance(field, MessageField) and not field.unset_is_none:
-            yield f"{indent}{mark}{field.name}:"
-            yield from _settings(field.schema, indent + "  ", not mark)
+            if field.schema in shown:
+                yield f"{key} null  ## Its fields are listed above."
+            else:
+                shown.add(field.schema)
+                yield key if field.schema.fields else key + " {}"
+                yield from _settings(field.schema, indent + "  ", not mark, shown)
         else:
-            yield f"{indent}{mark}{field.name}: {_default(owner, field)}".rstrip()
+            yield f"{key} {_default(owner, field)}".rstrip()
 
 
 def _default(owner: Schema, field: Field) -> str:
@@ -46,6 +52,8 @@ def _default(owner: Schema, field: Field) -> str:
         return ""
     if field.default is not None:
         return json.dumps(field.convert(field.default, field.kind.to_plain))
+    if field.oneof:
+        return "null"
     if isinstance(field, (ListField, MapField)):
         return "{}" if isinstance(field, MapField) else "[]"
     if field.unset_is_none or field.zero_is_unset:
@@ -56,7 +64,7 @@ def _default(owner: Schema, field: Field) -> str:
 def _explanation(owner: Schema, field: Field) -> str:
     text = comment_of(owner, field)
     if isinstance(field.kind, EnumKind):
-        return f"{text} One of {', '.join(field.kind.names.values())}."
+        return f"{text} One of {', '.join(field.kind.names.values())}.".lstrip()
     form = field.schema.short_form if field.schema else None
     return f"{text} Short form: {form.example}." if form else text
 

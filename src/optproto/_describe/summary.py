@@ -15,7 +15,12 @@ def rules_of(field: Field) -> list[str]:
     rules = field.rules
     stated = [name for name in ("default", "min", "max") if rules.HasField(name)]
     return [
-        *(["required"] if rules.required else []),
+        *(["required"] if field.required else []),
+        *(
+            [f"default {field.kind.to_plain(field.raw_when_unset)}"]
+            if field.has_declared_default
+            else []
+        ),
         *(f"{name} {getattr(rules, name)}" for name in stated),
         *(f"also read as {alias}" for alias in rules.aliases),
         *([f"one of {field.oneof}"] if field.oneof else []),
@@ -24,5 +29,6 @@ def rules_of(field: Field) -> list[str]:
 
 def comment_of(schema: Schema, field: Field | None = None) -> str:
     """The comment in the .proto file, which the generated class holds as a docstring."""
-    member = getattr(schema.cls, field.python_name if field else "__init__")
-    return " ".join((member.__doc__ or "").split())
+    declared = next(cls for cls in schema.cls.__mro__[::-1] if "_schema" in vars(cls))
+    member = vars(declared).get(field.python_name) if field else declared
+    return " ".join((member.__doc__ or "").split()) if member else ""

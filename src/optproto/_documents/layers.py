@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from optproto._documents.origins import Origins
-from optproto._documents.reader import read_document
-from optproto._documents.record import Record
-from optproto._errors import Problem, report
+from optproto._documents.reader import Reader
+from optproto._documents.record import Finding, Record
+from optproto._documents.settings import Setting, settings
+from optproto._errors import OptionsError, Problem, report
 from optproto._model import Schema
 from optproto._paths import ancestors
 from optproto._validate import findings
@@ -29,16 +30,36 @@ class Layers:
         self._message = options.to_proto()
         self._records.append(Record(file, merges=False))
 
-    def apply(self, document: object, file: str | None = None) -> None:
-        record = read_document(self.schema, self._message, document, file, self._ignore_unknown)
+    def apply(
+        self,
+        document: object,
+        file: str | None = None,
+        *,
+        is_whole: bool = False,
+        line_names: Sequence[str] = (),
+    ) -> Record:
+        record = Record(file, True, line_names)
+        Reader(self.schema, record, self._ignore_unknown, is_whole).read(self._message, document)
         self._records.append(record)
         if record.findings:
             self._has_findings = True
+        return record
+
+    def try_out(self, document: object) -> Record:
+        """What `apply` would record. Nothing changes."""
+        record = Record(None)
+        Reader(self.schema, record, False, False).read(self._message.__deepcopy__(), document)
+        return record
+
+    def add_doubts(self, doubts: Iterable[Problem]) -> None:
+        """Doubts about the last layer, which are reported with the rest."""
+        self._records[-1].findings += map(Finding, doubts)
+        self._has_findings |= bool(self._records[-1].findings)
 
     def finish(self, *, validate: bool) -> Any:
         """The options, with their defaults. Raises with the problems of every layer."""
         if self.schema.is_recursive:
-            self.schema.check_depth(self._message)
+            self.schema.kind.check_depth(self._message)
         if self.schema.has_defaults:
             self.schema.fill_defaults(self._message)
         options = self._cls._wrap(self._message)
@@ -46,7 +67,15 @@ class Layers:
             report(self._findings(options, validate))
         elif validate and (found := findings(options)):
             report(self.locate(found))
+        if validate:
+            try:
+                options._run_own_validate()
+            except OptionsError as error:
+                raise type(error)(self.locate(error.problems)) from None
         return options
+
+    def settings(self) -> list[Setting]:
+        return list(settings(self.schema, self._message, Origins(self._records).top))
 
     def locate(self, problems: Iterable[Problem]) -> list[Problem]:
         """The problems, each at the file and line that set its value."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from optproto._documents.record import Place, Record
+from optproto._documents.record import Place, Record, Reset
 from optproto._errors import Problem
 from optproto._paths import steps_of
 from optproto._syntax import line_of
@@ -17,28 +17,28 @@ class Origin(NamedTuple):
     line: int | None
 
 
-class _Node:
+class Node:
     """One path: who named it last, and who last replaced all that is under it."""
 
-    __slots__ = ("inner", "named", "replaced")
+    __slots__ = ("inner", "is_reset", "named", "replaced")
 
     def __init__(self, named: Origin, replaced: Origin | None) -> None:
-        self.named, self.replaced = named, replaced
-        self.inner: dict[str, _Node] = {}
+        self.named, self.replaced, self.is_reset = named, replaced, False
+        self.inner: dict[str, Node] = {}
 
 
 class Origins:
     """The layers' records, laid over each other as their values were."""
 
     def __init__(self, records: Iterable[Record]) -> None:
-        self._top = _Node(Origin(0, None, None), None)
+        self.top = Node(Origin(0, None, None), None)
         for layer, record in enumerate(records):
             origin = Origin(layer, record.file, None)
-            self._top = _overlay(self._top, record.top, origin, not record.top.merges)
+            self.top = _overlay(self.top, record, record.top, origin, not record.top.merges)
 
-    def _nodes(self, steps: list[str]) -> list[_Node]:
+    def _nodes(self, steps: list[str]) -> list[Node]:
         """The nodes from the top down, as far as any layer named the steps."""
-        nodes = [self._top]
+        nodes = [self.top]
         for step in steps:
             if step not in nodes[-1].inner:
                 break
@@ -59,13 +59,16 @@ class Origins:
         return any(node.replaced and node.replaced.layer > layer for node in nodes)
 
 
-def _overlay(node: _Node | None, place: Place | None, origin: Origin, replaces: bool) -> _Node:
+def _overlay(
+    node: Node | None, record: Record, place: Place | None, origin: Origin, replaces: bool
+) -> Node:
     if node is None or replaces:
-        node = _Node(origin, origin if replaces else None)
-    node.named = origin
+        node = Node(origin, origin if replaces else None)
+    node.named, node.is_reset = origin, isinstance(place, Reset) and not place.keys
     if place:
-        for step, key in place.keys.items():
-            inner, at_key = place.inner.get(step), Origin(origin.layer, origin.file, line_of(key))
+        for step in place.keys | place.inner:
+            inner, line = place.inner.get(step), line_of(place.keys.get(step))
+            at_key = Origin(origin.layer, *record.source_of(line)) if line else origin
             is_whole = replaces or inner is None or not inner.merges
-            node.inner[step] = _overlay(node.inner.get(step), inner, at_key, is_whole)
+            node.inner[step] = _overlay(node.inner.get(step), record, inner, at_key, is_whole)
     return node

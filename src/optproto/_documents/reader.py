@@ -1,6 +1,7 @@
 """The one converter from documents to a message. It reads by field type and reports all it can.
 
-Its methods take the `Place` that holds a value, and the value's step from there.
+Its methods take the `Place` that holds a value, and the value's step from there. `level` is that
+of the message that holds it.
 """
 
 from __future__ import annotations
@@ -11,105 +12,96 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from optproto._documents.record import Finding, Place, Record
+from optproto._documents.keys import Edits, meant_by, split_index, split_key
+from optproto._documents.record import GivenUpError, Place, Record, UnknownKey
 from optproto._documents.shorthand import as_items, read_whole
-from optproto._errors import MAX_PROBLEMS, Doubt, OptionsError, OutOfBoundsError, Problem, capped
+from optproto._errors import OptionsError, Problem, UnknownNameError
 from optproto._limits import MAX_LEVELS, TOO_DEEP
-from optproto._model import Field, ListField, MapField, MessageField, Schema
+from optproto._model import AnyKind, BytesKind, Field, Kind, ListField, MapField, Schema, TextKind
 from optproto._paths import path_step
-from optproto._syntax import Inherited, Pairs, Text, Valueless, line_of, pairs_of, text_at
-from optproto._wording import closest, show
-
-
-def read_document(
-    schema: Schema, message: Message, document: object, file: str | None, ignore_unknown: bool
-) -> Record:
-    """Merges `document` into `message`."""
-    reader = _Reader(Record(file), ignore_unknown)
-    try:
-        if (pairs := pairs_of(document)) is None:
-            error = OptionsError(f"expected a mapping of fields, got {show(document)}")
-            reader.refuse(error, reader.record.top, "", document)
-        else:
-            reader.fields(schema, message, pairs, reader.record.top, 1)
-    except _GivenUpError as stop:
-        raise OptionsError(stop.args[0]) from None
-    return reader.record
-
-
-class _GivenUpError(Exception):
-    """Ends the reading at once. It is no OptionsError, so that no step on the way records it."""
-
-
-class _Edits(Pairs):
-    """The rest of some dotted keys. They change single fields, even of an atomic message."""
-
-    __slots__ = ()
-
-    def only_reset(self) -> bool:
-        return all(value is None for _, value in self.pairs)
+from optproto._syntax import (
+    Assigned,
+    Fields,
+    Inherited,
+    Pairs,
+    Unquoted,
+    Valueless,
+    line_of,
+    pairs_of,
+)
+from optproto._wording import fold, show
 
 
 @cache
-def _plain_scalars(schema: Schema) -> dict[str, tuple[str, Callable[[Any], Any]]]:
-    """The name and the reader of each scalar field outside any oneof, by its keys."""
-    fields = schema.spellings.items()
-    return {key: (f.name, f.kind.read) for key, f in fields if f.is_scalar and not f.oneof}
+def _plain_scalars(schema: Schema) -> dict[str, tuple[str, Callable[[Any], Any], Any]]:
+    """For the keys of most scalar fields: the field's name, and its kind's `read` and `doubt`."""
+    return {
+        key: (field.name, field.kind.read, field.kind.doubt)
+        for key, field in schema.spellings.items()
+        if field.is_scalar and not field.oneof and not isinstance(field.kind, BytesKind)
+    }
 
 
-class _Reader:
-    def __init__(self, record: Record, ignore_unknown: bool) -> None:
-        self.record = record
-        self.ignore_unknown = ignore_unknown
+class Reader:
+    """Merges one document into a message.
+
+    With `is_whole` the document is no layer, and means what the same values would on the wire.
+    """
+
+    __slots__ = ("ignore_unknown", "is_whole", "record", "top")
+
+    def __init__(self, top: Schema, record: Record, ignore_unknown: bool, is_whole: bool) -> None:
+        self.top, self.record = top, record
+        self.ignore_unknown, self.is_whole = ignore_unknown, is_whole
+
+    def read(self, message: Message, document: object) -> None:
+        schema, place = self.top, self.record.top
+        try:
+            if self.is_whole and schema.kind is not schema:
+                self.message(schema.kind, message, document, place, "", 0)
+            elif (pairs := pairs_of(document)) is None:
+                raise OptionsError(f"expected a mapping of fields, got {show(document)}")
+            else:
+                self.fields(schema, message, pairs, place, 1)
+        except OptionsError as error:
+            self.record.refuse(error, place, "", document)
+        except GivenUpError as stop:
+            raise OptionsError(stop.args[0]) from None
 
     def refuse(self, error: OptionsError, place: Place, step: str, node: object) -> None:
-        record, path = self.record, place.path_to(step)
-        record.failed.append(path)
-        fixable = path if isinstance(error, OutOfBoundsError) else None
-        for problem in error.under(path).problems:
-            located = problem._replace(file=record.file, line=line_of(node))
-            record.findings.append(Finding(located, fixable))
-        if len(record.findings) > MAX_PROBLEMS:
-            raise _GivenUpError(capped([finding.problem for finding in record.findings]))
+        if not (self.ignore_unknown and isinstance(error, UnknownNameError)):
+            self.record.refuse(error, place, step, node)
 
-    def doubt(self, message: str, place: Place, step: str, node: object) -> None:
-        doubt = Doubt(place.path_to(step), message, self.record.file, line_of(node))
-        self.record.findings.append(Finding(doubt))
+    def too_deep(self) -> GivenUpError:
+        return GivenUpError([Problem("", TOO_DEEP, self.record.file)])
 
-    def is_repeat(self, place: Place, step: str, key: object) -> bool:
-        """Records that `key` names `step`. If another key already did, that is a problem."""
-        if step not in place.keys:
-            place.keys[step] = key
-            return False
-        if not isinstance(key, Inherited):
-            first = line_of(place.keys[step])
-            error = OptionsError(f"given twice (first on line {first})" if first else "given twice")
-            self.refuse(error, place, step, key)
-        return True
+    # Messages.
 
     def fields(
         self, schema: Schema, message: Message, pairs: Iterable[Any], place: Place, level: int
     ) -> None:
         if level > MAX_LEVELS:
-            raise _GivenUpError([Problem("", TOO_DEEP, self.record.file)])
+            raise self.too_deep()
         keys, scalars = place.keys, _plain_scalars(schema)
-        edits: dict[Field, _Edits] = {}
+        edits: dict[Field, Edits] = {}
         chosen: dict[str, Field] = {}  # The member of each oneof that this mapping sets.
         for key, value in pairs:
             scalar = scalars.get(key)
             if scalar and value is not None:  # Fast path: a scalar field outside any oneof.
-                name, read = scalar
+                name, read, doubt = scalar
                 if name not in keys:
                     keys[name] = key
                     try:
                         setattr(message, name, read(value))
                     except OptionsError as error:
                         self.refuse(error, place, name, key)
+                    if doubt and isinstance(value, Unquoted):
+                        self.record.doubt(doubt(value), place, name, key)
                     continue
             field = schema.find(key) if isinstance(key, str) else None
             if field is None:
                 self.other_key(schema, key, value, place, edits)
-            elif not self.is_repeat(place, field.name, key):
+            elif not self.record.is_repeat(place, field.name, key):
                 self.field(field, message, key, value, place, level, chosen)
         # Dotted keys come last, so that `a.b` refines `a` in either order.
         for field, edit in edits.items():
@@ -121,34 +113,40 @@ class _Reader:
                 self.field(field, message, edit, edit, place, level, chosen)
 
     def other_key(
-        self, schema: Schema, key: Any, value: Any, place: Place, edits: dict[Field, _Edits]
+        self, schema: Schema, key: Any, value: Any, place: Place, edits: dict[Field, Edits]
     ) -> None:
         """A key that is not just a field's name: a dotted one, the type, or an unknown one."""
-        name, dot, rest = key.partition(".") if isinstance(key, str) else (show(key), "", "")
+        name, rest = split_key(key) if isinstance(key, str) else (show(key), "")
         if not place.steps and key in ("@type", "$schema"):
             if key == "@type" and not (isinstance(value, str) and schema.is_named(value)):
                 message = f"expected {schema.short_name}, got {show(value)}"
-                raise _GivenUpError([Problem(key, message, self.record.file, line_of(key))])
-            self.is_repeat(place, key, key)
-        elif (field := schema.find(name.partition("[")[0])) is None:
-            if not self.ignore_unknown:
-                meant = closest(name, ["@type"] if name.startswith("@") else schema.fields)
-                hint = schema.key_hint and schema.key_hint(name)
-                hint = hint or (f"; did you mean {meant}?" if meant else "")
-                self.refuse(OptionsError("unknown field" + hint), place, path_step(name), key)
-                self.record.failed += [place.path_to(meant)] if meant else []
-        elif dot and "[" not in name and isinstance(field, (MessageField, MapField)):
-            # A dotted key that YAML's `<<` brought in yields to a field that is written out.
-            written = place.keys.get(field.name, key)
-            if isinstance(written, Inherited) or not isinstance(key, Inherited):
-                edit = edits.setdefault(field, _Edits([], line_of(key)))
-                edit.pairs.append((_rest_of(key, rest), value))
-        else:
-            cause = (
-                "takes its keys after a dot" if isinstance(field, MapField) else "is set as a whole"
-            )
+                raise GivenUpError([Problem(key, message, self.record.file, line_of(key))])
+            self.record.is_repeat(place, key, key)
+        elif (field := schema.find(name)) is None or not rest:
+            self.unknown_key(schema, key, name if rest and name else key, place)
+        elif field.is_scalar or (rest[0] == "[" and not _holds_a_list(field)):
+            cause = "takes its keys after a dot" if isinstance(field, MapField) else "is one value"
             error = OptionsError(f"{cause}, so {show(key)} cannot reach into it")
             self.refuse(error, place, field.name, key)
+        # A dotted key that YAML's `<<` brought in yields to a field that is written out.
+        elif not isinstance(key, Inherited) or isinstance(
+            place.keys.get(field.name, key), Inherited
+        ):
+            edits.setdefault(field, Edits([], line_of(key))).add(key, rest, value)
+
+    def unknown_key(self, schema: Schema, key: object, name: object, place: Place) -> None:
+        text, step = name if isinstance(name, str) else show(name), path_step(name)
+        if fitting := [each for each in schema.fields if fold(each) == fold(text)]:
+            self.refuse(OptionsError(f"could be {' or '.join(fitting)}"), place, step, key)
+        elif not self.ignore_unknown:
+            meant, is_from_top = meant_by(text, schema, self.top)
+            hint = f"; did you mean {meant}{', at the top' * is_from_top}?" if meant else ""
+            hint = (schema.key_hint and schema.key_hint(text)) or hint
+            self.refuse(OptionsError("unknown field" + hint), place, step, key)
+            depth = 0 if is_from_top else len(place.steps)
+            self.record.unknown_keys.append(UnknownKey(key, depth, meant))
+            if meant:  # So that it is not reported as missing too.
+                self.record.failed.append(meant if is_from_top else place.path_to(meant))
 
     def field(
         self,
@@ -160,94 +158,244 @@ class _Reader:
         level: int,
         chosen: dict[str, Field],
     ) -> None:
-        name = field.name
-        if value is None:
+        name, is_container = field.name, isinstance(field, (ListField, MapField))
+        if value is None and (is_container or not field.kind.takes_null):
             is_section = not field.is_scalar and field.default is None
             if isinstance(key, Valueless) and is_section and field.is_set(message):
                 drops = "has nothing under it, which drops what earlier layers set"
-                self.doubt(drops + "; write null or {}", place, name, key)
+                self.record.doubt(drops + "; write null or {}", place, name, key)
             field.set(message, None)
+            place.note_reset(name)
             return
         try:
+            if type(value) is Assigned:
+                kind = None if isinstance(field, MapField) else field.kind
+                value = value.resolve(kind, isinstance(field, ListField))
             if field.oneof:
                 field.claim_oneof(chosen)
-            if isinstance(field, MessageField):
-                self.message(field.schema, getattr(message, name), value, place, name, level)
-            elif isinstance(field, ListField):
-                self.list(field, message, value, place, level)
-            elif isinstance(field, MapField):
-                self.map(field, message, value, place, level)
+                if (before := message.WhichOneof(field.oneof)) not in (None, name):
+                    place.note_reset(str(before))
+            if is_container:
+                self.container(field, message, value, place, name, level)
+            elif field.schema:
+                self.message(field.kind, getattr(message, name), value, place, name, level)
             else:
-                setattr(message, name, field.kind.read(value))
+                setattr(message, name, self.value(field.kind, value, place, name))
         except OptionsError as error:
             self.refuse(error, place, name, key)
 
+    def value(self, kind: Kind, value: Any, place: Place, step: str) -> Any:
+        """The raw form of a value that is read as a whole."""
+        raw = read_whole(kind, value) if isinstance(kind, Schema) else kind.read(value)
+        if kind.doubt and isinstance(value, Unquoted):
+            self.record.doubt(kind.doubt(value), place, step, value)
+        return raw
+
     def message(
-        self, schema: Schema, message: Message, value: Any, place: Place, step: str, level: int
+        self, kind: Any, message: Message, value: Any, place: Place, step: str, level: int
     ) -> None:
         pairs = value.pairs if type(value) is Pairs else pairs_of(value)
         if pairs is None:
-            message.CopyFrom(read_whole(schema, value))
+            message.CopyFrom(self.value(kind, value, place, step))
             return
-        merges = not schema.is_atomic or isinstance(value, _Edits)
+        merges = not kind.is_atomic or type(value) is Edits
         if not merges:
             message.Clear()
         message.SetInParent()
-        self.fields(schema, message, pairs, place.enter(step, merges), level + 1)
+        if kind is kind.schema:
+            self.fields(kind, message, pairs, place.enter(step, merges), level + 1)
+        elif isinstance(kind, AnyKind) and (type(value) is not Fields or _type_in(pairs)):
+            self.packed(kind, message, value, place, step, level)
+        elif kind.reads_fields or type(value) is Fields:
+            self.fields(kind.schema, message, pairs, place.enter(step, merges), level + 1)
+            if (
+                kind.has_rules
+                and (problem := kind.problem_in(message))
+                and type(problem) is Problem
+            ):
+                raise OptionsError([problem])
+        else:
+            self.plain_data(kind, message, value, place, step, level)
 
-    def list(
-        self, field: ListField, message: Message, value: Any, outer: Place, level: int
+    # Well-known types that a layer merges into.
+
+    def plain_data(
+        self, kind: Any, message: Any, value: Any, place: Place, step: str, level: int
     ) -> None:
-        items = as_items(field, value)
-        if not items:
+        is_edit = type(value) is Edits
+        if kind.takes_null and not (is_edit and kind.as_container(message)):
+            message.struct_value.SetInParent()
+        field, holder = kind.as_container(message)
+        if isinstance(field, ListField) and not is_edit:
+            raise kind.unexpected(value)
+        if level >= MAX_LEVELS:
+            raise self.too_deep()
+        self.container(field, holder, value, place, step, level + 1 + (holder is not message))
+
+    def packed(
+        self, kind: AnyKind, message: Any, value: Any, outer: Place, step: str, level: int
+    ) -> None:
+        pairs = list(pairs_of(value) or ())
+        held, type_url = kind.unpack(message), message.type_url
+        schema = held and held[0]
+        if named := _type_in(pairs):
+            key, name = named
+            if not isinstance(name, str) or not (schema := kind.type_named(name.strip())):
+                shown = name.rpartition("/")[2][:200] if isinstance(name, str) else show(name)
+                unknown = f"unknown type {shown!r}; import the module that defines it (--import)"
+                raise OptionsError([Problem("@type", unknown, line=line_of(key))])
+            type_url = name.strip() if "/" in name else schema.type_url
+        elif not schema:
+            if pairs:
+                raise OptionsError(kind.why_closed(message) or 'needs an "@type"')
+            return
+        inner = held[1] if held and held[0] is schema else schema.message_class()
+        place = outer.enter(step, merges=bool(held and held[0] is schema))
+        for key, _ in pairs:
+            if key == "@type":
+                self.record.is_repeat(place, "@type", key)
+        rest = [pair for pair in pairs if pair[0] != "@type"]
+        if schema.kind is schema or type(value) is Fields or [k for k, _ in rest] != ["value"]:
+            self.fields(schema, inner, rest, place, level + 1)
+        elif level >= MAX_LEVELS:
+            raise self.too_deep()
+        else:  # A well-known type stands under the key "value", in its own form.
+            place.keys["value"], item = rest[0]
+            is_nested = isinstance(schema.kind, AnyKind)
+            item = _resolved(item, schema.kind)
+            self.message(schema.kind, inner, item, place, "value", level + is_nested)
+        message.CopyFrom(kind.pack(str(type_url), inner))
+
+    # Lists and maps.
+
+    def container(
+        self, field: Any, message: Message, value: Any, outer: Place, step: str, level: int
+    ) -> None:
+        if isinstance(field, MapField):
+            self.entries(field, message, value, outer.enter(step, merges=True), level)
+        elif type(value) is Edits:
+            self.edit_items(field, message, value, outer, step, level)
+        else:
+            self.items(field, message, value, outer, step, level)
+
+    def items(
+        self, field: ListField, message: Message, value: Any, outer: Place, name: str, level: int
+    ) -> None:
+        items, kind = as_items(field, value), field.kind
+        if not items and not self.is_whole:
             field.check_may_be_empty()
+        if (
+            isinstance(value, str)
+            and "," in value
+            and isinstance(kind, TextKind)
+            and not kind.split
+        ):
+            several = ", ".join(item.strip() for item in value[:200].split(","))
+            doubt = f"is read as one item; for several, write [{several}]"
+            self.record.doubt(doubt, outer, name, outer.keys[name])
         message.ClearField(field.name)
-        stored, place = getattr(message, field.name), outer.enter(field.name, merges=False)
+        stored, place = getattr(message, field.name), outer.enter(name, merges=False)
         for index, item in enumerate(items):
             step = f"[{index}]"
-            place.keys[step] = value if item is None else item
+            place.keys[step] = item
             try:
                 if field.schema:
-                    self.message(field.schema, stored.add(), item, place, step, level)
+                    self.message(kind, stored.add(), item, place, step, level)
                 else:
-                    stored.append(field.kind.read(item))
+                    stored.append(self.value(kind, item, place, step))
             except OptionsError as error:
-                self.refuse(error, place, step, place.keys[step])
+                nodes = (item, value, outer.keys[name])
+                self.refuse(error, place, step, next(filter(line_of, nodes), None))
                 self.record.failed.append(place.path_to())
 
-    def map(self, field: MapField, message: Message, value: Any, outer: Place, level: int) -> None:
-        pairs = pairs_of(value)
+    def edit_items(
+        self, field: ListField, message: Message, edits: Edits, outer: Place, name: str, level: int
+    ) -> None:
+        if not field.is_set(message):
+            field.set(message, None)  # The default's item can be changed too.
+        stored, place = getattr(message, field.name), outer.enter(name, merges=True)
+        for key, item in edits.pairs:
+            try:
+                index, rest = split_index(key, len(stored))
+                if item is None and not rest and not field.kind.takes_null:
+                    raise OptionsError("an item cannot be null; to remove one, set the whole list")
+            except OptionsError as error:
+                self.refuse(error, outer, name, key)
+            else:
+                self.part(field, stored, index, f"[{index}]", key, rest, item, place, level)
+
+    def entries(
+        self, field: MapField, message: Message, value: Any, place: Place, level: int
+    ) -> None:
+        pairs, kind = pairs_of(value), field.kind
         if pairs is None:
             raise OptionsError(f"expected a mapping, got {show(value)}")
-        stored, place = getattr(message, field.name), outer.enter(field.name, merges=True)
+        stored, is_edit = getattr(message, field.name), type(value) is Edits
+        # Where a value has no parts, a dot belongs to the key.
+        has_parts = kind is kind.schema or not kind.is_atomic
+        separators = ".[" if kind.takes_null else "." * has_parts
         for key, item in pairs:
-            node = key
-            if isinstance(value, _Edits) and field.schema and "." in key:
-                key, _, rest = key.partition(".")
-                item = _Edits([(_rest_of(node, rest), item)], line_of(node))
+            name, rest = split_key(key, separators) if is_edit else (key, "")
             try:
-                raw_key = field.key_kind.read(key)
-                step = path_step(raw_key)
-                if isinstance(item, _Edits):
-                    _note_edit(place, step, item)
-                elif self.is_repeat(place, step, key):
-                    continue
-                if item is None:
-                    stored.pop(raw_key, None)
-                elif field.schema:
-                    is_idle = type(item) is _Edits and item.only_reset() and raw_key not in stored
-                    entry = field.schema.message_class() if is_idle else stored[raw_key]
-                    self.message(field.schema, entry, item, place, step, level)
-                else:
-                    stored[raw_key] = field.kind.read(item)
+                raw_key = field.key_kind.read(name)
             except OptionsError as error:
-                self.refuse(error, place, path_step(key), node)
+                self.refuse(error, place, path_step(name), key)
+                continue
+            step = path_step(raw_key)
+            # In plain data null is a value, so there only a dotted key can remove an entry.
+            if item is not None or (kind.takes_null and not is_edit):
+                self.part(field, stored, raw_key, step, key, rest, item, place, level)
+            elif rest:
+                # Nothing is created, but the key is checked.
+                entries = stored if raw_key in stored else getattr(type(message)(), field.name)
+                self.part(field, entries, raw_key, step, key, rest, item, place, level)
+            elif not self.record.is_repeat(place, step, key):
+                stored.pop(raw_key, None)
+                place.note_reset(step)
+
+    def part(
+        self,
+        field: Field,
+        stored: Any,
+        index: Any,
+        step: str,
+        key: Any,
+        rest: str,
+        item: Any,
+        place: Place,
+        level: int,
+    ) -> None:
+        """One item of a list or one entry of a map. `rest` is the part of `key` that goes on."""
+        try:
+            if rest and not field.schema:
+                raise OptionsError(f"is one value, so {show(str(key))} cannot reach into it")
+            if rest:
+                item = Edits([], line_of(key)).add(key, rest, item)
+                _note_edit(place, step, item)
+            elif self.record.is_repeat(place, step, key):
+                return
+            item = _resolved(item, field.kind)
+            if field.schema:
+                self.message(field.kind, stored[index], item, place, step, level)
+            else:
+                stored[index] = self.value(field.kind, item, place, step)
+        except OptionsError as error:
+            self.refuse(error, place, step, key)
 
 
-def _note_edit(place: Place, step: str, edit: _Edits) -> None:
+def _resolved(value: Any, kind: Kind) -> Any:
+    return value.resolve(kind, False) if type(value) is Assigned else value
+
+
+def _holds_a_list(field: Field) -> bool:
+    is_data = not field.kind.is_atomic and field.kind is not field.schema
+    return isinstance(field, ListField) or (is_data and not isinstance(field, MapField))
+
+
+def _type_in(pairs: Iterable[tuple[Any, Any]]) -> tuple[Any, Any] | None:
+    return next((pair for pair in pairs if pair[0] == "@type"), None)
+
+
+def _note_edit(place: Place, step: str, edit: Edits) -> None:
     if place.keys.setdefault(step, edit) is not edit:
         place.enter(step, merges=False)  # If this layer replaced the value, that still holds.
-
-
-def _rest_of(key: str, rest: str) -> Text:
-    return text_at(rest, line_of(key), type(key) if isinstance(key, Text) else Text)

@@ -1,9 +1,11 @@
 """Files: one module for each format, and loading and saving on top of them."""
 
-from optproto._formats.assignments import assign
+from optproto._formats.assignments import assign, split_assignment
 from optproto._formats.loading import (
     Source,
+    add_settings,
     common_type,
+    explain,
     file_sources,
     layers_of,
     load,
@@ -11,4 +13,4 @@ from optproto._formats.loading import (
     parse_all,
 )
 from optproto._formats.saving import as_file, dumps, save
-from optproto._formats.table import SUFFIXES
+from optproto._formats.table import SUFFIXES, format_by_suffix

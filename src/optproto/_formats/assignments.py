@@ -1,68 +1,127 @@
-"""What the VALUE of `--set PATH=VALUE` means. The field decides, so that text stays text."""
+"""PATH=VALUE, from `--set` or the environment. The field decides what VALUE means."""
 
 from __future__ import annotations
 
+import os
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 from optproto._documents import Layers
-from optproto._errors import OptionsError, Problem
-from optproto._formats.loading import Source, layers_of, parse_all
-from optproto._model import BytesKind, Field, Kind, ListField, MapField, Schema
-from optproto._syntax import Unquoted, read_file
+from optproto._errors import Doubt, OptionsError
+from optproto._model import AnyKind, BytesKind, Kind, Schema, WrapperKind
+from optproto._paths import QUOTED, whole_step
+from optproto._syntax import Assigned, Items, Pairs, Text, read_file, text_at
 from optproto._wording import show
 
-_FLAG = "--set"
+FLAG = "--set"
+# Reads the options in a file, given their class if the field says it.
+ReadOptions = Callable[[str, Any], object]
 
 
-def assign(layers: Layers, path: str, text: str) -> None:
-    field, kind = _target(layers.schema, path)
-    if isinstance(kind, (Schema, BytesKind)) and text.startswith("@"):
-        layers.apply({path: _from_file(kind, text[1:])}, text[1:])
-        return
-    is_one_scalar = kind and not isinstance(kind, Schema) and not isinstance(field, ListField)
+def split_assignment(text: str) -> tuple[str, str]:
+    if not isinstance(text, str):
+        raise TypeError(f"expected PATH=VALUE as text, got {type(text).__name__}")
+    # A quoted step may hold an equals sign.
+    path = re.match(rf"(?:[^=]*?\.(?:{QUOTED})(?=[.\[=]))?[^=]*", text)
+    if not path or not path[0].strip() or path.end() == len(text):
+        raise OptionsError(f"expected PATH=VALUE, got {show(text)}").in_file(FLAG)
+    return path[0].strip(), text[path.end() + 1 :]
+
+
+def assign(layers: Layers, path: str, text: str, read_options: ReadOptions | None = None) -> None:
+    """Applies one assignment as a layer. With `read_options`, VALUE may be @FILE."""
+    files: list[str] = []
+
+    def from_file(kind: Kind, file: str) -> object:
+        assert read_options
+        files.append(file)
+        if isinstance(kind, BytesKind):
+            return read_file(file)
+        return read_options(file, kind.cls if isinstance(kind, Schema) else None)
+
+    record = layers.apply({path: _value(text, None, from_file if read_options else None)}, FLAG)
+    record.file = files[0] if files else FLAG
+    names = (
+        [] if text.startswith(("[", "{")) else re.findall(r",\s*(\w[\w-]*)[^\s,=]{0,200}=", text)
+    )
+    if any(map(layers.schema.find, names)):
+        advice = "all after the first = is the value; give each field a --set of its own"
+        layers.add_doubts([Doubt(path, advice, FLAG)])
+
+
+def assign_environment(layers: Layers, prefix: str) -> None:
+    """Applies the variables that start with `prefix`, as one layer."""
+    if not isinstance(prefix, str):
+        raise TypeError(f"env_prefix: expected text, got {type(prefix).__name__}")
+    if not prefix:
+        raise OptionsError("env_prefix cannot be empty: PATH or HOME would then set a field")
+    names = sorted(name for name in os.environ if name.startswith(prefix))
+    steps = [name.removeprefix(prefix).split("__") for name in names]
+    # Each variable counts as a line of the layer.
+    pairs = {
+        line: (
+            text_at(".".join(map(whole_step, steps[line - 1])), line, _Variable),
+            _value(os.environ[name], line, None),
+        )
+        for line, name in enumerate(names, 1)
+    }
+    # An unknown variable is left out whole, so that it does not even make a message present.
+    doubts = []
+    for key, depth, meant in layers.try_out(Pairs([*pairs.values()])).unknown_keys:
+        if isinstance(key, _Variable) and key.line and pairs.pop(key.line, None):
+            known = [*steps[key.line - 1][:depth], (meant or "").upper().replace(".", "__")]
+            hint = f"; did you mean {prefix}{'__'.join(known)}?" if meant else ""
+            doubts.append(Doubt("", "names no field, and is left out" + hint, names[key.line - 1]))
+    if pairs or doubts:
+        layers.apply(Pairs([*pairs.values()]), prefix + "*", line_names=names)
+        layers.add_doubts(doubts)
+
+
+class _Variable(Text):
+    """A key that is a variable's name, and not a key inside a variable's value."""
+
+    __slots__ = ()
+
+
+def _value(text: str, line: int | None, from_file: Any) -> Assigned | None:
     if text == "null":
-        value: object = None
-    elif text.lstrip().startswith(("[", "{")) and not (is_one_scalar or _is_short_form(kind, text)):
-        value = _from_yaml(path, text)
-    else:
-        value = Unquoted(text)
-    layers.apply({path: value}, _FLAG)
+        return None
+    value = Assigned(text)
+    value.line, value.resolve = line, partial(_resolve, value, from_file)
+    return value
 
 
-def _target(schema: Schema, path: str) -> tuple[Field | None, Kind | None]:
-    """The field at `path`, and the kind of its values. A whole map, or a bad path, has no kind."""
-    steps = path.split(".")[::-1]
-    while field := schema.find(steps.pop()):
-        if isinstance(field, MapField):
-            if not steps:
-                return field, None
-            steps.pop()
-        if not steps or not field.schema:
-            return field, field.kind
-        schema = field.schema
-    return None, None
+def _resolve(text: Assigned, from_file: Any, kind: Kind | None, is_list: bool) -> object:
+    if from_file and isinstance(kind, (Schema, AnyKind, BytesKind)) and text.startswith("@"):
+        return from_file(kind, text[1:])
+    is_one_scalar = kind and not is_list and (not kind.schema or isinstance(kind, WrapperKind))
+    if is_one_scalar or not text.lstrip().startswith(("[", "{")) or _is_short_form(kind, text):
+        return text
+    from optproto._formats.yaml_document import parse_yaml
 
-
-def _from_file(kind: Kind, file: str) -> object:
-    if not isinstance(kind, Schema):
-        return read_file(file)
-    return layers_of(parse_all([Source(file)]), kind.cls).finish(validate=False)
+    try:
+        return _on_line(parse_yaml(text), text.line)
+    except OptionsError as error:
+        raise OptionsError(f"{show(str(text))}: {error.problems[0].message}") from None
 
 
 def _is_short_form(kind: Kind | None, text: str) -> bool:
-    """Tensil's shapes look like YAML lists, in which a blank size would be lost."""
-    form = kind.short_form if isinstance(kind, Schema) else None
-    if not (kind and form and form.from_text):
+    """A short form may look like a YAML list, in which a blank size would be lost."""
+    if not (isinstance(kind, Schema) and kind.short_form and kind.short_form.from_text):
         return False
     try:
-        return all(map(kind.check, form.split(text) if form.split else [text]))
+        return all(map(kind.check, kind.split(text) if kind.split else [text]))
     except OptionsError:
         return False
 
 
-def _from_yaml(path: str, text: str) -> object:
-    from optproto._formats.yaml_document import parse_yaml
-
-    try:
-        return parse_yaml(text)
-    except OptionsError as error:
-        message = f"{show(text)}: {error.problems[0].message}"
-        raise OptionsError([Problem(path, message, _FLAG)]) from None
+def _on_line(node: Any, line: int | None) -> Any:
+    """A value's own lines mean nothing to whoever typed it."""
+    if isinstance(node, (Text, Items, Pairs)):
+        node.line = line
+    if isinstance(node, (Items, Pairs, tuple)):
+        for inner in node.pairs if isinstance(node, Pairs) else node:
+            _on_line(inner, line)
+    return node

@@ -25,6 +25,8 @@ class Parsed(NamedTuple):
 class Format(Protocol):
     def read(self, data: str | bytes, file: str | None) -> Parsed: ...
     def write(self, options: Options) -> str | bytes: ...
+    def write_standard(self, options: Options) -> str:
+        """Only JSON and YAML have this."""
 
 
 def layer(document: object) -> Parsed:

@@ -6,6 +6,7 @@ import json
 
 from optproto._formats.interface import Parsed, layer
 from optproto._limits import check_nesting
+from optproto._model import TextKind
 from optproto._options import Options
 from optproto._syntax import parse_json, to_text
 
@@ -17,7 +18,15 @@ def read(data: str | bytes, file: str | None) -> Parsed:
 
 def write(options: Options) -> str:
     schema = options._schema
-    document = {"@type": schema.type_url, **schema.to_protojson(options._pb)}
-    text = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+    return _text({"@type": schema.type_url, **schema.to_protojson(options._pb)})
+
+
+def write_standard(options: Options) -> str:
+    return _text(options._schema.to_protojson(options._pb))
+
+
+def _text(document: object) -> str:
+    # Only a string that is not UTF-8 reaches `default`, which refuses it.
+    text = json.dumps(document, indent=2, ensure_ascii=False, default=TextKind().to_plain) + "\n"
     check_nesting(text)
     return text

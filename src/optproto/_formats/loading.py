@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar, cast, overload
 
-from optproto._documents import Layers
+from google.protobuf.message import Message
+
+from optproto._documents import Layers, Setting
 from optproto._errors import OptionsError, Problem, report
+from optproto._formats.assignments import assign, assign_environment, split_assignment
 from optproto._formats.interface import Parsed
 from optproto._formats.table import LAYER_FORMATS, format_by_suffix, format_of, module_for
 from optproto._options import Options, require_mapping
@@ -16,6 +19,7 @@ from optproto._type_names import resolve_type
 from optproto._wording import show
 
 _O = TypeVar("_O", bound=Options)
+_Type = type[Options] | type[Message] | str | None
 
 
 class Source(NamedTuple):
@@ -31,6 +35,8 @@ def load(
     *paths: str | os.PathLike[str],
     type: type[_O],
     format: str | None = None,
+    env_prefix: str | None = None,
+    assignments: Iterable[str] = (),
     overrides: Mapping[str, Any] | None = None,
     validate: bool = True,
     ignore_unknown: bool = False,
@@ -38,30 +44,80 @@ def load(
 @overload
 def load(
     *paths: str | os.PathLike[str],
-    type: str | None = None,
+    type: type[Message] | str | None = None,
     format: str | None = None,
+    env_prefix: str | None = None,
+    assignments: Iterable[str] = (),
     overrides: Mapping[str, Any] | None = None,
     validate: bool = True,
     ignore_unknown: bool = False,
 ) -> Options: ...
 def load(
     *paths: str | os.PathLike[str],
-    type: type[Options] | str | None = None,
+    type: _Type = None,
     format: str | None = None,
+    env_prefix: str | None = None,
+    assignments: Iterable[str] = (),
     overrides: Mapping[str, Any] | None = None,
     validate: bool = True,
     ignore_unknown: bool = False,
 ) -> Options:
-    """Read options from files, each laid over those before it, and `overrides` over them all.
+    """Read options from files, each laid over those before it.
 
-    The first file has any format; later ones are JSON, YAML or TOML. Only the result is validated.
-    Raises OptionsError with every problem, each naming the file that set the value.
+    Over the files go the variables that start with `env_prefix`, then `assignments` such as
+    "arch.array_size=16", then `overrides`. The first file has any format; later ones are JSON, YAML
+    or TOML. Only the result is validated.
+
+    Raises OptionsError with every problem, each naming the file or variable that set the value.
     """
-    sources = file_sources([*map(os.fsdecode, paths)], format)
-    layers = layers_of(parse_all(sources), type, ignore_unknown)
+    files = parse_all(file_sources([*map(os.fsdecode, paths)], format))
+    layers = layers_of(files, type, ignore_unknown)
+    add_settings(layers, env_prefix, assignments, overrides)
+    return cast(Options, layers.finish(validate=validate))
+
+
+def explain(
+    *paths: str | os.PathLike[str],
+    type: _Type = None,
+    format: str | None = None,
+    env_prefix: str | None = None,
+    assignments: Iterable[str] = (),
+    overrides: Mapping[str, Any] | None = None,
+    validate: bool = True,
+    ignore_unknown: bool = False,
+) -> list[Setting]:
+    """Load as `load` does, and list each value that a layer set, with who set it last.
+
+    An entry has a `path`, a `value`, a `file` (or the variable or flag) and a `line`.
+    """
+    files = parse_all(file_sources([*map(os.fsdecode, paths)], format))
+    layers = layers_of(files, type, ignore_unknown)
+    add_settings(layers, env_prefix, assignments, overrides)
+    layers.finish(validate=validate)
+    return layers.settings()
+
+
+def add_settings(
+    layers: Layers,
+    env_prefix: str | None,
+    assignments: Iterable[str],
+    overrides: Mapping[str, Any] | None = None,
+    *,
+    may_read_files: bool = False,
+) -> None:
+    """The layers that go over the files."""
+    if env_prefix is not None:
+        assign_environment(layers, env_prefix)
+    if isinstance(assignments, (str, Mapping)):
+        raise TypeError("assignments: expected a list of PATH=VALUE")
+    for assignment in assignments or ():  # argparse gives None for a flag that was not passed.
+        assign(layers, *split_assignment(assignment), _read_options if may_read_files else None)
     if overrides is not None:
         layers.apply(require_mapping(overrides), "overrides")
-    return cast(Options, layers.finish(validate=validate))
+
+
+def _read_options(file: str, type: _Type) -> object:
+    return layers_of(parse_all([Source(file)]), type).finish(validate=False)
 
 
 @overload
@@ -78,7 +134,7 @@ def loads(
     data: str | bytes,
     format: str,
     *,
-    type: str | None = None,
+    type: type[Message] | str | None = None,
     validate: bool = True,
     ignore_unknown: bool = False,
 ) -> Options: ...
@@ -86,7 +142,7 @@ def loads(
     data: str | bytes,
     format: str,
     *,
-    type: type[Options] | str | None = None,
+    type: _Type = None,
     validate: bool = True,
     ignore_unknown: bool = False,
 ) -> Options:
@@ -108,6 +164,8 @@ def parse_all(sources: Sequence[Source]) -> list[tuple[str | None, Parsed]]:
     problems: list[Problem] = []
     for position, (name, format, data) in enumerate(sources):
         try:
+            if format is None and not format_by_suffix(name or "") and os.path.isdir(name or ""):
+                raise OptionsError("is a folder; name the files in it")
             format = format_of(name or "") if format is None else format
             module = module_for(format)
             if position and format not in LAYER_FORMATS:
@@ -124,7 +182,7 @@ def parse_all(sources: Sequence[Source]) -> list[tuple[str | None, Parsed]]:
 
 def layers_of(
     files: Sequence[tuple[str | None, Parsed]],
-    type: type[Options] | str | None,
+    type: _Type,
     ignore_unknown: bool = False,
 ) -> Layers:
     layers = Layers(common_type(files, type), ignore_unknown=ignore_unknown)
@@ -140,9 +198,7 @@ def layers_of(
     return layers
 
 
-def common_type(
-    files: Sequence[tuple[str | None, Parsed]], type: type[Options] | str | None
-) -> type[Options]:
+def common_type(files: Sequence[tuple[str | None, Parsed]], type: _Type) -> type[Options]:
     """The class that the caller and every file agree on."""
     cls = None if type is None else resolve_type(type)
     for name, (type_name, _) in files:

@@ -13,5 +13,5 @@ def read(data: str | bytes, file: str | None) -> Parsed:
 
 def write(options: Options) -> bytes:
     # Sorts maps, so that the same options give the same file from run to run.
-    data: bytes = options._pb.SerializeToString(deterministic=True)
+    data: bytes = options._pb.SerializePartialToString(deterministic=True)
     return data

@@ -14,7 +14,7 @@ SUFFIXES = {
     "json": (".json",),
     "yaml": (".yaml", ".yml"),
     "toml": (".toml",),
-    "text": (".txtpb", ".textproto", ".pbtxt"),
+    "text": (".txtpb", ".textproto", ".pbtxt", ".prototxt"),
     "binpb": (".binpb",),
     "pb": (".pb",),
     "hex": (".hex",),
@@ -23,6 +23,8 @@ SUFFIXES = {
 }
 # The others hold whole values, in which false, 0 and an empty list look like "not mentioned".
 LAYER_FORMATS = ("json", "yaml", "toml")
+STANDARD_FORMATS = ("json", "yaml")
+NAMING_FORMATS = ("json", "yaml", "toml", "text", "binpb")  # Their files say which type they hold.
 WIRE_FORMATS = ("binpb", "pb", "hex")
 
 

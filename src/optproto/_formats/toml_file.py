@@ -11,7 +11,7 @@ from optproto._errors import OptionsError
 from optproto._formats.interface import Parsed, layer, typed_dict
 from optproto._limits import MAX_LEVELS, TOO_DEEP, check_nesting, structure_of
 from optproto._options import Options
-from optproto._syntax import Unquoted, syntax_error, to_text
+from optproto._syntax import Numeral, syntax_error, to_text
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -27,17 +27,26 @@ _STRINGS_AND_COMMENTS = (
 def read(data: str | bytes, file: str | None) -> Parsed:
     text = to_text(data)
     check_nesting(text, _STRINGS_AND_COMMENTS)
-    # tomllib takes quadratic time and memory over one long dotted key.
-    if b"." * MAX_LEVELS in structure_of(text, _STRINGS_AND_COMMENTS).translate(None, _KEY_BYTES):
-        raise OptionsError(TOO_DEEP)
+    _check_key_depth(structure_of(text, _STRINGS_AND_COMMENTS).translate(None, _KEY_BYTES))
     try:
-        document = tomllib.loads(text, parse_float=Unquoted)
+        document = tomllib.loads(text, parse_float=Numeral)
     except tomllib.TOMLDecodeError as error:
         raise _explained(text, str(error)) from None
     except ValueError:
         raise OptionsError("holds a number with thousands of digits") from None
     # Typed by a person, as in YAML, and so not to be taken for ProtoJSON's enum numbers.
-    return layer(_map_integers(document, lambda n: Unquoted(n) if n.bit_length() <= 64 else n))
+    return layer(_map_integers(document, lambda n: Numeral(n) if n.bit_length() <= 64 else n))
+
+
+def _check_key_depth(structure: bytes) -> None:
+    """Refuses deep keys before tomllib, which is slow, and quadratic in one key's length."""
+    if b"." * MAX_LEVELS in structure:
+        raise OptionsError(TOO_DEEP)
+    if b"." * (MAX_LEVELS // 2 - 1) in structure:  # A header and a key under it add up.
+        _, *parts = re.split(rb"(?m)^\[\[?(\.*)\]\]?\r?$", structure)
+        for header, body in zip(parts[::2], parts[1::2], strict=True):
+            if b"." * (MAX_LEVELS - 1 - len(header)) + b"=" in body:
+                raise OptionsError(TOO_DEEP)
 
 
 def _explained(text: str, report: str) -> OptionsError:
@@ -64,7 +73,14 @@ def _map_integers(value: Any, convert: Callable[[int], object], level: int = 1) 
     if isinstance(value, (dict, list)) and level > MAX_LEVELS:
         raise OptionsError(TOO_DEEP)
     if isinstance(value, dict):
-        return {str(key): _map_integers(item, convert, level + 1) for key, item in value.items()}
+        return {
+            str(key).lower() if isinstance(key, bool) else str(key): _map_integers(
+                item, convert, level + 1
+            )
+            for key, item in value.items()
+        }
     if isinstance(value, list):
         return [_map_integers(item, convert, level + 1) for item in value]
+    if value is None:
+        raise OptionsError("TOML has no null; use JSON or YAML")
     return convert(value) if type(value) is int else value

@@ -1,13 +1,16 @@
 """The type model: schemas, their fields, and the kinds of value that fields hold."""
 
+from optproto._model.annotations import python_module_of, rules_of
 from optproto._model.builder import check_oneofs
-from optproto._model.catalog import Catalog, rules_of
+from optproto._model.catalog import Catalog
 from optproto._model.compat import DECODE_ERRORS, container, is_repeated
 from optproto._model.enums import EnumKind, OptionsEnum
 from optproto._model.fields import Field, ListField, MapField, MessageField
 from optproto._model.forms import EnumForm, ShortForm, TextForm
 from optproto._model.kind import Json, Kind, NamedKind
+from optproto._model.names import OPTIONS_MEMBERS
 from optproto._model.scalars import BoolKind, FloatKind, IntKind
 from optproto._model.schema import Schema
 from optproto._model.text import BytesKind, TextKind
+from optproto._model.well_known import AnyKind, WellKnownKind, WrapperKind
 from optproto._model.writer import stated

@@ -5,19 +5,30 @@ from __future__ import annotations
 import threading
 from typing import Any
 
+from google.protobuf import descriptor_pool
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
 
+from optproto._errors import OptionsError
 from optproto._limits import MAX_LEVELS
+from optproto._model.annotations import (
+    NO_RULES,
+    bounded,
+    check_aliases,
+    check_default,
+    check_enum_aliases,
+    has_buf_rules,
+    rules_of,
+)
 from optproto._model.compat import is_repeated
 from optproto._model.enums import EnumKind
 from optproto._model.fields import Field, ListField, MapField, MessageField
-from optproto._model.forms import form_of
+from optproto._model.forms import built_in_name, family_of, form_of
 from optproto._model.kind import Binder, Kind
 from optproto._model.names import field_names
 from optproto._model.scalars import BoolKind, FloatKind, IntKind
-from optproto._model.schema import Schema
+from optproto._model.schema import CopiedSchema, Schema
 from optproto._model.text import BytesKind, TextKind
-from optproto.v1 import annotations_pb2
+from optproto._model.well_known import KINDS, AnyKind, WrapperKind
 from optproto.v1.annotations_pb2 import FieldRules
 
 _INTEGERS = {
@@ -27,89 +38,151 @@ _INTEGERS = {
     FieldDescriptor.CPPTYPE_UINT64: (64, False),
 }
 _FLOATS = {FieldDescriptor.CPPTYPE_FLOAT: 32, FieldDescriptor.CPPTYPE_DOUBLE: 64}
-_NO_RULES = FieldRules()
-
-
-def rules_of(field: Any) -> FieldRules:
-    return field.GetOptions().Extensions[annotations_pb2.field] if field.has_options else _NO_RULES
 
 
 class Catalog:
     def __init__(self, binder: Binder) -> None:
-        self._binder = binder
-        self._kinds: dict[Any, Any] = {}
+        self.binder = binder
+        self.kinds: dict[Any, Any] = {}
         self._lock = threading.Lock()
 
     def kind_of(self, descriptor: Any) -> Any:
-        """The `Schema` of a message's descriptor, or the `EnumKind` of an enum's."""
+        """The `Schema` of a message's descriptor, or the `EnumKind` of an enum's.
+
+        Raises OptionsError if it, or a type that it can hold, misuses an annotation.
+        """
         # Building may import a family, so it holds no lock. If it loses a race, it starts over.
-        while descriptor not in self._kinds:
-            built = _Batch(self._kinds, self._binder).build(descriptor)
+        while descriptor not in self.kinds:
+            built = _Batch(self).build(descriptor)
             with self._lock:
-                if self._kinds.keys().isdisjoint(built):
-                    self._kinds.update(built)
-        return self._kinds[descriptor]
+                if self.kinds.keys().isdisjoint(built):
+                    self.kinds.update(built)
+        return self.kinds[descriptor]
+
+    def find(self, pool: Any, type_name: str) -> Schema | None:
+        """The type in `pool` with this full name or URL, or else a built-in type."""
+        descriptor = _message_in(pool, type_name.rpartition("/")[2])
+        if descriptor is None and (name := built_in_name(type_name)):
+            descriptor = _message_in(descriptor_pool.Default(), name)
+        return self.kind_of(descriptor) if descriptor else None
+
+
+def _message_in(pool: Any, name: str) -> Any:
+    try:
+        return pool.FindMessageTypeByName(name) if name.replace(".", "_").isidentifier() else None
+    except KeyError:
+        return None
 
 
 class _Batch:
     """Builds a type, and every new type that it can hold. They may refer to each other."""
 
-    def __init__(self, known: dict[Any, Any], binder: Binder) -> None:
-        self._known, self._binder = known, binder
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
         self._new: dict[Any, Any] = {}
         self._schemas: list[Schema] = []
 
     def build(self, descriptor: Any) -> dict[Any, Any]:
         self._named(descriptor)
         for schema in self._schemas:  # It grows as fields name more types.
-            descriptors = list(schema.descriptor.fields)
-            names = field_names([field.name for field in descriptors])
-            fields = list(map(self._field, descriptors, names))
-            schema.by_descriptor = dict(zip(descriptors, fields, strict=True))
-            schema.fields = {field.name: field for field in fields}
-            schema.nested = [field for field in fields if field.schema]
-            schema.has_defaults = any(field.default is not None for field in fields)
+            self._add_fields(schema)
         while any([*map(_take_from_children, reversed(self._schemas))]):
             pass
         return self._new
 
     def _named(self, descriptor: Any) -> Any:
-        kind = self._new.get(descriptor) or self._known.get(descriptor)
+        kind = self._new.get(descriptor) or self._catalog.kinds.get(descriptor)
         if kind is None:
-            make = Schema if isinstance(descriptor, Descriptor) else EnumKind
-            kind = self._new[descriptor] = make(descriptor, self._binder)
-            self._schemas += [kind] if isinstance(kind, Schema) else []
+            is_message = isinstance(descriptor, Descriptor)
+            kind = self._new[descriptor] = (self._schema if is_message else self._enum)(descriptor)
         return kind
+
+    def _enum(self, descriptor: Any) -> EnumKind:
+        kind = EnumKind(descriptor, self._catalog.binder)
+        if not kind.family:  # A test checks the built-in types, which saves each import the time.
+            check_enum_aliases(kind)
+        return kind
+
+    def _schema(self, descriptor: Any) -> Schema:
+        is_copy = family_of(descriptor) and descriptor.file.pool is not descriptor_pool.Default()
+        schema = (CopiedSchema if is_copy else Schema)(descriptor, self._catalog.binder)
+        self._schemas.append(schema)
+        make = KINDS.get(schema.full_name)
+        if make is AnyKind:
+            schema.kind = AnyKind(schema, self._catalog.find)
+        elif make is WrapperKind:
+            schema.kind = WrapperKind(schema, _scalar(descriptor.fields[0]))
+        elif make:
+            schema.kind = make(schema)
+        return schema
+
+    def _add_fields(self, schema: Schema) -> None:
+        descriptors = list(schema.descriptor.fields)
+        names = field_names([field.name for field in descriptors])
+        for descriptor, python_name in zip(descriptors, names, strict=True):
+            try:
+                field = self._field(descriptor, python_name)
+            except OptionsError as error:
+                is_placed = error.problems[0].path
+                raise (error if is_placed else error.under(descriptor.full_name)) from None
+            schema.by_descriptor[descriptor] = schema.fields[field.name] = field
+        fields = schema.fields.values()
+        if any(field.rules.aliases for field in fields if field.rules is not NO_RULES):
+            check_aliases(schema.descriptor)
+        schema.nested = [field for field in fields if field.schema]
+        schema.has_defaults = any(field.default is not None for field in fields)
+        schema.is_open = isinstance(schema.kind, AnyKind) or bool(
+            schema.descriptor.extension_ranges
+        )
+        schema.has_buf_rules = not schema.family and has_buf_rules(schema.descriptor)
 
     def _field(self, descriptor: Any, python_name: str) -> Field:
         rules, entry = rules_of(descriptor), descriptor.message_type
-        if entry and entry.GetOptions().map_entry:
-            key, value = entry.fields
-            field = MapField(descriptor, python_name, rules, self._kind(value, rules))
-            field.key_kind = self._kind(key, _NO_RULES)
+        is_map = bool(entry and entry.has_options and entry.GetOptions().map_entry)
+        kind = self._kind(entry.fields[1] if is_map else descriptor, rules)
+        if rules is not NO_RULES and rules.HasField("default"):
+            check_default(descriptor, rules, kind, is_map)
+        if is_map:
+            field = MapField(descriptor, python_name, rules, kind)
+            field.key_kind = _scalar(entry.fields[0])
             return field
         make = ListField if is_repeated(descriptor) else MessageField if entry else Field
-        return make(descriptor, python_name, rules, self._kind(descriptor, rules))
+        return make(descriptor, python_name, rules, kind)
 
     def _kind(self, descriptor: Any, rules: FieldRules) -> Kind:
-        if named := descriptor.message_type or descriptor.enum_type:
-            return self._named(named)  # type: ignore[no-any-return]
-        if descriptor.cpp_type in _INTEGERS:
-            low = rules.min if rules.HasField("min") else None
-            high = rules.max if rules.HasField("max") else None
-            return IntKind(*_INTEGERS[descriptor.cpp_type], low, high)
-        if descriptor.cpp_type in _FLOATS:
-            return FloatKind(_FLOATS[descriptor.cpp_type])
-        if descriptor.type == FieldDescriptor.TYPE_STRING:
-            return TextKind(form_of(descriptor))
-        return BoolKind() if descriptor.type == FieldDescriptor.TYPE_BOOL else BytesKind()
+        kind: Kind
+        if descriptor.message_type:
+            kind = self._named(descriptor.message_type).kind
+        else:
+            kind = (
+                self._named(descriptor.enum_type) if descriptor.enum_type else _scalar(descriptor)
+            )
+        if rules is NO_RULES:
+            return kind
+        if isinstance(kind, WrapperKind):
+            return WrapperKind(kind.schema, bounded(kind.scalar, rules))
+        return bounded(kind, rules)
+
+
+def _scalar(descriptor: Any) -> Kind:
+    if descriptor.cpp_type in _INTEGERS:
+        return IntKind(*_INTEGERS[descriptor.cpp_type])
+    if descriptor.cpp_type in _FLOATS:
+        return FloatKind(_FLOATS[descriptor.cpp_type])
+    if descriptor.type == FieldDescriptor.TYPE_STRING:
+        return TextKind(form_of(descriptor))
+    return BoolKind() if descriptor.type == FieldDescriptor.TYPE_BOOL else BytesKind()
 
 
 def _take_from_children(schema: Schema) -> bool:
     """Updates what depends on the types that `schema` holds. True if anything changed."""
-    children = [field.schema for field in schema.nested]
-    before = schema.height, schema.has_defaults
-    schema.height = min(1 + max((child.height for child in children), default=0), MAX_LEVELS + 1)
-    schema.is_recursive = schema.height > MAX_LEVELS
-    schema.has_defaults |= any(child.has_defaults for child in children)
-    return before != (schema.height, schema.has_defaults)
+    before = schema.height, schema.has_defaults, schema.is_open, schema.has_buf_rules
+    height = MAX_LEVELS + 1 if isinstance(schema.kind, AnyKind) else 1
+    for field in schema.nested:
+        child = field.schema
+        height = max(height, min(child.height + 1, MAX_LEVELS + 1))
+        schema.has_defaults |= child.has_defaults
+        schema.is_open |= child.is_open
+        schema.has_buf_rules |= child.has_buf_rules
+    schema.height, schema.is_recursive = height, height > MAX_LEVELS
+    return before != (height, schema.has_defaults, schema.is_open, schema.has_buf_rules)

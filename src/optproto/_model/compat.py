@@ -20,6 +20,12 @@ def is_repeated(field: Any) -> bool:
     return bool(field.label == FieldDescriptor.LABEL_REPEATED)
 
 
+def is_required(field: Any) -> bool:
+    if hasattr(field, "is_required"):
+        return bool(field.is_required)
+    return bool(field.label == FieldDescriptor.LABEL_REQUIRED)
+
+
 def _listed_container(message: Message, name: str) -> Any:
     return next((value for field, value in message.ListFields() if field.name == name), ())
 

@@ -7,11 +7,12 @@ import re
 from functools import cached_property
 from typing import Any, TypeVar
 
-from optproto._errors import OptionsError
+from optproto._errors import OptionsError, UnknownNameError
 from optproto._model.forms import EnumForm, family_of, form_of
 from optproto._model.kind import Binder, Json, NamedKind
 from optproto._model.names import member_names
 from optproto._model.scalars import IntKind, from_numpy
+from optproto._syntax import Unquoted
 from optproto._wording import by_spelling, did_you_mean, fold, show
 from optproto.v1 import annotations_pb2
 
@@ -21,7 +22,10 @@ _MOST_NAMES_LISTED = 10
 
 
 class OptionsEnum(enum.IntEnum):
-    """An enum that keeps a number it does not know, under the name UNRECOGNIZED."""
+    """An enum that keeps a number it does not know, under the name UNRECOGNIZED.
+
+    Called with text, it reads that as a config file does.
+    """
 
     _value_: int
     _kind: EnumKind
@@ -33,6 +37,8 @@ class OptionsEnum(enum.IntEnum):
 
     @classmethod
     def _missing_(cls: type[_E], value: object) -> _E | None:
+        if isinstance(value, str):
+            return cls(cls._kind.read(Unquoted(value)))
         # Zero is a member, or means unspecified, which reads as None.
         if type(value) is not int or value == 0 or not _NUMBER.low <= value <= _NUMBER.high:
             return None
@@ -52,6 +58,26 @@ class OptionsEnum(enum.IntEnum):
 
     def __hash__(self) -> int:
         return hash(self._value_)
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: object, handler: object) -> Any:
+        from optproto._pydantic import field_type
+
+        def read(value: object) -> OptionsEnum:
+            if (member := cls._kind.to_python(cls._kind.read(value))) is None:
+                raise cls._kind.unexpected(value)
+            return cls(member)
+
+        return field_type(read, lambda member: cls._kind.to_plain(int(member)))
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core_schema: object, handler: object) -> Json:
+        return cls._kind.json_schema(standard=False)
+
+    def __deepcopy__(self: _E, memo: object = None) -> _E:
+        return self
+
+    __copy__ = __deepcopy__
 
     def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
         return self._kind.binder.reduce(self._kind, type(self), self._value_)
@@ -77,6 +103,9 @@ class EnumKind(NamedKind):
         super().__init__(descriptor, binder, family_of(descriptor))
         self.form: EnumForm = form_of(descriptor) or EnumForm()
         self.expected = f"{descriptor.name} or its name"
+        # A closed enum, as in proto2, cannot hold a number that it does not know.
+        self.is_closed: bool = descriptor.is_closed
+        self.takes_null = self.full_name == "google.protobuf.NullValue"
         self.values: dict[str, int] = {value.name: value.number for value in descriptor.values}
         python_names = member_names(descriptor.name, self.values, self.form.prefix)
         # The members of the Python class. Of several names for one number, the first is its own.
@@ -125,8 +154,9 @@ class EnumKind(NamedKind):
 
     def check(self, value: Any) -> int:
         if isinstance(value, OptionsEnum) and value._kind.full_name == self.full_name:
-            self.classes.add(type(value))
-            return value._value_
+            if not self.is_closed:
+                self.classes.add(type(value))
+            return self._storable(value._value_)
         if "true" in self.aliases and isinstance(truth := from_numpy(value), bool):
             return self.aliases[show(truth)]
         if not isinstance(value, str):
@@ -136,7 +166,13 @@ class EnumKind(NamedKind):
         if number is None:
             number = self.numbers.get(fold(value))
         if number not in self.names:
-            raise OptionsError(f"unknown {self.descriptor.name} {show(value)}{self._hint(value)}")
+            hint = self._hint(value)
+            raise UnknownNameError(f"unknown {self.descriptor.name} {show(value)}{hint}")
+        return number
+
+    def _storable(self, number: int) -> int:
+        if self.is_closed and number not in self.proto_names:
+            raise OptionsError(f"{number} is not a {self.descriptor.name}")
         return number
 
     def _hint(self, value: str) -> str:
@@ -150,7 +186,7 @@ class EnumKind(NamedKind):
         if isinstance(value, str) and (number := self.numbers.get(value)) is not None:
             return number  # ProtoJSON may name the unspecified value; a setter may not.
         if type(value) is int:
-            return _NUMBER.read(value)
+            return self._storable(_NUMBER.read(value))
         if isinstance(value, str) and re.fullmatch(r"\s*-?\d+\s*", value):
             number = _NUMBER.read(value)
             # Such an enum is numbered from 1, unlike its runtime's, so a number is ambiguous.
@@ -158,16 +194,21 @@ class EnumKind(NamedKind):
                 raise OptionsError(
                     f"write a name, not {number}: the runtime numbers them otherwise"
                 )
-            return number
+            return self._storable(number)
+        if value is None and self.takes_null:
+            return 0
         return super().read(value)
 
     def to_plain(self, raw: int) -> str | int:
         return self.names.get(raw, raw)
 
-    def to_protojson(self, raw: int) -> str | int:
-        return self.proto_names.get(raw, raw)
+    def to_protojson(self, raw: int) -> str | int | None:
+        return None if self.takes_null else self.proto_names.get(raw, raw)
 
-    def json_schema(self) -> Json:
+    def json_schema(self, standard: bool) -> Json:
+        if standard:
+            return {"enum": [None] if self.takes_null else [*self.values]}
         names = [*self.names.values(), *map(str.lower, self.names.values()), *self.aliases]
         booleans = [True, False] if "true" in self.aliases else []
-        return {"enum": [*dict.fromkeys([*names, *self.values]), *booleans]}
+        numbers = [] if self.family else [*self.proto_names]
+        return {"enum": [*dict.fromkeys([*names, *self.values]), *booleans, *numbers]}

@@ -6,13 +6,13 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from operator import attrgetter
-from types import MappingProxyType
 from typing import Any
 
 from google.protobuf.message import Message
 
 from optproto._errors import OptionsError
-from optproto._model.compat import container
+from optproto._model.compat import container, is_required
+from optproto._model.frozen import FrozenMap
 from optproto._model.kind import Kind
 from optproto._model.text import TextKind
 from optproto._paths import path_step
@@ -32,12 +32,19 @@ class Field:
         self.kind = kind
         self.schema = kind.schema
         self.is_scalar = type(self) is Field
-        self.required = rules.required
+        # Whether its setter also takes a function, which edits the message that is there.
+        self.takes_function = kind is kind.schema and type(self) is MessageField
+        self.required = rules.required or is_required(descriptor)
         self.has_presence: bool = descriptor.has_presence
         oneof = descriptor.containing_oneof
         # protobuf puts an `optional` field into a oneof of its own.
         self.oneof: str | None = oneof.name if oneof and len(oneof.fields) > 1 else None
-        self.unset_is_none = oneof is not None and not rules.HasField("default")
+        self.raw_when_unset = descriptor.default_value if self.is_scalar else None
+        # proto2's own kind of default, which is read but never written in.
+        self.has_declared_default: bool = self.is_scalar and descriptor.has_default_value
+        has_default = rules.HasField("default") or self.has_declared_default
+        reads_as_empty = kind is kind.schema and oneof is None
+        self.unset_is_none = self.has_presence and not has_default and not reads_as_empty
         self.zero_is_unset: bool = getattr(kind, "zero_is_unset", False)
         # From a setter's argument to the field's raw value.
         self.check: Callable[[Any], Any] = getattr(self, "_check_all", kind.check)
@@ -70,13 +77,13 @@ class Field:
         raw = attrgetter("_pb." + name)
         if not self.unset_is_none:
             return raw if self.kind.raw_is_python else lambda options: to_python(raw(options))
-        is_raw = self.kind.raw_is_python
+        is_raw, unset = self.kind.raw_is_python, self.raw_when_unset
 
         def get_or_none(options: Any) -> Any:
             message = options._pb
             value = getattr(message, name)
-            # Only a zero needs the second call into protobuf.
-            if value or message.HasField(name):
+            # Only what an unset field would give needs the second call into protobuf.
+            if value != unset or message.HasField(name):
                 return value if is_raw else to_python(value)
             return None
 
@@ -86,22 +93,25 @@ class Field:
         """Check a setter's argument and store it. None resets the field."""
         try:
             raw = self.default if value is None else self.check(value)
-        except OptionsError as error:
-            raise error.under(self.name) from None
-        except TypeError as error:
-            raise TypeError(f"{self.name}: {error}") from None
+        except (OptionsError, TypeError) as error:
+            raise self.blame(error) from None
         if raw is None:
             message.ClearField(self.name)
         else:
             self.store(message, raw)
+
+    def blame(self, error: OptionsError | TypeError) -> Exception:
+        """The same error, naming this field."""
+        if isinstance(error, OptionsError):
+            return error.under(self.name)
+        return TypeError(f"{self.python_name}: {error}")
 
     def store(self, message: Message, raw: Any) -> None:
         setattr(message, self.name, raw)
 
     def items(self, message: Message) -> Iterable[tuple[str, Any]]:
         """The path and raw form of each value that is there."""
-        raw = getattr(message, self.name)
-        return ((self.name, raw),) if raw or self.is_set(message) else ()
+        return ((self.name, getattr(message, self.name)),) if self.is_set(message) else ()
 
     def values(self, message: Message) -> Iterable[Any]:
         """The same values, in any order. Subclasses do this without building the paths."""
@@ -133,8 +143,8 @@ class MessageField(Field):
     def values(self, message: Message) -> Iterable[Any]:
         return (getattr(message, self.name),) if message.HasField(self.name) else ()
 
-    def items(self, message: Message) -> Iterable[tuple[str, Any]]:
-        return ((self.name, getattr(message, self.name)),) if message.HasField(self.name) else ()
+    def is_set(self, message: Message) -> bool:
+        return message.HasField(self.name)
 
     def store(self, message: Message, raw: Any) -> None:
         getattr(message, self.name).CopyFrom(raw)
@@ -163,15 +173,19 @@ class ListField(Field):
             if not (isinstance(self.kind, TextKind) and self.kind.is_enum_member(value)):
                 raise TypeError(f"expected a list, got {type(value).__name__}")
             value = [value]
+        items = self._check_each(value, 0)
+        if not items:
+            self.check_may_be_empty()
+        return items
+
+    def _check_each(self, given: Iterable[Any], first_index: int) -> list[Any]:
         items: list[Any] = []
         check = self.kind.check
-        for item in value:
+        for item in given:
             try:
                 items.append(check(item))
             except OptionsError as error:
-                raise error.under(f"[{len(items)}]") from None
-        if not items:
-            self.check_may_be_empty()
+                raise error.under(f"[{first_index + len(items)}]") from None
         return items
 
     def check_may_be_empty(self) -> None:
@@ -182,12 +196,22 @@ class ListField(Field):
 
     def store(self, message: Message, raw: Any) -> None:
         message.ClearField(self.name)
+        self.extend(message, raw)
+
+    def extend(self, message: Message, raw: list[Any]) -> None:
         items = getattr(message, self.name)
         if self.schema:
             for item in raw:
                 items.add().CopyFrom(item)  # `extend` would encode and decode each one.
         else:
             items.extend(raw)
+
+    def add(self, message: Message, items: tuple[Any, ...]) -> None:
+        """Check more items and append them. Those that are there stay exactly as they are."""
+        try:
+            self.extend(message, self._check_each(items, len(getattr(message, self.name))))
+        except (OptionsError, TypeError) as error:
+            raise self.blame(error) from None
 
     def values(self, message: Message) -> Iterable[Any]:
         return container(message, self.name) or ()
@@ -212,7 +236,7 @@ class MapField(Field):
 
     @cached_property
     def get(self) -> Callable[[Any], Any]:
-        return lambda options: MappingProxyType(
+        return lambda options: FrozenMap(
             self.convert(container(options._pb, self.name), self.kind.to_python)
         )
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib
 from collections.abc import Callable
-from functools import cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 
@@ -81,6 +81,19 @@ def family_of(descriptor: Any) -> str | None:
     return None if _forms(package) is None else package.split(".")[1]
 
 
+def built_in_name(type_name: str) -> str | None:
+    """The full name that a name may have among the built-in types. It imports that family alone.
+
+    In a type URL, only a full name counts: runtimes have messages with our short names.
+    """
+    _, slash, name = type_name.rpartition("/")
+    if not slash and not name.startswith("optproto."):
+        name = "optproto." + name.replace(".", ".v1.", 1)
+    package = ".".join(name.split(".")[:3])
+    is_module = package.replace(".", "").isalnum() and package.isascii()
+    return name if is_module and _forms(package) is not None else None
+
+
 def form_of(descriptor: Any, suffix: str = "") -> Any:
     """The form of a message, an enum or a field, or None.
 
@@ -90,7 +103,7 @@ def form_of(descriptor: Any, suffix: str = "") -> Any:
     return (_forms(package) or {}).get(descriptor.full_name.removeprefix(package + ".") + suffix)
 
 
-@cache
+@lru_cache(maxsize=256)
 def _forms(package: str) -> Any:
     home, _, version = package.rpartition(".")
     if version != "v1" or home.rpartition(".")[0] != "optproto":

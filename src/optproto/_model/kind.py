@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NoReturn, Protocol
 
-from optproto._errors import OptionsError
+from optproto._errors import OptionsError, Problem
 from optproto._wording import show
 
 Json = dict[str, Any]
@@ -18,6 +18,7 @@ class Kind:
     # Completes "expected ...".
     expected: str
     # For generated signatures. Names are written with their module, and a proto type's as <name>.
+    # <raw name> is protobuf's own class for it.
     python_type: str
     other_argument_types: tuple[str, ...] = ()
     # Whether a value from the wire can be wrong, so that `validate()` must look at it.
@@ -32,6 +33,12 @@ class Kind:
     classes: set[type]
     # In a document, splits one text that is given for a whole list of these.
     split: Callable[[str], list[str]] | None = None
+    # For unquoted text that reads well but may be a slip, gives the warning.
+    doubt: Callable[[str], str | None] | None = None
+    # Whether it is one value, which a later layer replaces and does not merge into.
+    is_atomic = True
+    # Whether null in a document is a value of this kind, and not a reset.
+    takes_null = False
 
     def check(self, value: Any) -> Any:
         """The raw form of a setter's argument. Raises TypeError or OptionsError."""
@@ -44,16 +51,32 @@ class Kind:
         except TypeError:
             raise self.unexpected(value) from None
 
-    def problem_in(self, raw: Any) -> str | None:
+    def problem_in(self, raw: Any) -> Problem | None:
         """What is wrong with a value that came off the wire, where nothing checked it."""
         try:
             self.check(raw)
         except OptionsError as error:
-            return str(error)
+            return error.problems[0]
+        return None
+
+    def opened(self, raw: Any) -> tuple[Kind, Any]:
+        """The value itself, or for an `Any` what it holds."""
+        return self, raw
+
+    def check_depth(self, raw: Any, level: int = 1) -> None:
+        """For a message at `level`: raises if anything in it lies past the limit."""
+        self.schema.check_depth(raw, level)
+
+    def as_container(self, raw: Any) -> tuple[Any, Any] | None:
+        """For plain data that is a mapping or a list: the field with its parts, and its message."""
         return None
 
     def to_python(self, raw: Any) -> Any:
         return raw
+
+    def to_shown(self, raw: Any) -> Any:
+        """The value in `repr` and `diff`. Unlike `to_python`, it loses nothing and never raises."""
+        return self.to_python(raw)
 
     def to_plain(self, raw: Any) -> Any:
         """The value in `to_dict`, YAML and TOML."""
@@ -66,7 +89,8 @@ class Kind:
         """The value's part of a fingerprint."""
         return b"%d" % raw
 
-    def json_schema(self) -> Json:
+    def json_schema(self, standard: bool) -> Json:
+        """What config files may hold, or if `standard`, what ProtoJSON writes."""
         raise NotImplementedError
 
     def unexpected(self, value: object) -> OptionsError:

@@ -9,7 +9,7 @@ import re
 import struct
 from typing import Any
 
-from optproto._errors import OptionsError, OutOfBoundsError
+from optproto._errors import Doubt, OptionsError, OutOfBoundsError, Problem
 from optproto._model.kind import Json, Kind
 from optproto._syntax import Unquoted
 from optproto._wording import show
@@ -24,7 +24,8 @@ _TRUTH = {
 
 
 def from_numpy(value: Any) -> Any:
-    return value.item() if type(value).__module__ == "numpy" and value.shape == () else value
+    is_scalar = type(value).__module__ == "numpy" and getattr(value, "shape", None) == ()
+    return value.item() if is_scalar else value
 
 
 def _is_number(value: object, kinds: type | tuple[type, ...]) -> bool:
@@ -59,7 +60,7 @@ class BoolKind(Kind):
             return _TRUTH[value.strip().lower()]
         return super().read(value)
 
-    def json_schema(self) -> Json:
+    def json_schema(self, standard: bool) -> Json:
         return {"type": "boolean"}
 
 
@@ -120,7 +121,7 @@ class IntKind(Kind):
     def to_protojson(self, raw: int) -> int | str:
         return str(raw) if self.is_wide else raw
 
-    def json_schema(self) -> Json:
+    def json_schema(self, standard: bool) -> Json:
         number = {"type": "integer", "minimum": self.low, "maximum": self.high}
         # ProtoJSON quotes 64-bit numbers. A pattern can check their sign, but not their size.
         digits = "[1-9][0-9]*" if self.low > 0 else "[0-9]+" if self.low == 0 else "-?[0-9]+"
@@ -135,7 +136,9 @@ class FloatKind(Kind):
 
     def __init__(self, bits: int) -> None:
         self.name = "float" if bits == 32 else "double"
-        self.is_wide = bits == 64
+        self.is_wide = self.raw_is_python = bits == 64
+        if self.is_wide:
+            self.fast_test = "type({value}) is float and {value} == {value}"  # NaN fails this.
 
     def check(self, value: Any) -> float:
         number = from_numpy(value)
@@ -149,10 +152,15 @@ class FloatKind(Kind):
             raise OptionsError("NaN is not allowed")
         if number and not stored:
             raise OptionsError(f"{show(number)} is too small for a {self.name}; it would be 0")
-        return stored + 0.0  # Turns -0.0, on whose equality the backends disagree, into 0.0.
+        return stored
 
     def read(self, value: Any) -> Any:
-        return super().read(self._parse(value) if isinstance(value, str) else value)
+        number = self._parse(value) if isinstance(value, str) else value
+        # A NaN may come from the wire and be written out, so it must read back.
+        return number if type(number) is float and math.isnan(number) else super().read(number)
+
+    def problem_in(self, raw: float) -> Problem | None:
+        return Doubt("", "is NaN, not a number") if math.isnan(raw) else None
 
     def _parse(self, value: str) -> float:
         text = _number_text(value)
@@ -190,8 +198,8 @@ class FloatKind(Kind):
             return b"7ff8000000000000"
         return binascii.hexlify(struct.pack(">d", raw + 0.0))
 
-    def json_schema(self) -> Json:
-        return {"anyOf": [{"type": "number"}, {"enum": ["Infinity", "-Infinity"]}]}
+    def json_schema(self, standard: bool) -> Json:
+        return {"anyOf": [{"type": "number"}, {"enum": ["Infinity", "-Infinity", "NaN"]}]}
 
 
 def _to_float32(number: float) -> float:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -17,7 +17,6 @@ from optproto._model.compat import DECODE_ERRORS
 from optproto._model.fields import Field
 from optproto._model.forms import ShortForm, family_of, form_of
 from optproto._model.kind import Binder, Json, NamedKind
-from optproto._paths import join_path
 from optproto._syntax import is_list
 from optproto._wording import by_spelling, did_you_mean, fold, show
 
@@ -32,14 +31,14 @@ class Schema(NamedKind):
     def __init__(self, descriptor: Any, binder: Binder) -> None:
         super().__init__(descriptor, binder, family_of(descriptor))
         self.schema = self
-        self.message_class = message_factory.GetMessageClass(descriptor)
+        self.message_class: Any = message_factory.GetMessageClass(descriptor)
         self.type_url = "type.googleapis.com/" + self.full_name
         self.short_form: ShortForm | None = form_of(descriptor)
         self.key_hint: Callable[[str], str | None] | None = form_of(descriptor, ".*")
         form = self.short_form or ShortForm("")
         self.expected = f"{self.name}, such as {form.example}" if form.example else self.name
         self.is_atomic, self.split = form.is_atomic, form.split
-        self.other_argument_types = form.python_types()
+        self.other_argument_types = (f"<raw {self.full_name}>", *form.python_types())
         # The catalog settles the rest once it has every type that this one can hold.
         self.by_descriptor: dict[Any, Field] = {}
         self.fields: dict[str, Field] = {}
@@ -49,6 +48,10 @@ class Schema(NamedKind):
         self.is_recursive = True
         # Whether it, or a message that it can hold, has a field with a default.
         self.has_defaults = False
+        # Likewise, whether any has an `Any` field or allows extensions; and rules of buf.validate.
+        self.is_open = self.has_buf_rules = False
+        # What a value of this type is: the schema itself, unless it is a well-known type.
+        self.kind: Any = self
 
     # Fields.
 
@@ -63,11 +66,26 @@ class Schema(NamedKind):
         return self.spellings.get(key) or self.spellings.get(fold(key))
 
     def field(self, name: str) -> Field:
-        """The field with exactly this name."""
-        if name not in self.fields:
+        """The field with exactly this name, in the .proto file or in Python."""
+        field = self.fields.get(name) or self.by_python_name.get(name)
+        if field is None:
             hint = did_you_mean(str(name), self.fields)
             raise OptionsError(f"{self.name} has no field {show(name)}{hint}")
-        return self.fields[name]
+        return field
+
+    @cached_property
+    def by_python_name(self) -> dict[str, Field]:
+        return {field.python_name: field for field in self.fields.values()}
+
+    @cached_property
+    def held_types(self) -> list[Schema]:
+        """Every type that can occur inside this one, nearest first."""
+        found = list(seen := dict.fromkeys(field.schema for field in self.nested))
+        for inner in found:
+            new = {field.schema: None for field in inner.nested if field.schema not in seen}
+            seen |= new
+            found += new
+        return found
 
     def is_named(self, type_name: str) -> bool:
         """Whether a type URL, a full name or a short name means this type."""
@@ -81,7 +99,7 @@ class Schema(NamedKind):
     # Whole messages.
 
     def new(self) -> Message:
-        message = self.message_class()
+        message: Message = self.message_class()
         self.fill_defaults(message)
         return message
 
@@ -92,7 +110,7 @@ class Schema(NamedKind):
 
     def decode(self, data: bytes) -> Message:
         try:
-            message = self.message_class.FromString(data)
+            message: Message = self.message_class.FromString(data)
         except DECODE_ERRORS:
             raise OptionsError(
                 f"not a {self.short_name}: the bytes are corrupt, cut short or nested too deeply"
@@ -107,26 +125,31 @@ class Schema(NamedKind):
     def fill_defaults(self) -> Callable[[Message], None]:
         return compile_fill_defaults(self.fields.values())
 
-    def check_depth(self, message: Message, level: int = 1) -> None:
+    def check_depth(self, raw: Message, level: int = 1) -> None:
         """Visits only the fields that could reach past the limit."""
         if level > MAX_LEVELS:
             raise OptionsError(TOO_DEEP)
         for field in self.nested:
             if level + field.schema.height > MAX_LEVELS:
-                for child in field.values(message):
-                    field.schema.check_depth(child, level + 1)
+                check = field.kind.check_depth
+                for child in field.values(raw):
+                    check(child, level + 1)
 
-    def walk(self, message: Message, path: str = "") -> Iterator[tuple[str, Schema, Message]]:
-        """The path, schema and value of `message` and of every message in it."""
-        yield path, self, message
-        for field in self.nested:
-            for step, child in field.items(message):
-                yield from field.schema.walk(child, join_path(path, step))
+    def adopt(self, message: Message, level: int = 1) -> Message:
+        """A copy of a caller's message, with its defaults."""
+        self.check_depth(message, level)
+        # Not `__deepcopy__`, which crashes protobuf 4.25.0 to 4.25.4 on an unset sub-message.
+        copy: Message = self.message_class()
+        copy.CopyFrom(message)
+        self.fill_defaults(copy)
+        return copy
 
     # As a kind of value.
 
     def check(self, value: Any) -> Any:
         if type(value) not in self.classes:
+            if isinstance(value, self.message_class):
+                return self.adopt(value, level=2)
             if getattr(type(value), "_schema", None) is not self:
                 return self.check(self._from_short_form(value))
             if self.is_recursive:
@@ -154,9 +177,12 @@ class Schema(NamedKind):
     def to_mapping(self, raw: Message) -> dict[str, Any]:
         return writer.to_mapping(self.by_descriptor, raw)
 
-    def to_plain(self, raw: Message) -> Any:
+    def to_short_form(self, raw: Message) -> Any:
         form = self.short_form
-        short = form.write(self.to_python(raw)) if form and form.write else None
+        return form.write(self.to_python(raw)) if form and form.write else None
+
+    def to_plain(self, raw: Message) -> Any:
+        short = self.to_short_form(raw)
         return self.to_mapping(raw) if short is None else short
 
     @cached_property
@@ -169,5 +195,19 @@ class Schema(NamedKind):
     def to_canonical(self, raw: Message) -> bytes:
         return writer.to_canonical(self.by_descriptor, raw)
 
-    def json_schema(self) -> Json:
-        return {"$ref": f"#/$defs/{self.name}"}
+    def json_schema(self, standard: bool) -> Json:
+        return {"$ref": f"#/$defs/{self.short_name}"}
+
+
+class CopiedSchema(Schema):
+    """A built-in type, as a descriptor set has it. Values cross to its class and back as bytes."""
+
+    def check(self, value: Any) -> Any:
+        original = self.cls._schema
+        if original is self or isinstance(value, self.message_class):
+            return super().check(value)
+        return self.decode(original.check(value).SerializePartialToString())
+
+    def to_python(self, raw: Message) -> Any:
+        original = self.cls._schema
+        return Schema.to_python(original, original.decode(raw.SerializePartialToString()))

@@ -12,6 +12,8 @@ from optproto._model.forms import TextForm
 from optproto._model.kind import Json, Kind
 from optproto._wording import show
 
+_WORD = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,31}"
+
 
 class TextKind(Kind):
     name = "string"
@@ -53,11 +55,21 @@ class TextKind(Kind):
         is_digits = type(value) is int and value.bit_length() <= 128
         return super().read(str(value) if is_digits else value)
 
-    def to_canonical(self, raw: str) -> bytes:
-        data = raw.encode()
+    def doubt(self, text: str) -> str | None:
+        if text == "None":
+            return "is the text 'None'; write null to leave it unset, or quote it"
+        return None
+
+    def to_plain(self, raw: str | bytes) -> str:
+        if isinstance(raw, bytes):  # proto2 lets any bytes into a string.
+            raise OptionsError(f"{show(raw)} is not UTF-8, so only a binary format can hold it")
+        return raw
+
+    def to_canonical(self, raw: str | bytes) -> bytes:
+        data = raw.encode() if isinstance(raw, str) else raw
         return b"%d:%b" % (len(data), data)
 
-    def json_schema(self) -> Json:
+    def json_schema(self, standard: bool) -> Json:
         return {"type": "string"}
 
 
@@ -77,10 +89,19 @@ class BytesKind(Kind):
         digits = "".join(value.split()).rstrip("=").replace("-", "+").replace("_", "/")
         if len(digits) % 4 != 1 and re.fullmatch(r"[A-Za-z0-9+/]*", digits):
             data = binascii.a2b_base64(digits + "=" * (-len(digits) % 4))
-            # Leftover bits mean that the text was never base64.
-            if self.to_plain(data).rstrip("=") == digits:
+            # A word with bits left over was never base64.
+            if self.to_plain(data).rstrip("=") == digits or not re.fullmatch(_WORD, value):
                 return data
-        raise self.unexpected(value)
+        hint = self._spelt_out(value) if re.fullmatch(_WORD, value) else ""
+        raise OptionsError(f"{self.unexpected(value)}{hint}")
+
+    def doubt(self, text: str) -> str | None:
+        if not re.fullmatch(_WORD, text) or re.fullmatch(rb"[ -~]*", data := self.read(text)):
+            return None
+        return f"{text} is read as base64, which gives {len(data)} bytes{self._spelt_out(text)}"
+
+    def _spelt_out(self, word: str) -> str:
+        return f"; for the word itself, write {self.to_plain(word.encode())}"
 
     def to_plain(self, raw: bytes) -> str:
         return binascii.b2a_base64(raw, newline=False).decode()
@@ -90,5 +111,5 @@ class BytesKind(Kind):
     def to_canonical(self, raw: bytes) -> bytes:
         return b"%d:%b" % (len(raw), raw)
 
-    def json_schema(self) -> Json:
+    def json_schema(self, standard: bool) -> Json:
         return {"type": "string", "contentEncoding": "base64"}

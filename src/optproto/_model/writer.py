@@ -17,9 +17,13 @@ Fields = Mapping[Any, Field]
 def stated(fields: Fields, message: Message) -> Iterator[tuple[Field, Any]]:
     """The fields that are set and not at their default, by number, with their raw values."""
     for descriptor, raw in message.ListFields():
-        field = fields[descriptor]
-        if not field.is_default(raw):
+        field = fields.get(descriptor)  # An extension has none.
+        if field and (not field.is_default(raw) or _is_negative_zero(raw)):
             yield field, raw
+
+
+def _is_negative_zero(raw: object) -> bool:
+    return type(raw) is float and str(raw) == "-0.0"
 
 
 def to_mapping(fields: Fields, message: Message) -> dict[str, Any]:
@@ -29,7 +33,11 @@ def to_mapping(fields: Fields, message: Message) -> dict[str, Any]:
 
 def to_canonical(fields: Fields, message: Message) -> bytes:
     """The known fields in a form that no backend or release affects; see docs/compatibility.md."""
-    parts = [b"%d=%b" % (f.number, f.to_canonical(raw)) for f, raw in stated(fields, message)]
+    parts = [
+        b"%d=%b" % (field.number, field.to_canonical(raw))
+        for descriptor, raw in message.ListFields()
+        if (field := fields.get(descriptor)) and not field.is_default(raw)
+    ]
     return b"{%b}" % b";".join(parts)
 
 
@@ -38,7 +46,9 @@ def protojson_writer(fields: Fields) -> Callable[[Message], dict[str, Any]]:
     writers: dict[Any, tuple[str, Callable[[Any], Any] | None]] = {}
     for descriptor, field in fields.items():
         each = field.kind.to_protojson
-        if isinstance(field, (ListField, MapField)):
+        if isinstance(field, MapField):
+            writers[descriptor] = field.json_name, partial(_map_to_protojson, field)
+        elif isinstance(field, ListField):
             writers[descriptor] = field.json_name, partial(field.convert, each=each)
         else:
             writers[descriptor] = field.json_name, None if field.kind.raw_is_protojson else each
@@ -46,8 +56,16 @@ def protojson_writer(fields: Fields) -> Callable[[Message], dict[str, Any]]:
     def to_protojson(message: Message) -> dict[str, Any]:
         document = {}
         for descriptor, raw in message.ListFields():
-            key, write = writers[descriptor]
+            try:
+                key, write = writers[descriptor]
+            except KeyError:  # An extension.
+                continue
             document[key] = write(raw) if write else raw
         return document
 
     return to_protojson
+
+
+def _map_to_protojson(field: MapField, raw: Any) -> dict[str, Any]:
+    entries = field.convert(raw, field.kind.to_protojson).items()
+    return {key if isinstance(key, str) else str(key).lower(): value for key, value in entries}

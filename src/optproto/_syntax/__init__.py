@@ -3,8 +3,11 @@
 from optproto._syntax.causes import syntax_error
 from optproto._syntax.json_text import parse_json
 from optproto._syntax.nodes import (
+    Assigned,
+    Fields,
     Inherited,
     Items,
+    Numeral,
     Pairs,
     Text,
     Unquoted,

@@ -7,9 +7,9 @@ import json
 from optproto._errors import OptionsError
 from optproto._limits import check_nesting
 from optproto._syntax.causes import syntax_error
-from optproto._syntax.nodes import Pairs, Unquoted
+from optproto._syntax.nodes import Numeral, Pairs
 
-_DECODER = json.JSONDecoder(object_pairs_hook=Pairs, parse_float=Unquoted, parse_constant=Unquoted)
+_DECODER = json.JSONDecoder(object_pairs_hook=Pairs, parse_float=Numeral, parse_constant=Numeral)
 
 
 def parse_json(text: str) -> object:

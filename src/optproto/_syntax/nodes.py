@@ -6,7 +6,7 @@ what those would lose: repeated keys, line numbers, and the text of an unquoted 
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from typing import Any
 
 
@@ -24,6 +24,20 @@ class Unquoted(Text):
 
     def __repr__(self) -> str:
         return str(self) if self.isprintable() else super().__repr__()
+
+
+class Numeral(Unquoted):
+    """A number of JSON or TOML, with its digits as they were typed."""
+
+    __slots__ = ()
+
+
+class Assigned(Unquoted):
+    """The VALUE of PATH=VALUE. It is plain text, unless the field at PATH holds more than that."""
+
+    __slots__ = ("resolve",)
+    # Takes the kind of the field's values (None for a map), and whether it is a list.
+    resolve: Callable[[Any, bool], object]
 
 
 class Inherited(Text):
@@ -56,6 +70,12 @@ class Pairs:
 
     def __repr__(self) -> str:
         return "a mapping"
+
+
+class Fields(Pairs):
+    """A message's own fields, as text format gives them even for a well-known type."""
+
+    __slots__ = ()
 
 
 def pairs_of(value: object) -> Iterable[tuple[Any, Any]] | None:

@@ -39,6 +39,7 @@ def test_convert_writes_what_to_or_the_suffix_says(run, write):
     assert optproto.load("config.toml").gpu_options.allow_growth
 
 
+@pytest.mark.filterwarnings("ignore::optproto.OptionsWarning")
 @pytest.mark.parametrize(
     ("type_name", "assignment", "expected"),
     [

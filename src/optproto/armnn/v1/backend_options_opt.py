@@ -146,7 +146,7 @@ class BackendOptions(_gencode.Options):
         self,
         *,
         backend_id: str | _PathLike[str] | _armnn.Compute | None = None,
-        options: _gencode.ListOf[_armnn.BackendOption] | None = None,
+        options: _gencode.ListOf[_armnn.BackendOption | _pb2.BackendOption] | None = None,
     ) -> None:
         """A group of options for one backend."""
         self._init(backend_id, options)
@@ -155,7 +155,7 @@ class BackendOptions(_gencode.Options):
         self,
         *,
         backend_id: str | _PathLike[str] | _armnn.Compute | None = _gencode.KEEP,
-        options: _gencode.ListOf[_armnn.BackendOption] | None = _gencode.KEEP,
+        options: _gencode.ListOf[_armnn.BackendOption | _pb2.BackendOption] | None = _gencode.KEEP,
     ) -> _Self:
         """A copy with the named fields changed. None resets a field to its default."""
         return self._replace(backend_id, options)
@@ -183,12 +183,15 @@ class BackendOptions(_gencode.Options):
 
     def with_options(
         self,
-        value: _gencode.ListOf[_armnn.BackendOption] | None,
+        value: _gencode.ListOf[_armnn.BackendOption | _pb2.BackendOption] | None,
     ) -> _Self:
         """The options, in the order in which the backend reads them. Empty: none."""
         return self._with("options", value)
 
-    def with_added_options(self, *items: _armnn.BackendOption) -> _Self:
+    def with_added_options(
+        self,
+        *items: _armnn.BackendOption | _pb2.BackendOption,
+    ) -> _Self:
         """A copy with `items` appended. The options, in the order in which the
         backend reads them. Empty: none.
         """

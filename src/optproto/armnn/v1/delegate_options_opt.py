@@ -8,7 +8,9 @@ from optproto import gencode_v1 as _gencode
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 if _TYPE_CHECKING:
+    from collections.abc import Callable as _Callable
     from optproto import armnn as _armnn
+    from optproto.armnn.v1 import backend_options_pb2 as _backend_options_pb2
     from os import PathLike as _PathLike
     from typing_extensions import Self as _Self
 
@@ -63,7 +65,7 @@ class OptimizerOptions(_gencode.Options):
         debug: bool | None = None,
         shape_inference_method: _armnn.ShapeInferenceMethod | str | None = None,
         import_enabled: bool | None = None,
-        model_options: _gencode.ListOf[_armnn.BackendOptions] | None = None,
+        model_options: _gencode.ListOf[_armnn.BackendOptions | _backend_options_pb2.BackendOptions] | None = None,
         profiling_enabled: bool | None = None,
         export_enabled: bool | None = None,
         debug_to_file: bool | None = None,
@@ -91,7 +93,7 @@ class OptimizerOptions(_gencode.Options):
         debug: bool | None = _gencode.KEEP,
         shape_inference_method: _armnn.ShapeInferenceMethod | str | None = _gencode.KEEP,
         import_enabled: bool | None = _gencode.KEEP,
-        model_options: _gencode.ListOf[_armnn.BackendOptions] | None = _gencode.KEEP,
+        model_options: _gencode.ListOf[_armnn.BackendOptions | _backend_options_pb2.BackendOptions] | None = _gencode.KEEP,
         profiling_enabled: bool | None = _gencode.KEEP,
         export_enabled: bool | None = _gencode.KEEP,
         debug_to_file: bool | None = _gencode.KEEP,
@@ -184,14 +186,17 @@ class OptimizerOptions(_gencode.Options):
 
     def with_model_options(
         self,
-        value: _gencode.ListOf[_armnn.BackendOptions] | None,
+        value: _gencode.ListOf[_armnn.BackendOptions | _backend_options_pb2.BackendOptions] | None,
     ) -> _Self:
         """Options that backends read for each model, such as threads and fast math.
         Empty: none.
         """
         return self._with("model_options", value)
 
-    def with_added_model_options(self, *items: _armnn.BackendOptions) -> _Self:
+    def with_added_model_options(
+        self,
+        *items: _armnn.BackendOptions | _backend_options_pb2.BackendOptions,
+    ) -> _Self:
         """A copy with `items` appended. Options that backends read for each model,
         such as threads and fast math. Empty: none.
         """
@@ -383,15 +388,15 @@ class DelegateOptions(_gencode.Options):
         self,
         *,
         backends: _gencode.ListOf[str | _PathLike[str] | _armnn.Compute] | _armnn.Compute | None = None,
-        backend_options: _gencode.ListOf[_armnn.BackendOptions] | None = None,
+        backend_options: _gencode.ListOf[_armnn.BackendOptions | _backend_options_pb2.BackendOptions] | None = None,
         logging_severity: _armnn.LogSeverity | str | None = None,
-        optimizer_options: _armnn.OptimizerOptions | None = None,
+        optimizer_options: _armnn.OptimizerOptions | _pb2.OptimizerOptions | None = None,
         debug_callback: str | _PathLike[str] | None = None,
         dynamic_backends_path: str | _PathLike[str] | None = None,
         enable_gpu_profiling: bool | None = None,
         internal_profiling_enabled: bool | None = None,
         internal_profiling_detail: _armnn.ProfilingDetailsMethod | str | None = None,
-        profiling_options: _armnn.ProfilingOptions | None = None,
+        profiling_options: _armnn.ProfilingOptions | _pb2.ProfilingOptions | None = None,
         serialize_to_dot: str | _PathLike[str] | None = None,
         disable_tflite_runtime_fallback: bool | None = None,
     ) -> None:
@@ -418,15 +423,15 @@ class DelegateOptions(_gencode.Options):
         self,
         *,
         backends: _gencode.ListOf[str | _PathLike[str] | _armnn.Compute] | _armnn.Compute | None = _gencode.KEEP,
-        backend_options: _gencode.ListOf[_armnn.BackendOptions] | None = _gencode.KEEP,
+        backend_options: _gencode.ListOf[_armnn.BackendOptions | _backend_options_pb2.BackendOptions] | None = _gencode.KEEP,
         logging_severity: _armnn.LogSeverity | str | None = _gencode.KEEP,
-        optimizer_options: _armnn.OptimizerOptions | None = _gencode.KEEP,
+        optimizer_options: _armnn.OptimizerOptions | _pb2.OptimizerOptions | None = _gencode.KEEP,
         debug_callback: str | _PathLike[str] | None = _gencode.KEEP,
         dynamic_backends_path: str | _PathLike[str] | None = _gencode.KEEP,
         enable_gpu_profiling: bool | None = _gencode.KEEP,
         internal_profiling_enabled: bool | None = _gencode.KEEP,
         internal_profiling_detail: _armnn.ProfilingDetailsMethod | str | None = _gencode.KEEP,
-        profiling_options: _armnn.ProfilingOptions | None = _gencode.KEEP,
+        profiling_options: _armnn.ProfilingOptions | _pb2.ProfilingOptions | None = _gencode.KEEP,
         serialize_to_dot: str | _PathLike[str] | None = _gencode.KEEP,
         disable_tflite_runtime_fallback: bool | None = _gencode.KEEP,
     ) -> _Self:
@@ -481,7 +486,7 @@ class DelegateOptions(_gencode.Options):
 
     def with_backend_options(
         self,
-        value: _gencode.ListOf[_armnn.BackendOptions] | None,
+        value: _gencode.ListOf[_armnn.BackendOptions | _backend_options_pb2.BackendOptions] | None,
     ) -> _Self:
         """Options that backends read when the runtime is created, such as GPU
         tuning. Those read for each model go in optimizer_options.model_options.
@@ -489,7 +494,10 @@ class DelegateOptions(_gencode.Options):
         """
         return self._with("backend_options", value)
 
-    def with_added_backend_options(self, *items: _armnn.BackendOptions) -> _Self:
+    def with_added_backend_options(
+        self,
+        *items: _armnn.BackendOptions | _backend_options_pb2.BackendOptions,
+    ) -> _Self:
         """A copy with `items` appended. Options that backends read when the runtime
         is created, such as GPU tuning. Those read for each model go in
         optimizer_options.model_options. Empty: none.
@@ -512,11 +520,14 @@ class DelegateOptions(_gencode.Options):
         """
         ...
 
-    def with_optimizer_options(self, value: _armnn.OptimizerOptions | None) -> _Self:
+    def with_optimizer_options(
+        self,
+        value: _armnn.OptimizerOptions | _pb2.OptimizerOptions | _Callable[[_armnn.OptimizerOptions], _armnn.OptimizerOptions] | None,
+    ) -> _Self:
         """How the network is rewritten. Unset: every optimizer option at its
         default.
         """
-        return self._with("optimizer_options", value)
+        return self._with_edit("optimizer_options", value)
 
     @property
     def debug_callback(self) -> str | None:
@@ -581,9 +592,12 @@ class DelegateOptions(_gencode.Options):
         """The stream to an outside profiler. Unset: none is sent."""
         ...
 
-    def with_profiling_options(self, value: _armnn.ProfilingOptions | None) -> _Self:
+    def with_profiling_options(
+        self,
+        value: _armnn.ProfilingOptions | _pb2.ProfilingOptions | _Callable[[_armnn.ProfilingOptions], _armnn.ProfilingOptions] | None,
+    ) -> _Self:
         """The stream to an outside profiler. Unset: none is sent."""
-        return self._with("profiling_options", value)
+        return self._with_edit("profiling_options", value)
 
     @property
     def serialize_to_dot(self) -> str:

@@ -8,6 +8,7 @@ from optproto.lamp.v1 import sten_options_pb2 as _pb2
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 if _TYPE_CHECKING:
+    from collections.abc import Callable as _Callable
     from optproto import lamp as _lamp
     from typing_extensions import Self as _Self
 
@@ -199,7 +200,7 @@ class STenOptions(_gencode.Options):
         self,
         *,
         dtype: _lamp.DType | str | None = None,
-        device: _lamp.Device | str | None = None,
+        device: _lamp.Device | _pb2.Device | str | None = None,
         layout: _lamp.Layout | str | None = None,
         requires_grad: bool | None = None,
         pinned_memory: bool | None = None,
@@ -214,7 +215,7 @@ class STenOptions(_gencode.Options):
         self,
         *,
         dtype: _lamp.DType | str | None = _gencode.KEEP,
-        device: _lamp.Device | str | None = _gencode.KEEP,
+        device: _lamp.Device | _pb2.Device | str | None = _gencode.KEEP,
         layout: _lamp.Layout | str | None = _gencode.KEEP,
         requires_grad: bool | None = _gencode.KEEP,
         pinned_memory: bool | None = _gencode.KEEP,
@@ -248,9 +249,12 @@ class STenOptions(_gencode.Options):
         """Where the tensor lives. Unset: the process's default, normally the CPU."""
         ...
 
-    def with_device(self, value: _lamp.Device | str | None) -> _Self:
+    def with_device(
+        self,
+        value: _lamp.Device | _pb2.Device | str | _Callable[[_lamp.Device], _lamp.Device] | None,
+    ) -> _Self:
         """Where the tensor lives. Unset: the process's default, normally the CPU."""
-        return self._with("device", value)
+        return self._with_edit("device", value)
 
     @property
     def layout(self) -> _lamp.Layout | None:

@@ -8,7 +8,9 @@ from optproto.tensil.v1 import compiler_options_pb2 as _pb2
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 if _TYPE_CHECKING:
+    from collections.abc import Callable as _Callable
     from optproto import tensil as _tensil
+    from optproto.tensil.v1 import architecture_pb2 as _architecture_pb2
     from os import PathLike as _PathLike
     from typing_extensions import Self as _Self
 
@@ -178,7 +180,7 @@ class CompilerOptions(_gencode.Options):
     def __init__(
         self,
         *,
-        arch: _tensil.Architecture | str | None = None,
+        arch: _tensil.Architecture | _architecture_pb2.Architecture | str | None = None,
         input_batch_size: int | None = None,
         print_summary: bool | None = None,
         print_layers_summary: bool | None = None,
@@ -187,10 +189,10 @@ class CompilerOptions(_gencode.Options):
         print_program_with_comments: bool | None = None,
         print_program_file_name: str | _PathLike[str] | None = None,
         print_graph_file_name: str | _PathLike[str] | None = None,
-        tracepoint_conditions: _gencode.ListOf[_tensil.TracepointCondition] | None = None,
+        tracepoint_conditions: _gencode.ListOf[_tensil.TracepointCondition | _pb2.TracepointCondition] | None = None,
         collect_backend_stats: bool | None = None,
         strategy: _tensil.Strategy | str | None = None,
-        input_shapes: _gencode.ListOf[_tensil.InputShape | str | _gencode.ListOf[int | None]] | None = None,
+        input_shapes: _gencode.ListOf[_tensil.InputShape | _pb2.InputShape | str | _gencode.ListOf[int | None]] | None = None,
         print_partitions_summary: bool | None = None,
         print_strides_summary: bool | None = None,
         print_instructions_summary: bool | None = None,
@@ -226,7 +228,7 @@ class CompilerOptions(_gencode.Options):
     def replace(
         self,
         *,
-        arch: _tensil.Architecture | str | None = _gencode.KEEP,
+        arch: _tensil.Architecture | _architecture_pb2.Architecture | str | None = _gencode.KEEP,
         input_batch_size: int | None = _gencode.KEEP,
         print_summary: bool | None = _gencode.KEEP,
         print_layers_summary: bool | None = _gencode.KEEP,
@@ -235,10 +237,10 @@ class CompilerOptions(_gencode.Options):
         print_program_with_comments: bool | None = _gencode.KEEP,
         print_program_file_name: str | _PathLike[str] | None = _gencode.KEEP,
         print_graph_file_name: str | _PathLike[str] | None = _gencode.KEEP,
-        tracepoint_conditions: _gencode.ListOf[_tensil.TracepointCondition] | None = _gencode.KEEP,
+        tracepoint_conditions: _gencode.ListOf[_tensil.TracepointCondition | _pb2.TracepointCondition] | None = _gencode.KEEP,
         collect_backend_stats: bool | None = _gencode.KEEP,
         strategy: _tensil.Strategy | str | None = _gencode.KEEP,
-        input_shapes: _gencode.ListOf[_tensil.InputShape | str | _gencode.ListOf[int | None]] | None = _gencode.KEEP,
+        input_shapes: _gencode.ListOf[_tensil.InputShape | _pb2.InputShape | str | _gencode.ListOf[int | None]] | None = _gencode.KEEP,
         print_partitions_summary: bool | None = _gencode.KEEP,
         print_strides_summary: bool | None = _gencode.KEEP,
         print_instructions_summary: bool | None = _gencode.KEEP,
@@ -278,9 +280,12 @@ class CompilerOptions(_gencode.Options):
         """The accelerator to compile for. Required."""
         ...
 
-    def with_arch(self, value: _tensil.Architecture | str | None) -> _Self:
+    def with_arch(
+        self,
+        value: _tensil.Architecture | _architecture_pb2.Architecture | str | _Callable[[_tensil.Architecture], _tensil.Architecture] | None,
+    ) -> _Self:
         """The accelerator to compile for. Required."""
-        return self._with("arch", value)
+        return self._with_edit("arch", value)
 
     @property
     def input_batch_size(self) -> int:
@@ -381,14 +386,14 @@ class CompilerOptions(_gencode.Options):
 
     def with_tracepoint_conditions(
         self,
-        value: _gencode.ListOf[_tensil.TracepointCondition] | None,
+        value: _gencode.ListOf[_tensil.TracepointCondition | _pb2.TracepointCondition] | None,
     ) -> _Self:
         """Objects to trace: those that meet any one condition. Empty: none."""
         return self._with("tracepoint_conditions", value)
 
     def with_added_tracepoint_conditions(
         self,
-        *items: _tensil.TracepointCondition,
+        *items: _tensil.TracepointCondition | _pb2.TracepointCondition,
     ) -> _Self:
         """A copy with `items` appended. Objects to trace: those that meet any one
         condition. Empty: none.
@@ -426,7 +431,7 @@ class CompilerOptions(_gencode.Options):
 
     def with_input_shapes(
         self,
-        value: _gencode.ListOf[_tensil.InputShape | str | _gencode.ListOf[int | None]] | None,
+        value: _gencode.ListOf[_tensil.InputShape | _pb2.InputShape | str | _gencode.ListOf[int | None]] | None,
     ) -> _Self:
         """Sizes for the model's inputs, at most one shape a name. Empty:
         input_batch_size applies.
@@ -435,7 +440,7 @@ class CompilerOptions(_gencode.Options):
 
     def with_added_input_shapes(
         self,
-        *items: _tensil.InputShape | str | _gencode.ListOf[int | None],
+        *items: _tensil.InputShape | _pb2.InputShape | str | _gencode.ListOf[int | None],
     ) -> _Self:
         """A copy with `items` appended. Sizes for the model's inputs, at most one
         shape a name. Empty: input_batch_size applies.

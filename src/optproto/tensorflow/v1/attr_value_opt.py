@@ -8,8 +8,11 @@ from optproto.tensorflow.v1 import attr_value_pb2 as _pb2
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 if _TYPE_CHECKING:
+    from collections.abc import Callable as _Callable
     from collections.abc import Mapping as _Mapping
     from optproto import tensorflow as _tensorflow
+    from optproto.tensorflow.v1 import tensor_pb2 as _tensor_pb2
+    from optproto.tensorflow.v1 import tensor_shape_pb2 as _tensor_shape_pb2
     from os import PathLike as _PathLike
     from typing import Literal as _Literal
     from typing_extensions import Self as _Self
@@ -41,9 +44,9 @@ class AttrValue(_gencode.Options):
             f: _gencode.ListOf[float] | None = None,
             b: _gencode.ListOf[bool] | None = None,
             type: _gencode.ListOf[_tensorflow.DataType | str] | None = None,
-            shape: _gencode.ListOf[_tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None]] | None = None,
-            tensor: _gencode.ListOf[_tensorflow.TensorProto] | None = None,
-            func: _gencode.ListOf[_tensorflow.NameAttrList] | None = None,
+            shape: _gencode.ListOf[_tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None]] | None = None,
+            tensor: _gencode.ListOf[_tensorflow.TensorProto | _tensor_pb2.TensorProto] | None = None,
+            func: _gencode.ListOf[_tensorflow.NameAttrList | _pb2.NameAttrList] | None = None,
         ) -> None:
             """A list of values of one kind: at most one field is filled. With none,
             it is the empty list.
@@ -58,9 +61,9 @@ class AttrValue(_gencode.Options):
             f: _gencode.ListOf[float] | None = _gencode.KEEP,
             b: _gencode.ListOf[bool] | None = _gencode.KEEP,
             type: _gencode.ListOf[_tensorflow.DataType | str] | None = _gencode.KEEP,
-            shape: _gencode.ListOf[_tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None]] | None = _gencode.KEEP,
-            tensor: _gencode.ListOf[_tensorflow.TensorProto] | None = _gencode.KEEP,
-            func: _gencode.ListOf[_tensorflow.NameAttrList] | None = _gencode.KEEP,
+            shape: _gencode.ListOf[_tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None]] | None = _gencode.KEEP,
+            tensor: _gencode.ListOf[_tensorflow.TensorProto | _tensor_pb2.TensorProto] | None = _gencode.KEEP,
+            func: _gencode.ListOf[_tensorflow.NameAttrList | _pb2.NameAttrList] | None = _gencode.KEEP,
         ) -> _Self:
             """A copy with the named fields changed. None resets a field to its
             default.
@@ -152,14 +155,14 @@ class AttrValue(_gencode.Options):
 
         def with_shape(
             self,
-            value: _gencode.ListOf[_tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None]] | None,
+            value: _gencode.ListOf[_tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None]] | None,
         ) -> _Self:
             """Shapes. Empty: the list holds none."""
             return self._with("shape", value)
 
         def with_added_shape(
             self,
-            *items: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None],
+            *items: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None],
         ) -> _Self:
             """A copy with `items` appended. Shapes. Empty: the list holds none."""
             return self._with_added("shape", items)
@@ -171,12 +174,15 @@ class AttrValue(_gencode.Options):
 
         def with_tensor(
             self,
-            value: _gencode.ListOf[_tensorflow.TensorProto] | None,
+            value: _gencode.ListOf[_tensorflow.TensorProto | _tensor_pb2.TensorProto] | None,
         ) -> _Self:
             """Tensors. Empty: the list holds none."""
             return self._with("tensor", value)
 
-        def with_added_tensor(self, *items: _tensorflow.TensorProto) -> _Self:
+        def with_added_tensor(
+            self,
+            *items: _tensorflow.TensorProto | _tensor_pb2.TensorProto,
+        ) -> _Self:
             """A copy with `items` appended. Tensors. Empty: the list holds none."""
             return self._with_added("tensor", items)
 
@@ -187,12 +193,15 @@ class AttrValue(_gencode.Options):
 
         def with_func(
             self,
-            value: _gencode.ListOf[_tensorflow.NameAttrList] | None,
+            value: _gencode.ListOf[_tensorflow.NameAttrList | _pb2.NameAttrList] | None,
         ) -> _Self:
             """Functions, each with its attributes. Empty: the list holds none."""
             return self._with("func", value)
 
-        def with_added_func(self, *items: _tensorflow.NameAttrList) -> _Self:
+        def with_added_func(
+            self,
+            *items: _tensorflow.NameAttrList | _pb2.NameAttrList,
+        ) -> _Self:
             """A copy with `items` appended. Functions, each with its attributes.
             Empty: the list holds none.
             """
@@ -206,10 +215,10 @@ class AttrValue(_gencode.Options):
         f: float | None = None,
         b: bool | None = None,
         type: _tensorflow.DataType | str | None = None,
-        shape: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None = None,
-        tensor: _tensorflow.TensorProto | None = None,
-        list: _tensorflow.AttrValue.ListValue | None = None,
-        func: _tensorflow.NameAttrList | None = None,
+        shape: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None = None,
+        tensor: _tensorflow.TensorProto | _tensor_pb2.TensorProto | None = None,
+        list: _tensorflow.AttrValue.ListValue | _pb2.AttrValue.ListValue | None = None,
+        func: _tensorflow.NameAttrList | _pb2.NameAttrList | None = None,
         placeholder: str | _PathLike[str] | None = None,
     ) -> None:
         """The value of one attribute of an op, or of one argument of a custom
@@ -225,10 +234,10 @@ class AttrValue(_gencode.Options):
         f: float | None = _gencode.KEEP,
         b: bool | None = _gencode.KEEP,
         type: _tensorflow.DataType | str | None = _gencode.KEEP,
-        shape: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None = _gencode.KEEP,
-        tensor: _tensorflow.TensorProto | None = _gencode.KEEP,
-        list: _tensorflow.AttrValue.ListValue | None = _gencode.KEEP,
-        func: _tensorflow.NameAttrList | None = _gencode.KEEP,
+        shape: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None = _gencode.KEEP,
+        tensor: _tensorflow.TensorProto | _tensor_pb2.TensorProto | None = _gencode.KEEP,
+        list: _tensorflow.AttrValue.ListValue | _pb2.AttrValue.ListValue | None = _gencode.KEEP,
+        func: _tensorflow.NameAttrList | _pb2.NameAttrList | None = _gencode.KEEP,
         placeholder: str | _PathLike[str] | None = _gencode.KEEP,
     ) -> _Self:
         """A copy with the named fields changed. None resets a field to its default."""
@@ -294,37 +303,46 @@ class AttrValue(_gencode.Options):
 
     def with_shape(
         self,
-        value: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None,
+        value: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _Callable[[_tensorflow.TensorShapeProto], _tensorflow.TensorShapeProto] | None,
     ) -> _Self:
         """A shape. Unset: the value is not a shape."""
-        return self._with("shape", value)
+        return self._with_edit("shape", value)
 
     @property
     def tensor(self) -> _tensorflow.TensorProto | None:
         """A tensor. Unset: the value is not a tensor."""
         ...
 
-    def with_tensor(self, value: _tensorflow.TensorProto | None) -> _Self:
+    def with_tensor(
+        self,
+        value: _tensorflow.TensorProto | _tensor_pb2.TensorProto | _Callable[[_tensorflow.TensorProto], _tensorflow.TensorProto] | None,
+    ) -> _Self:
         """A tensor. Unset: the value is not a tensor."""
-        return self._with("tensor", value)
+        return self._with_edit("tensor", value)
 
     @property
     def list(self) -> _tensorflow.AttrValue.ListValue | None:
         """A list of values of one kind. Unset: the value is not a list."""
         ...
 
-    def with_list(self, value: _tensorflow.AttrValue.ListValue | None) -> _Self:
+    def with_list(
+        self,
+        value: _tensorflow.AttrValue.ListValue | _pb2.AttrValue.ListValue | _Callable[[_tensorflow.AttrValue.ListValue], _tensorflow.AttrValue.ListValue] | None,
+    ) -> _Self:
         """A list of values of one kind. Unset: the value is not a list."""
-        return self._with("list", value)
+        return self._with_edit("list", value)
 
     @property
     def func(self) -> _tensorflow.NameAttrList | None:
         """A function or op, with its attributes. Unset: the value is neither."""
         ...
 
-    def with_func(self, value: _tensorflow.NameAttrList | None) -> _Self:
+    def with_func(
+        self,
+        value: _tensorflow.NameAttrList | _pb2.NameAttrList | _Callable[[_tensorflow.NameAttrList], _tensorflow.NameAttrList] | None,
+    ) -> _Self:
         """A function or op, with its attributes. Unset: the value is neither."""
-        return self._with("func", value)
+        return self._with_edit("func", value)
 
     @property
     def placeholder(self) -> str | None:
@@ -350,7 +368,7 @@ class NameAttrList(_gencode.Options):
         self,
         *,
         name: str | _PathLike[str] | None = None,
-        attr: _Mapping[str, _tensorflow.AttrValue] | None = None,
+        attr: _Mapping[str, _tensorflow.AttrValue | _pb2.AttrValue] | None = None,
     ) -> None:
         """A reference to a function or op, together with values for its attributes."""
         self._init(name, attr)
@@ -359,7 +377,7 @@ class NameAttrList(_gencode.Options):
         self,
         *,
         name: str | _PathLike[str] | None = _gencode.KEEP,
-        attr: _Mapping[str, _tensorflow.AttrValue] | None = _gencode.KEEP,
+        attr: _Mapping[str, _tensorflow.AttrValue | _pb2.AttrValue] | None = _gencode.KEEP,
     ) -> _Self:
         """A copy with the named fields changed. None resets a field to its default."""
         return self._replace(name, attr)
@@ -382,6 +400,9 @@ class NameAttrList(_gencode.Options):
         """The values of its attributes, by name. Empty: none are given."""
         ...
 
-    def with_attr(self, value: _Mapping[str, _tensorflow.AttrValue] | None) -> _Self:
+    def with_attr(
+        self,
+        value: _Mapping[str, _tensorflow.AttrValue | _pb2.AttrValue] | None,
+    ) -> _Self:
         """The values of its attributes, by name. Empty: none are given."""
         return self._with("attr", value)

@@ -8,8 +8,12 @@ from optproto.tensorflow.v1 import config_pb2 as _pb2
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 if _TYPE_CHECKING:
+    from collections.abc import Callable as _Callable
     from collections.abc import Mapping as _Mapping
     from optproto import tensorflow as _tensorflow
+    from optproto.tensorflow.v1 import distributed_pb2 as _distributed_pb2
+    from optproto.tensorflow.v1 import gpu_options_pb2 as _gpu_options_pb2
+    from optproto.tensorflow.v1 import graph_options_pb2 as _graph_options_pb2
     from os import PathLike as _PathLike
     from typing_extensions import Self as _Self
 
@@ -52,7 +56,7 @@ class ConfigProto(_gencode.Options):
             share_session_state_in_clusterspec_propagation: bool | None = None,
             disable_thread_spinning: bool | None = None,
             share_cluster_devices_in_session: bool | None = None,
-            session_metadata: _tensorflow.SessionMetadata | None = None,
+            session_metadata: _tensorflow.SessionMetadata | _pb2.SessionMetadata | None = None,
             optimize_for_static_graph: bool | None = None,
             enable_mlir_bridge: bool | None = None,
             disable_output_partition_graphs: bool | None = None,
@@ -62,7 +66,7 @@ class ConfigProto(_gencode.Options):
             use_tfrt: bool | None = None,
             disable_functional_ops_lowering: bool | None = None,
             xla_prefer_single_graph_cluster: bool | None = None,
-            coordination_config: _tensorflow.CoordinationServiceConfig | None = None,
+            coordination_config: _tensorflow.CoordinationServiceConfig | _distributed_pb2.CoordinationServiceConfig | None = None,
             disable_optimize_for_static_graph: bool | None = None,
             disable_eager_executor_streaming_enqueue: bool | None = None,
             enable_multi_host: bool | None = None,
@@ -124,7 +128,7 @@ class ConfigProto(_gencode.Options):
             share_session_state_in_clusterspec_propagation: bool | None = _gencode.KEEP,
             disable_thread_spinning: bool | None = _gencode.KEEP,
             share_cluster_devices_in_session: bool | None = _gencode.KEEP,
-            session_metadata: _tensorflow.SessionMetadata | None = _gencode.KEEP,
+            session_metadata: _tensorflow.SessionMetadata | _pb2.SessionMetadata | None = _gencode.KEEP,
             optimize_for_static_graph: bool | None = _gencode.KEEP,
             enable_mlir_bridge: bool | None = _gencode.KEEP,
             disable_output_partition_graphs: bool | None = _gencode.KEEP,
@@ -134,7 +138,7 @@ class ConfigProto(_gencode.Options):
             use_tfrt: bool | None = _gencode.KEEP,
             disable_functional_ops_lowering: bool | None = _gencode.KEEP,
             xla_prefer_single_graph_cluster: bool | None = _gencode.KEEP,
-            coordination_config: _tensorflow.CoordinationServiceConfig | None = _gencode.KEEP,
+            coordination_config: _tensorflow.CoordinationServiceConfig | _distributed_pb2.CoordinationServiceConfig | None = _gencode.KEEP,
             disable_optimize_for_static_graph: bool | None = _gencode.KEEP,
             disable_eager_executor_streaming_enqueue: bool | None = _gencode.KEEP,
             enable_multi_host: bool | None = _gencode.KEEP,
@@ -329,12 +333,12 @@ class ConfigProto(_gencode.Options):
 
         def with_session_metadata(
             self,
-            value: _tensorflow.SessionMetadata | None,
+            value: _tensorflow.SessionMetadata | _pb2.SessionMetadata | _Callable[[_tensorflow.SessionMetadata], _tensorflow.SessionMetadata] | None,
         ) -> _Self:
             """A label that kernels and monitoring can read, in an in-process session
             or in eager mode. Unset: no label.
             """
-            return self._with("session_metadata", value)
+            return self._with_edit("session_metadata", value)
 
         @property
         def optimize_for_static_graph(self) -> bool:
@@ -473,12 +477,12 @@ class ConfigProto(_gencode.Options):
 
         def with_coordination_config(
             self,
-            value: _tensorflow.CoordinationServiceConfig | None,
+            value: _tensorflow.CoordinationServiceConfig | _distributed_pb2.CoordinationServiceConfig | _Callable[[_tensorflow.CoordinationServiceConfig], _tensorflow.CoordinationServiceConfig] | None,
         ) -> _Self:
             """How the tasks of a cluster find and watch each other. Unset: no
             service is asked for.
             """
-            return self._with("coordination_config", value)
+            return self._with_edit("coordination_config", value)
 
         @property
         def disable_optimize_for_static_graph(self) -> bool:
@@ -643,19 +647,19 @@ class ConfigProto(_gencode.Options):
         placement_period: int | None = None,
         device_filters: _gencode.ListOf[str | _PathLike[str]] | None = None,
         inter_op_parallelism_threads: int | None = None,
-        gpu_options: _tensorflow.GPUOptions | None = None,
+        gpu_options: _tensorflow.GPUOptions | _gpu_options_pb2.GPUOptions | None = None,
         allow_soft_placement: bool | None = None,
         log_device_placement: bool | None = None,
         use_per_session_threads: bool | None = None,
-        graph_options: _tensorflow.GraphOptions | None = None,
+        graph_options: _tensorflow.GraphOptions | _graph_options_pb2.GraphOptions | None = None,
         operation_timeout_in_ms: int | None = None,
-        session_inter_op_thread_pool: _gencode.ListOf[_tensorflow.ThreadPoolOptionProto] | None = None,
-        rpc_options: _tensorflow.RPCOptions | None = None,
-        cluster_def: _tensorflow.ClusterDef | None = None,
+        session_inter_op_thread_pool: _gencode.ListOf[_tensorflow.ThreadPoolOptionProto | _pb2.ThreadPoolOptionProto] | None = None,
+        rpc_options: _tensorflow.RPCOptions | _distributed_pb2.RPCOptions | None = None,
+        cluster_def: _tensorflow.ClusterDef | _distributed_pb2.ClusterDef | None = None,
         isolate_session_state: bool | None = None,
-        experimental: _tensorflow.ConfigProto.Experimental | None = None,
+        experimental: _tensorflow.ConfigProto.Experimental | _pb2.ConfigProto.Experimental | None = None,
         share_cluster_devices_in_session: bool | None = None,
-        pluggable_device_options: _tensorflow.GPUOptions | None = None,
+        pluggable_device_options: _tensorflow.GPUOptions | _gpu_options_pb2.GPUOptions | None = None,
     ) -> None:
         """How TensorFlow runs graphs and functions: devices, threads, optimization
         and clustering. It has the fields of tensorflow.ConfigProto in release
@@ -690,19 +694,19 @@ class ConfigProto(_gencode.Options):
         placement_period: int | None = _gencode.KEEP,
         device_filters: _gencode.ListOf[str | _PathLike[str]] | None = _gencode.KEEP,
         inter_op_parallelism_threads: int | None = _gencode.KEEP,
-        gpu_options: _tensorflow.GPUOptions | None = _gencode.KEEP,
+        gpu_options: _tensorflow.GPUOptions | _gpu_options_pb2.GPUOptions | None = _gencode.KEEP,
         allow_soft_placement: bool | None = _gencode.KEEP,
         log_device_placement: bool | None = _gencode.KEEP,
         use_per_session_threads: bool | None = _gencode.KEEP,
-        graph_options: _tensorflow.GraphOptions | None = _gencode.KEEP,
+        graph_options: _tensorflow.GraphOptions | _graph_options_pb2.GraphOptions | None = _gencode.KEEP,
         operation_timeout_in_ms: int | None = _gencode.KEEP,
-        session_inter_op_thread_pool: _gencode.ListOf[_tensorflow.ThreadPoolOptionProto] | None = _gencode.KEEP,
-        rpc_options: _tensorflow.RPCOptions | None = _gencode.KEEP,
-        cluster_def: _tensorflow.ClusterDef | None = _gencode.KEEP,
+        session_inter_op_thread_pool: _gencode.ListOf[_tensorflow.ThreadPoolOptionProto | _pb2.ThreadPoolOptionProto] | None = _gencode.KEEP,
+        rpc_options: _tensorflow.RPCOptions | _distributed_pb2.RPCOptions | None = _gencode.KEEP,
+        cluster_def: _tensorflow.ClusterDef | _distributed_pb2.ClusterDef | None = _gencode.KEEP,
         isolate_session_state: bool | None = _gencode.KEEP,
-        experimental: _tensorflow.ConfigProto.Experimental | None = _gencode.KEEP,
+        experimental: _tensorflow.ConfigProto.Experimental | _pb2.ConfigProto.Experimental | None = _gencode.KEEP,
         share_cluster_devices_in_session: bool | None = _gencode.KEEP,
-        pluggable_device_options: _tensorflow.GPUOptions | None = _gencode.KEEP,
+        pluggable_device_options: _tensorflow.GPUOptions | _gpu_options_pb2.GPUOptions | None = _gencode.KEEP,
     ) -> _Self:
         """A copy with the named fields changed. None resets a field to its default."""
         return self._replace(
@@ -818,11 +822,14 @@ class ConfigProto(_gencode.Options):
         """
         ...
 
-    def with_gpu_options(self, value: _tensorflow.GPUOptions | None) -> _Self:
+    def with_gpu_options(
+        self,
+        value: _tensorflow.GPUOptions | _gpu_options_pb2.GPUOptions | _Callable[[_tensorflow.GPUOptions], _tensorflow.GPUOptions] | None,
+    ) -> _Self:
         """Which GPUs to use and how to manage their memory. Unset: all, with nearly
         all their memory.
         """
-        return self._with("gpu_options", value)
+        return self._with_edit("gpu_options", value)
 
     @property
     def allow_soft_placement(self) -> bool:
@@ -868,11 +875,14 @@ class ConfigProto(_gencode.Options):
         """
         ...
 
-    def with_graph_options(self, value: _tensorflow.GraphOptions | None) -> _Self:
+    def with_graph_options(
+        self,
+        value: _tensorflow.GraphOptions | _graph_options_pb2.GraphOptions | _Callable[[_tensorflow.GraphOptions], _tensorflow.GraphOptions] | None,
+    ) -> _Self:
         """How graphs are optimized, compiled and profiled. Unset: the standard
         optimizations.
         """
-        return self._with("graph_options", value)
+        return self._with_edit("graph_options", value)
 
     @property
     def operation_timeout_in_ms(self) -> int:
@@ -899,7 +909,7 @@ class ConfigProto(_gencode.Options):
 
     def with_session_inter_op_thread_pool(
         self,
-        value: _gencode.ListOf[_tensorflow.ThreadPoolOptionProto] | None,
+        value: _gencode.ListOf[_tensorflow.ThreadPoolOptionProto | _pb2.ThreadPoolOptionProto] | None,
     ) -> _Self:
         """Inter-op pools among which each run picks by position, for instance to
         keep background work on a few threads. Empty: one pool, sized by
@@ -909,7 +919,7 @@ class ConfigProto(_gencode.Options):
 
     def with_added_session_inter_op_thread_pool(
         self,
-        *items: _tensorflow.ThreadPoolOptionProto,
+        *items: _tensorflow.ThreadPoolOptionProto | _pb2.ThreadPoolOptionProto,
     ) -> _Self:
         """A copy with `items` appended. Inter-op pools among which each run picks by
         position, for instance to keep background work on a few threads. Empty:
@@ -924,11 +934,14 @@ class ConfigProto(_gencode.Options):
         """
         ...
 
-    def with_rpc_options(self, value: _tensorflow.RPCOptions | None) -> _Self:
+    def with_rpc_options(
+        self,
+        value: _tensorflow.RPCOptions | _distributed_pb2.RPCOptions | _Callable[[_tensorflow.RPCOptions], _tensorflow.RPCOptions] | None,
+    ) -> _Self:
         """How a distributed session talks to other tasks. Unset: shared,
         uncompressed connections.
         """
-        return self._with("rpc_options", value)
+        return self._with_edit("rpc_options", value)
 
     @property
     def cluster_def(self) -> _tensorflow.ClusterDef:
@@ -937,11 +950,14 @@ class ConfigProto(_gencode.Options):
         """
         ...
 
-    def with_cluster_def(self, value: _tensorflow.ClusterDef | None) -> _Self:
+    def with_cluster_def(
+        self,
+        value: _tensorflow.ClusterDef | _distributed_pb2.ClusterDef | _Callable[[_tensorflow.ClusterDef], _tensorflow.ClusterDef] | None,
+    ) -> _Self:
         """The jobs and tasks that this session runs on. Unset: the cluster its
         server started with.
         """
-        return self._with("cluster_def", value)
+        return self._with_edit("cluster_def", value)
 
     @property
     def isolate_session_state(self) -> bool:
@@ -967,12 +983,12 @@ class ConfigProto(_gencode.Options):
 
     def with_experimental(
         self,
-        value: _tensorflow.ConfigProto.Experimental | None,
+        value: _tensorflow.ConfigProto.Experimental | _pb2.ConfigProto.Experimental | _Callable[[_tensorflow.ConfigProto.Experimental], _tensorflow.ConfigProto.Experimental] | None,
     ) -> _Self:
         """Settings outside TensorFlow's compatibility promise. Unset: each has its
         default.
         """
-        return self._with("experimental", value)
+        return self._with_edit("experimental", value)
 
     @property
     def share_cluster_devices_in_session(self) -> bool:
@@ -996,12 +1012,12 @@ class ConfigProto(_gencode.Options):
 
     def with_pluggable_device_options(
         self,
-        value: _tensorflow.GPUOptions | None,
+        value: _tensorflow.GPUOptions | _gpu_options_pb2.GPUOptions | _Callable[[_tensorflow.GPUOptions], _tensorflow.GPUOptions] | None,
     ) -> _Self:
         """The counterpart of gpu_options for devices that plugins add. Unset: the
         plugins' defaults.
         """
-        return self._with("pluggable_device_options", value)
+        return self._with_edit("pluggable_device_options", value)
 
 
 @_gencode.wraps(_pb2.ThreadPoolOptionProto)

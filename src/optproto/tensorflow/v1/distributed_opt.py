@@ -25,7 +25,7 @@ class ClusterDef(_gencode.Options):
     def __init__(
         self,
         *,
-        job: _gencode.ListOf[_tensorflow.JobDef] | None = None,
+        job: _gencode.ListOf[_tensorflow.JobDef | _pb2.JobDef] | None = None,
     ) -> None:
         """The processes that make up a TensorFlow cluster, grouped by role."""
         self._init(job)
@@ -33,7 +33,7 @@ class ClusterDef(_gencode.Options):
     def replace(
         self,
         *,
-        job: _gencode.ListOf[_tensorflow.JobDef] | None = _gencode.KEEP,
+        job: _gencode.ListOf[_tensorflow.JobDef | _pb2.JobDef] | None = _gencode.KEEP,
     ) -> _Self:
         """A copy with the named fields changed. None resets a field to its default."""
         return self._replace(job)
@@ -47,11 +47,14 @@ class ClusterDef(_gencode.Options):
         """One entry per role. Empty: no cluster is described."""
         ...
 
-    def with_job(self, value: _gencode.ListOf[_tensorflow.JobDef] | None) -> _Self:
+    def with_job(
+        self,
+        value: _gencode.ListOf[_tensorflow.JobDef | _pb2.JobDef] | None,
+    ) -> _Self:
         """One entry per role. Empty: no cluster is described."""
         return self._with("job", value)
 
-    def with_added_job(self, *items: _tensorflow.JobDef) -> _Self:
+    def with_added_job(self, *items: _tensorflow.JobDef | _pb2.JobDef) -> _Self:
         """A copy with `items` appended. One entry per role. Empty: no cluster is
         described.
         """
@@ -253,7 +256,7 @@ class CoordinationServiceConfig(_gencode.Options):
         shutdown_barrier_timeout_in_ms: int | None = None,
         agent_destruction_without_shutdown: bool | None = None,
         recoverable_jobs: _gencode.ListOf[str | _PathLike[str]] | None = None,
-        coordinated_job_list: _gencode.ListOf[_tensorflow.CoordinatedJob] | None = None,
+        coordinated_job_list: _gencode.ListOf[_tensorflow.CoordinatedJob | _pb2.CoordinatedJob] | None = None,
         allow_new_incarnation_to_reconnect: bool | None = None,
         force_disable: bool | None = None,
         poll_for_error_from_service_at_startup: bool | None = None,
@@ -289,7 +292,7 @@ class CoordinationServiceConfig(_gencode.Options):
         shutdown_barrier_timeout_in_ms: int | None = _gencode.KEEP,
         agent_destruction_without_shutdown: bool | None = _gencode.KEEP,
         recoverable_jobs: _gencode.ListOf[str | _PathLike[str]] | None = _gencode.KEEP,
-        coordinated_job_list: _gencode.ListOf[_tensorflow.CoordinatedJob] | None = _gencode.KEEP,
+        coordinated_job_list: _gencode.ListOf[_tensorflow.CoordinatedJob | _pb2.CoordinatedJob] | None = _gencode.KEEP,
         allow_new_incarnation_to_reconnect: bool | None = _gencode.KEEP,
         force_disable: bool | None = _gencode.KEEP,
         poll_for_error_from_service_at_startup: bool | None = _gencode.KEEP,
@@ -436,14 +439,14 @@ class CoordinationServiceConfig(_gencode.Options):
 
     def with_coordinated_job_list(
         self,
-        value: _gencode.ListOf[_tensorflow.CoordinatedJob] | None,
+        value: _gencode.ListOf[_tensorflow.CoordinatedJob | _pb2.CoordinatedJob] | None,
     ) -> _Self:
         """The jobs whose tasks are expected to join. Empty: TensorFlow chooses."""
         return self._with("coordinated_job_list", value)
 
     def with_added_coordinated_job_list(
         self,
-        *items: _tensorflow.CoordinatedJob,
+        *items: _tensorflow.CoordinatedJob | _pb2.CoordinatedJob,
     ) -> _Self:
         """A copy with `items` appended. The jobs whose tasks are expected to join.
         Empty: TensorFlow chooses.

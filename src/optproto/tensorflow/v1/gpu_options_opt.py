@@ -8,6 +8,7 @@ from optproto.tensorflow.v1 import gpu_options_pb2 as _pb2
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 if _TYPE_CHECKING:
+    from collections.abc import Callable as _Callable
     from optproto import tensorflow as _tensorflow
     from os import PathLike as _PathLike
     from typing_extensions import Self as _Self
@@ -220,7 +221,7 @@ class GPUOptions(_gencode.Options):
         def __init__(
             self,
             *,
-            virtual_devices: _gencode.ListOf[_tensorflow.GPUOptions.Experimental.VirtualDevices] | None = None,
+            virtual_devices: _gencode.ListOf[_tensorflow.GPUOptions.Experimental.VirtualDevices | _pb2.GPUOptions.Experimental.VirtualDevices] | None = None,
             use_unified_memory: bool | None = None,
             num_dev_to_dev_copy_streams: int | None = None,
             collective_ring_order: str | _PathLike[str] | None = None,
@@ -237,7 +238,7 @@ class GPUOptions(_gencode.Options):
             gpu_system_memory_size_in_mb: int | None = None,
             populate_pjrt_gpu_client_creation_info: bool | None = None,
             node_id: int | None = None,
-            stream_merge_options: _tensorflow.GPUOptions.Experimental.StreamMergeOptions | None = None,
+            stream_merge_options: _tensorflow.GPUOptions.Experimental.StreamMergeOptions | _pb2.GPUOptions.Experimental.StreamMergeOptions | None = None,
         ) -> None:
             """GPU settings that TensorFlow may change or withdraw in any release."""
             self._init(
@@ -264,7 +265,7 @@ class GPUOptions(_gencode.Options):
         def replace(
             self,
             *,
-            virtual_devices: _gencode.ListOf[_tensorflow.GPUOptions.Experimental.VirtualDevices] | None = _gencode.KEEP,
+            virtual_devices: _gencode.ListOf[_tensorflow.GPUOptions.Experimental.VirtualDevices | _pb2.GPUOptions.Experimental.VirtualDevices] | None = _gencode.KEEP,
             use_unified_memory: bool | None = _gencode.KEEP,
             num_dev_to_dev_copy_streams: int | None = _gencode.KEEP,
             collective_ring_order: str | _PathLike[str] | None = _gencode.KEEP,
@@ -281,7 +282,7 @@ class GPUOptions(_gencode.Options):
             gpu_system_memory_size_in_mb: int | None = _gencode.KEEP,
             populate_pjrt_gpu_client_creation_info: bool | None = _gencode.KEEP,
             node_id: int | None = _gencode.KEEP,
-            stream_merge_options: _tensorflow.GPUOptions.Experimental.StreamMergeOptions | None = _gencode.KEEP,
+            stream_merge_options: _tensorflow.GPUOptions.Experimental.StreamMergeOptions | _pb2.GPUOptions.Experimental.StreamMergeOptions | None = _gencode.KEEP,
         ) -> _Self:
             """A copy with the named fields changed. None resets a field to its
             default.
@@ -323,7 +324,7 @@ class GPUOptions(_gencode.Options):
 
         def with_virtual_devices(
             self,
-            value: _gencode.ListOf[_tensorflow.GPUOptions.Experimental.VirtualDevices] | None,
+            value: _gencode.ListOf[_tensorflow.GPUOptions.Experimental.VirtualDevices | _pb2.GPUOptions.Experimental.VirtualDevices] | None,
         ) -> _Self:
             """How to divide each visible GPU, with exactly one entry per GPU. It
             binds the whole process and excludes per_process_gpu_memory_fraction.
@@ -333,7 +334,7 @@ class GPUOptions(_gencode.Options):
 
         def with_added_virtual_devices(
             self,
-            *items: _tensorflow.GPUOptions.Experimental.VirtualDevices,
+            *items: _tensorflow.GPUOptions.Experimental.VirtualDevices | _pb2.GPUOptions.Experimental.VirtualDevices,
         ) -> _Self:
             """A copy with `items` appended. How to divide each visible GPU, with
             exactly one entry per GPU. It binds the whole process and excludes
@@ -573,10 +574,10 @@ class GPUOptions(_gencode.Options):
 
         def with_stream_merge_options(
             self,
-            value: _tensorflow.GPUOptions.Experimental.StreamMergeOptions | None,
+            value: _tensorflow.GPUOptions.Experimental.StreamMergeOptions | _pb2.GPUOptions.Experimental.StreamMergeOptions | _Callable[[_tensorflow.GPUOptions.Experimental.StreamMergeOptions], _tensorflow.GPUOptions.Experimental.StreamMergeOptions] | None,
         ) -> _Self:
             """Which copies share the stream that kernels run on. Unset: none."""
-            return self._with("stream_merge_options", value)
+            return self._with_edit("stream_merge_options", value)
 
     def __init__(
         self,
@@ -589,7 +590,7 @@ class GPUOptions(_gencode.Options):
         polling_active_delay_usecs: int | None = None,
         polling_inactive_delay_msecs: int | None = None,
         force_gpu_compatible: bool | None = None,
-        experimental: _tensorflow.GPUOptions.Experimental | None = None,
+        experimental: _tensorflow.GPUOptions.Experimental | _pb2.GPUOptions.Experimental | None = None,
     ) -> None:
         """Which GPUs TensorFlow uses and how it manages their memory. Empty: it
         takes every GPU that it can see and reserves nearly all the memory of
@@ -618,7 +619,7 @@ class GPUOptions(_gencode.Options):
         polling_active_delay_usecs: int | None = _gencode.KEEP,
         polling_inactive_delay_msecs: int | None = _gencode.KEEP,
         force_gpu_compatible: bool | None = _gencode.KEEP,
-        experimental: _tensorflow.GPUOptions.Experimental | None = _gencode.KEEP,
+        experimental: _tensorflow.GPUOptions.Experimental | _pb2.GPUOptions.Experimental | None = _gencode.KEEP,
     ) -> _Self:
         """A copy with the named fields changed. None resets a field to its default."""
         return self._replace(
@@ -752,9 +753,9 @@ class GPUOptions(_gencode.Options):
 
     def with_experimental(
         self,
-        value: _tensorflow.GPUOptions.Experimental | None,
+        value: _tensorflow.GPUOptions.Experimental | _pb2.GPUOptions.Experimental | _Callable[[_tensorflow.GPUOptions.Experimental], _tensorflow.GPUOptions.Experimental] | None,
     ) -> _Self:
         """GPU settings outside TensorFlow's compatibility promise. Unset: each has
         its default.
         """
-        return self._with("experimental", value)
+        return self._with_edit("experimental", value)

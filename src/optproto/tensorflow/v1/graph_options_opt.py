@@ -8,7 +8,9 @@ from optproto.tensorflow.v1 import graph_options_pb2 as _pb2
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 if _TYPE_CHECKING:
+    from collections.abc import Callable as _Callable
     from optproto import tensorflow as _tensorflow
+    from optproto.tensorflow.v1 import rewriter_config_pb2 as _rewriter_config_pb2
     from typing_extensions import Self as _Self
 
 _gencode.check_current(_pb2.DESCRIPTOR, "e2a50b6e")
@@ -26,14 +28,14 @@ class GraphOptions(_gencode.Options):
         self,
         *,
         enable_recv_scheduling: bool | None = None,
-        optimizer_options: _tensorflow.OptimizerOptions | None = None,
+        optimizer_options: _tensorflow.OptimizerOptions | _pb2.OptimizerOptions | None = None,
         build_cost_model: int | None = None,
         infer_shapes: bool | None = None,
         place_pruned_graph: bool | None = None,
         enable_bfloat16_sendrecv: bool | None = None,
         timeline_step: int | None = None,
         build_cost_model_after: int | None = None,
-        rewrite_options: _tensorflow.RewriterConfig | None = None,
+        rewrite_options: _tensorflow.RewriterConfig | _rewriter_config_pb2.RewriterConfig | None = None,
     ) -> None:
         """How TensorFlow prepares, optimizes and profiles each graph. Empty: the
         standard optimizations, and no profiling.
@@ -54,14 +56,14 @@ class GraphOptions(_gencode.Options):
         self,
         *,
         enable_recv_scheduling: bool | None = _gencode.KEEP,
-        optimizer_options: _tensorflow.OptimizerOptions | None = _gencode.KEEP,
+        optimizer_options: _tensorflow.OptimizerOptions | _pb2.OptimizerOptions | None = _gencode.KEEP,
         build_cost_model: int | None = _gencode.KEEP,
         infer_shapes: bool | None = _gencode.KEEP,
         place_pruned_graph: bool | None = _gencode.KEEP,
         enable_bfloat16_sendrecv: bool | None = _gencode.KEEP,
         timeline_step: int | None = _gencode.KEEP,
         build_cost_model_after: int | None = _gencode.KEEP,
-        rewrite_options: _tensorflow.RewriterConfig | None = _gencode.KEEP,
+        rewrite_options: _tensorflow.RewriterConfig | _rewriter_config_pb2.RewriterConfig | None = _gencode.KEEP,
     ) -> _Self:
         """A copy with the named fields changed. None resets a field to its default."""
         return self._replace(
@@ -102,12 +104,12 @@ class GraphOptions(_gencode.Options):
 
     def with_optimizer_options(
         self,
-        value: _tensorflow.OptimizerOptions | None,
+        value: _tensorflow.OptimizerOptions | _pb2.OptimizerOptions | _Callable[[_tensorflow.OptimizerOptions], _tensorflow.OptimizerOptions] | None,
     ) -> _Self:
         """The runtime's basic graph passes, and XLA auto-clustering. Unset: level
         L1.
         """
-        return self._with("optimizer_options", value)
+        return self._with_edit("optimizer_options", value)
 
     @property
     def build_cost_model(self) -> int:
@@ -198,11 +200,14 @@ class GraphOptions(_gencode.Options):
         """
         ...
 
-    def with_rewrite_options(self, value: _tensorflow.RewriterConfig | None) -> _Self:
+    def with_rewrite_options(
+        self,
+        value: _tensorflow.RewriterConfig | _rewriter_config_pb2.RewriterConfig | _Callable[[_tensorflow.RewriterConfig], _tensorflow.RewriterConfig] | None,
+    ) -> _Self:
         """Which passes Grappler, the main graph optimizer, runs. Unset: its standard
         set.
         """
-        return self._with("rewrite_options", value)
+        return self._with_edit("rewrite_options", value)
 
 
 @_gencode.wraps(_pb2.OptimizerOptions)

@@ -8,8 +8,11 @@ from optproto.tensorflow.v1 import instantiate_options_pb2 as _pb2
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 if _TYPE_CHECKING:
+    from collections.abc import Callable as _Callable
     from collections.abc import Mapping as _Mapping
     from optproto import tensorflow as _tensorflow
+    from optproto.tensorflow.v1 import config_pb2 as _config_pb2
+    from optproto.tensorflow.v1 import tensor_shape_pb2 as _tensor_shape_pb2
     from os import PathLike as _PathLike
     from typing import Literal as _Literal
     from typing_extensions import Self as _Self
@@ -33,20 +36,20 @@ class InstantiateOptions(_gencode.Options):
         is_multi_device_function: bool | None = None,
         input_devices: _gencode.ListOf[str | _PathLike[str]] | None = None,
         output_devices: _gencode.ListOf[str | _PathLike[str]] | None = None,
-        input_tensor_shapes: _Mapping[int, _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None]] | None = None,
-        input_resource_dtypes_and_shapes: _Mapping[int, _tensorflow.DtypeAndPartialTensorShape] | None = None,
+        input_tensor_shapes: _Mapping[int, _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None]] | None = None,
+        input_resource_dtypes_and_shapes: _Mapping[int, _tensorflow.DtypeAndPartialTensorShape | _pb2.DtypeAndPartialTensorShape] | None = None,
         lib_def: bytes | None = None,
         state_handle: str | _PathLike[str] | None = None,
         executor_type: str | _PathLike[str] | None = None,
         create_kernels_eagerly: bool | None = None,
-        config_proto: _tensorflow.ConfigProto | None = None,
+        config_proto: _tensorflow.ConfigProto | _config_pb2.ConfigProto | None = None,
         optimize_graph_fn: str | _PathLike[str] | None = None,
         graph_collector: str | _PathLike[str] | None = None,
-        composite_devices: _Mapping[str, _tensorflow.DeviceList | _gencode.ListOf[str]] | None = None,
+        composite_devices: _Mapping[str, _tensorflow.DeviceList | _pb2.DeviceList | _gencode.ListOf[str]] | None = None,
         default_device_to_target: bool | None = None,
         include_optimized_graph_in_debug_string: bool | None = None,
         is_component_function: bool | None = None,
-        ret_indices: _tensorflow.IndexList | _gencode.ListOf[int] | None = None,
+        ret_indices: _tensorflow.IndexList | _pb2.IndexList | _gencode.ListOf[int] | None = None,
         use_function_cache: bool | None = None,
         allow_small_function_optimizations: bool | None = None,
         allow_control_flow_sync_execution: bool | None = None,
@@ -96,20 +99,20 @@ class InstantiateOptions(_gencode.Options):
         is_multi_device_function: bool | None = _gencode.KEEP,
         input_devices: _gencode.ListOf[str | _PathLike[str]] | None = _gencode.KEEP,
         output_devices: _gencode.ListOf[str | _PathLike[str]] | None = _gencode.KEEP,
-        input_tensor_shapes: _Mapping[int, _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None]] | None = _gencode.KEEP,
-        input_resource_dtypes_and_shapes: _Mapping[int, _tensorflow.DtypeAndPartialTensorShape] | None = _gencode.KEEP,
+        input_tensor_shapes: _Mapping[int, _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None]] | None = _gencode.KEEP,
+        input_resource_dtypes_and_shapes: _Mapping[int, _tensorflow.DtypeAndPartialTensorShape | _pb2.DtypeAndPartialTensorShape] | None = _gencode.KEEP,
         lib_def: bytes | None = _gencode.KEEP,
         state_handle: str | _PathLike[str] | None = _gencode.KEEP,
         executor_type: str | _PathLike[str] | None = _gencode.KEEP,
         create_kernels_eagerly: bool | None = _gencode.KEEP,
-        config_proto: _tensorflow.ConfigProto | None = _gencode.KEEP,
+        config_proto: _tensorflow.ConfigProto | _config_pb2.ConfigProto | None = _gencode.KEEP,
         optimize_graph_fn: str | _PathLike[str] | None = _gencode.KEEP,
         graph_collector: str | _PathLike[str] | None = _gencode.KEEP,
-        composite_devices: _Mapping[str, _tensorflow.DeviceList | _gencode.ListOf[str]] | None = _gencode.KEEP,
+        composite_devices: _Mapping[str, _tensorflow.DeviceList | _pb2.DeviceList | _gencode.ListOf[str]] | None = _gencode.KEEP,
         default_device_to_target: bool | None = _gencode.KEEP,
         include_optimized_graph_in_debug_string: bool | None = _gencode.KEEP,
         is_component_function: bool | None = _gencode.KEEP,
-        ret_indices: _tensorflow.IndexList | _gencode.ListOf[int] | None = _gencode.KEEP,
+        ret_indices: _tensorflow.IndexList | _pb2.IndexList | _gencode.ListOf[int] | None = _gencode.KEEP,
         use_function_cache: bool | None = _gencode.KEEP,
         allow_small_function_optimizations: bool | None = _gencode.KEEP,
         allow_control_flow_sync_execution: bool | None = _gencode.KEEP,
@@ -239,7 +242,7 @@ class InstantiateOptions(_gencode.Options):
 
     def with_input_tensor_shapes(
         self,
-        value: _Mapping[int, _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None]] | None,
+        value: _Mapping[int, _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None]] | None,
     ) -> _Self:
         """Fully known shapes of arguments that are not resources, by position from
         0. The C++ struct had lost this member by release 2.3. Empty: no shapes
@@ -258,7 +261,7 @@ class InstantiateOptions(_gencode.Options):
 
     def with_input_resource_dtypes_and_shapes(
         self,
-        value: _Mapping[int, _tensorflow.DtypeAndPartialTensorShape] | None,
+        value: _Mapping[int, _tensorflow.DtypeAndPartialTensorShape | _pb2.DtypeAndPartialTensorShape] | None,
     ) -> _Self:
         """What each resource argument of a multi-device function holds, by position
         from 0. Empty: nothing is known about them.
@@ -328,11 +331,14 @@ class InstantiateOptions(_gencode.Options):
         """
         ...
 
-    def with_config_proto(self, value: _tensorflow.ConfigProto | None) -> _Self:
+    def with_config_proto(
+        self,
+        value: _tensorflow.ConfigProto | _config_pb2.ConfigProto | _Callable[[_tensorflow.ConfigProto], _tensorflow.ConfigProto] | None,
+    ) -> _Self:
         """The runtime settings for this function, such as soft placement and
         Grappler's passes. Unset: an empty ConfigProto.
         """
-        return self._with("config_proto", value)
+        return self._with_edit("config_proto", value)
 
     @property
     def optimize_graph_fn(self) -> str | None:
@@ -373,7 +379,7 @@ class InstantiateOptions(_gencode.Options):
 
     def with_composite_devices(
         self,
-        value: _Mapping[str, _tensorflow.DeviceList | _gencode.ListOf[str]] | None,
+        value: _Mapping[str, _tensorflow.DeviceList | _pb2.DeviceList | _gencode.ListOf[str]] | None,
     ) -> _Self:
         """The real devices behind each composite device, by the composite's name.
         Empty: there are no composite devices.
@@ -430,12 +436,12 @@ class InstantiateOptions(_gencode.Options):
 
     def with_ret_indices(
         self,
-        value: _tensorflow.IndexList | _gencode.ListOf[int] | None,
+        value: _tensorflow.IndexList | _pb2.IndexList | _gencode.ListOf[int] | _Callable[[_tensorflow.IndexList], _tensorflow.IndexList] | None,
     ) -> _Self:
         """For such a piece, where each of its results belongs among those of the
         whole function. Unset: no mapping, which differs from an empty one.
         """
-        return self._with("ret_indices", value)
+        return self._with_edit("ret_indices", value)
 
     @property
     def use_function_cache(self) -> bool:
@@ -556,7 +562,7 @@ class DtypeAndPartialTensorShape(_gencode.Options):
         self,
         *,
         dtype: _tensorflow.DataType | str | None = None,
-        shape: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None = None,
+        shape: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None = None,
     ) -> None:
         """The tensor that a resource, such as a variable, holds."""
         self._init(dtype, shape)
@@ -565,7 +571,7 @@ class DtypeAndPartialTensorShape(_gencode.Options):
         self,
         *,
         dtype: _tensorflow.DataType | str | None = _gencode.KEEP,
-        shape: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None = _gencode.KEEP,
+        shape: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None = _gencode.KEEP,
     ) -> _Self:
         """A copy with the named fields changed. None resets a field to its default."""
         return self._replace(dtype, shape)
@@ -590,10 +596,10 @@ class DtypeAndPartialTensorShape(_gencode.Options):
 
     def with_shape(
         self,
-        value: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None,
+        value: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _Callable[[_tensorflow.TensorShapeProto], _tensorflow.TensorShapeProto] | None,
     ) -> _Self:
         """Its shape, in which sizes may be unknown. Unset: any rank."""
-        return self._with("shape", value)
+        return self._with_edit("shape", value)
 
 
 @_gencode.wraps(_pb2.DeviceList)

@@ -8,8 +8,10 @@ from optproto.tensorflow.v1 import rewriter_config_pb2 as _pb2
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 if _TYPE_CHECKING:
+    from collections.abc import Callable as _Callable
     from collections.abc import Mapping as _Mapping
     from optproto import tensorflow as _tensorflow
+    from optproto.tensorflow.v1 import attr_value_pb2 as _attr_value_pb2
     from os import PathLike as _PathLike
     from typing_extensions import Self as _Self
 
@@ -100,7 +102,7 @@ class RewriterConfig(_gencode.Options):
             self,
             *,
             name: str | _PathLike[str] | None = None,
-            parameter_map: _Mapping[str, _tensorflow.AttrValue] | None = None,
+            parameter_map: _Mapping[str, _tensorflow.AttrValue | _attr_value_pb2.AttrValue] | None = None,
         ) -> None:
             """A pass that the host program has registered with Grappler, and its
             arguments.
@@ -111,7 +113,7 @@ class RewriterConfig(_gencode.Options):
             self,
             *,
             name: str | _PathLike[str] | None = _gencode.KEEP,
-            parameter_map: _Mapping[str, _tensorflow.AttrValue] | None = _gencode.KEEP,
+            parameter_map: _Mapping[str, _tensorflow.AttrValue | _attr_value_pb2.AttrValue] | None = _gencode.KEEP,
         ) -> _Self:
             """A copy with the named fields changed. None resets a field to its
             default.
@@ -142,7 +144,7 @@ class RewriterConfig(_gencode.Options):
 
         def with_parameter_map(
             self,
-            value: _Mapping[str, _tensorflow.AttrValue] | None,
+            value: _Mapping[str, _tensorflow.AttrValue | _attr_value_pb2.AttrValue] | None,
         ) -> _Self:
             """Arguments by name, whose meaning is up to the pass. Empty: none."""
             return self._with("parameter_map", value)
@@ -154,7 +156,7 @@ class RewriterConfig(_gencode.Options):
         disable_model_pruning: bool | None = None,
         constant_folding: _tensorflow.RewriterConfig.Toggle | str | bool | None = None,
         memory_optimization: _tensorflow.RewriterConfig.MemOptType | str | None = None,
-        auto_parallel: _tensorflow.AutoParallelOptions | None = None,
+        auto_parallel: _tensorflow.AutoParallelOptions | _pb2.AutoParallelOptions | None = None,
         memory_optimizer_target_node_name_scope: str | _PathLike[str] | None = None,
         arithmetic_optimization: _tensorflow.RewriterConfig.Toggle | str | bool | None = None,
         dependency_optimization: _tensorflow.RewriterConfig.Toggle | str | bool | None = None,
@@ -165,7 +167,7 @@ class RewriterConfig(_gencode.Options):
         shape_optimization: _tensorflow.RewriterConfig.Toggle | str | bool | None = None,
         remapping: _tensorflow.RewriterConfig.Toggle | str | bool | None = None,
         scoped_allocator_optimization: _tensorflow.RewriterConfig.Toggle | str | bool | None = None,
-        scoped_allocator_opts: _tensorflow.ScopedAllocatorOptions | None = None,
+        scoped_allocator_opts: _tensorflow.ScopedAllocatorOptions | _pb2.ScopedAllocatorOptions | None = None,
         min_graph_nodes: int | None = None,
         pin_to_host_optimization: _tensorflow.RewriterConfig.Toggle | str | bool | None = None,
         disable_meta_optimizer: bool | None = None,
@@ -184,9 +186,9 @@ class RewriterConfig(_gencode.Options):
         disable_tfg_optimizer: bool | None = None,
         cpu_layout_conversion: _tensorflow.RewriterConfig.CpuLayout | str | None = None,
         optimizers: _gencode.ListOf[str | _PathLike[str]] | None = None,
-        custom_optimizers: _gencode.ListOf[_tensorflow.RewriterConfig.CustomGraphOptimizer] | None = None,
-        inter_optimizer_verifier_config: _tensorflow.VerifierConfig | None = None,
-        post_optimization_verifier_config: _tensorflow.VerifierConfig | None = None,
+        custom_optimizers: _gencode.ListOf[_tensorflow.RewriterConfig.CustomGraphOptimizer | _pb2.RewriterConfig.CustomGraphOptimizer] | None = None,
+        inter_optimizer_verifier_config: _tensorflow.VerifierConfig | _pb2.VerifierConfig | None = None,
+        post_optimization_verifier_config: _tensorflow.VerifierConfig | _pb2.VerifierConfig | None = None,
     ) -> None:
         """Which passes Grappler, TensorFlow's graph optimizer, runs and how.
         TensorFlow may change these settings in any release. Empty: the standard
@@ -239,7 +241,7 @@ class RewriterConfig(_gencode.Options):
         disable_model_pruning: bool | None = _gencode.KEEP,
         constant_folding: _tensorflow.RewriterConfig.Toggle | str | bool | None = _gencode.KEEP,
         memory_optimization: _tensorflow.RewriterConfig.MemOptType | str | None = _gencode.KEEP,
-        auto_parallel: _tensorflow.AutoParallelOptions | None = _gencode.KEEP,
+        auto_parallel: _tensorflow.AutoParallelOptions | _pb2.AutoParallelOptions | None = _gencode.KEEP,
         memory_optimizer_target_node_name_scope: str | _PathLike[str] | None = _gencode.KEEP,
         arithmetic_optimization: _tensorflow.RewriterConfig.Toggle | str | bool | None = _gencode.KEEP,
         dependency_optimization: _tensorflow.RewriterConfig.Toggle | str | bool | None = _gencode.KEEP,
@@ -250,7 +252,7 @@ class RewriterConfig(_gencode.Options):
         shape_optimization: _tensorflow.RewriterConfig.Toggle | str | bool | None = _gencode.KEEP,
         remapping: _tensorflow.RewriterConfig.Toggle | str | bool | None = _gencode.KEEP,
         scoped_allocator_optimization: _tensorflow.RewriterConfig.Toggle | str | bool | None = _gencode.KEEP,
-        scoped_allocator_opts: _tensorflow.ScopedAllocatorOptions | None = _gencode.KEEP,
+        scoped_allocator_opts: _tensorflow.ScopedAllocatorOptions | _pb2.ScopedAllocatorOptions | None = _gencode.KEEP,
         min_graph_nodes: int | None = _gencode.KEEP,
         pin_to_host_optimization: _tensorflow.RewriterConfig.Toggle | str | bool | None = _gencode.KEEP,
         disable_meta_optimizer: bool | None = _gencode.KEEP,
@@ -269,9 +271,9 @@ class RewriterConfig(_gencode.Options):
         disable_tfg_optimizer: bool | None = _gencode.KEEP,
         cpu_layout_conversion: _tensorflow.RewriterConfig.CpuLayout | str | None = _gencode.KEEP,
         optimizers: _gencode.ListOf[str | _PathLike[str]] | None = _gencode.KEEP,
-        custom_optimizers: _gencode.ListOf[_tensorflow.RewriterConfig.CustomGraphOptimizer] | None = _gencode.KEEP,
-        inter_optimizer_verifier_config: _tensorflow.VerifierConfig | None = _gencode.KEEP,
-        post_optimization_verifier_config: _tensorflow.VerifierConfig | None = _gencode.KEEP,
+        custom_optimizers: _gencode.ListOf[_tensorflow.RewriterConfig.CustomGraphOptimizer | _pb2.RewriterConfig.CustomGraphOptimizer] | None = _gencode.KEEP,
+        inter_optimizer_verifier_config: _tensorflow.VerifierConfig | _pb2.VerifierConfig | None = _gencode.KEEP,
+        post_optimization_verifier_config: _tensorflow.VerifierConfig | _pb2.VerifierConfig | None = _gencode.KEEP,
     ) -> _Self:
         """A copy with the named fields changed. None resets a field to its default."""
         return self._replace(
@@ -382,10 +384,10 @@ class RewriterConfig(_gencode.Options):
 
     def with_auto_parallel(
         self,
-        value: _tensorflow.AutoParallelOptions | None,
+        value: _tensorflow.AutoParallelOptions | _pb2.AutoParallelOptions | _Callable[[_tensorflow.AutoParallelOptions], _tensorflow.AutoParallelOptions] | None,
     ) -> _Self:
         """Replication of the graph for data parallelism. Unset: off."""
-        return self._with("auto_parallel", value)
+        return self._with_edit("auto_parallel", value)
 
     @property
     def memory_optimizer_target_node_name_scope(self) -> str:
@@ -532,12 +534,12 @@ class RewriterConfig(_gencode.Options):
 
     def with_scoped_allocator_opts(
         self,
-        value: _tensorflow.ScopedAllocatorOptions | None,
+        value: _tensorflow.ScopedAllocatorOptions | _pb2.ScopedAllocatorOptions | _Callable[[_tensorflow.ScopedAllocatorOptions], _tensorflow.ScopedAllocatorOptions] | None,
     ) -> _Self:
         """Which ops scoped_allocator_optimization merges. Unset: the pass's own
         choice.
         """
-        return self._with("scoped_allocator_opts", value)
+        return self._with_edit("scoped_allocator_opts", value)
 
     @property
     def min_graph_nodes(self) -> int:
@@ -810,7 +812,7 @@ class RewriterConfig(_gencode.Options):
 
     def with_custom_optimizers(
         self,
-        value: _gencode.ListOf[_tensorflow.RewriterConfig.CustomGraphOptimizer] | None,
+        value: _gencode.ListOf[_tensorflow.RewriterConfig.CustomGraphOptimizer | _pb2.RewriterConfig.CustomGraphOptimizer] | None,
     ) -> _Self:
         """The host program's own passes. Those not named in optimizers run last, in
         this order. Empty: none.
@@ -819,7 +821,7 @@ class RewriterConfig(_gencode.Options):
 
     def with_added_custom_optimizers(
         self,
-        *items: _tensorflow.RewriterConfig.CustomGraphOptimizer,
+        *items: _tensorflow.RewriterConfig.CustomGraphOptimizer | _pb2.RewriterConfig.CustomGraphOptimizer,
     ) -> _Self:
         """A copy with `items` appended. The host program's own passes. Those not
         named in optimizers run last, in this order. Empty: none.
@@ -833,10 +835,10 @@ class RewriterConfig(_gencode.Options):
 
     def with_inter_optimizer_verifier_config(
         self,
-        value: _tensorflow.VerifierConfig | None,
+        value: _tensorflow.VerifierConfig | _pb2.VerifierConfig | _Callable[[_tensorflow.VerifierConfig], _tensorflow.VerifierConfig] | None,
     ) -> _Self:
         """Checks made on the graph after each pass. Unset: none."""
-        return self._with("inter_optimizer_verifier_config", value)
+        return self._with_edit("inter_optimizer_verifier_config", value)
 
     @property
     def post_optimization_verifier_config(self) -> _tensorflow.VerifierConfig:
@@ -845,10 +847,10 @@ class RewriterConfig(_gencode.Options):
 
     def with_post_optimization_verifier_config(
         self,
-        value: _tensorflow.VerifierConfig | None,
+        value: _tensorflow.VerifierConfig | _pb2.VerifierConfig | _Callable[[_tensorflow.VerifierConfig], _tensorflow.VerifierConfig] | None,
     ) -> _Self:
         """Checks made on the graph once the last pass is done. Unset: none."""
-        return self._with("post_optimization_verifier_config", value)
+        return self._with_edit("post_optimization_verifier_config", value)
 
 
 @_gencode.wraps(_pb2.AutoParallelOptions)

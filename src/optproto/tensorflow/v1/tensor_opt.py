@@ -8,7 +8,9 @@ from optproto.tensorflow.v1 import tensor_pb2 as _pb2
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 if _TYPE_CHECKING:
+    from collections.abc import Callable as _Callable
     from optproto import tensorflow as _tensorflow
+    from optproto.tensorflow.v1 import tensor_shape_pb2 as _tensor_shape_pb2
     from os import PathLike as _PathLike
     from typing import Literal as _Literal
     from typing_extensions import Self as _Self
@@ -29,7 +31,7 @@ class TensorProto(_gencode.Options):
         self,
         *,
         dtype: _tensorflow.DataType | str | None = None,
-        tensor_shape: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None = None,
+        tensor_shape: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None = None,
         version_number: int | None = None,
         tensor_content: bytes | None = None,
         float_val: _gencode.ListOf[float] | None = None,
@@ -41,8 +43,8 @@ class TensorProto(_gencode.Options):
         bool_val: _gencode.ListOf[bool] | None = None,
         dcomplex_val: _gencode.ListOf[float] | None = None,
         half_val: _gencode.ListOf[int] | None = None,
-        resource_handle_val: _gencode.ListOf[_tensorflow.ResourceHandleProto] | None = None,
-        variant_val: _gencode.ListOf[_tensorflow.VariantTensorDataProto] | None = None,
+        resource_handle_val: _gencode.ListOf[_tensorflow.ResourceHandleProto | _pb2.ResourceHandleProto] | None = None,
+        variant_val: _gencode.ListOf[_tensorflow.VariantTensorDataProto | _pb2.VariantTensorDataProto] | None = None,
         uint32_val: _gencode.ListOf[int] | None = None,
         uint64_val: _gencode.ListOf[int] | None = None,
         float8_val: bytes | None = None,
@@ -76,7 +78,7 @@ class TensorProto(_gencode.Options):
         self,
         *,
         dtype: _tensorflow.DataType | str | None = _gencode.KEEP,
-        tensor_shape: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None = _gencode.KEEP,
+        tensor_shape: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None = _gencode.KEEP,
         version_number: int | None = _gencode.KEEP,
         tensor_content: bytes | None = _gencode.KEEP,
         float_val: _gencode.ListOf[float] | None = _gencode.KEEP,
@@ -88,8 +90,8 @@ class TensorProto(_gencode.Options):
         bool_val: _gencode.ListOf[bool] | None = _gencode.KEEP,
         dcomplex_val: _gencode.ListOf[float] | None = _gencode.KEEP,
         half_val: _gencode.ListOf[int] | None = _gencode.KEEP,
-        resource_handle_val: _gencode.ListOf[_tensorflow.ResourceHandleProto] | None = _gencode.KEEP,
-        variant_val: _gencode.ListOf[_tensorflow.VariantTensorDataProto] | None = _gencode.KEEP,
+        resource_handle_val: _gencode.ListOf[_tensorflow.ResourceHandleProto | _pb2.ResourceHandleProto] | None = _gencode.KEEP,
+        variant_val: _gencode.ListOf[_tensorflow.VariantTensorDataProto | _pb2.VariantTensorDataProto] | None = _gencode.KEEP,
         uint32_val: _gencode.ListOf[int] | None = _gencode.KEEP,
         uint64_val: _gencode.ListOf[int] | None = _gencode.KEEP,
         float8_val: bytes | None = _gencode.KEEP,
@@ -136,10 +138,10 @@ class TensorProto(_gencode.Options):
 
     def with_tensor_shape(
         self,
-        value: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None,
+        value: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _Callable[[_tensorflow.TensorShapeProto], _tensorflow.TensorShapeProto] | None,
     ) -> _Self:
         """The size of each axis. Unset: TensorFlow reads it as a scalar."""
-        return self._with("tensor_shape", value)
+        return self._with_edit("tensor_shape", value)
 
     @property
     def version_number(self) -> int:
@@ -321,14 +323,14 @@ class TensorProto(_gencode.Options):
 
     def with_resource_handle_val(
         self,
-        value: _gencode.ListOf[_tensorflow.ResourceHandleProto] | None,
+        value: _gencode.ListOf[_tensorflow.ResourceHandleProto | _pb2.ResourceHandleProto] | None,
     ) -> _Self:
         """The elements of a resource tensor. Empty: none in this form."""
         return self._with("resource_handle_val", value)
 
     def with_added_resource_handle_val(
         self,
-        *items: _tensorflow.ResourceHandleProto,
+        *items: _tensorflow.ResourceHandleProto | _pb2.ResourceHandleProto,
     ) -> _Self:
         """A copy with `items` appended. The elements of a resource tensor. Empty:
         none in this form.
@@ -342,14 +344,14 @@ class TensorProto(_gencode.Options):
 
     def with_variant_val(
         self,
-        value: _gencode.ListOf[_tensorflow.VariantTensorDataProto] | None,
+        value: _gencode.ListOf[_tensorflow.VariantTensorDataProto | _pb2.VariantTensorDataProto] | None,
     ) -> _Self:
         """The elements of a variant tensor. Empty: none in this form."""
         return self._with("variant_val", value)
 
     def with_added_variant_val(
         self,
-        *items: _tensorflow.VariantTensorDataProto,
+        *items: _tensorflow.VariantTensorDataProto | _pb2.VariantTensorDataProto,
     ) -> _Self:
         """A copy with `items` appended. The elements of a variant tensor. Empty:
         none in this form.
@@ -413,7 +415,7 @@ class VariantTensorDataProto(_gencode.Options):
         *,
         type_name: str | _PathLike[str] | None = None,
         metadata: bytes | None = None,
-        tensors: _gencode.ListOf[_tensorflow.TensorProto] | None = None,
+        tensors: _gencode.ListOf[_tensorflow.TensorProto | _pb2.TensorProto] | None = None,
     ) -> None:
         """One element of a variant tensor: a C++ object, such as a tensor list, in
         encoded form.
@@ -425,7 +427,7 @@ class VariantTensorDataProto(_gencode.Options):
         *,
         type_name: str | _PathLike[str] | None = _gencode.KEEP,
         metadata: bytes | None = _gencode.KEEP,
-        tensors: _gencode.ListOf[_tensorflow.TensorProto] | None = _gencode.KEEP,
+        tensors: _gencode.ListOf[_tensorflow.TensorProto | _pb2.TensorProto] | None = _gencode.KEEP,
     ) -> _Self:
         """A copy with the named fields changed. None resets a field to its default."""
         return self._replace(type_name, metadata, tensors)
@@ -467,12 +469,15 @@ class VariantTensorDataProto(_gencode.Options):
 
     def with_tensors(
         self,
-        value: _gencode.ListOf[_tensorflow.TensorProto] | None,
+        value: _gencode.ListOf[_tensorflow.TensorProto | _pb2.TensorProto] | None,
     ) -> _Self:
         """The tensors that the object owns. Empty: none."""
         return self._with("tensors", value)
 
-    def with_added_tensors(self, *items: _tensorflow.TensorProto) -> _Self:
+    def with_added_tensors(
+        self,
+        *items: _tensorflow.TensorProto | _pb2.TensorProto,
+    ) -> _Self:
         """A copy with `items` appended. The tensors that the object owns. Empty:
         none.
         """
@@ -497,7 +502,7 @@ class ResourceHandleProto(_gencode.Options):
             self,
             *,
             dtype: _tensorflow.DataType | str | None = None,
-            shape: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None = None,
+            shape: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None = None,
         ) -> None:
             """The type and shape of one tensor behind a handle."""
             self._init(dtype, shape)
@@ -506,7 +511,7 @@ class ResourceHandleProto(_gencode.Options):
             self,
             *,
             dtype: _tensorflow.DataType | str | None = _gencode.KEEP,
-            shape: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None = _gencode.KEEP,
+            shape: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None = _gencode.KEEP,
         ) -> _Self:
             """A copy with the named fields changed. None resets a field to its
             default.
@@ -535,12 +540,12 @@ class ResourceHandleProto(_gencode.Options):
 
         def with_shape(
             self,
-            value: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None,
+            value: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _Callable[[_tensorflow.TensorShapeProto], _tensorflow.TensorShapeProto] | None,
         ) -> _Self:
             """Its shape, which may be partly unknown. Unset: TensorFlow reads it as
             a scalar.
             """
-            return self._with("shape", value)
+            return self._with_edit("shape", value)
 
     def __init__(
         self,
@@ -550,7 +555,7 @@ class ResourceHandleProto(_gencode.Options):
         name: str | _PathLike[str] | None = None,
         hash_code: int | None = None,
         maybe_type_name: str | _PathLike[str] | None = None,
-        dtypes_and_shapes: _gencode.ListOf[_tensorflow.ResourceHandleProto.DtypeAndShape] | None = None,
+        dtypes_and_shapes: _gencode.ListOf[_tensorflow.ResourceHandleProto.DtypeAndShape | _pb2.ResourceHandleProto.DtypeAndShape] | None = None,
     ) -> None:
         """A reference to a stateful object, such as a variable or a table. It means
         something only to the running program that made it.
@@ -572,7 +577,7 @@ class ResourceHandleProto(_gencode.Options):
         name: str | _PathLike[str] | None = _gencode.KEEP,
         hash_code: int | None = _gencode.KEEP,
         maybe_type_name: str | _PathLike[str] | None = _gencode.KEEP,
-        dtypes_and_shapes: _gencode.ListOf[_tensorflow.ResourceHandleProto.DtypeAndShape] | None = _gencode.KEEP,
+        dtypes_and_shapes: _gencode.ListOf[_tensorflow.ResourceHandleProto.DtypeAndShape | _pb2.ResourceHandleProto.DtypeAndShape] | None = _gencode.KEEP,
     ) -> _Self:
         """A copy with the named fields changed. None resets a field to its default."""
         return self._replace(
@@ -650,14 +655,14 @@ class ResourceHandleProto(_gencode.Options):
 
     def with_dtypes_and_shapes(
         self,
-        value: _gencode.ListOf[_tensorflow.ResourceHandleProto.DtypeAndShape] | None,
+        value: _gencode.ListOf[_tensorflow.ResourceHandleProto.DtypeAndShape | _pb2.ResourceHandleProto.DtypeAndShape] | None,
     ) -> _Self:
         """The tensors that the object holds; a variable has one. Empty: not known."""
         return self._with("dtypes_and_shapes", value)
 
     def with_added_dtypes_and_shapes(
         self,
-        *items: _tensorflow.ResourceHandleProto.DtypeAndShape,
+        *items: _tensorflow.ResourceHandleProto.DtypeAndShape | _pb2.ResourceHandleProto.DtypeAndShape,
     ) -> _Self:
         """A copy with `items` appended. The tensors that the object holds; a
         variable has one. Empty: not known.

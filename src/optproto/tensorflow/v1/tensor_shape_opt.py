@@ -76,7 +76,7 @@ class TensorShapeProto(_gencode.Options):
     def __init__(
         self,
         *,
-        dim: _gencode.ListOf[_tensorflow.TensorShapeProto.Dim] | None = None,
+        dim: _gencode.ListOf[_tensorflow.TensorShapeProto.Dim | _pb2.TensorShapeProto.Dim] | None = None,
         unknown_rank: bool | None = None,
     ) -> None:
         """The shape of a tensor, which may be partly or wholly unknown. Empty: a
@@ -87,7 +87,7 @@ class TensorShapeProto(_gencode.Options):
     def replace(
         self,
         *,
-        dim: _gencode.ListOf[_tensorflow.TensorShapeProto.Dim] | None = _gencode.KEEP,
+        dim: _gencode.ListOf[_tensorflow.TensorShapeProto.Dim | _pb2.TensorShapeProto.Dim] | None = _gencode.KEEP,
         unknown_rank: bool | None = _gencode.KEEP,
     ) -> _Self:
         """A copy with the named fields changed. None resets a field to its default."""
@@ -106,14 +106,17 @@ class TensorShapeProto(_gencode.Options):
 
     def with_dim(
         self,
-        value: _gencode.ListOf[_tensorflow.TensorShapeProto.Dim] | None,
+        value: _gencode.ListOf[_tensorflow.TensorShapeProto.Dim | _pb2.TensorShapeProto.Dim] | None,
     ) -> _Self:
         """The axes, outermost first; 254 at most. Empty: a scalar, unless
         unknown_rank is set.
         """
         return self._with("dim", value)
 
-    def with_added_dim(self, *items: _tensorflow.TensorShapeProto.Dim) -> _Self:
+    def with_added_dim(
+        self,
+        *items: _tensorflow.TensorShapeProto.Dim | _pb2.TensorShapeProto.Dim,
+    ) -> _Self:
         """A copy with `items` appended. The axes, outermost first; 254 at most.
         Empty: a scalar, unless unknown_rank is set.
         """

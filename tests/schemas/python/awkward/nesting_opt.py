@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 if _TYPE_CHECKING:
     import awkward as _awkward
+    from collections.abc import Callable as _Callable
     from collections.abc import Mapping as _Mapping
     from os import PathLike as _PathLike
     from typing_extensions import Self as _Self
@@ -89,14 +90,18 @@ class Row(_gencode.Options):
 
     __slots__ = ()
 
-    def __init__(self, *, leaves: _gencode.ListOf[_awkward.Leaf] | None = None) -> None:
+    def __init__(
+        self,
+        *,
+        leaves: _gencode.ListOf[_awkward.Leaf | _pb2.Leaf] | None = None,
+    ) -> None:
         """Leaves only in a list."""
         self._init(leaves)
 
     def replace(
         self,
         *,
-        leaves: _gencode.ListOf[_awkward.Leaf] | None = _gencode.KEEP,
+        leaves: _gencode.ListOf[_awkward.Leaf | _pb2.Leaf] | None = _gencode.KEEP,
     ) -> _Self:
         """A copy with the named fields changed. None resets a field to its default."""
         return self._replace(leaves)
@@ -108,10 +113,13 @@ class Row(_gencode.Options):
     @property
     def leaves(self) -> tuple[_awkward.Leaf, ...]: ...
 
-    def with_leaves(self, value: _gencode.ListOf[_awkward.Leaf] | None) -> _Self:
+    def with_leaves(
+        self,
+        value: _gencode.ListOf[_awkward.Leaf | _pb2.Leaf] | None,
+    ) -> _Self:
         return self._with("leaves", value)
 
-    def with_added_leaves(self, *items: _awkward.Leaf) -> _Self:
+    def with_added_leaves(self, *items: _awkward.Leaf | _pb2.Leaf) -> _Self:
         """A copy with `items` appended."""
         return self._with_added("leaves", items)
 
@@ -125,7 +133,7 @@ class Index(_gencode.Options):
     def __init__(
         self,
         *,
-        leaves: _Mapping[str, _awkward.Leaf] | None = None,
+        leaves: _Mapping[str, _awkward.Leaf | _pb2.Leaf] | None = None,
         counts: _Mapping[bool, int] | None = None,
     ) -> None:
         """Leaves only in a map."""
@@ -134,7 +142,7 @@ class Index(_gencode.Options):
     def replace(
         self,
         *,
-        leaves: _Mapping[str, _awkward.Leaf] | None = _gencode.KEEP,
+        leaves: _Mapping[str, _awkward.Leaf | _pb2.Leaf] | None = _gencode.KEEP,
         counts: _Mapping[bool, int] | None = _gencode.KEEP,
     ) -> _Self:
         """A copy with the named fields changed. None resets a field to its default."""
@@ -147,7 +155,10 @@ class Index(_gencode.Options):
     @property
     def leaves(self) -> _Mapping[str, _awkward.Leaf]: ...
 
-    def with_leaves(self, value: _Mapping[str, _awkward.Leaf] | None) -> _Self:
+    def with_leaves(
+        self,
+        value: _Mapping[str, _awkward.Leaf | _pb2.Leaf] | None,
+    ) -> _Self:
         return self._with("leaves", value)
 
     @property
@@ -173,7 +184,7 @@ class Presence(_gencode.Options):
         text: str | _PathLike[str] | None = None,
         data: bytes | None = None,
         speed: _awkward.Speed | str | None = None,
-        leaf: _awkward.Leaf | None = None,
+        leaf: _awkward.Leaf | _pb2.Leaf | None = None,
     ) -> None:
         """Each scalar, with presence."""
         self._init(flag, count, wide, ratio, text, data, speed, leaf)
@@ -188,7 +199,7 @@ class Presence(_gencode.Options):
         text: str | _PathLike[str] | None = _gencode.KEEP,
         data: bytes | None = _gencode.KEEP,
         speed: _awkward.Speed | str | None = _gencode.KEEP,
-        leaf: _awkward.Leaf | None = _gencode.KEEP,
+        leaf: _awkward.Leaf | _pb2.Leaf | None = _gencode.KEEP,
     ) -> _Self:
         """A copy with the named fields changed. None resets a field to its default."""
         return self._replace(flag, count, wide, ratio, text, data, speed, leaf)
@@ -242,8 +253,11 @@ class Presence(_gencode.Options):
     @property
     def leaf(self) -> _awkward.Leaf | None: ...
 
-    def with_leaf(self, value: _awkward.Leaf | None) -> _Self:
-        return self._with("leaf", value)
+    def with_leaf(
+        self,
+        value: _awkward.Leaf | _pb2.Leaf | _Callable[[_awkward.Leaf], _awkward.Leaf] | None,
+    ) -> _Self:
+        return self._with_edit("leaf", value)
 
 
 @_gencode.wraps(_pb2.Tree)
@@ -256,11 +270,11 @@ class Tree(_gencode.Options):
         self,
         *,
         name: str | _PathLike[str] | None = None,
-        left: _awkward.Tree | None = None,
-        children: _gencode.ListOf[_awkward.Tree] | None = None,
-        row: _awkward.Row | None = None,
-        index: _awkward.Index | None = None,
-        presence: _awkward.Presence | None = None,
+        left: _awkward.Tree | _pb2.Tree | None = None,
+        children: _gencode.ListOf[_awkward.Tree | _pb2.Tree] | None = None,
+        row: _awkward.Row | _pb2.Row | None = None,
+        index: _awkward.Index | _pb2.Index | None = None,
+        presence: _awkward.Presence | _pb2.Presence | None = None,
         weight: float | None = None,
     ) -> None:
         """A type that holds itself."""
@@ -270,11 +284,11 @@ class Tree(_gencode.Options):
         self,
         *,
         name: str | _PathLike[str] | None = _gencode.KEEP,
-        left: _awkward.Tree | None = _gencode.KEEP,
-        children: _gencode.ListOf[_awkward.Tree] | None = _gencode.KEEP,
-        row: _awkward.Row | None = _gencode.KEEP,
-        index: _awkward.Index | None = _gencode.KEEP,
-        presence: _awkward.Presence | None = _gencode.KEEP,
+        left: _awkward.Tree | _pb2.Tree | None = _gencode.KEEP,
+        children: _gencode.ListOf[_awkward.Tree | _pb2.Tree] | None = _gencode.KEEP,
+        row: _awkward.Row | _pb2.Row | None = _gencode.KEEP,
+        index: _awkward.Index | _pb2.Index | None = _gencode.KEEP,
+        presence: _awkward.Presence | _pb2.Presence | None = _gencode.KEEP,
         weight: float | None = _gencode.KEEP,
     ) -> _Self:
         """A copy with the named fields changed. None resets a field to its default."""
@@ -296,36 +310,51 @@ class Tree(_gencode.Options):
     @property
     def left(self) -> _awkward.Tree: ...
 
-    def with_left(self, value: _awkward.Tree | None) -> _Self:
-        return self._with("left", value)
+    def with_left(
+        self,
+        value: _awkward.Tree | _pb2.Tree | _Callable[[_awkward.Tree], _awkward.Tree] | None,
+    ) -> _Self:
+        return self._with_edit("left", value)
 
     @property
     def children(self) -> tuple[_awkward.Tree, ...]: ...
 
-    def with_children(self, value: _gencode.ListOf[_awkward.Tree] | None) -> _Self:
+    def with_children(
+        self,
+        value: _gencode.ListOf[_awkward.Tree | _pb2.Tree] | None,
+    ) -> _Self:
         return self._with("children", value)
 
-    def with_added_children(self, *items: _awkward.Tree) -> _Self:
+    def with_added_children(self, *items: _awkward.Tree | _pb2.Tree) -> _Self:
         """A copy with `items` appended."""
         return self._with_added("children", items)
 
     @property
     def row(self) -> _awkward.Row: ...
 
-    def with_row(self, value: _awkward.Row | None) -> _Self:
-        return self._with("row", value)
+    def with_row(
+        self,
+        value: _awkward.Row | _pb2.Row | _Callable[[_awkward.Row], _awkward.Row] | None,
+    ) -> _Self:
+        return self._with_edit("row", value)
 
     @property
     def index(self) -> _awkward.Index | None: ...
 
-    def with_index(self, value: _awkward.Index | None) -> _Self:
-        return self._with("index", value)
+    def with_index(
+        self,
+        value: _awkward.Index | _pb2.Index | _Callable[[_awkward.Index], _awkward.Index] | None,
+    ) -> _Self:
+        return self._with_edit("index", value)
 
     @property
     def presence(self) -> _awkward.Presence | None: ...
 
-    def with_presence(self, value: _awkward.Presence | None) -> _Self:
-        return self._with("presence", value)
+    def with_presence(
+        self,
+        value: _awkward.Presence | _pb2.Presence | _Callable[[_awkward.Presence], _awkward.Presence] | None,
+    ) -> _Self:
+        return self._with_edit("presence", value)
 
     @property
     def weight(self) -> float | None: ...

@@ -1,0 +1,82 @@
+"""Int32Value and the other wrappers of one scalar, and FieldMask."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from optproto._errors import OptionsError, Problem
+from optproto._model.kind import Json, Kind
+from optproto._model.schema import Schema
+from optproto._model.text import TextKind
+from optproto._model.well_known.base import WellKnownKind
+from optproto._syntax import is_list
+
+_TEXT = TextKind()
+
+
+class WrapperKind(WellKnownKind):
+    def __init__(self, schema: Schema, scalar: Kind) -> None:
+        super().__init__(schema)
+        self.scalar = scalar
+        self.expected, self.has_rules, self.doubt = scalar.expected, scalar.has_rules, scalar.doubt
+        self.python_type, self.other_argument_types = (
+            scalar.python_type,
+            scalar.other_argument_types,
+        )
+
+    def check(self, value: Any) -> Any:
+        return self.from_python(super().check(value).value)  # A whole message has bounds too.
+
+    def from_python(self, value: Any) -> Any:
+        return self.schema.message_class(value=self.scalar.check(value))
+
+    def read(self, value: Any) -> Any:
+        return self.schema.message_class(value=self.scalar.read(value))
+
+    def problem_in(self, raw: Any) -> Problem | None:
+        return self.scalar.problem_in(raw.value)
+
+    def to_python(self, raw: Any) -> Any:
+        return self.scalar.to_python(raw.value)
+
+    def to_plain(self, raw: Any) -> Any:
+        return self.scalar.to_plain(raw.value)
+
+    def to_protojson(self, raw: Any) -> Any:
+        return self.scalar.to_protojson(raw.value)
+
+    def json_schema(self, standard: bool) -> Json:
+        return self.scalar.json_schema(standard)
+
+
+class FieldMaskKind(WellKnownKind):
+    expected = "a list of paths"
+    python_type = "builtins.tuple[builtins.str, ...]"
+    other_argument_types = ("gencode.ListOf[builtins.str]",)
+
+    def from_python(self, value: Any) -> Any:
+        paths = map(_TEXT.check, value) if is_list(value) else self.refuse_type(value)
+        return self.schema.message_class(paths=list(paths))
+
+    def read(self, value: Any) -> Any:
+        if isinstance(value, str):  # ProtoJSON's text, in which the names are in camelCase.
+            text = re.sub("[A-Z]", lambda letter: "_" + letter[0].lower(), value)
+            value = [path.strip() for path in text.split(",") if path.strip()]
+        return super().read(value)
+
+    def to_python(self, raw: Any) -> tuple[str, ...]:
+        return tuple(raw.paths)
+
+    def to_plain(self, raw: Any) -> list[str]:
+        return list(raw.paths)
+
+    def to_protojson(self, raw: Any) -> str:
+        text = re.sub("_([a-z])", lambda letter: letter[1].upper(), ",".join(raw.paths))
+        if "_" in text or self.read(text).paths != raw.paths:
+            raise OptionsError(f"JSON cannot spell the field mask {list(raw.paths)}")
+        return text
+
+    def json_schema(self, standard: bool) -> Json:
+        paths = {"type": "array", "items": {"type": "string"}}
+        return {"type": "string"} if standard else {"anyOf": [{"type": "string"}, paths]}

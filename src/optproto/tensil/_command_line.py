@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
-from optproto._errors import OptionsError, Problem, report
+from optproto._errors import Doubt, OptionsError, Problem, report
 from optproto._syntax import is_list, read_file
 from optproto._wording import did_you_mean, show
 from optproto.tensil._architecture import Architecture
@@ -93,25 +93,29 @@ def write(options: CompilerOptions, arch_file: str) -> list[str]:
     return [word for pair in flags.items() for word in pair]
 
 
-def read(cls: type[_C], argv: Iterable[str]) -> _C:
+def read(cls: type[_C], argv: Iterable[str], arch: Architecture | str | None) -> _C:
     if not is_list(argv):
         raise TypeError(f"expected a list of arguments, got {type(argv).__name__}")
+    given = {} if arch is None else {"arch": cls(arch=arch).arch}
+    doubts: list[Doubt] = []
     fields: dict[str, Any] = {}
     problems: list[Problem] = []
     for flag, value in _flags([os.fsdecode(word) for word in argv], problems):
         name = _FIELDS[flag]
         try:
-            read_fields = _fields_for(name, value)
+            read_fields = given if name in given else _fields_for(name, value)
             if read_fields.keys() & fields.keys():
                 raise OptionsError("given twice")
             fields |= read_fields
+            if name == "input_shapes":
+                doubts += _misread_shapes(value)
         except OptionsError as error:
             problems += error.under(name).problems
     try:
-        options = cls.from_dict({"print_progress": False} | fields)
+        options = cls.from_dict({"print_progress": False} | given | fields)
     except OptionsError as error:
         raise OptionsError([*problems, *error.problems]) from None
-    report(problems)
+    report([*problems, *doubts])
     return options
 
 
@@ -121,18 +125,19 @@ def _flags(words: list[str], problems: list[Problem]) -> Iterator[tuple[str, str
             del words[0]
     words.reverse()
     while words:
-        spelt, equals, value = words.pop().partition("=")
+        # Tensil's parser, scopt, takes "-v true", "-v=true" and "-v:true".
+        spelt, *value = re.split("[=:]", words.pop(), maxsplit=1)
         flag = _SHORT_FLAGS.get(spelt, spelt)
-        if not equals and words and (flag in _FREE_TEXT or not re.match(r"-\D", words[-1])):
-            equals, value = " ", words.pop()
+        if not value and words and (flag in _FREE_TEXT or not re.match(r"-\D", words[-1])):
+            value = [words.pop()]
         if flag not in _FLAGS:
             problems.append(Problem("", f"unknown flag {show(spelt)}{did_you_mean(spelt, _FLAGS)}"))
-        elif not equals:
+        elif not value:
             problems.append(
                 Problem("", f"{spelt} needs a value; even a switch takes true or false")
             )
         elif flag not in _NOT_OPTIONS:
-            yield flag, value
+            yield flag, value[0]
 
 
 def _fields_for(name: str, value: str) -> dict[str, Any]:
@@ -148,3 +153,15 @@ def _fields_for(name: str, value: str) -> dict[str, Any]:
             return {"input_batch_size": first.dims[0]}
         return {name: shapes}
     return {name: value}
+
+
+def _misread_shapes(text: str) -> Iterator[Doubt]:
+    """Tensil takes all from a "]" to the last comma before the next space for one separator."""
+    advice = "between shapes, put a space after the comma and none before it"
+    pieces = re.split(r"\]\S*,", text, flags=re.ASCII)
+    if any(piece.count("[") != 1 for piece in pieces):
+        yield Doubt("input_shapes", f"Tensil would crash on {show(text)}; {advice}")
+        return
+    kept = {piece.partition("[")[0].strip() for piece in pieces}
+    if lost := [str(shape) for shape in parse_shapes(InputShape, text) if shape.name not in kept]:
+        yield Doubt("input_shapes", f"Tensil would lose {show(', '.join(lost))}; {advice}")

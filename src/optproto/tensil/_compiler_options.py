@@ -5,13 +5,16 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from optproto._errors import Doubt, Problem
-from optproto._handover import check_handover
+from optproto._handover import check_handover, shell_doubts
 from optproto._wording import show
 from optproto.tensil import _command_line
+from optproto.tensil._architecture import Architecture
 from optproto.tensil.v1 import compiler_options_opt as generated
 
 if TYPE_CHECKING:
     from typing_extensions import Self
+
+_FILE_NAMES = ("print_program_file_name", "print_graph_file_name", "target_path")
 
 
 class CompilerOptions(generated.CompilerOptions):
@@ -28,16 +31,23 @@ class CompilerOptions(generated.CompilerOptions):
         return _command_line.write(self, os.fspath(arch_file))
 
     @classmethod
-    def from_args(cls, argv: Iterable[str]) -> Self:
+    def from_args(cls, argv: Iterable[str], *, arch: Architecture | str | None = None) -> Self:
         """Read the arguments of `tensil compile`, and the file that -a names.
 
+        With `arch`, that is the architecture: no file is read, and -a may be left out.
         -m and -o are passed over. Raises OptionsError with every problem.
         """
-        return _command_line.read(cls, argv).validate()
+        return _command_line.read(cls, argv, arch).validate()
 
     def __optproto_rules__(self) -> Iterator[Problem]:
-        if self.has("input_shapes"):
+        message = self._pb
+        if message.input_shapes:
             yield from self._check_shapes()
+        # Fast path: one look at all three names, since few hold either sign.
+        text = message.print_program_file_name + message.print_graph_file_name + message.target_path
+        if "~" in text or "$" in text:
+            for name in _FILE_NAMES:
+                yield from shell_doubts(name, getattr(self, name))
         if not (self.print_layers_summary or self.print_scheduler_summary):
             for name in ("print_strides_summary", "print_instructions_summary"):
                 if getattr(self, name):

@@ -29,7 +29,7 @@ def instruction_bytes(arch: Architecture) -> int:
         if not arch.has(name) or getattr(arch, name) < low
     )
     header_bits = 3 + 2 * _log2_up(arch.number_of_threads)
-    return _whole_bytes(header_bits) + sum(_operand_bytes(arch, _log2_up))
+    return _whole_bytes(header_bits) + sum(_compiler_operands(arch))
 
 
 def problems(arch: Architecture, axi_bits: int) -> Iterator[Problem]:
@@ -38,6 +38,7 @@ def problems(arch: Architecture, axi_bits: int) -> Iterator[Problem]:
         raise OptionsError(f"{show(axi_bits)} is not one of {_AXI_WIDTHS}").under("axi_bits")
     yield from _rtl_problems(arch, axi_bits)
     yield from _driver_problems(arch)
+    yield from _layout_problems(arch)
 
 
 def _rtl_problems(arch: Architecture, axi_bits: int) -> Iterator[Problem]:
@@ -61,9 +62,18 @@ def _driver_problems(arch: Architecture) -> Iterator[Problem]:
     for name in _MEMORIES:
         if getattr(arch, name) > _C_DRIVER_MAX:
             yield Problem(name, f"the C driver reads no number above {_C_DRIVER_MAX}")
-    # The C driver rounds every logarithm down, even that of its 15 SIMD operations.
-    compiled, driven = _operand_bytes(arch, _log2_up), _operand_bytes(arch, _log2_down)
-    if compiled != driven:
+    if arch.number_of_threads > 1:
+        yield Problem(
+            "number_of_threads",
+            "with 2 threads the compiler writes a wrong program size into the .tmodel, "
+            "which the C driver refuses; use 1",
+        )
+
+
+def _layout_problems(arch: Architecture) -> Iterator[Problem]:
+    """Each driver works out the sizes of an instruction's operands anew, and in its own way."""
+    compiled = _compiler_operands(arch)
+    if (driven := _c_driver_operands(arch)) != compiled:
         sizes = {name: getattr(arch, name) for name in (*_MEMORIES, *_STRIDES)}
         sizes["simd_registers_depth + 1"] = (arch.simd_registers_depth or 0) + 1
         uneven = ", ".join(name for name, size in sizes.items() if size & (size - 1))
@@ -72,25 +82,49 @@ def _driver_problems(arch: Architecture) -> Iterator[Problem]:
             f"the compiler writes operands of {compiled} bytes, but the C driver, which rounds "
             f"down, expects {driven}" + (f"; try a power of two for {uneven}" if uneven else ""),
         )
+    if (driven := _pynq_driver_operands(arch)) != compiled:
+        yield Problem(
+            "simd_registers_depth",
+            f"with {arch.simd_registers_depth} registers the compiler writes operands of "
+            f"{compiled} bytes, but the PYNQ driver expects {driven}",
+        )
 
 
-def _operand_bytes(arch: Architecture, log2: Callable[[int], int]) -> tuple[int, ...]:
+def _compiler_operands(arch: Architecture) -> tuple[int, ...]:
+    register_bits = _log2_up((arch.simd_registers_depth or 0) + 1)
+    return _operand_bytes(arch, _log2_up, simd_bits=3 * register_bits + 4)
+
+
+def _c_driver_operands(arch: Architecture) -> tuple[int, ...]:
+    # It caps the numbers that it reads, and rounds every logarithm down, even that of its
+    # 15 SIMD operations.
+    def log2(number: int) -> int:
+        return min(number, _C_DRIVER_MAX).bit_length() - 1
+
+    register_bits = log2((arch.simd_registers_depth or 0) + 1)
+    return _operand_bytes(arch, log2, simd_bits=3 * register_bits + 3)
+
+
+def _pynq_driver_operands(arch: Architecture) -> tuple[int, ...]:
+    # It counts one register fewer than the compiler, and gives the SIMD operation a bit more.
+    register_bits = _log2_up(arch.simd_registers_depth or 1)
+    return _operand_bytes(arch, _log2_up, simd_bits=3 * register_bits + 5)
+
+
+def _operand_bytes(
+    arch: Architecture, log2: Callable[[int], int], simd_bits: int
+) -> tuple[int, ...]:
     local, accumulator, dram0, dram1 = (log2(getattr(arch, name)) for name in _MEMORIES)
-    simd = 3 * log2((arch.simd_registers_depth or 0) + 1) + log2(15)
     operand_bits = (
         max(local, accumulator) + log2(arch.stride0_depth),
         max(local, accumulator, dram0, dram1) + log2(arch.stride1_depth),
-        max(min(local, max(accumulator, dram0, dram1)), simd),
+        max(min(local, max(accumulator, dram0, dram1)), simd_bits),
     )
     return tuple(map(_whole_bytes, operand_bits))
 
 
 def _log2_up(number: int) -> int:
     return (number - 1).bit_length()
-
-
-def _log2_down(number: int) -> int:
-    return number.bit_length() - 1
 
 
 def _whole_bytes(bits: int) -> int:

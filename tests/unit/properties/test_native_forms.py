@@ -2,6 +2,7 @@
 
 import shlex
 import tempfile
+import warnings
 from pathlib import Path
 
 import pytest
@@ -51,7 +52,9 @@ def test_tensil_command_line(arch, switches, sizes, strategy, target):
         arch_file = Path(folder, "my board.tarch")
         optproto.save(arch, arch_file)
         line = shlex.join(options.to_args(arch_file))
-        assert CompilerOptions.from_args(shlex.split(line)) == options
+        with warnings.catch_warnings():
+            warnings.filterwarnings("error", ".*Tensil would")
+            assert CompilerOptions.from_args(shlex.split(line)) == options
 
 
 @seeded(60)

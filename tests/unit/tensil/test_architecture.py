@@ -1,3 +1,4 @@
+import collections
 import json
 import warnings
 
@@ -151,6 +152,18 @@ def test_instruction_bytes():
             64,
             ["dram0_depth: the C driver reads no number above 2147483647"],
         ),
+        ({"number_of_threads": 2}, 64, ["number_of_threads: with 2 threads the compiler writes"]),
+        *(
+            (
+                {"simd_registers_depth": depth},
+                64,
+                [
+                    f"simd_registers_depth: with {depth} registers the compiler writes operands "
+                    "of (2, 3, 2) bytes, but the PYNQ driver expects (2, 3, 3)"
+                ],
+            )
+            for depth in range(9, 16)
+        ),
         ({"simd_registers_depth": 0}, 64, ["simd_registers_depth: the C driver needs at least 1"]),
         (
             {"local_depth": 12288},
@@ -166,3 +179,30 @@ def test_check_hardware_catches_what_would_fail_later(change, axi_bits, expected
     found = problems_of(PYNQ.updated(change).validate().check_hardware, axi_bits)
     assert len(found) == len(expected)
     assert all(map(str.startswith, found, expected)), found
+
+
+def test_check_hardware_agrees_with_the_layouts_of_both_drivers(corpus):
+    cases = json.loads((corpus / "tensil/tensil_driver_vectors.json").read_text())
+    assert len(cases) == 300
+    counts = collections.Counter()
+    for case in cases:
+        arch, found = Architecture(**case["arch"]), ""
+        assert arch.instruction_bytes == case["instruction_bytes"]
+        try:
+            arch.check_hardware()
+            counts["passed"] += 1
+        except optproto.OptionsError as error:
+            found = str(error)
+        compiled = case["compiler_operand_bytes"]
+        for driver, sizes in [
+            ("C driver, which rounds down,", case["c_driver_operand_bytes"]),
+            ("PYNQ driver", case["pynq_operand_bytes"]),
+        ]:
+            if sizes == compiled:
+                assert f"{driver} expects" not in found, case
+            elif sizes:
+                assert f"{tuple(compiled)} bytes, but the {driver} expects {tuple(sizes)}" in found
+                counts[driver] += 1
+        if not (case["c_driver_valid"] and case["pynq_operand_bytes"]):
+            assert found, case
+    assert len(counts) == 3

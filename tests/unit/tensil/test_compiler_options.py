@@ -5,7 +5,7 @@ import shlex
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.problems import problems_of
+from support.problems import problems_of, warnings_of
 from support.strategies import arguments, seeded
 
 import optproto
@@ -131,6 +131,65 @@ def test_a_real_command_line(from_line):
     )
 
 
+def test_a_value_may_follow_a_colon(from_line):
+    joined = "-v:true --strategy:local-vars -t:a=b:c -i=x:0[2] -o:Identity:0 --summary:yes"
+    apart = "-v true --strategy local-vars -t a=b:c -i x:0[2] -s true"
+    assert from_line(joined) == from_line(apart)
+    assert (from_line(joined).target_path, from_line("-t: -v:1").target_path) == ("a=b:c", "")
+
+
+@pytest.mark.parametrize(
+    ("text", "fate"),
+    [
+        ("x[1],y[2],[3]", "lose 'y[2]'"),
+        ("x[1],[2],y[3],z[4]", "lose '[2], y[3]'"),
+        ("x[1],y[2], z[3]", "lose 'y[2]'"),
+        ("x[1,2],y[3,4]", "crash on 'x[1,2],y[3,4]'"),
+        ("x[1] , y[2]", "crash on 'x[1] , y[2]'"),
+    ],
+)
+def test_shapes_that_tensil_would_misread_are_all_kept_with_a_warning(from_line, text, fate):
+    with pytest.warns(optproto.OptionsWarning) as caught:
+        options = from_line(shlex.join(["-i", text]))
+    assert [str(warning.message) for warning in caught] == [
+        f"input_shapes: Tensil would {fate}; "
+        "between shapes, put a space after the comma and none before it"
+    ]
+    assert len(options.input_shapes) == text.count("[")
+    assert CompilerOptions.from_args(options.to_args("a.tarch")) == options
+
+
+@pytest.mark.parametrize("arch", ["zcu104", Architecture.board("zcu104")])
+@pytest.mark.parametrize("flags", [[], ["-a", "gone.tarch"], ["--arch:a.tarch"]])
+def test_with_an_architecture_no_file_is_read(write, arch, flags):
+    write("a.tarch", "not JSON")
+    options = CompilerOptions.from_args([*flags, "-v", "true"], arch=arch)
+    assert options == CompilerOptions(arch="zcu104")
+
+
+def test_a_given_architecture_is_checked():
+    assert problems_of(CompilerOptions.from_args, [], arch=BASE.arch.with_array_size(None)) == [
+        "arch.array_size: required, but not set"
+    ]
+    assert problems_of(CompilerOptions.from_args, ["-a:a", "-a:b"], arch="pynqz1") == [
+        "arch: given twice"
+    ]
+    with pytest.raises(TypeError, match="arch"):
+        CompilerOptions.from_args([], arch=8)
+
+
+@pytest.mark.parametrize(
+    "field", ["target_path", "print_program_file_name", "print_graph_file_name"]
+)
+def test_a_path_that_only_a_shell_expands_gives_a_warning(write, field):
+    for start in ("~", "~ada", "$HOME", "${OUT}"):
+        file = write("job.yaml", f"arch: pynqz1\n{field}: {start}/out\n")
+        assert warnings_of(optproto.load, file, type=CompilerOptions) == [
+            f"job.yaml:2: {field}: only a shell expands {start}; write the path out in full"
+        ]
+    assert BASE.updated({field: "out/~a/b$"}).validate()
+
+
 @pytest.mark.parametrize(
     ("line", "expected"),
     [
@@ -184,7 +243,8 @@ def test_shapes_agree_with_tensils_parser(corpus, from_line):
         if isinstance(expected, str) or text in ("[-1]", "[0]", "x[1], x[2]"):
             assert problems_of(from_line, line), text
             continue
-        options = from_line(line)
+        with pytest.warns(optproto.OptionsWarning) if text in mended else contextlib.nullcontext():
+            options = from_line(line)
         shapes = options.input_shapes or [InputShape(dims=[options.input_batch_size])]
         assert [
             [s.name or None, [None if d < 0 else d for d in s.dims]] for s in shapes

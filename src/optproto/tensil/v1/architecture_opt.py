@@ -211,14 +211,14 @@ class Architecture(_gencode.Options):
 
     @property
     def number_of_threads(self) -> int:
-        """Instruction streams that the compiler interleaves; it takes 1 or 2. Unset:
-        1.
+        """Instruction streams that the compiler interleaves; it takes 1 or 2. With
+        2, Tensil 1.0.15 writes a wrong program size into the .tmodel. Unset: 1.
         """
         ...
 
     def with_number_of_threads(self, value: int | None) -> _Self:
-        """Instruction streams that the compiler interleaves; it takes 1 or 2. Unset:
-        1.
+        """Instruction streams that the compiler interleaves; it takes 1 or 2. With
+        2, Tensil 1.0.15 writes a wrong program size into the .tmodel. Unset: 1.
         """
         return self._with("number_of_threads", value)
 

@@ -89,7 +89,9 @@ class Architecture(google.protobuf.message.Message):
     stride1_depth: builtins.int
     """Strides open to an instruction's second operand, counted as for the first. Required."""
     number_of_threads: builtins.int
-    """Instruction streams that the compiler interleaves; it takes 1 or 2. Unset: 1."""
+    """Instruction streams that the compiler interleaves; it takes 1 or 2. With 2, Tensil 1.0.15
+    writes a wrong program size into the .tmodel. Unset: 1.
+    """
     thread_queue_depth: builtins.int
     """Instructions that one thread can have queued. Unset: 8."""
     def __init__(

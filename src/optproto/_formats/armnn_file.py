@@ -11,7 +11,7 @@ from optproto.armnn._key_string import join_pairs
 
 
 def read(data: str | bytes, file: str | None) -> Parsed:
-    options = read_keys(DelegateOptions(), to_text(data))
+    options = read_keys(DelegateOptions(), to_text(data), file)
     return Parsed(DelegateOptions._schema.short_name, lambda _: options)
 
 

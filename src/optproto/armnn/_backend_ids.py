@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from optproto._errors import Doubt, OptionsError, Problem
 from optproto._model import OptionsEnum
 from optproto._wording import did_you_mean, fold, show
 
 CPU_REF, CPU_ACC, GPU_ACC = BUILT_IN = ("CpuRef", "CpuAcc", "GpuAcc")
+# The id of Compute::Undefined, which names no backend.
+_UNDEFINED = "Unknown"
 _BY_FOLDED = {fold(backend): backend for backend in BUILT_IN}
 
 
@@ -40,3 +42,16 @@ def check_id(path: str, backend: str) -> Iterator[Problem]:
         )
     elif hint := did_you_mean(backend, BUILT_IN):
         yield Doubt(path, f"{show(backend)} is not a built-in backend{hint}")
+
+
+def check_order(backends: Sequence[str]) -> Iterator[Doubt]:
+    """Each layer goes to the first backend that can run it, and CpuRef can run nearly all."""
+    if CPU_REF in backends:
+        index = backends.index(CPU_REF)
+        passed = {*backends[: index + 1], _UNDEFINED}
+        if idle := next((backend for backend in backends if backend not in passed), None):
+            yield Doubt(
+                f"backends[{index}]",
+                f"CpuRef comes before {show(idle)}, and will take every layer that it can; "
+                "put CpuRef last",
+            )

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from optproto._errors import Doubt, OptionsError, Problem
+from optproto._handover import shell_doubts
 from optproto._wording import did_you_mean, show
 from optproto.armnn._backend_ids import BUILT_IN, check_id
 from optproto.armnn._known_options import KNOWN, known_option
@@ -54,6 +55,8 @@ class BackendOptions(generated.BackendOptions):
             for index, option in enumerate(self.options):
                 if option.name and (finding := _finding(self.backend_id, option)):
                     yield finding.under(f"options[{index}]")
+                elif option.name in KNOWN:  # Each of them that takes text takes a path.
+                    yield from shell_doubts(f"options[{index}].string_value", option.string_value)
 
 
 def _option(backend: str, name: str, value: Any) -> BackendOption:

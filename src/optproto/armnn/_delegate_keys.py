@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from operator import attrgetter
 from typing import Any, TypeVar
 
-from optproto._errors import MAX_PROBLEMS, OptionsError, Problem, report
+from optproto._errors import MAX_PROBLEMS, Doubt, OptionsError, Problem, report
 from optproto._handover import check_handover
 from optproto._paths import path_step
 from optproto._syntax import is_list
@@ -14,7 +14,9 @@ from optproto._wording import did_you_mean, fold, show
 from optproto.armnn._backend_ids import GPU_ACC
 from optproto.armnn._backend_options import BackendOption
 from optproto.armnn._key_string import split_pairs
+from optproto.armnn._key_table import KEYS, OPTIMIZER_PROFILING, OPTION_NAMES, PATHS
 from optproto.armnn._known_options import KNOWN, known_option
+from optproto.armnn._misreadings import misreading
 from optproto.armnn._placement import Placed, placed_options, with_known, without_empty_parts
 from optproto.armnn.v1.delegate_options_opt import (
     DelegateOptions,
@@ -23,32 +25,6 @@ from optproto.armnn.v1.delegate_options_opt import (
 )
 
 _D = TypeVar("_D", bound=DelegateOptions)
-_PATHS = {
-    "backends": "backends",
-    "logging-severity": "logging_severity",
-    "reduce-fp32-to-fp16": "optimizer_options.reduce_fp32_to_fp16",
-    "reduce-fp32-to-bf16": "optimizer_options.reduce_fp32_to_bf16",
-    "debug-data": "optimizer_options.debug",
-    "memory-import": "optimizer_options.import_enabled",
-    "infer-output-shape": "optimizer_options.shape_inference_method",
-    "allow-expanded-dims": "optimizer_options.allow_expanded_dims",
-    "dynamic-backends-path": "dynamic_backends_path",
-    "gpu-enable-profiling": "enable_gpu_profiling",
-    "enable-internal-profiling": "internal_profiling_enabled",
-    "internal-profiling-detail": "internal_profiling_detail",
-    "enable-external-profiling": "profiling_options.enable_profiling",
-    "timeline-profiling": "profiling_options.timeline_enabled",
-    "outgoing-capture-file": "profiling_options.outgoing_capture_file",
-    "incoming-capture-file": "profiling_options.incoming_capture_file",
-    "file-only-external-profiling": "profiling_options.file_only",
-    "counter-capture-period": "profiling_options.capture_period",
-    "profiling-file-format": "profiling_options.file_format",
-    "serialize-to-dot": "serialize_to_dot",
-    "disable-tflite-runtime-fallback": "disable_tflite_runtime_fallback",
-}
-_OPTION_NAMES = {known.key: name for name, known in KNOWN.items() if known.key}
-_KEYS = {fold(key): key for key in (*_PATHS, *_OPTION_NAMES)}
-_OPTIMIZER_PROFILING = "optimizer_options.profiling_enabled"
 _NO_KEY = {
     "debug_callback": "optimizer_options.debug alone prints the tensors",
     "optimizer_options.export_enabled": "import_enabled is the nearest",
@@ -57,30 +33,42 @@ _NO_KEY = {
 _NO_NUL = "the loader would cut the text at its NUL; remove that"
 
 
-def read_keys(options: _D, given: Mapping[str, Any] | Iterable[Any] | str) -> _D:
-    """`options` with the keys applied. Raises with every problem, each under its key."""
+def read_keys(
+    options: _D, given: Mapping[str, Any] | Iterable[Any] | str, file: str | None = None
+) -> _D:
+    """`options` with the keys applied. Raises with every problem, each under its key.
+
+    What is plainly meant is read, with a warning where Arm NN itself would not read it so.
+    """
     problems: list[Problem] = []
     seen = set()
-    for spelt, value in _pairs(given):
-        key = _KEYS.get(fold(spelt))
+    for spelt, value in _pairs(given, file):
+        key = KEYS.get(fold(spelt))
         try:
             if key is None:
-                raise OptionsError(f"unknown key{did_you_mean(spelt, _KEYS.values())}")
+                raise OptionsError(f"unknown key{did_you_mean(spelt, KEYS.values())}")
             if key in seen:
                 raise OptionsError("given twice, and releases differ in which one counts")
             seen.add(key)
-            options = _apply(options, key, value)
+            # In the string form, spaces around a value are taken for layout.
+            meant = value.strip() if isinstance(given, str) else value
+            options = _apply(options, key, meant)
+            if spelt != key:
+                problems.append(Doubt(key, f"Arm NN would refuse the spelling {show(spelt)}", file))
+            if doubt := misreading(key, value, _setting(options, key, meant)):
+                problems.append(Doubt(key, doubt, file))
         except OptionsError as error:
-            problems += [Problem(key or path_step(spelt), p.message) for p in error.problems]
+            path = key or path_step(spelt.strip())
+            problems += [Problem(path, problem.message) for problem in error.problems]
         if len(problems) > MAX_PROBLEMS:
             break
     report(problems)
     return without_empty_parts(options)
 
 
-def _pairs(given: Any) -> Iterator[tuple[str, Any]]:
+def _pairs(given: Any, file: str | None) -> Iterator[tuple[str, Any]]:
     if isinstance(given, str):
-        given = split_pairs(given)
+        given = split_pairs(given, file)
     elif isinstance(given, Mapping):
         given = given.items()
     elif not is_list(given):
@@ -94,7 +82,7 @@ def _pairs(given: Any) -> Iterator[tuple[str, Any]]:
 def _apply(options: _D, key: str, value: Any) -> _D:
     if value is None:
         raise OptionsError("has no value")
-    if name := _OPTION_NAMES.get(key):
+    if name := OPTION_NAMES.get(key):
         return with_known(options, name, _read_as(KNOWN[name].value_field, value))
     if key == "logging-severity":
         # Names only: a number could be Arm NN's or ours.
@@ -107,8 +95,24 @@ def _apply(options: _D, key: str, value: Any) -> _D:
         if value not in (1, 2):
             raise OptionsError(f"expected 1 (with events) or 2 (details only), got {value}")
     elif key == "enable-internal-profiling":
-        options = options.updated({_OPTIMIZER_PROFILING: value})
-    return options.updated({_PATHS[key]: value})
+        options = options.updated({OPTIMIZER_PROFILING: value})
+    return options.updated({PATHS[key]: value})
+
+
+def _setting(options: DelegateOptions, key: str, value: Any) -> Any:
+    """What `options` holds for a key that was just applied with `value`."""
+    if name := OPTION_NAMES.get(key):
+        return _read_as(KNOWN[name].value_field, value)
+    return _key_value(attrgetter(PATHS[key])(options))
+
+
+def _key_value(value: Any) -> Any:
+    """A field's value as its key has it."""
+    if isinstance(value, LogSeverity):
+        return value.name.lower()
+    if isinstance(value, ShapeInferenceMethod):
+        return value == ShapeInferenceMethod.INFER_AND_VALIDATE
+    return value
 
 
 def _read_as(value_field: str, value: Any) -> Any:
@@ -121,7 +125,7 @@ def write_keys(options: DelegateOptions, ignore: Iterable[str]) -> dict[str, str
         for path, alternative in _NO_KEY.items()
         if attrgetter(path)(options) not in (None, False)
     }
-    profilers = ("internal_profiling_enabled", _OPTIMIZER_PROFILING)
+    profilers = ("internal_profiling_enabled", OPTIMIZER_PROFILING)
     enabled = [path for path in profilers if attrgetter(path)(options)]
     if len(enabled) == 1:
         unsupported[enabled[0]] = f"one key sets {' and '.join(profilers)}; set both or neither"
@@ -145,19 +149,16 @@ def _backends_key(options: DelegateOptions, unsupported: dict[str, str]) -> dict
 def _field_keys(options: DelegateOptions, unsupported: dict[str, str]) -> dict[str, str]:
     keys = {}
     defaults = DelegateOptions()
-    for key, path in _PATHS.items():
+    for key, path in PATHS.items():
         value = attrgetter(path)(options)
         is_unknown = not getattr(value, "is_recognized", True)
         if key == "backends" or is_unknown or value == attrgetter(path)(defaults):
             continue
-        if isinstance(value, LogSeverity):
-            value = value.name.lower()
-        elif isinstance(value, ShapeInferenceMethod):
-            value = True
-        if "\0" in _spell(value):
+        text = _spell(_key_value(value))
+        if "\0" in text:
             unsupported[path] = _NO_NUL
         elif path not in unsupported:
-            keys[key] = _spell(value)
+            keys[key] = text
     return keys
 
 

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from optproto._errors import Doubt, Problem
+from optproto._handover import shell_doubts
 from optproto._wording import show
-from optproto.armnn._backend_ids import check_id
+from optproto.armnn._backend_ids import check_id, check_order
 from optproto.armnn._delegate_keys import read_keys, write_keys
 from optproto.armnn._placement import check_placement, with_known
 from optproto.armnn.v1 import delegate_options_opt as generated
@@ -25,6 +26,11 @@ class OptimizerOptions(generated.OptimizerOptions):
     def __optproto_rules__(self) -> Iterator[Problem]:
         if self.reduce_fp32_to_fp16 and self.reduce_fp32_to_bf16:
             yield Problem("reduce_fp32_to_bf16", "cannot be combined with reduce_fp32_to_fp16")
+        elif self.reduce_fp32_to_bf16:
+            yield Doubt(
+                "reduce_fp32_to_bf16",
+                "Arm NN 23.08 and later refuse to load with it; there, fast math allows bfloat16",
+            )
         infers = self.shape_inference_method == generated.ShapeInferenceMethod.INFER_AND_VALIDATE
         if self.allow_expanded_dims and infers:
             yield Doubt("allow_expanded_dims", "Arm NN says that it clashes with shape inference")
@@ -43,6 +49,11 @@ class ProfilingOptions(generated.ProfilingOptions):
             yield Doubt("capture_period", message)
         if self.file_format != "binary":
             yield Doubt("file_format", f"only binary is documented, not {show(self.file_format)}")
+        has_file = self.outgoing_capture_file or self.incoming_capture_file
+        if self.enable_profiling and self.file_only and not has_file:
+            yield Doubt("file_only", "without a capture file, Arm NN still connects to a profiler")
+        yield from shell_doubts("outgoing_capture_file", self.outgoing_capture_file)
+        yield from shell_doubts("incoming_capture_file", self.incoming_capture_file)
 
 
 class DelegateOptions(generated.DelegateOptions):
@@ -82,7 +93,7 @@ class DelegateOptions(generated.DelegateOptions):
     ) -> Self:
         """Read the delegate's own keys: a mapping, pairs, or "backends:CpuAcc;key:value".
 
-        Raises OptionsError with every problem.
+        Raises OptionsError with every problem. Warns of what Arm NN itself would read otherwise.
         """
         return read_keys(cls(), options).validate()
 
@@ -96,6 +107,15 @@ class DelegateOptions(generated.DelegateOptions):
     def __optproto_rules__(self) -> Iterator[Problem]:
         for index, backend in enumerate(self.backends):
             yield from check_id(f"backends[{index}]", backend)
+        yield from check_order(self.backends)
         yield from check_placement(self)
         if self.debug_callback is not None and not self.optimizer_options.debug:
             yield Doubt("debug_callback", "is never called without optimizer_options.debug")
+        if self.internal_profiling_detail == generated.ProfilingDetailsMethod.DETAILS_ONLY:
+            yield Doubt(
+                "internal_profiling_detail",
+                "with DETAILS_ONLY, Arm NN's profiler prints the details and then ends the whole "
+                "process, with status 0",
+            )
+        yield from shell_doubts("dynamic_backends_path", self.dynamic_backends_path)
+        yield from shell_doubts("serialize_to_dot", self.serialize_to_dot)

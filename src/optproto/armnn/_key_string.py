@@ -8,22 +8,25 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
-from optproto._errors import Problem, UnsupportedOptionError, report
+from optproto._errors import Doubt, Problem, UnsupportedOptionError, report
 from optproto._wording import show
 
 
-def split_pairs(text: str) -> list[list[str]]:
-    pieces = [piece for piece in re.split(r"[;\r\n]", text) if piece.strip()]
-    pairs = [[part.strip() for part in piece.split(":")] for piece in pieces]
+def split_pairs(text: str, file: str | None) -> list[list[str]]:
+    """The keys and values, with any spaces around them, as TFLite passes them on."""
+    text = text.rstrip("\r\n")
+    pairs = [piece.split(":") for piece in re.split(r"[;\r\n]", text) if piece.strip()]
     report(
         Problem(
             "",
-            f"expected key:value, got {show(':'.join(pair))}; pairs are separated by ';', "
+            f"expected key:value, got {show(':'.join(pair).strip())}; pairs are separated by ';', "
             "and a value cannot be empty or hold ':' or ';'",
         )
         for pair in pairs
-        if len(pair) != 2 or not pair[1]
+        if len(pair) != 2 or not pair[1].strip()
     )
+    if pairs and re.search(r"[\r\n]", text):
+        report([Doubt("", "TFLite splits only at ';', so write the pairs on one line", file)])
     return pairs
 
 

@@ -42,6 +42,7 @@ def test_all_28_keys_arrive_with_backends_first(plug_in):
     assert (len(pairs), pairs[0], dict(pairs)) == (28, ("backends", "CpuAcc,GpuAcc"), keys)
 
 
+@pytest.mark.filterwarnings("ignore:backends. Arm NN would not know")
 def test_real_options_mean_the_same_on_arrival(plug_in, corpus):
     cases = json.loads((corpus / "armnn/real_options.json").read_text())
     usable = [
@@ -56,6 +57,7 @@ def test_real_options_mean_the_same_on_arrival(plug_in, corpus):
         assert DelegateOptions.from_delegate_options(received(plug_in, options)) == options
 
 
+@pytest.mark.filterwarnings("ignore:optimizer_options.reduce_fp32_to_bf16")
 def test_a_refusal_by_the_plug_in_reaches_the_caller(plug_in):
     options = DelegateOptions().updated({"optimizer_options.reduce_fp32_to_bf16": True})
     with pytest.raises(ValueError, match="reduce-fp32-to-bf16"):

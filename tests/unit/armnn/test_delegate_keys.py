@@ -1,6 +1,8 @@
 import contextlib
 import json
+import warnings
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,6 +15,7 @@ from optproto.armnn import (
     BackendOptions,
     Compute,
     DelegateOptions,
+    LogSeverity,
     OptimizerOptions,
     ProfilingOptions,
 )
@@ -22,6 +25,8 @@ BOTH = DelegateOptions(backends=["GpuAcc", "CpuAcc"])
 
 
 @pytest.mark.filterwarnings("ignore:profiling_options.file_format")
+@pytest.mark.filterwarnings("ignore:optimizer_options.reduce_fp32_to_bf16")
+@pytest.mark.filterwarnings("ignore:internal_profiling_detail")
 @pytest.mark.parametrize("key", KEYS)
 def test_each_key_lands_in_its_place_and_comes_back(key):
     value, place = KEYS[key]
@@ -38,12 +43,13 @@ def test_each_key_lands_in_its_place_and_comes_back(key):
 
 
 def test_only_what_differs_from_the_default_is_written():
-    spelt_out = "debug-data:false;gpu-enable-profiling:False;"
+    spelt_out = "debug-data:false;gpu-enable-profiling:0;"
     spelt_out += "counter-capture-period:10000;infer-output-shape:0"
     assert read(spelt_out) == read("") == DelegateOptions()
     assert DelegateOptions().to_delegate_options() == {"backends": "CpuRef"}
 
 
+@pytest.mark.filterwarnings("ignore:.*Arm NN would")
 def test_what_is_plainly_meant_is_read():
     options = read({"Number_Of_Threads": " 4", "debug-data": True, "backends": "cpuacc, CpuRef,"})
     assert list(options.to_delegate_options().items()) == [
@@ -52,7 +58,68 @@ def test_what_is_plainly_meant_is_read():
         ("number-of-threads", "4"),
     ]
     assert read("backends: CpuRef; serialize-to-dot: a b").serialize_to_dot == "a b"
-    assert read({"backends": [Compute.GPU_ACC, "CpuAcc"]}) == BOTH
+
+
+def test_our_own_types_are_read_without_a_warning():
+    given = {"backends": [Compute.GPU_ACC, "CpuAcc"], "logging-severity": LogSeverity.INFO}
+    assert read(given) == BOTH.with_logging_severity("INFO")
+
+
+@pytest.mark.parametrize(
+    ("given", "meant", "expected"),
+    [
+        ("gpu-enable-profiling:false", "0", "would read 'false' as true; write 0"),
+        ({"enable-internal-profiling": False}, "0", "would read 'False' as true; write 0"),
+        ({"gpu-enable-profiling": np.False_}, "0", "would read 'False' as true; write 0"),
+        ("gpu-enable-profiling: 0", "0", "would read ' 0' as true; write 0"),
+        ("counter-capture-period:1e5", "100000", "would read '1e5' as 1; write 100000"),
+        ("debug-data:yes", "1", "would refuse 'yes'; write 1"),
+        ("logging-severity: info", "info", "would refuse ' info'; write 'info'"),
+        ("serialize-to-dot: g.dot", "g.dot", "would take ' g.dot' as it stands; write 'g.dot'"),
+        ("backends:cpuacc", "CpuAcc", "would not know 'cpuacc'; write 'CpuAcc'"),
+        ("backends:GpuAcc, Npu", "GpuAcc,Npu", "would not know ' Npu'; write 'GpuAcc,Npu'"),
+    ],
+)
+def test_what_arm_nn_reads_otherwise_is_read_as_meant_with_a_warning(given, meant, expected):
+    [key] = [given.partition(":")[0]] if isinstance(given, str) else given
+    with pytest.warns(optproto.OptionsWarning) as caught:
+        options = read(given)
+    assert [str(warning.message) for warning in caught] == [f"{key}: Arm NN {expected}"]
+    assert options == read({key: meant})
+
+
+def test_warnings_about_a_file_name_it(write):
+    file = write("keys.txt", "backends:CpuAcc\ndebug_data:1\n")
+    assert warnings_of(optproto.load, file, format="armnn") == [
+        "keys.txt: TFLite splits only at ';', so write the pairs on one line",
+        "keys.txt: debug-data: Arm NN would refuse the spelling 'debug_data'",
+    ]
+
+
+def test_a_key_given_as_a_field_is_called_a_key(run):
+    text = '{"enable-fast-math": "1"}'
+    [problem] = problems_of(optproto.loads, text, "json", type=DelegateOptions)
+    assert "enable-fast-math: unknown field; it is a delegate key" in problem
+    for assignment in ("debug-data=1", "optimizer_options.debug_data=1"):
+        [error] = run("convert", "--type", "armnn.DelegateOptions", "--set", assignment).errors
+        assert error.endswith("from_delegate_options read. Here, set optimizer_options.debug")
+    [problem] = problems_of(DelegateOptions.from_dict, {"backend": "CpuAcc"})
+    assert problem.endswith("did you mean backends?")
+
+
+@pytest.mark.parametrize("key", [key for key in KEYS if not DelegateOptions._schema.find(key)])
+def test_the_advice_for_a_key_sets_what_the_key_sets(key):
+    value, place = KEYS[key]
+    [problem] = problems_of(DelegateOptions.from_dict, {key: value})
+    verb, _, advice = problem.partition("Here, ")[2].partition(" ")
+    if verb == "set":
+        assert advice.split(" and ") == list(place)
+    else:
+        groups, _, path = advice.replace("...", value).replace(" and ", ", ").rpartition(" to ")
+        followed = optproto.loads(
+            f"{path}: [{groups}]", "yaml", type=DelegateOptions, validate=False
+        )
+        assert followed == DelegateOptions().updated(place)
 
 
 def test_a_key_whose_backend_is_not_listed_is_kept_with_a_warning():
@@ -132,17 +199,24 @@ def test_real_options_give_their_intended_result(corpus):
     cases = json.loads((corpus / "armnn/real_options.json").read_text())
     cases = [case for case in cases if case["form"] != "armnn_settings"]
     assert len(cases) == 21
+    doubted = set()
     for case in cases:
         meant = case.get("intended", case["expected"])
         if "error" in meant:
             assert "unknown" in problems_of(read, case["input"])[0]
-        else:
-            assert read(case["input"]).to_delegate_options() == {
-                key: ",".join(value)
-                if key == "backends"
-                else str(int(value) if value is True else value)
-                for key, value in meant.items()
-            }
+            continue
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            written = read(case["input"]).to_delegate_options()
+        assert written == {
+            key: ",".join(value)
+            if key == "backends"
+            else str(int(value) if value is True else value)
+            for key, value in meant.items()
+        }
+        doubted |= {(case["id"], str(warning.message).partition(":")[0]) for warning in caught}
+    # One has a space in a backend's id, and one a key that Arm NN no longer takes.
+    assert doubted == {(11, "backends"), (19, "optimizer_options.reduce_fp32_to_bf16")}
 
 
 @pytest.mark.filterwarnings("ignore::optproto.OptionsWarning")

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from support.problems import problems_of, warnings_of
 
+import optproto
 from optproto.armnn import (
     BackendOption,
     BackendOptions,
@@ -183,6 +184,23 @@ def test_what_arm_nn_would_ignore_or_throw_on_is_refused(options, expected):
             ),
             "clashes with shape inference",
         ),
+        (
+            DelegateOptions().with_added_backends("GpuAcc"),
+            "backends[0]: CpuRef comes before 'GpuAcc', and will take every layer that it can",
+        ),
+        (
+            DelegateOptions(backends=["CpuAcc", "CpuRef", "CpuAcc", "Npu"]),
+            "backends[1]: CpuRef comes before 'Npu'",
+        ),
+        (
+            BOTH.updated({"optimizer_options.reduce_fp32_to_bf16": True}),
+            "reduce_fp32_to_bf16: Arm NN 23.08 and later refuse to load with it",
+        ),
+        (BOTH.with_internal_profiling_detail("DETAILS_ONLY"), "ends the whole process"),
+        (
+            BOTH.updated({"profiling_options": {"enable_profiling": True, "file_only": True}}),
+            "file_only: without a capture file",
+        ),
     ],
 )
 def test_what_is_doubtful_gives_a_warning(options, expected):
@@ -195,3 +213,35 @@ def test_a_helper_leaves_the_other_options_of_a_group():
     rest = BackendOptions.of("CpuAcc", SveEnabled=False)
     assert mixed.with_number_of_threads(4) == with_model_options(rest, THREADS)
     assert BOTH.with_fast_math(None) == BOTH
+
+
+def test_what_looks_alike_but_is_sound_is_quiet():
+    for backends in (["GpuAcc", "CpuRef"], ["CpuRef", "CpuRef"], ["CpuRef", "Unknown"]):
+        assert DelegateOptions(backends=backends).validate()
+    profiling = {"enable_profiling": True, "file_only": True, "incoming_capture_file": "a~b$"}
+    assert BOTH.updated({"profiling_options": profiling}).validate()
+
+
+def test_details_only_is_passed_on_with_its_warning():
+    with pytest.warns(optproto.OptionsWarning, match="status 0"):
+        keys = BOTH.with_internal_profiling_detail("DETAILS_ONLY").to_delegate_options()
+    assert keys["internal-profiling-detail"] == "2"
+
+
+@pytest.mark.parametrize("name", ["~/a", "$HOME/a"])
+@pytest.mark.parametrize(
+    ("key", "path"),
+    [
+        ("dynamic-backends-path", "dynamic_backends_path"),
+        ("serialize-to-dot", "serialize_to_dot"),
+        ("outgoing-capture-file", "profiling_options.outgoing_capture_file"),
+        ("incoming-capture-file", "profiling_options.incoming_capture_file"),
+        ("gpu-tuning-file", "backend_options[0].options[0].string_value"),
+        ("gpu-mlgo-tuning-file", "optimizer_options.model_options[0].options[0].string_value"),
+        ("cached-network-filepath", "optimizer_options.model_options[0].options[0].string_value"),
+    ],
+)
+def test_a_path_that_only_a_shell_expands_gives_a_warning(key, path, name):
+    assert warnings_of(DelegateOptions.from_delegate_options, f"backends:GpuAcc;{key}:{name}") == [
+        f"{path}: only a shell expands {name[:-2]}; write the path out in full"
+    ]

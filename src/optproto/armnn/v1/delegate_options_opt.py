@@ -46,7 +46,9 @@ class ProfilingDetailsMethod(_gencode.Enum):
     DETAILS_WITH_EVENTS = 1
     """A description of each layer, and timings."""
     DETAILS_ONLY = 2
-    """A description of each layer, without timings."""
+    """A description of each layer, without timings. Arm NN then ends the process,
+    with status 0.
+    """
 
 
 @_gencode.wraps(_pb2.OptimizerOptions)
@@ -130,14 +132,14 @@ class OptimizerOptions(_gencode.Options):
 
     @property
     def reduce_fp32_to_bf16(self) -> bool:
-        """Compute float32 layers in bfloat16. Releases since 2023 refuse it. Unset:
-        false.
+        """Compute float32 layers in bfloat16. Arm NN 23.08 and later refuse it.
+        Unset: false.
         """
         ...
 
     def with_reduce_fp32_to_bf16(self, value: bool | None) -> _Self:
-        """Compute float32 layers in bfloat16. Releases since 2023 refuse it. Unset:
-        false.
+        """Compute float32 layers in bfloat16. Arm NN 23.08 and later refuse it.
+        Unset: false.
         """
         return self._with("reduce_fp32_to_bf16", value)
 
@@ -336,14 +338,14 @@ class ProfilingOptions(_gencode.Options):
 
     @property
     def file_only(self) -> bool:
-        """Write to the capture files alone, and connect to no profiler. Unset:
-        false.
+        """Write to the capture files and connect to no profiler. It needs at least
+        one capture file: without any, Arm NN connects all the same. Unset: false.
         """
         ...
 
     def with_file_only(self, value: bool | None) -> _Self:
-        """Write to the capture files alone, and connect to no profiler. Unset:
-        false.
+        """Write to the capture files and connect to no profiler. It needs at least
+        one capture file: without any, Arm NN connects all the same. Unset: false.
         """
         return self._with("file_only", value)
 
@@ -452,14 +454,18 @@ class DelegateOptions(_gencode.Options):
 
     @property
     def backends(self) -> tuple[str, ...]:
-        """Ids of the backends to run on, most preferred first. Empty: CpuRef."""
+        """Ids of the backends to run on, most preferred first. CpuRef can run nearly
+        every layer, so it belongs last. Empty: CpuRef.
+        """
         ...
 
     def with_backends(
         self,
         value: _gencode.ListOf[str | _PathLike[str] | _armnn.Compute] | _armnn.Compute | None,
     ) -> _Self:
-        """Ids of the backends to run on, most preferred first. Empty: CpuRef."""
+        """Ids of the backends to run on, most preferred first. CpuRef can run nearly
+        every layer, so it belongs last. Empty: CpuRef.
+        """
         return self._with("backends", value)
 
     def with_added_backends(
@@ -467,7 +473,8 @@ class DelegateOptions(_gencode.Options):
         *items: str | _PathLike[str] | _armnn.Compute,
     ) -> _Self:
         """A copy with `items` appended. Ids of the backends to run on, most
-        preferred first. Empty: CpuRef.
+        preferred first. CpuRef can run nearly every layer, so it belongs last.
+        Empty: CpuRef.
         """
         return self._with_added("backends", items)
 

@@ -83,7 +83,7 @@ class _ProfilingDetailsMethodEnumTypeWrapper(google.protobuf.internal.enum_type_
     PROFILING_DETAILS_METHOD_DETAILS_WITH_EVENTS: _ProfilingDetailsMethod.ValueType  # 1
     """A description of each layer, and timings."""
     PROFILING_DETAILS_METHOD_DETAILS_ONLY: _ProfilingDetailsMethod.ValueType  # 2
-    """A description of each layer, without timings."""
+    """A description of each layer, without timings. Arm NN then ends the process, with status 0."""
 
 class ProfilingDetailsMethod(_ProfilingDetailsMethod, metaclass=_ProfilingDetailsMethodEnumTypeWrapper):
     """What the internal profiler reports about the network."""
@@ -93,7 +93,7 @@ PROFILING_DETAILS_METHOD_UNSPECIFIED: ProfilingDetailsMethod.ValueType  # 0
 PROFILING_DETAILS_METHOD_DETAILS_WITH_EVENTS: ProfilingDetailsMethod.ValueType  # 1
 """A description of each layer, and timings."""
 PROFILING_DETAILS_METHOD_DETAILS_ONLY: ProfilingDetailsMethod.ValueType  # 2
-"""A description of each layer, without timings."""
+"""A description of each layer, without timings. Arm NN then ends the process, with status 0."""
 global___ProfilingDetailsMethod = ProfilingDetailsMethod
 
 @typing.final
@@ -115,7 +115,7 @@ class OptimizerOptions(google.protobuf.message.Message):
     reduce_fp32_to_fp16: builtins.bool
     """Compute float32 layers in float16. Cannot be combined with bf16. Unset: false."""
     reduce_fp32_to_bf16: builtins.bool
-    """Compute float32 layers in bfloat16. Releases since 2023 refuse it. Unset: false."""
+    """Compute float32 layers in bfloat16. Arm NN 23.08 and later refuse it. Unset: false."""
     debug: builtins.bool
     """Add a layer after each one that prints its output or calls the debug callback. Unset: false."""
     shape_inference_method: global___ShapeInferenceMethod.ValueType
@@ -176,7 +176,9 @@ class ProfilingOptions(google.protobuf.message.Message):
     incoming_capture_file: builtins.str
     """File that receives a copy of the packets received. Empty: none."""
     file_only: builtins.bool
-    """Write to the capture files alone, and connect to no profiler. Unset: false."""
+    """Write to the capture files and connect to no profiler. It needs at least one capture file:
+    without any, Arm NN connects all the same. Unset: false.
+    """
     capture_period: builtins.int
     """Microseconds between readings of the counters. Unset: 10000, the documented minimum."""
     file_format: builtins.str
@@ -243,7 +245,9 @@ class DelegateOptions(google.protobuf.message.Message):
     """Fail on an operator that Arm NN lacks, and do not leave it to TFLite. Unset: false."""
     @property
     def backends(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
-        """Ids of the backends to run on, most preferred first. Empty: CpuRef."""
+        """Ids of the backends to run on, most preferred first. CpuRef can run nearly every layer, so
+        it belongs last. Empty: CpuRef.
+        """
 
     @property
     def backend_options(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[optproto.armnn.v1.backend_options_pb2.BackendOptions]:

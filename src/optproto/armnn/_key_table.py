@@ -1,0 +1,54 @@
+"""The keys of Arm NN's delegate plug-in, and what each one sets."""
+
+from __future__ import annotations
+
+from optproto._wording import fold
+from optproto.armnn._known_options import KNOWN
+
+PATHS = {
+    "backends": "backends",
+    "logging-severity": "logging_severity",
+    "reduce-fp32-to-fp16": "optimizer_options.reduce_fp32_to_fp16",
+    "reduce-fp32-to-bf16": "optimizer_options.reduce_fp32_to_bf16",
+    "debug-data": "optimizer_options.debug",
+    "memory-import": "optimizer_options.import_enabled",
+    "infer-output-shape": "optimizer_options.shape_inference_method",
+    "allow-expanded-dims": "optimizer_options.allow_expanded_dims",
+    "dynamic-backends-path": "dynamic_backends_path",
+    "gpu-enable-profiling": "enable_gpu_profiling",
+    "enable-internal-profiling": "internal_profiling_enabled",
+    "internal-profiling-detail": "internal_profiling_detail",
+    "enable-external-profiling": "profiling_options.enable_profiling",
+    "timeline-profiling": "profiling_options.timeline_enabled",
+    "outgoing-capture-file": "profiling_options.outgoing_capture_file",
+    "incoming-capture-file": "profiling_options.incoming_capture_file",
+    "file-only-external-profiling": "profiling_options.file_only",
+    "counter-capture-period": "profiling_options.capture_period",
+    "profiling-file-format": "profiling_options.file_format",
+    "serialize-to-dot": "serialize_to_dot",
+    "disable-tflite-runtime-fallback": "disable_tflite_runtime_fallback",
+}
+OPTION_NAMES = {known.key: name for name, known in KNOWN.items() if known.key}
+# By folded spelling.
+KEYS = {fold(key): key for key in (*PATHS, *OPTION_NAMES)}
+OPTIMIZER_PROFILING = "optimizer_options.profiling_enabled"
+
+
+def key_hint(name: str) -> str | None:
+    """The end of the message about an unknown field, where a delegate key was given for one."""
+    key = KEYS.get(fold(name))
+    if key is None:
+        return None
+    if option := OPTION_NAMES.get(key):
+        known = KNOWN[option]
+        options = f"[{{name: {option}, {known.value_field}: ...}}]"
+        groups = " and ".join(f"{{backend_id: {b}, options: {options}}}" for b in known.backends)
+        advice = f"add {groups} to {known.place}"
+    elif key == "enable-internal-profiling":
+        advice = f"set {PATHS[key]} and {OPTIMIZER_PROFILING}"
+    else:
+        advice = f"set {PATHS[key]}"
+    return (
+        "; it is a delegate key, which only the armnn format and from_delegate_options read. "
+        f"Here, {advice}"
+    )

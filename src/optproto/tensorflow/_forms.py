@@ -7,8 +7,9 @@ from typing import Any
 from optproto._errors import OptionsError
 from optproto._model import EnumForm, ShortForm, TextForm
 from optproto._wording import show
-from optproto.tensorflow._compile_choice import CompileChoice
 from optproto.tensorflow._device_names import canonical_device
+from optproto.tensorflow._native_types import dtype_name, is_tensor_shape
+from optproto.tensorflow._toggles import CompileChoice, Toggle
 
 _ANY_RANK = "unknown"
 
@@ -28,8 +29,14 @@ def _shape_to_short_form(shape: Any) -> str | list[int] | None:
 
 
 _DEVICE_NAME = TextForm(canonical_device)
+_TOGGLE = EnumForm(base=Toggle)
 FORMS = {
-    "DataType": EnumForm(prefix="DT_"),
+    "ConfigProto.Experimental.MlirBridgeRollout": _TOGGLE,
+    "DataType": EnumForm(
+        prefix="DT_",
+        from_runtime=dtype_name,
+        runtime_type="optproto.tensorflow._native_types.TfDType",
+    ),
     "DeviceList": ShortForm(
         '["GPU:0", "GPU:1"]',
         from_list=lambda cls, devices: cls(devices=devices),
@@ -47,6 +54,9 @@ FORMS = {
     "InstantiateOptions.input_devices": _DEVICE_NAME,
     "InstantiateOptions.output_devices": _DEVICE_NAME,
     "InstantiateOptions.target": _DEVICE_NAME,
+    "OptimizerOptions.GlobalJitLevel": _TOGGLE,
+    "RewriterConfig.MemOptType": _TOGGLE,
+    "RewriterConfig.Toggle": _TOGGLE,
     "TensorShapeProto": ShortForm(
         "[None, 3]",
         _shape_from_text,
@@ -54,5 +64,8 @@ FORMS = {
         pattern=_ANY_RANK,
         write=_shape_to_short_form,
         is_atomic=True,
+        from_runtime=lambda cls, value: cls.from_sizes(value) if is_tensor_shape(value) else None,
+        runtime_type="optproto.tensorflow._native_types.TfTensorShape",
     ),
+    "VerifierConfig.Toggle": _TOGGLE,
 }

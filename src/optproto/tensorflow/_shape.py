@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from optproto._errors import OptionsError, Problem
+from optproto.tensorflow._native_types import is_tensor_shape
 from optproto.tensorflow.v1 import tensor_shape_opt as generated
 
 if TYPE_CHECKING:
@@ -38,6 +39,8 @@ class TensorShapeProto(generated.TensorShapeProto):
     @classmethod
     def from_sizes(cls, sizes: Iterable[int | None] | None) -> Self:
         """The shape with these sizes, where None or -1 is unknown. None itself means any rank."""
+        if is_tensor_shape(sizes):
+            sizes = None if sizes.rank is None else sizes.as_list()
         if sizes is None:
             return cls(unknown_rank=True)
         dims = [cls.Dim(size=_ANY_SIZE if size is None else size) for size in sizes]

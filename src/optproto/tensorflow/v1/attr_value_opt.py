@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 if _TYPE_CHECKING:
     from collections.abc import Mapping as _Mapping
     from optproto import tensorflow as _tensorflow
+    from optproto.tensorflow._native_types import TfDType as _TfDType
+    from optproto.tensorflow._native_types import TfTensorShape as _TfTensorShape
     from os import PathLike as _PathLike
     from typing import Literal as _Literal
     from typing_extensions import Self as _Self
@@ -40,8 +42,8 @@ class AttrValue(_gencode.Options):
             i: _gencode.ListOf[int] | None = None,
             f: _gencode.ListOf[float] | None = None,
             b: _gencode.ListOf[bool] | None = None,
-            type: _gencode.ListOf[_tensorflow.DataType | str] | None = None,
-            shape: _gencode.ListOf[_tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None]] | None = None,
+            type: _gencode.ListOf[_tensorflow.DataType | str | _TfDType] | None = None,
+            shape: _gencode.ListOf[_tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape] | None = None,
             tensor: _gencode.ListOf[_tensorflow.TensorProto] | None = None,
             func: _gencode.ListOf[_tensorflow.NameAttrList] | None = None,
         ) -> None:
@@ -57,8 +59,8 @@ class AttrValue(_gencode.Options):
             i: _gencode.ListOf[int] | None = _gencode.KEEP,
             f: _gencode.ListOf[float] | None = _gencode.KEEP,
             b: _gencode.ListOf[bool] | None = _gencode.KEEP,
-            type: _gencode.ListOf[_tensorflow.DataType | str] | None = _gencode.KEEP,
-            shape: _gencode.ListOf[_tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None]] | None = _gencode.KEEP,
+            type: _gencode.ListOf[_tensorflow.DataType | str | _TfDType] | None = _gencode.KEEP,
+            shape: _gencode.ListOf[_tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape] | None = _gencode.KEEP,
             tensor: _gencode.ListOf[_tensorflow.TensorProto] | None = _gencode.KEEP,
             func: _gencode.ListOf[_tensorflow.NameAttrList] | None = _gencode.KEEP,
         ) -> _Self:
@@ -134,12 +136,15 @@ class AttrValue(_gencode.Options):
 
         def with_type(
             self,
-            value: _gencode.ListOf[_tensorflow.DataType | str] | None,
+            value: _gencode.ListOf[_tensorflow.DataType | str | _TfDType] | None,
         ) -> _Self:
             """Element types. Empty: the list holds none."""
             return self._with("type", value)
 
-        def with_added_type(self, *items: _tensorflow.DataType | str) -> _Self:
+        def with_added_type(
+            self,
+            *items: _tensorflow.DataType | str | _TfDType,
+        ) -> _Self:
             """A copy with `items` appended. Element types. Empty: the list holds
             none.
             """
@@ -152,14 +157,14 @@ class AttrValue(_gencode.Options):
 
         def with_shape(
             self,
-            value: _gencode.ListOf[_tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None]] | None,
+            value: _gencode.ListOf[_tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape] | None,
         ) -> _Self:
             """Shapes. Empty: the list holds none."""
             return self._with("shape", value)
 
         def with_added_shape(
             self,
-            *items: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None],
+            *items: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape,
         ) -> _Self:
             """A copy with `items` appended. Shapes. Empty: the list holds none."""
             return self._with_added("shape", items)
@@ -205,8 +210,8 @@ class AttrValue(_gencode.Options):
         i: int | None = None,
         f: float | None = None,
         b: bool | None = None,
-        type: _tensorflow.DataType | str | None = None,
-        shape: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None = None,
+        type: _tensorflow.DataType | str | _TfDType | None = None,
+        shape: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape | None = None,
         tensor: _tensorflow.TensorProto | None = None,
         list: _tensorflow.AttrValue.ListValue | None = None,
         func: _tensorflow.NameAttrList | None = None,
@@ -224,8 +229,8 @@ class AttrValue(_gencode.Options):
         i: int | None = _gencode.KEEP,
         f: float | None = _gencode.KEEP,
         b: bool | None = _gencode.KEEP,
-        type: _tensorflow.DataType | str | None = _gencode.KEEP,
-        shape: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None = _gencode.KEEP,
+        type: _tensorflow.DataType | str | _TfDType | None = _gencode.KEEP,
+        shape: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape | None = _gencode.KEEP,
         tensor: _tensorflow.TensorProto | None = _gencode.KEEP,
         list: _tensorflow.AttrValue.ListValue | None = _gencode.KEEP,
         func: _tensorflow.NameAttrList | None = _gencode.KEEP,
@@ -283,7 +288,7 @@ class AttrValue(_gencode.Options):
         """An element type. Unset: the value is not a type."""
         ...
 
-    def with_type(self, value: _tensorflow.DataType | str | None) -> _Self:
+    def with_type(self, value: _tensorflow.DataType | str | _TfDType | None) -> _Self:
         """An element type. Unset: the value is not a type."""
         return self._with("type", value)
 
@@ -294,7 +299,7 @@ class AttrValue(_gencode.Options):
 
     def with_shape(
         self,
-        value: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None,
+        value: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape | None,
     ) -> _Self:
         """A shape. Unset: the value is not a shape."""
         return self._with("shape", value)

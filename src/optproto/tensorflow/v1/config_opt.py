@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 from optproto import gencode_v1 as _gencode
+from optproto.tensorflow._toggles import Toggle as _Toggle
 from optproto.tensorflow.v1 import config_pb2 as _pb2
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
@@ -32,7 +33,7 @@ class ConfigProto(_gencode.Options):
         __slots__ = ()
 
         @_gencode.wraps(_pb2.ConfigProto.Experimental.MlirBridgeRollout)
-        class MlirBridgeRollout(_gencode.Enum):
+        class MlirBridgeRollout(_Toggle):
             """Which graphs reach XLA through the MLIR bridge."""
 
             ENABLED = 1

@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 from optproto import gencode_v1 as _gencode
-from optproto.tensorflow._compile_choice import CompileChoice as _CompileChoice
+from optproto.tensorflow._toggles import CompileChoice as _CompileChoice
 from optproto.tensorflow.v1 import function_spec_pb2 as _pb2
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 

@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 from optproto import gencode_v1 as _gencode
+from optproto.tensorflow._toggles import Toggle as _Toggle
 from optproto.tensorflow.v1 import graph_options_pb2 as _pb2
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
@@ -223,7 +224,7 @@ class OptimizerOptions(_gencode.Options):
         """Runs only the passes whose own flags are set."""
 
     @_gencode.wraps(_pb2.OptimizerOptions.GlobalJitLevel)
-    class GlobalJitLevel(_gencode.Enum):
+    class GlobalJitLevel(_Toggle):
         """Whether TensorFlow finds clusters of ops by itself and compiles them with
         XLA.
         """

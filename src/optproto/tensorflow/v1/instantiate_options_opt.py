@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 if _TYPE_CHECKING:
     from collections.abc import Mapping as _Mapping
     from optproto import tensorflow as _tensorflow
+    from optproto.tensorflow._native_types import TfDType as _TfDType
+    from optproto.tensorflow._native_types import TfTensorShape as _TfTensorShape
     from os import PathLike as _PathLike
     from typing import Literal as _Literal
     from typing_extensions import Self as _Self
@@ -33,7 +35,7 @@ class InstantiateOptions(_gencode.Options):
         is_multi_device_function: bool | None = None,
         input_devices: _gencode.ListOf[str | _PathLike[str]] | None = None,
         output_devices: _gencode.ListOf[str | _PathLike[str]] | None = None,
-        input_tensor_shapes: _Mapping[int, _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None]] | None = None,
+        input_tensor_shapes: _Mapping[int, _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape] | None = None,
         input_resource_dtypes_and_shapes: _Mapping[int, _tensorflow.DtypeAndPartialTensorShape] | None = None,
         lib_def: bytes | None = None,
         state_handle: str | _PathLike[str] | None = None,
@@ -96,7 +98,7 @@ class InstantiateOptions(_gencode.Options):
         is_multi_device_function: bool | None = _gencode.KEEP,
         input_devices: _gencode.ListOf[str | _PathLike[str]] | None = _gencode.KEEP,
         output_devices: _gencode.ListOf[str | _PathLike[str]] | None = _gencode.KEEP,
-        input_tensor_shapes: _Mapping[int, _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None]] | None = _gencode.KEEP,
+        input_tensor_shapes: _Mapping[int, _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape] | None = _gencode.KEEP,
         input_resource_dtypes_and_shapes: _Mapping[int, _tensorflow.DtypeAndPartialTensorShape] | None = _gencode.KEEP,
         lib_def: bytes | None = _gencode.KEEP,
         state_handle: str | _PathLike[str] | None = _gencode.KEEP,
@@ -239,7 +241,7 @@ class InstantiateOptions(_gencode.Options):
 
     def with_input_tensor_shapes(
         self,
-        value: _Mapping[int, _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None]] | None,
+        value: _Mapping[int, _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape] | None,
     ) -> _Self:
         """Fully known shapes of arguments that are not resources, by position from
         0. The C++ struct had lost this member by release 2.3. Empty: no shapes
@@ -555,8 +557,8 @@ class DtypeAndPartialTensorShape(_gencode.Options):
     def __init__(
         self,
         *,
-        dtype: _tensorflow.DataType | str | None = None,
-        shape: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None = None,
+        dtype: _tensorflow.DataType | str | _TfDType | None = None,
+        shape: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape | None = None,
     ) -> None:
         """The tensor that a resource, such as a variable, holds."""
         self._init(dtype, shape)
@@ -564,8 +566,8 @@ class DtypeAndPartialTensorShape(_gencode.Options):
     def replace(
         self,
         *,
-        dtype: _tensorflow.DataType | str | None = _gencode.KEEP,
-        shape: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None = _gencode.KEEP,
+        dtype: _tensorflow.DataType | str | _TfDType | None = _gencode.KEEP,
+        shape: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape | None = _gencode.KEEP,
     ) -> _Self:
         """A copy with the named fields changed. None resets a field to its default."""
         return self._replace(dtype, shape)
@@ -579,7 +581,7 @@ class DtypeAndPartialTensorShape(_gencode.Options):
         """The type of its elements. Required."""
         ...
 
-    def with_dtype(self, value: _tensorflow.DataType | str | None) -> _Self:
+    def with_dtype(self, value: _tensorflow.DataType | str | _TfDType | None) -> _Self:
         """The type of its elements. Required."""
         return self._with("dtype", value)
 
@@ -590,7 +592,7 @@ class DtypeAndPartialTensorShape(_gencode.Options):
 
     def with_shape(
         self,
-        value: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None,
+        value: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape | None,
     ) -> _Self:
         """Its shape, in which sizes may be unknown. Unset: any rank."""
         return self._with("shape", value)

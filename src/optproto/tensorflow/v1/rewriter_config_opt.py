@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 from optproto import gencode_v1 as _gencode
+from optproto.tensorflow._toggles import Toggle as _Toggle
 from optproto.tensorflow.v1 import rewriter_config_pb2 as _pb2
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
@@ -25,7 +26,7 @@ class RewriterConfig(_gencode.Options):
     __slots__ = ()
 
     @_gencode.wraps(_pb2.RewriterConfig.Toggle)
-    class Toggle(_gencode.Enum):
+    class Toggle(_Toggle):
         """Whether a pass runs, and in which form."""
 
         DEFAULT = 0
@@ -66,7 +67,7 @@ class RewriterConfig(_gencode.Options):
         TWO = 2
 
     @_gencode.wraps(_pb2.RewriterConfig.MemOptType)
-    class MemOptType(_gencode.Enum):
+    class MemOptType(_Toggle):
         """How Grappler lowers a graph's peak memory use."""
 
         DEFAULT_MEM_OPT = 0
@@ -964,7 +965,7 @@ class VerifierConfig(_gencode.Options):
     __slots__ = ()
 
     @_gencode.wraps(_pb2.VerifierConfig.Toggle)
-    class Toggle(_gencode.Enum):
+    class Toggle(_Toggle):
         """Whether a check is made."""
 
         DEFAULT = 0

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 if _TYPE_CHECKING:
     from optproto import tensorflow as _tensorflow
+    from optproto.tensorflow._native_types import TfDType as _TfDType
+    from optproto.tensorflow._native_types import TfTensorShape as _TfTensorShape
     from os import PathLike as _PathLike
     from typing import Literal as _Literal
     from typing_extensions import Self as _Self
@@ -28,8 +30,8 @@ class TensorProto(_gencode.Options):
     def __init__(
         self,
         *,
-        dtype: _tensorflow.DataType | str | None = None,
-        tensor_shape: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None = None,
+        dtype: _tensorflow.DataType | str | _TfDType | None = None,
+        tensor_shape: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape | None = None,
         version_number: int | None = None,
         tensor_content: bytes | None = None,
         float_val: _gencode.ListOf[float] | None = None,
@@ -75,8 +77,8 @@ class TensorProto(_gencode.Options):
     def replace(
         self,
         *,
-        dtype: _tensorflow.DataType | str | None = _gencode.KEEP,
-        tensor_shape: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None = _gencode.KEEP,
+        dtype: _tensorflow.DataType | str | _TfDType | None = _gencode.KEEP,
+        tensor_shape: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape | None = _gencode.KEEP,
         version_number: int | None = _gencode.KEEP,
         tensor_content: bytes | None = _gencode.KEEP,
         float_val: _gencode.ListOf[float] | None = _gencode.KEEP,
@@ -125,7 +127,7 @@ class TensorProto(_gencode.Options):
         """The type of the elements. Unset: the tensor is invalid."""
         ...
 
-    def with_dtype(self, value: _tensorflow.DataType | str | None) -> _Self:
+    def with_dtype(self, value: _tensorflow.DataType | str | _TfDType | None) -> _Self:
         """The type of the elements. Unset: the tensor is invalid."""
         return self._with("dtype", value)
 
@@ -136,7 +138,7 @@ class TensorProto(_gencode.Options):
 
     def with_tensor_shape(
         self,
-        value: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None,
+        value: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape | None,
     ) -> _Self:
         """The size of each axis. Unset: TensorFlow reads it as a scalar."""
         return self._with("tensor_shape", value)
@@ -496,8 +498,8 @@ class ResourceHandleProto(_gencode.Options):
         def __init__(
             self,
             *,
-            dtype: _tensorflow.DataType | str | None = None,
-            shape: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None = None,
+            dtype: _tensorflow.DataType | str | _TfDType | None = None,
+            shape: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape | None = None,
         ) -> None:
             """The type and shape of one tensor behind a handle."""
             self._init(dtype, shape)
@@ -505,8 +507,8 @@ class ResourceHandleProto(_gencode.Options):
         def replace(
             self,
             *,
-            dtype: _tensorflow.DataType | str | None = _gencode.KEEP,
-            shape: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None = _gencode.KEEP,
+            dtype: _tensorflow.DataType | str | _TfDType | None = _gencode.KEEP,
+            shape: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape | None = _gencode.KEEP,
         ) -> _Self:
             """A copy with the named fields changed. None resets a field to its
             default.
@@ -522,7 +524,10 @@ class ResourceHandleProto(_gencode.Options):
             """The type of its elements. Unset: not stated."""
             ...
 
-        def with_dtype(self, value: _tensorflow.DataType | str | None) -> _Self:
+        def with_dtype(
+            self,
+            value: _tensorflow.DataType | str | _TfDType | None,
+        ) -> _Self:
             """The type of its elements. Unset: not stated."""
             return self._with("dtype", value)
 
@@ -535,7 +540,7 @@ class ResourceHandleProto(_gencode.Options):
 
         def with_shape(
             self,
-            value: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None,
+            value: _tensorflow.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape | None,
         ) -> _Self:
             """Its shape, which may be partly unknown. Unset: TensorFlow reads it as
             a scalar.

@@ -72,11 +72,20 @@ def _read_part(words: list[str]) -> tuple[str, str]:
             return "device", _read_device(device_type, *index)
         case [device_type, *index] if len(index) <= 1 and _is_known_type(device_type):
             return "device", _read_device(device_type, *index)
+        case [device_type, *index] if len(index) <= 1 and _looks_like_a_type(device_type):
+            device = _read_device(device_type.upper(), *index)
+            raise _BadPart(f'did you mean "/device:{device}"?')
     raise _BadPart('expected a form such as "GPU:0" or "/job:worker/task:1/device:GPU:0"')
 
 
 def _is_known_type(word: str) -> bool:
     return word.upper() in _BUILT_IN_TYPES or word.upper() in _FOREIGN_GPU_TYPES
+
+
+def _looks_like_a_type(word: str) -> bool:
+    """True for a plug-in's "XPU" or "npu", but not for a misspelt "tasks" or a host's name."""
+    is_type = word.isupper() or word.lower().endswith("pu")
+    return is_type and word.isalpha() and word.lower() not in _PART_ORDER
 
 
 def _read_device(device_type: str, index: str = _ANY) -> str:

@@ -45,14 +45,14 @@ class _Corrupt(Exception):
 def list_functions(saved_model_dir: str | os.PathLike[str]) -> list[SavedFunction]:
     """Returns the functions of a SavedModel in the order saved, then those only called.
 
-    Only saved_model.pb is read, and nothing in it is run.
+    Give the model's folder, or its saved_model.pb. Only that file is read, and nothing is run.
 
     Raises:
         OptionsError: The file is missing, unreadable, truncated or not a SavedModel.
     """
     from optproto.tensorflow.internal.v1.saved_model_pb2 import SavedModel
 
-    path = os.path.join(saved_model_dir, "saved_model.pb")
+    path = _model_file(os.fspath(saved_model_dir))
     try:
         with open(path, "rb") as file:
             data = file.read()
@@ -68,6 +68,17 @@ def list_functions(saved_model_dir: str | os.PathLike[str]) -> list[SavedFunctio
         raise OptionsError("not a SavedModel: it is corrupt or cut short").in_file(path) from None
     except _Corrupt as reason:
         raise OptionsError(f"not a SavedModel: {reason}").in_file(path) from None
+
+
+def _model_file(path: str) -> str:
+    if os.path.isdir(path):
+        path = os.path.join(path, "saved_model.pb")
+        if not os.path.exists(path) and os.path.exists(path + "txt"):
+            path += "txt"
+    if path.endswith(".pbtxt"):
+        message = "the text form of a SavedModel is not read; save the model with as_text=False"
+        raise OptionsError(message).in_file(path)
+    return path
 
 
 def _functions(meta_graph: MetaGraphDef) -> Iterator[SavedFunction]:

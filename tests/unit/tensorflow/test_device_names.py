@@ -43,7 +43,18 @@ CANONICAL = {name: canonical for canonical, more in ACCEPTED.items() for name in
 # What the message says, with the names that get it.
 REFUSED = {
     'did you mean "GPU:': ["cuda:0", "cuda", "mps", "/device:cuda:0"],
-    "expected a form such as": ["/gpu0", "gpu0", "0", "/device:CPU:0:0", "/device", "cpu\0"],
+    'did you mean "/device:XPU:': ["/XPU:0", "xpu:1", "XPU", "/job:a/XPU:0"],
+    "expected a form such as": [
+        "/tasks:1",
+        "/TASK:1",
+        "localhost:2222",
+        "/gpu0",
+        "gpu0",
+        "0",
+        "/device:CPU:0:0",
+        "/device",
+        "cpu\0",
+    ],
     "more than one": ["/job:a/job:b", "/cpu:0/cpu:1", "/cpu:0/gpu:0"],
     "a job's name": ["/job:my-worker/task:0", "/job:1st", "/job:"],
     "a device's type": ["/device:*:0", "/device::0"],

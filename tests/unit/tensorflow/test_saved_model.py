@@ -128,6 +128,19 @@ def test_a_missing_model_is_refused(tmp_path, name):
         list_functions(tmp_path / name)
 
 
+def test_the_file_itself_may_be_named(tmp_path):
+    (tmp_path / "saved_model.pb").write_bytes(encode(MODEL))
+    (tmp_path / "saved_model.pbtxt").touch()
+    assert list_functions(tmp_path / "saved_model.pb") == list_functions(tmp_path) != []
+
+
+@pytest.mark.parametrize("name", ["", "saved_model.pbtxt"])
+def test_the_text_form_is_refused_as_such(tmp_path, name):
+    (tmp_path / "saved_model.pbtxt").write_text(f"meta_graphs {{ {MODEL} }}")
+    with pytest.raises(OptionsError, match=r"saved_model\.pbtxt: the text form .* is not read"):
+        list_functions(tmp_path / name)
+
+
 def test_real_models_read_as_tensorflow_reads_them(corpus):
     models = corpus / "tensorflow/saved_models"
     for model, expected in json.loads((models / "expected.json").read_text()).items():

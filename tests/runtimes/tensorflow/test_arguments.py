@@ -49,7 +49,38 @@ def test_functions_of_a_loaded_model_run(tmp_path):
     options = InstantiateOptions(input_tensor_shapes={0: [1]})
     assert options.instantiate(loaded.double)([1.0]) == [2]
     signature = options.instantiate(loaded.signatures["serving_default"])
-    assert signature(x=tf.ones([1])) == {"output_0": [2]}
+    assert signature(x=tf.ones([1])) == signature(tf.ones([1])) == {"output_0": [2]}
+    with pytest.raises(OptionsError, match="expected the shape"):
+        signature(tf.ones([2]))
+
+
+def test_a_signature_refuses_the_calls_that_it_refuses_alone(tmp_path):
+    module = Doubler()
+    module.subtract = tf.function(lambda a, b: a - b, [VECTOR] * 2, autograph=False)
+    tf.saved_model.save(module, tmp_path, {"one": module.double, "two": module.subtract})
+    loaded = tf.saved_model.load(tmp_path)
+    x = tf.ones([1])
+    for name, args, kwargs in [
+        ("one", (), {}),
+        ("one", (x, x), {}),
+        ("one", (x,), {"x": x}),
+        ("one", (x,), {"y": x}),
+        ("two", (x, x), {}),
+    ]:
+        signature = loaded.signatures[name]
+        for function in (signature, InstantiateOptions().instantiate(signature)):
+            with pytest.raises(TypeError):
+                function(*args, **kwargs)
+    for wrong in (tf.ones([1], tf.int32), tf.ones([1, 1])):
+        with pytest.raises(TypeError):
+            InstantiateOptions().instantiate(loaded.signatures["one"])(wrong)
+
+
+def test_a_concrete_function_takes_its_tensors_flat():
+    pair = (tf.Variable([5.0]), tf.constant([2.0]))
+    trace = tf.function(lambda pair: pair[0] - pair[1], autograph=False).get_concrete_function(pair)
+    function = InstantiateOptions().instantiate(trace)
+    assert function(pair) == function(*pair) == function(pair[0], pair_1=pair[1]) == [3]
 
 
 def test_a_function_may_create_its_variables_in_the_first_call():

@@ -57,17 +57,49 @@ class _ConcreteFunction:
         return self._trace
 
     def bind(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[Any, list[Any]]:
-        return self._trace, private_api.flatten_arguments(self._trace, args, kwargs)
+        # As in TensorFlow, a call that does not fit the Python parameters may list the graph's
+        # tensors instead. That is how a SavedModel's signature takes its argument by position.
+        try:
+            return self._trace, private_api.flatten_arguments(self._trace, args, kwargs)
+        except TypeError:
+            if (tensors := _as_graph_inputs(self._trace, args, kwargs)) is None:
+                raise
+            return self._trace, tensors
 
 
 class _LibraryFunction(_ConcreteFunction):
     def bind(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[Any, list[Any]]:
-        # A library knows only tensors. Where it expects a resource, a variable means its handle.
-        converted = list(args)
-        for position, expected in enumerate(self._trace.inputs[: len(args)]):
-            if expected.dtype == tf.resource and isinstance(args[position], tf.Variable):
-                converted[position] = private_api.watched_handle(args[position])
-        return super().bind(converted, kwargs)
+        converted = list(map(_handle_if_expected, args, self._trace.inputs))
+        return super().bind([*converted, *args[len(converted) :]], kwargs)
+
+
+def _handle_if_expected(value: Any, expected: Any) -> Any:
+    """A graph knows only tensors. Where it expects a resource, a variable means its handle."""
+    is_handle = expected.dtype == tf.resource and isinstance(value, tf.Variable)
+    return private_api.watched_handle(value) if is_handle else value
+
+
+def _as_graph_inputs(
+    trace: Any, args: Sequence[Any], kwargs: Mapping[str, Any]
+) -> list[Any] | None:
+    """Returns the arguments as the tensors that the graph takes, or None if they do not fit."""
+    inputs = trace.inputs[: len(trace.inputs) - len(trace.captured_inputs)]
+    keywords, most_by_position = private_api.flat_signature(trace)
+    keywords = keywords[len(args) :]
+    if most_by_position is not None and len(args) > most_by_position:
+        return None
+    if set(keywords) != set(kwargs) or len(args) + len(kwargs) != len(inputs):
+        return None
+    tensors = []
+    for value, expected in zip([*args, *(kwargs[key] for key in keywords)], inputs, strict=True):
+        try:
+            tensor = tf.convert_to_tensor(_handle_if_expected(value, expected), expected.dtype)
+        except (TypeError, ValueError):
+            return None
+        if not expected.shape.is_compatible_with(tensor.shape):
+            return None
+        tensors.append(tensor)
+    return tensors
 
 
 def _load(name: str, lib_def: bytes | None) -> Any:

@@ -94,6 +94,12 @@ def flatten_arguments(function: Any, args: Sequence[Any], kwargs: Mapping[str, A
     return list(signature.unpack_inputs(bound))
 
 
+def flat_signature(function: Any) -> tuple[list[str], int | None]:
+    """Returns the keyword of each tensor argument, and how many may go by position, if limited."""
+    keywords = [tf.compat.as_str(keyword) for keyword in function._arg_keywords or ()]
+    return list(map(function_type.sanitize_arg_name, keywords)), function._num_positional_args
+
+
 def call_flat(function: Any, arguments: list[Any], captures: list[Any]) -> Any:
     """Calls with flattened arguments, and returns the results in their Python structure."""
     return function._call_flat(arguments, captures)

@@ -5,6 +5,7 @@ TensorFlow itself is imported only by the calls that hand options over to it.
 
 from optproto.tensorflow._config import ConfigProto
 from optproto.tensorflow._device_names import canonical_device
+from optproto.tensorflow._gpu_options import GPUOptions
 from optproto.tensorflow._graph_collector import GraphCollector
 from optproto.tensorflow._instantiate_options import InstantiateOptions
 from optproto.tensorflow._lists import DeviceList, IndexList
@@ -21,7 +22,6 @@ from optproto.tensorflow.v1.distributed_opt import (
     RPCOptions,
 )
 from optproto.tensorflow.v1.function_spec_opt import FunctionSpec
-from optproto.tensorflow.v1.gpu_options_opt import GPUOptions
 from optproto.tensorflow.v1.graph_options_opt import GraphOptions, OptimizerOptions
 from optproto.tensorflow.v1.instantiate_options_opt import DtypeAndPartialTensorShape
 from optproto.tensorflow.v1.rewriter_config_opt import (

@@ -1,25 +1,22 @@
-"""ConfigProto, and its conversion to and from TensorFlow's own class."""
+"""ConfigProto, and its two ways to TensorFlow: a session's config, and `tf.config`."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING, Any
 
-from optproto._errors import Doubt, Problem
+from optproto._errors import Problem, report
 from optproto._handover import import_runtime
-from optproto._paths import path_step
+from optproto.tensorflow._config_checks import (
+    config_doubts,
+    optimizer_aborts,
+    release_doubts,
+    thread_aborts,
+)
 from optproto.tensorflow.v1 import config_opt as generated
 
 if TYPE_CHECKING:
     from typing_extensions import Self
-
-_BUILT_IN_EXECUTORS = ("DEFAULT", "SINGLE_THREADED_EXECUTOR")
-
-
-def executor_doubts(path: str, name: str) -> Iterator[Doubt]:
-    """Doubts a built-in executor in the wrong case. Any other name may be a plug-in's."""
-    if name != name.upper() and name.upper() in _BUILT_IN_EXECUTORS:
-        yield Doubt(path, f"case matters; did you mean {name.upper()}?")
 
 
 class ConfigProto(generated.ConfigProto):
@@ -27,10 +24,34 @@ class ConfigProto(generated.ConfigProto):
 
     __slots__ = ()
 
+    def apply(self, ignore: Collection[str] = ()) -> None:
+        """Configure TensorFlow 2 in this process. A field that is unset leaves its setting alone.
+
+        Nothing changes unless all of it can be applied. Raises UnsupportedOptionError for what
+        `tf.config` cannot express, and OptionsError for a start-up setting that comes too late.
+        Neither is raised for a path in `ignore`: that setting is left out instead.
+        """
+        from optproto.tensorflow._config_support import supported_settings
+
+        settings = supported_settings(self, ignore)
+        import_runtime("tensorflow")
+        from optproto.tensorflow._runtime.configure import configure
+
+        configure(settings, ignore)
+
     def to_tensorflow(self) -> Any:
-        """Validate, and give a `tf.compat.v1.ConfigProto`. What is unknown here is passed on."""
-        data = self.validate().to_bytes()
-        return import_runtime("tensorflow").compat.v1.ConfigProto.FromString(data)
+        """Validate, and give a `tf.compat.v1.ConfigProto`. What is unknown here is passed on.
+
+        Raises OptionsError for a setting with which TensorFlow would abort the process, and warns
+        of each field that the installed release lacks.
+        """
+        report(optimizer_aborts(self))
+        tf = import_runtime("tensorflow")
+        if tuple(map(int, tf.__version__.split(".")[:2])) < (2, 22):
+            report(thread_aborts(self))
+        self.validate()
+        report(release_doubts(self, tf))
+        return tf.compat.v1.ConfigProto.FromString(self.to_bytes())
 
     @classmethod
     def from_tensorflow(cls, config: Any) -> Self:
@@ -41,10 +62,4 @@ class ConfigProto(generated.ConfigProto):
         return cls.from_bytes(config.SerializeToString())
 
     def __optproto_rules__(self) -> Iterator[Problem]:
-        for device_type, count in self.device_count.items():
-            path = f"device_count.{path_step(device_type)}"
-            if device_type != device_type.upper():
-                yield Doubt(path, "TensorFlow's device types are in upper case; it ignores others")
-            elif device_type == "CPU" and count < 1:
-                yield Doubt(path, "a session cannot start without a CPU")
-        yield from executor_doubts("experimental.executor_type", self.experimental.executor_type)
+        return config_doubts(self)

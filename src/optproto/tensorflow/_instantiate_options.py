@@ -10,10 +10,10 @@ from optproto._handover import import_runtime
 from optproto._model import DECODE_ERRORS
 from optproto._paths import path_step
 from optproto._wording import show
-from optproto.tensorflow._config import executor_doubts
+from optproto.tensorflow._config_checks import executor_doubts, release_doubts
 from optproto.tensorflow._device_names import canonical_device, spelling_doubts
 from optproto.tensorflow._graph_collector import GraphCollector
-from optproto.tensorflow._python_support import check_supported
+from optproto.tensorflow._python_support import check_supported, warn_unless_ignored
 from optproto.tensorflow.v1 import instantiate_options_opt as generated
 
 _DEVICE_LISTS = ("input_devices", "output_devices")
@@ -37,7 +37,8 @@ class InstantiateOptions(generated.InstantiateOptions):
         function in `lib_def`. `hooks` holds what `optimize_graph_fn` and `graph_collector` name.
 
         Raises UnsupportedOptionError for what Python cannot apply, unless `ignore` names it, and
-        OptionsError for an absent device. A call raises it for arguments that break the options.
+        OptionsError for an absent device or a `config_proto` with which TensorFlow would abort. A
+        call raises it for arguments that break the options.
         """
         if not isinstance(function, str) and not callable(function):
             raise TypeError(f"expected a function or its name, got {type(function).__name__}")
@@ -49,7 +50,8 @@ class InstantiateOptions(generated.InstantiateOptions):
         if self.has("graph_collector") and not isinstance(collector, GraphCollector):
             raise TypeError(f"graph_collector: expected a GraphCollector, got {show(collector)}")
 
-        import_runtime("tensorflow")
+        lacking = release_doubts(self.config_proto, import_runtime("tensorflow"))
+        warn_unless_ignored((doubt.under("config_proto") for doubt in lacking), ignore)
         from optproto.tensorflow._runtime.instantiation import Instantiation
 
         return Instantiation(self, function, optimize, collector)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
-from optproto._errors import Doubt, report
+from optproto._errors import Doubt, Problem, report
 from optproto._handover import check_handover
 from optproto._paths import is_within
+from optproto.tensorflow._config_checks import optimizer_aborts
 from optproto.tensorflow.v1.instantiate_options_opt import InstantiateOptions
 
 # Every other field is refused, so one that is added to the schema cannot be dropped unnoticed.
@@ -54,6 +55,7 @@ _START_UP_SETTINGS = (
 
 def check_supported(options: InstantiateOptions, *, by_name: bool, ignore: Collection[str]) -> None:
     """Validate, raise for what cannot be applied, and warn of settings that come too late."""
+    report(problem.under("config_proto") for problem in optimizer_aborts(options.config_proto))
     defaults = InstantiateOptions()
     unsupported = {
         field: f"TensorFlow's Python API cannot set it; {_ALTERNATIVES.get(field, _LAST_RESORT)}"
@@ -63,17 +65,20 @@ def check_supported(options: InstantiateOptions, *, by_name: bool, ignore: Colle
     if options.has("lib_def") and not by_name:
         unsupported["lib_def"] = "a callable brings its own functions; pass a name in lib_def"
     check_handover(options, unsupported, ignore, passed_on=["config_proto"])
-    report(
-        Doubt(path, f"has no effect on one function; {advice}")
-        for path, advice in _late_settings(options).items()
-        if not any(is_within(path, ignored) for ignored in ignore)
+    late = _late_settings(options).items()
+    warn_unless_ignored(
+        (Doubt(path, f"has no effect on one function; {advice}") for path, advice in late), ignore
     )
+
+
+def warn_unless_ignored(doubts: Iterable[Problem], ignore: Collection[str]) -> None:
+    report(d for d in doubts if not any(is_within(d.path, ignored) for ignored in ignore))
 
 
 def _late_settings(options: InstantiateOptions) -> dict[str, str]:
     config = options.config_proto
     advice = {
-        f"config_proto.{field}": "set it with tf.config before TensorFlow starts"
+        f"config_proto.{field}": "set it with ConfigProto.apply before TensorFlow starts"
         for field in filter(config.has, _START_UP_SETTINGS)
     }
     if config.experimental.executor_type not in ("", options.executor_type):

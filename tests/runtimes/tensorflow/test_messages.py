@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import warnings
 
 import pytest
 import tensorflow as tf
@@ -9,7 +10,14 @@ from google.protobuf import text_format
 from google.protobuf.descriptor_pb2 import DescriptorProto
 from tensorflow.core.protobuf import saved_object_graph_pb2
 
-from optproto.tensorflow import ConfigProto, ExperimentalCompile, FunctionSpec, TensorShapeProto
+from optproto import OptionsWarning
+from optproto.tensorflow import (
+    ConfigProto,
+    ExperimentalCompile,
+    FunctionSpec,
+    InstantiateOptions,
+    TensorShapeProto,
+)
 
 
 def local_name(descriptor):
@@ -22,17 +30,18 @@ def closure(message, found):
         return found
     source = DescriptorProto()
     message.CopyToProto(source)
-    labels = {field.name: field.label for field in source.field}
+    sources = {field.name: field for field in source.field}
     fields = found[local_name(message)] = {}
     for field in message.fields:
+        options = sources[field.name].options
         oneof = field.containing_oneof  # `optional` makes one of a single field.
         fields[field.name] = {
             "number": field.number,
             "json_name": field.json_name,
-            "label": labels[field.name],
+            "label": sources[field.name].label,
             "type": (field.type, local_name(field.message_type or field.enum_type)),
             "presence": field.has_presence,
-            "packed": field.is_packed,
+            "packed": options.packed or not options.HasField("packed"),
             "oneof": oneof.name if oneof and len(oneof.fields) > 1 else None,
         }
         if enum := field.enum_type:
@@ -44,11 +53,55 @@ def closure(message, found):
 
 OURS = closure(ConfigProto().to_proto().DESCRIPTOR, {})
 THEIRS = closure(tf.compat.v1.ConfigProto.DESCRIPTOR, {})
+IS_OLDEST = tf.__version__.startswith("2.15.")
 
 
-@pytest.mark.parametrize("name", sorted(OURS.keys() | THEIRS.keys()))
-def test_the_config_schema_equals_tensorflows(name):
-    assert OURS[name] == THEIRS[name]
+@pytest.mark.parametrize("name", sorted(THEIRS))
+def test_the_config_schema_has_all_of_tensorflows(name):
+    assert {key: OURS[name].get(key) for key in THEIRS[name]} == THEIRS[name]
+
+
+def test_the_config_schema_has_no_more_than_the_newest_tensorflows():
+    assert (OURS == THEIRS) is not IS_OLDEST
+
+
+def everything(cls, depth=0):
+    """A message of class `cls` in which every field is set, of each oneof the last."""
+    message = cls()
+    for field in cls.DESCRIPTOR.fields:
+        value = getattr(message, field.name)
+        if field.message_type is None:
+            one = {field.TYPE_STRING: "x", field.TYPE_BYTES: b"x", field.TYPE_BOOL: True}
+            item = one.get(field.type, 2)
+            value.append(item) if hasattr(value, "append") else setattr(message, field.name, item)
+        elif depth < 4 and not field.message_type.GetOptions().map_entry:
+            child = value.add() if hasattr(value, "add") else value
+            child.MergeFrom(everything(type(child), depth + 1))
+    return message
+
+
+def test_each_field_that_this_release_lacks_is_named():
+    config = ConfigProto.from_proto(everything(type(ConfigProto().to_proto())))
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        native = config.to_tensorflow()
+    named = {str(w.message).partition(":")[0] for w in caught if "no such field" in str(w.message)}
+
+    native.DiscardUnknownFields()
+    assert all(config.updated({path: None}) != config for path in named)
+    assert config.updated(dict.fromkeys(named)) == ConfigProto.from_tensorflow(native)
+    assert ("pluggable_device_options" in named) is IS_OLDEST
+
+
+def test_instantiate_names_such_a_field_too():
+    path = "config_proto.experimental.online_cost_analysis"
+    options = InstantiateOptions().updated({path: True})
+    options.instantiate(abs, ignore=[path])
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", OptionsWarning)
+        options.instantiate(abs)
+    expected = f"{path}: TensorFlow {tf.__version__} has no such field, and ignores it"
+    assert [str(warning.message) for warning in caught] == [expected] * IS_OLDEST
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,18 @@
 """ConfigProto, without TensorFlow."""
 
 import json
+import warnings
 
 import pytest
 from google.protobuf import text_format
 
+import optproto
 from optproto import OptionsWarning
 from optproto.tensorflow import ConfigProto, GPUOptions
+
+VISIBLE = "gpu_options.visible_device_list"
+VIRTUAL = "gpu_options.experimental.virtual_devices"
+ONE_PART = {"memory_limit_mb": [64]}
 
 
 @pytest.mark.parametrize(
@@ -38,11 +44,62 @@ def test_the_bytes_are_tensorflows(config, data):
         ({"device_count": {"gpu": 0}}, r"device_count\.gpu: .* upper case"),
         ({"device_count": {"CPU": 0}}, r"device_count\.CPU: a session cannot start"),
         ({"experimental": {"executor_type": "default"}}, "executor_type: .* mean DEFAULT"),
+        ({"graph_options.rewrite_options.auto_parallel.enable": True}, "num_replicas: .* aborts"),
+        ({"intra_op_parallelism_threads": -1}, "threads: a negative count can abort"),
+        ({"session_inter_op_thread_pool": [{}, {"num_threads": -1}]}, r"\[1\]\.num_threads: a neg"),
+        ({"inter_op_parallelism_threads": 10**6}, "cannot start 1000000 threads"),
+        ({"experimental.session_metadata.version": -1}, "version: TensorFlow rejects"),
+        ({"experimental.tf2xla_dump_dir": "~/dumps"}, "dump_dir: only a shell expands ~"),
+        ({"device_filters": ["/job:ps", "cpu:0"]}, r"device_filters\[1\]: TensorFlow rejects"),
+        *(
+            ({VISIBLE: text}, "list: expected GPU indices")
+            for text in ("/gpu:0", "GPU:0", "-1", "0,", "0 1", "[0]", "all")
+        ),
+        ({VISIBLE: "1,01"}, "the same device twice"),
+        ({"pluggable_device_options.visible_device_list": "/xpu:0"}, "expected GPU indices"),
+        ({"gpu_options.allocator_type": "bfc"}, "allocator_type: TensorFlow rejects"),
+        ({VIRTUAL: [ONE_PART], "gpu_options.per_process_gpu_memory_fraction": 0.5}, "beside"),
+        ({VIRTUAL: [ONE_PART], VISIBLE: "0,1"}, "one entry for each GPU"),
+        ({VIRTUAL: [ONE_PART | {"priority": [0]}, ONE_PART]}, "one priority for each"),
+        ({VIRTUAL: [ONE_PART | {"device_ordinal": [0, 1]}]}, "one device_ordinal for each"),
     ],
 )
 def test_a_known_trap_gives_a_warning(document, message):
     with pytest.warns(OptionsWarning, match=message):
         ConfigProto.from_dict(document).validate()
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {VISIBLE: "2, 0"},
+        {"pluggable_device_options.visible_device_list": "XPU:0,NPU:0"},
+        {VIRTUAL: [ONE_PART | {"priority": [0]}], VISIBLE: "3"},
+        {"inter_op_parallelism_threads": -1},
+        {"experimental.tf2xla_dump_dir": "/tmp/a~b"},
+    ],
+)
+def test_its_good_neighbour_is_quiet(document):
+    config = ConfigProto.from_dict(document)
+    assert config.validate() is config
+
+
+def test_a_warning_has_its_line():
+    with pytest.warns(OptionsWarning, match=f"line 2: {VISIBLE}: expected GPU indices"):
+        optproto.loads("gpu_options:\n  visible_device_list: /gpu:0\n", "yaml", type=ConfigProto)
+
+
+def test_gpu_options_alone_are_checked():
+    with pytest.warns(OptionsWarning, match="^visible_device_list: expected GPU indices"):
+        GPUOptions(visible_device_list="/gpu:0").validate()
+
+
+def test_a_device_filter_is_doubted_exactly_if_cpp_rejects_it(corpus):
+    for case in json.loads((corpus / "tensorflow/device_names.json").read_text())["cases"]:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            ConfigProto(device_filters=[case["input"]]).validate()
+        assert bool(caught) == (case["cpp_parse_full_name"] is None), case
 
 
 def test_real_configs_are_valid_and_equal_in_every_form(corpus):

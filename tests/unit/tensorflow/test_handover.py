@@ -39,6 +39,7 @@ def _without_tensorflow(monkeypatch):
     "call",
     [
         ConfigProto().to_tensorflow,
+        ConfigProto().apply,
         lambda: ConfigProto.from_tensorflow(object()),
         lambda: InstantiateOptions().instantiate(abs),
     ],
@@ -64,6 +65,57 @@ def test_every_option_without_a_route_is_refused_by_name():
 def test_ignored_options_are_let_through():
     with pytest.raises(ImportError, match=MISSING):
         InstantiateOptions(**UNSUPPORTED).instantiate(abs, ignore=list(UNSUPPORTED))
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "reason"),
+    [
+        ("gpu_options.per_process_gpu_memory_fraction", 0.5, "memory_limit_mb"),
+        ("gpu_options.visible_device_list", "1,0", "cannot reorder"),
+        ("graph_options.optimizer_options.global_jit_level", "ON_2", "only ON_1 or OFF"),
+        ("graph_options.rewrite_options.remapping", "AGGRESSIVE", "only ON or OFF"),
+        ("graph_options.rewrite_options.remapping", 9, "not a known"),
+        ("graph_options.rewrite_options.common_subgraph_elimination", "OFF", "Session"),
+        ("inter_op_parallelism_threads", -1, "0 to 10000"),
+        ("device_count.GPU", -1, "negative"),
+        ("device_filters", ["/job:ps"], "Session"),
+    ],
+)
+def test_apply_refuses_by_path_what_tf_config_cannot_express(path, value, reason):
+    config = ConfigProto(allow_soft_placement=True).updated({path: value})
+    with pytest.raises(UnsupportedOptionError, match=reason) as caught:
+        config.apply()
+    assert [problem.path for problem in caught.value.problems] == [path]
+    with pytest.raises(ImportError, match=MISSING):
+        config.apply(ignore=[path])
+
+
+@pytest.mark.parametrize(
+    ("path", "value"),
+    [
+        ("device_count.gpu", 0),
+        ("device_count.CPU", 0),
+        ("intra_op_parallelism_threads", -1),
+        ("graph_options.rewrite_options.auto_parallel.enable", True),
+        ("gpu_options.visible_device_list", "/gpu:0"),
+        ("gpu_options.visible_device_list", "GPU:0"),
+        ("gpu_options.experimental.virtual_devices", [{"priority": [0]}]),
+    ],
+)
+def test_apply_refuses_what_validate_only_doubts(path, value):
+    with pytest.warns(OptionsWarning), pytest.raises(UnsupportedOptionError, match=path):
+        ConfigProto().updated({path: value}).apply()
+
+
+def test_apply_refuses_unknown_fields():
+    with pytest.raises(UnsupportedOptionError, match="#127"):
+        ConfigProto.from_bytes(UNKNOWN_FIELD).apply()
+
+
+def test_ignore_does_not_let_through_what_would_abort_the_process():
+    path = "config_proto.graph_options.rewrite_options.auto_parallel"
+    with pytest.raises(OptionsError, match=f"{path}.num_replicas: .* aborts"):
+        InstantiateOptions().updated({f"{path}.enable": True}).instantiate(abs, ignore=[path])
 
 
 def test_unknown_fields_are_refused_except_in_the_config():

@@ -1,0 +1,111 @@
+"""Plans the `tf.config` calls that choose this process's devices and divide their memory."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping
+from functools import partial
+from itertools import zip_longest
+from typing import Any
+
+import tensorflow as tf
+
+from optproto._errors import Problem, UnsupportedOptionError
+from optproto._paths import is_within, path_step
+from optproto.tensorflow._config_support import GROWTH, VIRTUAL_GPUS, VISIBLE_GPUS, gpu_indices
+
+# The path of a setting, and a call that makes the change.
+Step = tuple[str, Callable[[], None]]
+
+_CPU_COUNT, _GPU_COUNT = "device_count.CPU", "device_count.GPU"
+_NO_GROWTH = "tf.config drops memory growth once a CPU or a GPU is divided into logical devices"
+
+
+def device_steps(settings: Mapping[str, Any], ignore: Collection[str]) -> list[Step]:
+    """The calls that are needed. Raises for what this process's devices cannot take."""
+    plan = _Plan(settings)
+    problems = [p for p in plan.problems if not any(is_within(p.path, path) for path in ignore)]
+    if problems:
+        raise UnsupportedOptionError(problems)
+    return plan.steps
+
+
+class _Plan:
+    """Only reads TensorFlow's state. A setting gives either steps or a problem, never both."""
+
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        self._settings = settings
+        self.steps: list[Step] = []
+        self.problems: list[Problem] = []
+        self._physical = tf.config.list_physical_devices()
+        self._is_divided = any(map(tf.config.get_logical_device_configuration, self._physical))
+
+        for device_type in {device.device_type for device in self._physical} - {"CPU", "GPU"}:
+            path = f"device_count.{path_step(device_type)}"
+            visible = tf.config.get_visible_devices(device_type)
+            self._show(path, device_type, visible[: settings.get(path)])
+        self._gpus = self._choose_gpus()
+        self._divide(_CPU_COUNT, self._cpu_parts())
+        self._divide(VIRTUAL_GPUS, self._gpu_parts())
+        self._allow_growth()
+
+    def _show(self, path: str, device_type: str, devices: list[Any]) -> None:
+        if devices != tf.config.get_visible_devices(device_type):
+            self.steps.append((path, partial(tf.config.set_visible_devices, devices, device_type)))
+
+    def _choose_gpus(self) -> list[Any]:
+        present = tf.config.list_physical_devices("GPU")
+        count = self._settings.get(_GPU_COUNT)
+        # A session does not read the list when it is to use no GPU.
+        indices = [] if count == 0 else gpu_indices(self._settings.get(VISIBLE_GPUS, ""))
+        if indices and max(indices) >= len(present):
+            message = f"there is no GPU {max(indices)}; TensorFlow finds {len(present)} GPU(s)"
+            self.problems.append(Problem(VISIBLE_GPUS, message))
+            indices = []
+        gpus = ([present[i] for i in indices] or tf.config.get_visible_devices("GPU"))[:count]
+        self._show(VISIBLE_GPUS if indices else _GPU_COUNT, "GPU", gpus)
+        return gpus
+
+    def _cpu_parts(self) -> dict[Any, list[Any]]:
+        cpu = tf.config.list_physical_devices("CPU")[0]
+        now = len(tf.config.get_logical_device_configuration(cpu) or [cpu])
+        count = self._settings.get(_CPU_COUNT, now)
+        return {} if count == now else {cpu: [tf.config.LogicalDeviceConfiguration()] * count}
+
+    def _gpu_parts(self) -> dict[Any, list[Any]]:
+        entries = self._settings.get(VIRTUAL_GPUS)
+        if entries is None:
+            return {}
+        if len(entries) != len(self._gpus):
+            message = f"needs one entry for each visible GPU: {len(self._gpus)}, not {len(entries)}"
+            self.problems.append(Problem(VIRTUAL_GPUS, message))
+            return {}
+        changes = {}
+        for gpu, entry in zip(self._gpus, entries, strict=True):
+            columns = zip_longest(entry.memory_limit_mb, entry.priority, entry.device_ordinal)
+            parts = [tf.config.LogicalDeviceConfiguration(*part) for part in columns]
+            if parts != (tf.config.get_logical_device_configuration(gpu) or []):
+                changes[gpu] = parts
+        return changes
+
+    def _divide(self, path: str, changes: dict[Any, list[Any]]) -> None:
+        if not changes:
+            return
+        if not all(changes.values()):
+            self.problems.append(Problem(path, "tf.config cannot make a divided GPU whole again"))
+        elif any(map(tf.config.experimental.get_memory_growth, self._gpus)):
+            self.problems.append(Problem(path, f"memory growth is on, and {_NO_GROWTH}"))
+        else:
+            self._is_divided = True
+            divide = tf.config.set_logical_device_configuration
+            self.steps += [(path, partial(divide, *change)) for change in changes.items()]
+
+    def _allow_growth(self) -> None:
+        if GROWTH not in self._settings or not self._gpus:
+            return
+        if self._is_divided:
+            self.problems.append(
+                Problem(GROWTH, f"{_NO_GROWTH}; set TF_FORCE_GPU_ALLOW_GROWTH=true")
+            )
+        else:
+            grow = tf.config.experimental.set_memory_growth
+            self.steps += [(GROWTH, partial(grow, gpu, True)) for gpu in self._gpus]

@@ -1,0 +1,114 @@
+"""ConfigProto.apply with no real GPU.
+
+TensorFlow's list of physical devices is replaced, and the rest of `tf.config` is real. What is
+checked is the config that TensorFlow would start with; it is never started.
+"""
+
+import pytest
+import tensorflow as tf
+from tensorflow.python import pywrap_tfe
+from tensorflow.python.eager import context
+
+from optproto import OptionsError, UnsupportedOptionError
+from optproto.tensorflow import ConfigProto
+
+VISIBLE = "gpu_options.visible_device_list"
+GROWTH = "gpu_options.allow_growth"
+VIRTUAL = "gpu_options.experimental.virtual_devices"
+HALVES = {"memory_limit_mb": [1024, 512]}
+RANKED = HALVES | {"priority": [0, -1], "device_ordinal": [1, 0]}
+
+
+def pretend():
+    devices = ("CPU:0", "GPU:0", "GPU:1", "GPU:2", "XPU:0", "XPU:1")
+    pywrap_tfe.TF_ListPhysicalDevices = lambda: [f"/physical_device:{d}".encode() for d in devices]
+
+
+def apply(document, ignore=()):
+    ConfigProto.from_dict(document).apply(ignore)
+
+
+def in_force():
+    return ConfigProto.from_tensorflow(context.context().config)
+
+
+def gives(document, consequences):
+    pretend()
+    before = in_force()
+    apply(document)
+    apply(document)  # A second time asks for nothing new.
+    assert in_force() == before.updated(document).updated(consequences), before.diff(in_force())
+
+
+@pytest.mark.parametrize(
+    ("document", "consequences"),
+    [
+        ({GROWTH: True}, {}),
+        ({VISIBLE: "0,2", GROWTH: True}, {"device_count.GPU": 2}),
+        ({"device_count.GPU": 0}, {VISIBLE: ""}),
+        ({"device_count.GPU": 0, VISIBLE: "7", GROWTH: True}, {VISIBLE: "", GROWTH: False}),
+        ({"device_count.GPU": 1, VISIBLE: "1,2"}, {VISIBLE: "1"}),
+        ({"device_count.GPU": 8}, {"device_count.GPU": 3}),
+        ({"device_count.XPU": 1}, {}),
+        ({"device_count.CPU": 1, GROWTH: True}, {}),
+        ({VISIBLE: "1", VIRTUAL: [RANKED]}, {"device_count.GPU": 2}),
+        ({VIRTUAL: [HALVES, {}, {"memory_limit_mb": [64]}]}, {"device_count.GPU": 4}),
+    ],
+    ids=str,
+)
+def test_tensorflow_would_start_with_the_gpu_settings(fresh, document, consequences):
+    fresh(gives, document, consequences)
+
+
+def refuses(earlier, document, message):
+    pretend()
+    apply(earlier)
+    before = in_force()
+    with pytest.raises(UnsupportedOptionError, match=message):
+        apply(document | {"intra_op_parallelism_threads": 2})
+    assert in_force() == before
+
+
+@pytest.mark.parametrize(
+    ("earlier", "document", "message"),
+    [
+        ({}, {VISIBLE: "1,3"}, "there is no GPU 3; TensorFlow finds 3"),
+        ({}, {VIRTUAL: [HALVES]}, "each visible GPU: 3, not 1"),
+        ({}, {VISIBLE: "0", VIRTUAL: [HALVES], GROWTH: True}, "allow_growth: tf.config drops"),
+        ({}, {"device_count.CPU": 2, GROWTH: True}, "allow_growth: tf.config drops"),
+        ({"device_count.CPU": 2}, {GROWTH: True}, "allow_growth: tf.config drops"),
+        ({GROWTH: True}, {"device_count.CPU": 2}, "CPU: memory growth is on"),
+        ({VISIBLE: "0", VIRTUAL: [HALVES]}, {VIRTUAL: [{}]}, "whole again"),
+    ],
+)
+def test_what_the_gpus_cannot_take_changes_nothing(fresh, earlier, document, message):
+    fresh(refuses, earlier, document, message)
+
+
+def growth_is_dropped():
+    pretend()
+    apply({GROWTH: True})
+    [cpu] = tf.config.list_physical_devices("CPU")
+    tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
+    assert not in_force().gpu_options.allow_growth
+
+
+def test_tf_config_does_drop_growth_beside_a_divided_device(fresh):
+    fresh(growth_is_dropped)
+
+
+def too_late():
+    tf.zeros([])
+    pretend()
+    context.context()._initialize_physical_devices(reinitialize=True)
+    before = in_force()
+    for document in ({GROWTH: True}, {VISIBLE: "1"}, {VIRTUAL: [HALVES] * 3}):
+        [path] = document
+        with pytest.raises(OptionsError, match=f"^{path}: TensorFlow has already started[^\n]*$"):
+            apply(document)
+    apply({VISIBLE: "0,1,2", "device_count.XPU": 2})
+    assert in_force() == before
+
+
+def test_gpu_settings_come_too_late_after_the_start(fresh):
+    fresh(too_late)

@@ -1,6 +1,12 @@
+import os
+
 from support.manual import ROOT, run_examples
 
 
-def test_examples(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def examples(folder):
+    os.chdir(folder)
     run_examples(ROOT / "docs/tensorflow.md")
+
+
+def test_examples(fresh, tmp_path):
+    fresh(examples, tmp_path)  # The first example must come before TensorFlow starts.

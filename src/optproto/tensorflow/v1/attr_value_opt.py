@@ -11,6 +11,8 @@ if _TYPE_CHECKING:
     from collections.abc import Callable as _Callable
     from collections.abc import Mapping as _Mapping
     from optproto import tensorflow as _tensorflow
+    from optproto.tensorflow._native_types import TfDType as _TfDType
+    from optproto.tensorflow._native_types import TfTensorShape as _TfTensorShape
     from optproto.tensorflow.v1 import tensor_pb2 as _tensor_pb2
     from optproto.tensorflow.v1 import tensor_shape_pb2 as _tensor_shape_pb2
     from os import PathLike as _PathLike
@@ -43,8 +45,8 @@ class AttrValue(_gencode.Options):
             i: _gencode.ListOf[int] | None = None,
             f: _gencode.ListOf[float] | None = None,
             b: _gencode.ListOf[bool] | None = None,
-            type: _gencode.ListOf[_tensorflow.DataType | str] | None = None,
-            shape: _gencode.ListOf[_tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None]] | None = None,
+            type: _gencode.ListOf[_tensorflow.DataType | str | _TfDType] | None = None,
+            shape: _gencode.ListOf[_tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape] | None = None,
             tensor: _gencode.ListOf[_tensorflow.TensorProto | _tensor_pb2.TensorProto] | None = None,
             func: _gencode.ListOf[_tensorflow.NameAttrList | _pb2.NameAttrList] | None = None,
         ) -> None:
@@ -60,8 +62,8 @@ class AttrValue(_gencode.Options):
             i: _gencode.ListOf[int] | None = _gencode.KEEP,
             f: _gencode.ListOf[float] | None = _gencode.KEEP,
             b: _gencode.ListOf[bool] | None = _gencode.KEEP,
-            type: _gencode.ListOf[_tensorflow.DataType | str] | None = _gencode.KEEP,
-            shape: _gencode.ListOf[_tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None]] | None = _gencode.KEEP,
+            type: _gencode.ListOf[_tensorflow.DataType | str | _TfDType] | None = _gencode.KEEP,
+            shape: _gencode.ListOf[_tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape] | None = _gencode.KEEP,
             tensor: _gencode.ListOf[_tensorflow.TensorProto | _tensor_pb2.TensorProto] | None = _gencode.KEEP,
             func: _gencode.ListOf[_tensorflow.NameAttrList | _pb2.NameAttrList] | None = _gencode.KEEP,
         ) -> _Self:
@@ -137,12 +139,15 @@ class AttrValue(_gencode.Options):
 
         def with_type(
             self,
-            value: _gencode.ListOf[_tensorflow.DataType | str] | None,
+            value: _gencode.ListOf[_tensorflow.DataType | str | _TfDType] | None,
         ) -> _Self:
             """Element types. Empty: the list holds none."""
             return self._with("type", value)
 
-        def with_added_type(self, *items: _tensorflow.DataType | str) -> _Self:
+        def with_added_type(
+            self,
+            *items: _tensorflow.DataType | str | _TfDType,
+        ) -> _Self:
             """A copy with `items` appended. Element types. Empty: the list holds
             none.
             """
@@ -155,14 +160,14 @@ class AttrValue(_gencode.Options):
 
         def with_shape(
             self,
-            value: _gencode.ListOf[_tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None]] | None,
+            value: _gencode.ListOf[_tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape] | None,
         ) -> _Self:
             """Shapes. Empty: the list holds none."""
             return self._with("shape", value)
 
         def with_added_shape(
             self,
-            *items: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None],
+            *items: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape,
         ) -> _Self:
             """A copy with `items` appended. Shapes. Empty: the list holds none."""
             return self._with_added("shape", items)
@@ -214,8 +219,8 @@ class AttrValue(_gencode.Options):
         i: int | None = None,
         f: float | None = None,
         b: bool | None = None,
-        type: _tensorflow.DataType | str | None = None,
-        shape: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None = None,
+        type: _tensorflow.DataType | str | _TfDType | None = None,
+        shape: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape | None = None,
         tensor: _tensorflow.TensorProto | _tensor_pb2.TensorProto | None = None,
         list: _tensorflow.AttrValue.ListValue | _pb2.AttrValue.ListValue | None = None,
         func: _tensorflow.NameAttrList | _pb2.NameAttrList | None = None,
@@ -233,8 +238,8 @@ class AttrValue(_gencode.Options):
         i: int | None = _gencode.KEEP,
         f: float | None = _gencode.KEEP,
         b: bool | None = _gencode.KEEP,
-        type: _tensorflow.DataType | str | None = _gencode.KEEP,
-        shape: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None = _gencode.KEEP,
+        type: _tensorflow.DataType | str | _TfDType | None = _gencode.KEEP,
+        shape: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape | None = _gencode.KEEP,
         tensor: _tensorflow.TensorProto | _tensor_pb2.TensorProto | None = _gencode.KEEP,
         list: _tensorflow.AttrValue.ListValue | _pb2.AttrValue.ListValue | None = _gencode.KEEP,
         func: _tensorflow.NameAttrList | _pb2.NameAttrList | None = _gencode.KEEP,
@@ -292,7 +297,7 @@ class AttrValue(_gencode.Options):
         """An element type. Unset: the value is not a type."""
         ...
 
-    def with_type(self, value: _tensorflow.DataType | str | None) -> _Self:
+    def with_type(self, value: _tensorflow.DataType | str | _TfDType | None) -> _Self:
         """An element type. Unset: the value is not a type."""
         return self._with("type", value)
 
@@ -303,7 +308,7 @@ class AttrValue(_gencode.Options):
 
     def with_shape(
         self,
-        value: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _Callable[[_tensorflow.TensorShapeProto], _tensorflow.TensorShapeProto] | None,
+        value: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape | _Callable[[_tensorflow.TensorShapeProto], _tensorflow.TensorShapeProto] | None,
     ) -> _Self:
         """A shape. Unset: the value is not a shape."""
         return self._with_edit("shape", value)

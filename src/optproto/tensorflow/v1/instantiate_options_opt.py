@@ -11,6 +11,8 @@ if _TYPE_CHECKING:
     from collections.abc import Callable as _Callable
     from collections.abc import Mapping as _Mapping
     from optproto import tensorflow as _tensorflow
+    from optproto.tensorflow._native_types import TfDType as _TfDType
+    from optproto.tensorflow._native_types import TfTensorShape as _TfTensorShape
     from optproto.tensorflow.v1 import config_pb2 as _config_pb2
     from optproto.tensorflow.v1 import tensor_shape_pb2 as _tensor_shape_pb2
     from os import PathLike as _PathLike
@@ -36,7 +38,7 @@ class InstantiateOptions(_gencode.Options):
         is_multi_device_function: bool | None = None,
         input_devices: _gencode.ListOf[str | _PathLike[str]] | None = None,
         output_devices: _gencode.ListOf[str | _PathLike[str]] | None = None,
-        input_tensor_shapes: _Mapping[int, _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None]] | None = None,
+        input_tensor_shapes: _Mapping[int, _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape] | None = None,
         input_resource_dtypes_and_shapes: _Mapping[int, _tensorflow.DtypeAndPartialTensorShape | _pb2.DtypeAndPartialTensorShape] | None = None,
         lib_def: bytes | None = None,
         state_handle: str | _PathLike[str] | None = None,
@@ -99,7 +101,7 @@ class InstantiateOptions(_gencode.Options):
         is_multi_device_function: bool | None = _gencode.KEEP,
         input_devices: _gencode.ListOf[str | _PathLike[str]] | None = _gencode.KEEP,
         output_devices: _gencode.ListOf[str | _PathLike[str]] | None = _gencode.KEEP,
-        input_tensor_shapes: _Mapping[int, _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None]] | None = _gencode.KEEP,
+        input_tensor_shapes: _Mapping[int, _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape] | None = _gencode.KEEP,
         input_resource_dtypes_and_shapes: _Mapping[int, _tensorflow.DtypeAndPartialTensorShape | _pb2.DtypeAndPartialTensorShape] | None = _gencode.KEEP,
         lib_def: bytes | None = _gencode.KEEP,
         state_handle: str | _PathLike[str] | None = _gencode.KEEP,
@@ -242,7 +244,7 @@ class InstantiateOptions(_gencode.Options):
 
     def with_input_tensor_shapes(
         self,
-        value: _Mapping[int, _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None]] | None,
+        value: _Mapping[int, _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape] | None,
     ) -> _Self:
         """Fully known shapes of arguments that are not resources, by position from
         0. The C++ struct had lost this member by release 2.3. Empty: no shapes
@@ -561,8 +563,8 @@ class DtypeAndPartialTensorShape(_gencode.Options):
     def __init__(
         self,
         *,
-        dtype: _tensorflow.DataType | str | None = None,
-        shape: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None = None,
+        dtype: _tensorflow.DataType | str | _TfDType | None = None,
+        shape: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape | None = None,
     ) -> None:
         """The tensor that a resource, such as a variable, holds."""
         self._init(dtype, shape)
@@ -570,8 +572,8 @@ class DtypeAndPartialTensorShape(_gencode.Options):
     def replace(
         self,
         *,
-        dtype: _tensorflow.DataType | str | None = _gencode.KEEP,
-        shape: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None = _gencode.KEEP,
+        dtype: _tensorflow.DataType | str | _TfDType | None = _gencode.KEEP,
+        shape: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape | None = _gencode.KEEP,
     ) -> _Self:
         """A copy with the named fields changed. None resets a field to its default."""
         return self._replace(dtype, shape)
@@ -585,7 +587,7 @@ class DtypeAndPartialTensorShape(_gencode.Options):
         """The type of its elements. Required."""
         ...
 
-    def with_dtype(self, value: _tensorflow.DataType | str | None) -> _Self:
+    def with_dtype(self, value: _tensorflow.DataType | str | _TfDType | None) -> _Self:
         """The type of its elements. Required."""
         return self._with("dtype", value)
 
@@ -596,7 +598,7 @@ class DtypeAndPartialTensorShape(_gencode.Options):
 
     def with_shape(
         self,
-        value: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _Callable[[_tensorflow.TensorShapeProto], _tensorflow.TensorShapeProto] | None,
+        value: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape | _Callable[[_tensorflow.TensorShapeProto], _tensorflow.TensorShapeProto] | None,
     ) -> _Self:
         """Its shape, in which sizes may be unknown. Unset: any rank."""
         return self._with_edit("shape", value)

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 if _TYPE_CHECKING:
     from collections.abc import Callable as _Callable
     from optproto import tensorflow as _tensorflow
+    from optproto.tensorflow._native_types import TfDType as _TfDType
+    from optproto.tensorflow._native_types import TfTensorShape as _TfTensorShape
     from optproto.tensorflow.v1 import tensor_shape_pb2 as _tensor_shape_pb2
     from os import PathLike as _PathLike
     from typing import Literal as _Literal
@@ -30,8 +32,8 @@ class TensorProto(_gencode.Options):
     def __init__(
         self,
         *,
-        dtype: _tensorflow.DataType | str | None = None,
-        tensor_shape: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None = None,
+        dtype: _tensorflow.DataType | str | _TfDType | None = None,
+        tensor_shape: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape | None = None,
         version_number: int | None = None,
         tensor_content: bytes | None = None,
         float_val: _gencode.ListOf[float] | None = None,
@@ -77,8 +79,8 @@ class TensorProto(_gencode.Options):
     def replace(
         self,
         *,
-        dtype: _tensorflow.DataType | str | None = _gencode.KEEP,
-        tensor_shape: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None = _gencode.KEEP,
+        dtype: _tensorflow.DataType | str | _TfDType | None = _gencode.KEEP,
+        tensor_shape: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape | None = _gencode.KEEP,
         version_number: int | None = _gencode.KEEP,
         tensor_content: bytes | None = _gencode.KEEP,
         float_val: _gencode.ListOf[float] | None = _gencode.KEEP,
@@ -127,7 +129,7 @@ class TensorProto(_gencode.Options):
         """The type of the elements. Unset: the tensor is invalid."""
         ...
 
-    def with_dtype(self, value: _tensorflow.DataType | str | None) -> _Self:
+    def with_dtype(self, value: _tensorflow.DataType | str | _TfDType | None) -> _Self:
         """The type of the elements. Unset: the tensor is invalid."""
         return self._with("dtype", value)
 
@@ -138,7 +140,7 @@ class TensorProto(_gencode.Options):
 
     def with_tensor_shape(
         self,
-        value: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _Callable[[_tensorflow.TensorShapeProto], _tensorflow.TensorShapeProto] | None,
+        value: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape | _Callable[[_tensorflow.TensorShapeProto], _tensorflow.TensorShapeProto] | None,
     ) -> _Self:
         """The size of each axis. Unset: TensorFlow reads it as a scalar."""
         return self._with_edit("tensor_shape", value)
@@ -501,8 +503,8 @@ class ResourceHandleProto(_gencode.Options):
         def __init__(
             self,
             *,
-            dtype: _tensorflow.DataType | str | None = None,
-            shape: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None = None,
+            dtype: _tensorflow.DataType | str | _TfDType | None = None,
+            shape: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape | None = None,
         ) -> None:
             """The type and shape of one tensor behind a handle."""
             self._init(dtype, shape)
@@ -510,8 +512,8 @@ class ResourceHandleProto(_gencode.Options):
         def replace(
             self,
             *,
-            dtype: _tensorflow.DataType | str | None = _gencode.KEEP,
-            shape: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | None = _gencode.KEEP,
+            dtype: _tensorflow.DataType | str | _TfDType | None = _gencode.KEEP,
+            shape: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape | None = _gencode.KEEP,
         ) -> _Self:
             """A copy with the named fields changed. None resets a field to its
             default.
@@ -527,7 +529,10 @@ class ResourceHandleProto(_gencode.Options):
             """The type of its elements. Unset: not stated."""
             ...
 
-        def with_dtype(self, value: _tensorflow.DataType | str | None) -> _Self:
+        def with_dtype(
+            self,
+            value: _tensorflow.DataType | str | _TfDType | None,
+        ) -> _Self:
             """The type of its elements. Unset: not stated."""
             return self._with("dtype", value)
 
@@ -540,7 +545,7 @@ class ResourceHandleProto(_gencode.Options):
 
         def with_shape(
             self,
-            value: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _Callable[[_tensorflow.TensorShapeProto], _tensorflow.TensorShapeProto] | None,
+            value: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape | _Callable[[_tensorflow.TensorShapeProto], _tensorflow.TensorShapeProto] | None,
         ) -> _Self:
             """Its shape, which may be partly unknown. Unset: TensorFlow reads it as
             a scalar.

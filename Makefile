@@ -12,6 +12,7 @@ bin = $(CURDIR)/.venvs/$(1)/bin
 in = PATH="$(call bin,$(1)):$$PATH"
 
 .PHONY: demo test test-runtimes test-interop test-install test-matrix lint bench fuzz baseline
+.PHONY: test-armnn-parser test-integrations test-tensorflow-oldest
 .PHONY: generate check-generated stage-generated
 
 demo: $(call env,demo)
@@ -29,6 +30,18 @@ test-runtimes: $(call env,runtimes)
 test-interop: $(call env,interop)
 	$(call in,interop) python -m pip install --quiet --force-reinstall --no-deps .
 	$(call in,interop) python -m pytest tests/interop
+
+test-tensorflow-oldest: $(call env,tensorflow-oldest)
+	$(call in,tensorflow-oldest) python -m pytest tests/runtimes/tensorflow
+
+test-armnn-parser: $(call env,runtimes) build/armnn-parser/dump_options
+	$(call in,runtimes) python -m pytest tests/armnn_parser
+
+build/armnn-parser/dump_options: tests/armnn_parser/build.sh tests/armnn_parser/dump_options.cc
+	tests/armnn_parser/build.sh $(@D)
+
+test-integrations: $(call env,integrations)
+	$(call in,integrations) python -m pytest tests/integrations
 
 test-install: $(call env,install)
 	$(call in,install) python -m pytest tests/install
@@ -115,6 +128,10 @@ protobuf = $(if $(filter latest,$(1)),protobuf,'protobuf==$(1).*')
 
 $(call env,generate): pyproject.toml
 	$(call create,$(GENERATE_PYTHON),--group generate)
+
+# TensorFlow 2.15 has no wheels past Python 3.11.
+$(call env,tensorflow-oldest): pyproject.toml
+	$(call create,$(OLDEST_PYTHON),--editable . --group tensorflow-oldest)
 
 $(call env,matrix-oldest-%): pyproject.toml
 	$(call create,$(OLDEST_PYTHON),--editable . --group unit $(call protobuf,$*))

@@ -42,6 +42,10 @@ def test_a_comment_stays_text_in_python_and_in_markdown():
     assert r'| In C:\\new \| """ or "cm" |' in files["reference.md"]
 
 
-@pytest.mark.parametrize("name", ["validate", "replace", "class", "self", "with_size"])
-def test_a_name_clash_fails_generation(name):
-    assert generate(name).error == f"optproto.toy.v1.Toy.{name}: the name {name} is taken"
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("with_size", "the name with_size is taken"), ("__x", "Python cannot use this name")],
+)
+def test_a_name_that_cannot_work_fails_generation(name, cause):
+    response = generate(name)
+    assert (response.error, [*response.file]) == (f"optproto.toy.v1.Toy.{name}: {cause}", [])

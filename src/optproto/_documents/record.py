@@ -82,9 +82,10 @@ class Record:
         path = place.path_to(step)
         self.failed.append(path)
         fixable = path if isinstance(error, OutOfBoundsError) else None
-        for problem in error.under(path).problems:
-            if problem.file is None:
-                problem = Problem(*problem[:2], *self.source_of(problem.line or line_of(node)))
+        for problem in error.problems:
+            if problem.file is None:  # Otherwise it is about a file that the value named.
+                file, line = self.source_of(problem.line or line_of(node))
+                problem = Problem(join_path(path, problem.path), problem.message, file, line)
             self.findings.append(Finding(problem, fixable))
         if len(self.findings) > MAX_PROBLEMS:
             problems = [each for each, _ in self.findings if not isinstance(each, Doubt)]

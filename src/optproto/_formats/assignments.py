@@ -102,7 +102,7 @@ def _resolve(text: Assigned, from_file: Any, kind: Kind | None, is_list: bool) -
     from optproto._formats.yaml_document import parse_yaml
 
     try:
-        return _on_line(parse_yaml(text), text.line)
+        return _on_line(parse_yaml(str(text)), text.line)
     except OptionsError as error:
         raise OptionsError(f"{show(str(text))}: {error.problems[0].message}") from None
 

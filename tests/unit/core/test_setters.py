@@ -39,7 +39,7 @@ class Folder(str, enum.Enum):
         (CompilerOptions, "strategy", True),
         (CompilerOptions, "strategy", MemoryTag.LOCAL),
         (CompilerOptions, "arch", {"array_size": 8}),
-        (CompilerOptions, "arch", Architecture().to_proto()),
+        (CompilerOptions, "arch", TracepointCondition().to_proto()),
         (CompilerOptions, "arch", TracepointCondition()),
         (CompilerOptions, "tracepoint_conditions", TracepointCondition()),
         (CompilerOptions, "tracepoint_conditions", [None]),

@@ -230,9 +230,12 @@ def test_an_empty_file_is_an_empty_layer(format):
         optproto.loads(" \n", format)
 
 
-def test_ignore_unknown_passes_over_keys_but_not_enum_names():
+def test_ignore_unknown_passes_over_keys_and_enum_names():
     assert STenOptions.from_dict(
         {"new": 1, "device": {"type": "cpu", "new": 2}}, ignore_unknown=True
     ).is_cpu
-    with pytest.raises(optproto.OptionsError, match="unknown DType"):
-        STenOptions.from_json('{"dtype": "NEW"}', ignore_unknown=True)
+    assert STenOptions.from_json('{"dtype": "NEW"}', ignore_unknown=True) == STenOptions()
+    types = AttrValue.from_json('{"list": {"type": ["NEW", "DT_BOOL"]}}', ignore_unknown=True)
+    assert types.to_dict() == {"list": {"type": ["BOOL"]}}
+    with pytest.raises(optproto.OptionsError, match="expected DType"):
+        STenOptions.from_json('{"dtype": true}', ignore_unknown=True)

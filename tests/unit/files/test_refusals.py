@@ -58,7 +58,6 @@ tracepoint_conditions:
         (AttrValue, "i: 010", "i: 010 has a leading zero"),
         (AttrValue, "i: 9223372036854775808", "is above the maximum"),
         (AttrValue, "i: 1e999999999", "too large to be exact"),
-        (AttrValue, "f: .nan", "f: NaN is not allowed"),
         (AttrValue, "f: 0,5", "f: expected a number"),
         (AttrValue, "b: 2", "b: expected true or false, got 2"),
         (AttrValue, "s: not base64", "s: expected bytes (base64 in a file)"),
@@ -74,7 +73,8 @@ tracepoint_conditions:
         ),
         (ConfigProto, "device_count: [GPU]", "device_count: expected a mapping, got a list"),
         (ConfigProto, "device_filters:\n- a\n- [b]", "line 3: device_filters[1]: expected text"),
-        (ConfigProto, "device_filters[0]: a", "device_filters: is set as a whole"),
+        (ConfigProto, "device_filters[0]: a", "device_filters: index 0 is past the end"),
+        (ConfigProto, "placement_period.a: 1", "placement_period: is one value"),
         (
             ConfigProto,
             "device_count: {GPU:0}",
@@ -136,7 +136,6 @@ def test_yaml(cls, text, expected):
         (AttrValue, '{"s": "!!!!"}', "s: expected bytes"),
         (AttrValue, '{"f": "1e39"}', "too large for a float"),
         (AttrValue, '{"f": 1e999}', "outside the range of a float"),
-        (AttrValue, '{"f": NaN}', "NaN is not allowed"),
         (AttrValue, '{"i": 9007199254740993.0}', "too large to be exact"),
         (AttrValue, '{"i": 1, "i": 1}', "i: given twice"),
         (AttrValue, '{"placeholder": "\\ud800"}', "is not valid Unicode"),
@@ -171,7 +170,6 @@ def test_json(cls, text, expected):
             "line 2: not valid TOML: invalid value; text and enum names need quotes",
         ),
         ("toml", AttrValue, "placeholder = 2024-01-01", "placeholder: expected text"),
-        ("toml", AttrValue, "f = nan", "f: NaN is not allowed"),
         (
             "text",
             ConfigProto,

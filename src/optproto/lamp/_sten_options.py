@@ -1,24 +1,46 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from optproto._errors import Doubt, Problem
-from optproto.lamp import _torch
 from optproto.lamp._device import Device
 from optproto.lamp.v1 import sten_options_opt as generated
-from optproto.lamp.v1.sten_options_opt import DeviceType, DType, Layout
+from optproto.lamp.v1.sten_options_opt import DeviceType, DType, Layout, MemoryFormat
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
+    from optproto.lamp._torch_types import TorchDevice, TorchDType, TorchLayout, TorchMemoryFormat
+
+_T = TypeVar("_T")
 _DIFFERENTIABLE = ("FLOAT", "BFLOAT", "COMPLEX")
+_WITHOUT_STRIDES = {*Layout} - {Layout.STRIDED, Layout.JAGGED}
 
 
 class STenOptions(generated.STenOptions):
     """The options of a new tensor. The `is_*` tests read unset as CPU, float32 and strided."""
 
     __slots__ = ()
+
+    def __init__(
+        self,
+        *,
+        dtype: DType | str | TorchDType | None = None,
+        device: Device | str | TorchDevice | None = None,
+        layout: Layout | str | TorchLayout | None = None,
+        requires_grad: bool | None = None,
+        pinned_memory: bool | None = None,
+        memory_format: MemoryFormat | str | TorchMemoryFormat | None = None,
+        pin_memory: bool | None = None,
+    ) -> None:
+        """Each option is set or unset. `pin_memory` is torch's name for `pinned_memory`."""
+        if pin_memory is not None:
+            if pinned_memory is not None:
+                raise TypeError("pin_memory is another name for pinned_memory; give only one")
+            pinned_memory = pin_memory
+        # Going through the generated constructor would add a call to every use.
+        self._init(dtype, device, layout, requires_grad, pinned_memory, memory_format)
 
     def cpu(self) -> Self:
         """A copy on the CPU, with no device index."""
@@ -92,11 +114,26 @@ class STenOptions(generated.STenOptions):
 
         Raises UnsupportedOptionError for what the installed torch lacks, unless `ignore` names it.
         """
+        from optproto.lamp import _torch
+
         return _torch.keywords(self, ignore)
+
+    def apply(self, tensor_or_module: _T, ignore: Iterable[str] = ()) -> _T:
+        """The tensor or the `nn.Module`, with every option that is set in force.
+
+        As with torch's `to`, a tensor is left as it was, and a module is changed in place. Raises
+        UnsupportedOptionError, before any change, for what it cannot take and `ignore` omits.
+        """
+        from optproto.lamp import _apply
+
+        result: _T = _apply.apply(self, tensor_or_module, ignore)
+        return result
 
     @classmethod
     def from_torch(cls, tensor: Any) -> Self:
         """The options of a `torch.Tensor`."""
+        from optproto.lamp import _torch
+
         return cls(**_torch.fields(tensor))
 
     def __optproto_rules__(self) -> Iterator[Problem]:
@@ -106,3 +143,6 @@ class STenOptions(generated.STenOptions):
             yield Problem("requires_grad", f"needs a floating or complex dtype, not {dtype}")
         if self.pinned_memory and not self.is_cpu:
             yield Doubt("pinned_memory", f"only CPU memory can be pinned, not that of {device}")
+        layout = self.layout
+        if layout in _WITHOUT_STRIDES and self.memory_format not in (None, MemoryFormat.PRESERVE):
+            yield Doubt("memory_format", f"a tensor of layout {layout} has none")

@@ -5,16 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
+from optproto._errors import UnsupportedOptionError
 from optproto._handover import check_handover, import_runtime
-from optproto.lamp.v1.sten_options_opt import DeviceType, Layout, MemoryFormat, STenOptions
+from optproto.lamp import _torch_objects
+from optproto.lamp.v1.sten_options_opt import Layout, MemoryFormat, STenOptions
 
-# Where torch's attribute is not the member's name in lower case.
-_ATTRIBUTES: dict[tuple[str, int], str] = {
-    ("layout", Layout.MKLDNN): "_mkldnn",
-    ("memory_format", MemoryFormat.CONTIGUOUS): "contiguous_format",
-}
 _NO_BLOCK_SIZE = "torch.empty takes no block size; use Tensor.to_sparse with a blocksize"
-_BEYOND_TORCH_EMPTY: dict[tuple[str, int], str] = {
+_BEYOND_TORCH_EMPTY: dict[tuple[str, int | None], str] = {
     ("layout", Layout.JAGGED): "torch.empty would make it strided; use torch.nested.nested_tensor",
     ("layout", Layout.SPARSE_BSC): _NO_BLOCK_SIZE,
     ("layout", Layout.SPARSE_BSR): _NO_BLOCK_SIZE,
@@ -23,46 +20,71 @@ _BEYOND_TORCH_EMPTY: dict[tuple[str, int], str] = {
 
 
 def keywords(options: STenOptions, ignore: Iterable[str]) -> dict[str, Any]:
-    torch = import_runtime("torch")
-    given = {"requires_grad": options.requires_grad, "pin_memory": options.pinned_memory}
-    result: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
-    unsupported = {}
-    for name in ("dtype", "layout", "memory_format"):
-        member = getattr(options, name)
+    values, unsupported = torch_values(import_runtime("torch"), options)
+    if options.layout == Layout.MKLDNN and "memory_format" in values:
+        unsupported["memory_format"] = "an MKLDNN tensor has none; leave it unset"
+    for name in ("layout", "memory_format"):
+        if reason := _BEYOND_TORCH_EMPTY.get((name, getattr(options, name))):
+            unsupported[name] = reason
+    check_handover(options, unsupported, ignore)
+    return {
+        "pin_memory" if name == "pinned_memory" else name: value
+        for name, value in values.items()
+        if name not in unsupported
+    }
+
+
+def torch_values(torch: Any, options: STenOptions) -> tuple[dict[str, Any], dict[str, str]]:
+    """torch's value for each option that is set, and the reason for each that torch lacks.
+
+    What only a newer schema knows is in neither, since `check_handover` reports it.
+    """
+    flags = {"requires_grad": options.requires_grad, "pinned_memory": options.pinned_memory}
+    values: dict[str, Any] = {name: flag for name, flag in flags.items() if flag is not None}
+    lacking = {}
+    for name in ("dtype", "layout", "memory_format", "device"):
+        value = getattr(options, name)
+        member = value.type if value and name == "device" else value
         if member is None or not member.is_recognized:
             continue
-        attribute = _ATTRIBUTES.get((name, member), member.name.lower())
-        if reason := _BEYOND_TORCH_EMPTY.get((name, member)):
-            unsupported[name] = reason
-        elif hasattr(torch, attribute):
-            result[name] = getattr(torch, attribute)
-        else:
-            unsupported[name] = f"torch {torch.__version__} has no {attribute}; use a newer torch"
-    device = options.device
-    if device and device.type == DeviceType.METAL:
-        unsupported["device"] = "torch has no device called metal; Apple GPUs are mps"
-    check_handover(options, unsupported, ignore)
-    if device and device.type and device.type.is_recognized and "device" not in unsupported:
-        result["device"] = torch.device(str(device))
-    return result
+        convert = _torch_objects.device if name == "device" else _torch_objects.constant
+        try:
+            values[name] = convert(torch, value)
+        except UnsupportedOptionError as error:
+            lacking[name] = str(error)
+    return values, lacking
 
 
 def fields(tensor: Any) -> dict[str, Any]:
     torch = import_runtime("torch")
     if not isinstance(tensor, torch.Tensor):
         raise TypeError(f"expected a torch.Tensor, got {type(tensor).__name__}")
-    is_dense = tensor.layout == torch.strided
     return {
-        "dtype": str(tensor.dtype),
-        "device": str(tensor.device),
-        "layout": str(tensor.layout),
+        "dtype": tensor.dtype,
+        "device": tensor.device,
+        "layout": tensor.layout,
         "requires_grad": tensor.requires_grad,
-        "pinned_memory": is_dense and tensor.is_pinned(),
-        "memory_format": _memory_format(torch, tensor) if is_dense else None,
+        "pinned_memory": is_pinned(torch, tensor),
+        "memory_format": memory_format_of(torch, tensor),
     }
 
 
-def _memory_format(torch: Any, tensor: Any) -> str | None:
-    """A tensor keeps only strides. Where they fit several formats, contiguous comes first."""
-    formats = (torch.contiguous_format, torch.channels_last, torch.channels_last_3d)
-    return next((str(f) for f in formats if tensor.is_contiguous(memory_format=f)), None)
+def is_pinned(torch: Any, tensor: Any) -> bool:
+    return bool(tensor.layout == torch.strided and tensor.is_cpu and tensor.is_pinned())
+
+
+def memory_format_of(torch: Any, tensor: Any) -> Any:
+    """The format that the tensor's strides fit, or None. A tensor keeps nothing but those."""
+    if tensor.layout != torch.strided:
+        return None
+    last = {4: torch.channels_last, 5: torch.channels_last_3d}.get(tensor.dim())
+    if last is None or tensor.is_nested or not tensor.is_contiguous(memory_format=last):
+        return torch.contiguous_format if tensor.is_contiguous() else None
+    if not tensor.is_contiguous():
+        return last
+    # A dimension of size 1 lets it fit both. Its stride still says which was asked for.
+    plain, channels_last = (
+        torch.empty(tensor.shape, device="meta", memory_format=each).stride()
+        for each in (torch.contiguous_format, last)
+    )
+    return last if tensor.stride() == channels_last != plain else torch.contiguous_format

@@ -1,17 +1,13 @@
 import json
+import subprocess
+import sys
 
 import pytest
 import torch
-from support.problems import problems_of
+from support.problems import problems_of, warnings_of
 
-from optproto import UnsupportedOptionError
+from optproto import OptionsWarning, UnsupportedOptionError
 from optproto.lamp import Device, DeviceType, DType, Layout, MemoryFormat, STenOptions
-
-# torch calls several dtypes and layouts experimental, in beta or deprecated.
-pytestmark = pytest.mark.filterwarnings(
-    "ignore::UserWarning:torch",
-    "ignore:.*(experimental|beta state|deprecated|no longer used):UserWarning",
-)
 
 
 def empty(options, rank=2):
@@ -41,7 +37,7 @@ def test_every_option_is_applied_and_read_back():
     tensor = empty(options, rank=4)
     assert (tensor.dtype, tensor.is_meta, tensor.requires_grad) == (torch.bfloat16, True, True)
     assert tensor.stride() == (8, 1, 4, 2)
-    assert STenOptions.from_torch(tensor) == options
+    assert STenOptions.from_torch(tensor) == options == STenOptions(**options.to_torch())
     assert len(options.to_torch()) == len(STenOptions._fields)  # A new field needs a keyword.
 
 
@@ -56,6 +52,7 @@ def test_every_dtype(dtype):
     tensor = empty(STenOptions(dtype=dtype))
     assert str(tensor.dtype) == f"torch.{dtype.name.lower()}"
     assert STenOptions.from_torch(tensor).dtype is dtype
+    assert STenOptions(dtype=dtype.to_torch()).dtype is dtype
     with_grad = STenOptions(dtype=dtype, requires_grad=True)
     if tensor.dtype.is_floating_point or tensor.dtype.is_complex:
         assert empty(with_grad).requires_grad
@@ -115,6 +112,8 @@ def test_every_device_type(kind):
     for index in (None, 0, 127):
         device = STenOptions(device=Device(type=kind, index=index)).to_torch()["device"]
         assert (device.type, device.index) == (kind.name.lower(), index)
+        assert STenOptions(device=device).device == Device(type=kind, index=index)
+        assert Device(type=kind, index=index).to_torch() == device
 
 
 def test_real_device_strings_reach_torch_unchanged(corpus):
@@ -151,3 +150,91 @@ def test_a_dtype_that_the_installed_torch_lacks_is_named(monkeypatch):
 def test_from_torch_takes_only_a_tensor():
     with pytest.raises(TypeError, match=r"expected a torch\.Tensor"):
         STenOptions.from_torch(torch.float32)
+
+
+def test_a_device_type_that_the_installed_torch_lacks_is_named(monkeypatch):
+    real = torch.device
+    monkeypatch.setattr(torch, "device", lambda text: real(text.replace("maia", "unheardof")))
+    options, reason = STenOptions(device="maia:1"), "has no device called maia; use a newer torch"
+    assert problems_of(options.to_torch, error=UnsupportedOptionError) == [
+        f"device: torch {torch.__version__} {reason}"
+    ]
+    assert problems_of(options.device.to_torch, error=UnsupportedOptionError)[0].endswith(reason)
+    assert options.to_torch(ignore=["device"]) == {}
+
+
+@pytest.mark.parametrize(
+    ("value", "problem"),
+    [
+        (DType(99), "DType(99) comes from a newer schema"),
+        (Device(type=DeviceType(99)), "type: "),
+        (Device(type="metal"), "torch has no device called metal"),
+        (Device(index=0), "type: required, but not set"),
+        (Device.from_bytes(b"\x08\x02\x10\x80\x02"), "index: 256 is above the maximum"),
+    ],
+)
+def test_a_dtype_or_device_that_has_no_torch_object(value, problem):
+    assert problems_of(value.to_torch)[0].startswith(problem)
+
+
+def test_a_memory_format_needs_strides():
+    with pytest.raises(RuntimeError, match="incompatible with mkldnn"):
+        torch.empty(2, layout=torch._mkldnn, memory_format=torch.contiguous_format)
+    options = STenOptions(layout="mkldnn", memory_format="contiguous")
+    with pytest.warns(OptionsWarning):
+        assert problems_of(options.to_torch, error=UnsupportedOptionError) == [
+            "memory_format: an MKLDNN tensor has none; leave it unset"
+        ]
+    with pytest.warns(OptionsWarning):
+        assert torch.empty(2, **options.to_torch(ignore=["memory_format"])).is_mkldnn
+    # torch takes this one, and drops it.
+    assert warnings_of(empty, options.with_layout("sparse_coo")) == [
+        "memory_format: a tensor of layout SPARSE_COO has none"
+    ]
+
+
+@pytest.mark.parametrize("shape", [(2, 1, 3, 3), (2, 3, 1, 1), (2, 1, 3, 3, 3)])
+def test_a_dimension_of_size_one_does_not_hide_the_memory_format(shape):
+    for name in ("contiguous", "channels_last" if len(shape) == 4 else "channels_last_3d"):
+        options = STenOptions(memory_format=name)
+        tensor = torch.empty(shape, **options.to_torch())
+        assert STenOptions.from_torch(tensor).memory_format is options.memory_format
+
+
+def test_setters_take_torchs_own_objects():
+    theirs = {
+        "dtype": torch.half,
+        "device": torch.device("cuda", 1),
+        "layout": torch._mkldnn,
+        "memory_format": torch.preserve_format,
+    }
+    ours = STenOptions(dtype="half", device="cuda:1", layout="mkldnn", memory_format="preserve")
+    assert STenOptions(**theirs) == STenOptions().replace(**theirs) == ours
+    assert STenOptions.from_dict(theirs) == ours
+    for name in theirs:
+        for wrong in (*(theirs[other] for other in theirs if other != name), torch.ones(1)):
+            with pytest.raises(TypeError, match=f"{name}: expected .*, got torch"):
+                STenOptions(**{name: wrong})
+
+
+def test_a_plug_in_that_renames_its_device_type():
+    """A process can rename it only once, so this one is apart."""
+    code = """if True:
+        import torch
+        from optproto.lamp import STenOptions
+
+        torch.utils.rename_privateuse1_backend("npu")
+        torch._register_device_module("npu", type(torch)("npu"))
+
+        class OnNpu(torch.Tensor):
+            __torch_dispatch__ = classmethod(lambda *args, **kwargs: NotImplemented)
+
+        tensor = torch.Tensor._make_wrapper_subclass(OnNpu, (2,), device="npu:1")
+        options = STenOptions.from_torch(tensor)
+        print(tensor.device, options.device, options.to_torch()["device"])
+        print(STenOptions(device=torch.device("npu")).device, options.device.to_torch())
+    """
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).splitlines() == [
+        "npu:1 privateuseone:1 npu:1",
+        "privateuseone npu:1",
+    ]

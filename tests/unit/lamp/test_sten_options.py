@@ -1,4 +1,6 @@
+import inspect
 import json
+import subprocess
 import sys
 
 import pytest
@@ -61,11 +63,74 @@ def test_merge_in():
         ("cuda:None", "did you mean cuda?"),
         ("metal", "did you mean mps?"),
         ("", 'write one as "cpu", "cuda" or "cuda:1"'),
+        ("cdua:1", "did you mean cuda:1?"),
+        ("npu:0", 'or as "privateuseone:0" if a vendor\'s torch plug-in adds it'),
+        ("mlu:3", 'or as "privateuseone:3" if a vendor\'s torch plug-in adds it'),
+        ("musa", 'or as "privateuseone" if a vendor\'s torch plug-in adds it'),
+        ("igpu:0", 'or as "privateuseone:0" if a vendor\'s torch plug-in adds it'),
         ("cuda:128", "device.index: 128 is above the maximum, 127"),
     ],
 )
 def test_bad_devices_get_a_suggestion(text, end):
     assert problems_of(UNSET.with_device, text)[0].endswith(end)
+
+
+FLOAT8S = "FLOAT8_E5M2, FLOAT8_E4M3FN, FLOAT8_E5M2FNUZ, FLOAT8_E4M3FNUZ, FLOAT8_E8M0FNU"
+NO_GUESS = "write one such as FLOAT32, INT64 or BOOL"
+
+
+@pytest.mark.parametrize(
+    ("key", "name", "hint"),
+    [
+        ("dtype", "float8", f"use one of {FLOAT8S}"),
+        ("dtype", "fp8", f"use one of {FLOAT8S}"),
+        ("dtype", "torch.float8_e4m3", f"use one of {FLOAT8S}"),
+        ("dtype", "float4", "use one of FLOAT4_E2M1FN_X2"),
+        ("dtype", "complex", "use one of COMPLEX32, COMPLEX64, COMPLEX128"),
+        ("dtype", "qint16", "use one of QINT8, QINT32"),
+        ("dtype", "bfloat32", "use one of BFLOAT16"),
+        ("dtype", "flaot32", "did you mean FLOAT32?"),
+        ("dtype", "unit8", "did you mean UINT8?"),
+        ("dtype", "np.int64", "did you mean INT64?"),
+        ("dtype", "u8", "did you mean UINT8?"),
+        ("dtype", "boolean", "did you mean bool?"),
+        ("dtype", "cfloat64", NO_GUESS),
+        ("dtype", "longdouble", NO_GUESS),
+        ("dtype", "tf32", NO_GUESS),
+        ("dtype", "", NO_GUESS),
+        ("memory_format", "channels_first", "torch calls that CONTIGUOUS"),
+        (
+            "memory_format",
+            "channels_last_2d",
+            "use one of CONTIGUOUS, PRESERVE, CHANNELS_LAST, CHANNELS_LAST_3D",
+        ),
+        ("layout", "sparse_cs", f"use one of {', '.join(map(str, Layout))}"),
+        ("device.type", "GPU", "did you mean CUDA?"),
+        (
+            "device.type",
+            "npu",
+            "write one such as CPU or CUDA, or PRIVATEUSEONE if a vendor's torch plug-in adds it",
+        ),
+    ],
+)
+def test_a_suggestion_never_changes_the_meaning(key, name, hint):
+    [problem] = problems_of(STenOptions.from_dict, {key: name})
+    assert problem.partition("; ")[2] == hint
+
+
+def test_the_constructor_takes_every_field_and_torchs_name_for_one():
+    assert [*inspect.signature(STenOptions).parameters] == [*STenOptions._fields, "pin_memory"]
+    for pinned in (True, False):
+        assert STenOptions(pin_memory=pinned).pinned_memory is pinned
+    with pytest.raises(TypeError, match="give only one"):
+        STenOptions(pin_memory=True, pinned_memory=False)
+
+
+def test_a_setter_does_not_import_torch_to_look_at_its_argument(tmp_path):
+    (tmp_path / "torch.py").write_text("raise SystemExit('imported')")
+    code = "from optproto.lamp import STenOptions; STenOptions(dtype=1.5)"
+    run = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
+    assert run.stderr.endswith("TypeError: dtype: expected DType or its name, got float\n")
 
 
 def test_an_index_that_torch_would_wrap_is_refused_on_every_route():
@@ -82,6 +147,9 @@ def test_cross_field_rules():
     assert warnings_of(UNSET.cuda().with_pinned_memory(True).validate) == [
         "pinned_memory: only CPU memory can be pinned, not that of cuda:0"
     ]
+    assert warnings_of(STenOptions(layout="sparse_csr", memory_format="contiguous").validate) == [
+        "memory_format: a tensor of layout SPARSE_CSR has none"
+    ]
     assert problems_of(STenOptions(device=Device(index=0)).validate) == [
         "device.type: required, but not set"
     ]
@@ -89,9 +157,9 @@ def test_cross_field_rules():
 
 def test_a_missing_torch_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    assert problems_of(UNSET.to_torch) == [
-        "torch is not installed; install the extra optproto[torch]"
-    ]
+    needs_torch = (UNSET.to_torch, DType.BOOL.to_torch, UNSET.cpu().device.to_torch)
+    for call in (*needs_torch, lambda: UNSET.apply(None)):
+        assert problems_of(call) == ["torch is not installed; install the extra optproto[torch]"]
 
 
 def test_device_strings_agree_with_torch(corpus):

@@ -4,18 +4,23 @@
 from __future__ import annotations
 
 from optproto import gencode_v1 as _gencode
+from optproto.lamp._torch_objects import DTypeMethods as _DTypeMethods
 from optproto.lamp.v1 import sten_options_pb2 as _pb2
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 if _TYPE_CHECKING:
     from optproto import lamp as _lamp
+    from optproto.lamp._torch_types import TorchDType as _TorchDType
+    from optproto.lamp._torch_types import TorchDevice as _TorchDevice
+    from optproto.lamp._torch_types import TorchLayout as _TorchLayout
+    from optproto.lamp._torch_types import TorchMemoryFormat as _TorchMemoryFormat
     from typing_extensions import Self as _Self
 
 _gencode.check_current(_pb2.DESCRIPTOR, "b22fb139")
 
 
 @_gencode.wraps(_pb2.DType)
-class DType(_gencode.Enum):
+class DType(_DTypeMethods):
     """The type of a tensor's elements. Each number is c10's ScalarType plus 1."""
 
     UINT8 = 1
@@ -198,12 +203,12 @@ class STenOptions(_gencode.Options):
     def __init__(
         self,
         *,
-        dtype: _lamp.DType | str | None = None,
-        device: _lamp.Device | str | None = None,
-        layout: _lamp.Layout | str | None = None,
+        dtype: _lamp.DType | str | _TorchDType | None = None,
+        device: _lamp.Device | str | _TorchDevice | None = None,
+        layout: _lamp.Layout | str | _TorchLayout | None = None,
         requires_grad: bool | None = None,
         pinned_memory: bool | None = None,
-        memory_format: _lamp.MemoryFormat | str | None = None,
+        memory_format: _lamp.MemoryFormat | str | _TorchMemoryFormat | None = None,
     ) -> None:
         """The options of a new tensor. Each is set or unset, and only those set win
         in a merge.
@@ -213,12 +218,12 @@ class STenOptions(_gencode.Options):
     def replace(
         self,
         *,
-        dtype: _lamp.DType | str | None = _gencode.KEEP,
-        device: _lamp.Device | str | None = _gencode.KEEP,
-        layout: _lamp.Layout | str | None = _gencode.KEEP,
+        dtype: _lamp.DType | str | _TorchDType | None = _gencode.KEEP,
+        device: _lamp.Device | str | _TorchDevice | None = _gencode.KEEP,
+        layout: _lamp.Layout | str | _TorchLayout | None = _gencode.KEEP,
         requires_grad: bool | None = _gencode.KEEP,
         pinned_memory: bool | None = _gencode.KEEP,
-        memory_format: _lamp.MemoryFormat | str | None = _gencode.KEEP,
+        memory_format: _lamp.MemoryFormat | str | _TorchMemoryFormat | None = _gencode.KEEP,
     ) -> _Self:
         """A copy with the named fields changed. None resets a field to its default."""
         return self._replace(
@@ -239,7 +244,7 @@ class STenOptions(_gencode.Options):
         """The type of the elements. Unset: the process's default, normally float32."""
         ...
 
-    def with_dtype(self, value: _lamp.DType | str | None) -> _Self:
+    def with_dtype(self, value: _lamp.DType | str | _TorchDType | None) -> _Self:
         """The type of the elements. Unset: the process's default, normally float32."""
         return self._with("dtype", value)
 
@@ -248,7 +253,7 @@ class STenOptions(_gencode.Options):
         """Where the tensor lives. Unset: the process's default, normally the CPU."""
         ...
 
-    def with_device(self, value: _lamp.Device | str | None) -> _Self:
+    def with_device(self, value: _lamp.Device | str | _TorchDevice | None) -> _Self:
         """Where the tensor lives. Unset: the process's default, normally the CPU."""
         return self._with("device", value)
 
@@ -257,7 +262,7 @@ class STenOptions(_gencode.Options):
         """Dense, or a kind of sparse. Unset: strided."""
         ...
 
-    def with_layout(self, value: _lamp.Layout | str | None) -> _Self:
+    def with_layout(self, value: _lamp.Layout | str | _TorchLayout | None) -> _Self:
         """Dense, or a kind of sparse. Unset: strided."""
         return self._with("layout", value)
 
@@ -292,6 +297,9 @@ class STenOptions(_gencode.Options):
         """The order of the dimensions in memory. Unset: the operation decides."""
         ...
 
-    def with_memory_format(self, value: _lamp.MemoryFormat | str | None) -> _Self:
+    def with_memory_format(
+        self,
+        value: _lamp.MemoryFormat | str | _TorchMemoryFormat | None,
+    ) -> _Self:
         """The order of the dimensions in memory. Unset: the operation decides."""
         return self._with("memory_format", value)

@@ -1,12 +1,14 @@
 import os
+import struct
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
 import yaml
 from google.protobuf import any_pb2, json_format
-from support.problems import problems_of
+from support.problems import problems_of, warnings_of
 from support.strategies import AWKWARD_TEXT
 
 import optproto
@@ -102,6 +104,113 @@ def test_save_keeps_a_link_and_the_files_mode(write):
     optproto.save(OPTIONS, "link.yaml")
     assert optproto.load("real.yaml") == OPTIONS
     assert (os.path.islink("link.yaml"), os.stat("real.yaml").st_mode & 0o777) == (True, 0o600)
+
+
+def owner_of(path):
+    return os.stat(path).st_uid, os.stat(path).st_gid
+
+
+def test_save_keeps_the_owner_and_the_group(write):
+    # An ordinary user can give a file only to another of their own groups.
+    groups = sorted({os.getegid(), *os.getgroups()}, key=lambda group: group == os.getegid())
+    owner = (65534, 65533) if os.geteuid() == 0 else (os.geteuid(), groups[0])
+    os.chown(path := write("a.yaml", ""), *owner)
+    os.chmod(path, 0o640)
+    optproto.save(OPTIONS, path)
+    assert (owner_of(path), os.stat(path).st_mode & 0o777) == (owner, 0o640)
+
+
+def test_save_warns_where_it_may_not_keep_the_owner(write, monkeypatch):
+    path, real_stat, real_chown = write("a.yaml", ""), os.stat, os.chown
+    user, group = owner_of(path)
+
+    def as_if_anothers(name, **keywords):
+        facts = real_stat(name, **keywords)
+        return os.stat_result((*facts[:4], user + 1, *facts[5:])) if name == path else facts
+
+    def as_an_ordinary_user(name, owner, group):
+        if owner != -1:
+            raise PermissionError
+        real_chown(name, owner, group)
+
+    monkeypatch.setattr(os, "stat", as_if_anothers)
+    monkeypatch.setattr(os, "chown", as_an_ordinary_user)
+    assert warnings_of(optproto.save, OPTIONS, path) == [
+        f"a.yaml: its owner and group change from {user + 1}:{group} to {user}:{group}; "
+        "keeping them is not permitted"
+    ]
+    assert optproto.load(path) == OPTIONS
+
+
+def test_save_keeps_an_access_list(write):
+    # What `setfacl -m u:65534:r` stores on Linux: the owner, that user, the group, mask and others.
+    entries = [(1, 6, -1), (2, 4, 65534), (4, 0, -1), (16, 4, -1), (32, 0, -1)]
+    stored = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
+    os.setxattr(path := write("a.yaml", ""), "system.posix_acl_access", stored)
+    optproto.save(OPTIONS, path)
+    assert os.getxattr(path, "system.posix_acl_access") == stored
+
+
+def test_save_over_a_read_only_file_warns(write):
+    os.chmod(path := write("a.yaml", "old"), 0o444)
+    with pytest.raises(optproto.OptionsWarning):  # Here, warnings are errors.
+        optproto.save(OPTIONS, path)
+    assert (os.listdir(), Path(path).read_text()) == ([path], "old")
+    assert warnings_of(optproto.save, OPTIONS, path) == [
+        "a.yaml: the file is read-only, but is replaced all the same"
+    ]
+    assert (optproto.load(path), os.stat(path).st_mode & 0o777) == (OPTIONS, 0o444)
+
+
+@pytest.mark.parametrize(
+    ("path", "reason"),
+    [
+        ("out/", "it names a folder, not a file"),
+        ("out.yaml/.", "it names a folder, not a file"),
+        ("out/inner/..", "it names a folder, not a file"),
+        (".", "it names a folder, not a file"),
+        ("link", "it names a folder, not a file"),
+        ("old.yaml/", "not a directory"),
+        ("out/../new.yaml", "no such file or directory"),
+        ("circle", "too many levels of symbolic links"),
+    ],
+)
+def test_a_path_that_names_no_file_is_refused(write, path, reason):
+    write("old.yaml", "old")
+    os.symlink("out/", "link")
+    os.symlink("circle", "circle")
+    assert problems_of(optproto.save, OPTIONS, path, format="yaml") == [
+        f"{path}: cannot be written: {reason}"
+    ]
+    assert sorted(os.listdir()) == ["circle", "link", "old.yaml"]
+
+
+@pytest.mark.parametrize("folder", ["/dev/fd", "/proc/self/fd", "//dev/./fd"])
+def test_a_second_save_to_an_open_file_replaces_the_first(tmp_path, folder):
+    short = STenOptions(dtype="int8")
+    with tempfile.TemporaryFile(dir=tmp_path) as file:
+        for options in (OPTIONS, short):
+            optproto.save(options, f"{folder}/{file.fileno()}", format="pb")
+        assert (file.read(), os.listdir(tmp_path)) == (short.to_bytes(), [])
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("save /dev/stdout >>log", "old 0802"),
+        ("save link >>log", "old 0802"),
+        ("save /dev/fd/3 3>>log", "old 0802"),
+        ("save /dev/fd/3 3<>log", "0802"),
+        ("{ echo before; save /dev/stdout; echo after; } >log", "before 0802 after"),
+    ],
+)
+def test_a_redirection_keeps_its_meaning(write, line, expected):
+    write("log", "old\n")
+    os.symlink("/dev/stdout", "link")
+    command = 'echo dtype: int8 | "$0" -m optproto convert - --from yaml --type lamp.STenOptions'
+    script = f'save() {{ {command} --to hex -o "$1"; }}; {line}'
+    subprocess.run(["sh", "-c", script, sys.executable], check=True)
+    assert Path("log").read_text().split() == expected.split()
 
 
 def test_save_writes_into_a_pipe_and_does_not_replace_it(tmp_path):

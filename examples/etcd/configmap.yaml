@@ -19,7 +19,7 @@ spec:
   initContainers:
     - name: check-options
       image: your-image-with-optproto
-      command: [optproto, check, /etc/options/delegate.yaml]
+      command: [optproto, check, --type, armnn.DelegateOptions, /etc/options/delegate.yaml]
       volumeMounts:
         - {name: options, mountPath: /etc/options, readOnly: true}
   containers:

@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from store import STORE_ERRORS, Key
+from store import STORE_ERRORS, Key, refusal_in
 
 import optproto
 from optproto.armnn import DelegateOptions
@@ -32,6 +32,8 @@ def main() -> None:
     try:
         publish(Key(args.address, args.key), args.file, args.replaces)
     except STORE_ERRORS as error:
+        if reason := refusal_in(error):
+            sys.exit(f"refused by etcd: {reason}")
         sys.exit(f"no answer from etcd ({type(error).__name__}); the key may or may not be written")
     except (optproto.OptionsError, OSError) as error:
         sys.exit(str(error))

@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import functools
+import json
 
 import etcd3gw
 import requests
@@ -12,6 +13,18 @@ from etcd3gw.exceptions import Etcd3Exception, WatchTimedOut
 STORE_ERRORS = (Etcd3Exception, requests.RequestException)
 REQUEST_SECONDS = 10
 WATCH_SECONDS = 3
+# The gRPC codes by which etcd turns a request down: INVALID_ARGUMENT, PERMISSION_DENIED,
+# RESOURCE_EXHAUSTED and UNAUTHENTICATED. After any other, such as a timeout, a write may yet land.
+REFUSAL_CODES = (3, 7, 8, 16)
+
+
+def refusal_in(error: Exception) -> str | None:
+    """etcd's reason, if it answered and said no."""
+    try:
+        reply = json.loads(error.detail_text)
+        return reply["message"] if reply["code"] in REFUSAL_CODES else None
+    except (AttributeError, KeyError, TypeError, ValueError):
+        return None
 
 
 class Key:

@@ -64,7 +64,7 @@ class Etcd:
         self.port, self.peer_port = free_port(), free_port()
         self.address = f"127.0.0.1:{self.port}"
 
-    def start(self, port=None):
+    def start(self, port=None, flags=()):
         port = port or self.port
         url, peer_url = f"http://127.0.0.1:{port}", f"http://127.0.0.1:{self.peer_port}"
         self.process = self.spawn(
@@ -78,6 +78,7 @@ class Etcd:
             # A lone member only ever elects itself, so it need not wait long to do so.
             "--heartbeat-interval=20",
             "--election-timeout=200",
+            *flags,
         )
         self.client = etcd3gw.client("127.0.0.1", port, timeout=PATIENCE, api_path="/v3/")
         self.client.session.headers["Connection"] = "close"  # Leaves no socket open.
@@ -200,6 +201,32 @@ def test_bad_options_are_not_published(etcd, publish):
     assert etcd.client.get(KEY) == []
 
 
+def of_size(size):
+    return CPU.with_serialize_to_dot("x" * size)
+
+
+def test_etcd_takes_a_value_of_up_to_one_and_a_half_mebibytes(etcd, publish):
+    limit = 3 * 2**19
+    revision = publish(of_size(limit - 1000))
+    for size, reason in [
+        (limit, "etcdserver: request is too large"),
+        (2 * limit, "grpc: received message larger than max"),
+    ]:
+        complaint = publish(of_size(size), replaces=revision, status=1)
+        assert complaint.startswith(f"refused by etcd: {reason}")
+    assert etcd.stored()[1] == revision
+
+
+def test_a_full_etcd_is_reported_as_such(etcd, publish):
+    revision = publish(CPU)
+    etcd.process.stop()
+    etcd.start(flags=["--quota-backend-bytes=500000"])
+    for options in (of_size(500_000), GPU):  # The first raises an alarm, which stops the second.
+        complaint = publish(options, replaces=revision, status=1)
+        assert complaint == "refused by etcd: etcdserver: mvcc: database space exceeded\n"
+    assert etcd.stored() == (CPU, revision)
+
+
 def test_a_worker_keeps_its_last_good_options(etcd, start_worker, publish):
     revision = publish(CPU)
     worker = start_worker()
@@ -279,6 +306,8 @@ def test_the_pod_mounts_the_same_options(tmp_path):
     run(*command)
     (tmp_path / name).write_text(text.replace("backends", "backend"))
     assert f"{name}:2: backend: " in run(*command, status=1).stderr
+    (tmp_path / name).write_text(optproto.dumps(STenOptions(), "yaml"))
+    assert "lamp.STenOptions" in run(*command, status=1).stderr
 
 
 def manual_blocks(language):

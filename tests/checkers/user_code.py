@@ -7,7 +7,7 @@ from typing_extensions import assert_type
 
 import optproto
 from optproto.armnn import BackendOptions, Compute, DelegateOptions, LogSeverity
-from optproto.lamp import Device, DType, STenOptions
+from optproto.lamp import Device, DType, Layout, STenOptions
 from optproto.tensil import Architecture, CompilerOptions, MemoryTag, Strategy, TracepointCondition
 from optproto.tensorflow import (
     AttrValue,
@@ -53,6 +53,13 @@ assert_type(config.with_experimental(ConfigProto.Experimental(use_tfrt=True)), C
 call = InstantiateOptions(input_tensor_shapes={0: [1, 3], 1: "unknown"}).with_config_proto(config)
 assert_type(call.config_proto, ConfigProto)
 assert_type(AttrValue(type="float32").list, AttrValue.ListValue | None)
+deep = call.with_config_proto(
+    lambda config: config.with_graph_options(
+        lambda graph: graph.with_rewrite_options(lambda rewrite: rewrite.with_remapping("OFF"))
+    )
+)
+assert_type(deep, InstantiateOptions)
+assert_type(optproto.explain("job.yaml")[0].line, int | None)
 spec = FunctionSpec(experimental_compile=False).with_experimental_compile(ExperimentalCompile.ON)
 assert_type(spec.experimental_compile.to_bool(), bool | None)
 
@@ -70,3 +77,8 @@ delegate.with_logging_severity(2)  # wrong
 call.with_input_devices("/cpu:0")  # wrong
 call.with_config_proto(GPUOptions())  # wrong
 spec.with_experimental_compile(DType.BOOL)  # wrong
+tensor.with_layout(3)  # wrong
+tensor.with_memory_format(Layout.STRIDED)  # wrong
+STenOptions(device=0)  # wrong
+call.with_config_proto(lambda c: c.with_gpu_options(lambda g: g.with_alow_growth(True)))  # wrong
+call.with_config_proto(lambda c: None)  # wrong

@@ -31,11 +31,17 @@ def fold(name: str) -> str:
     return name.strip().lower().replace("_", "").replace("-", "")
 
 
-def by_spelling(exact: dict[str, _T]) -> dict[str, _T]:
-    """`exact`, and each folded name that leads to only one of its values."""
-    folded = {fold(name): value for name, value in exact.items()}
-    ambiguous = {fold(name) for name, value in exact.items() if folded[fold(name)] != value}
-    return {name: value for name, value in folded.items() if name not in ambiguous} | exact
+class Spellings(dict[str, _T]):
+    """Values by their exact names. `find` also takes a loose spelling, if it fits only one."""
+
+    def __init__(self, exact: dict[str, _T]) -> None:
+        folded = {fold(name): value for name, value in exact.items()}
+        ambiguous = {fold(name) for name, value in exact.items() if folded[fold(name)] != value}
+        self._folded = {name: value for name, value in folded.items() if name not in ambiguous}
+        super().__init__(self._folded | exact)
+
+    def find(self, name: str) -> _T | None:
+        return self[name] if name in self else self._folded.get(fold(name))
 
 
 def closest(name: str, known: Iterable[str], cutoff: float = _CLOSE) -> str | None:

@@ -42,7 +42,9 @@ def check_against(options, expected):
     for read in (
         text_format.Parse(optproto.dumps(options, "text"), stock()),
         json_format.ParseDict(standard, stock()),
-        json_format.ParseDict(yaml.safe_load(optproto.dumps(options, "yaml", standard=True)), stock()),
+        json_format.ParseDict(
+            yaml.safe_load(optproto.dumps(options, "yaml", standard=True)), stock()
+        ),
     ):
         assert json_format.MessageToDict(read) == wanted
     assert cls.from_dict(options.to_dict(flat=True)) == options
@@ -94,14 +96,20 @@ def test_one_value_deep_in_envoy_is_set_explained_and_diffed(corpus):
 
 
 def optproto_command(*arguments):
-    return subprocess.check_output([sys.executable, "-m", "optproto", *map(str, arguments)], text=True)
+    return subprocess.check_output(
+        [sys.executable, "-m", "optproto", *map(str, arguments)], text=True
+    )
 
 
 def test_one_item_of_a_triton_file_is_changed(corpus, tmp_path):
     file = tmp_path / "config.prototxt"
-    file.write_bytes((corpus / "triton/dynamic_batching.pbtxt").read_bytes() + b"\ninstance_group {}")
+    file.write_bytes(
+        (corpus / "triton/dynamic_batching.pbtxt").read_bytes() + b"\ninstance_group {}"
+    )
     own = ("--import", "tritonclient.grpc.model_config_pb2", "--type", "inference.ModelConfig")
-    output = optproto_command("convert", file, *own, "--set", "instance_group[0].count=5", "--to", "text")
+    output = optproto_command(
+        "convert", file, *own, "--set", "instance_group[0].count=5", "--to", "text"
+    )
     expected = text_format.Parse(file.read_text(), ModelConfig())
     expected.instance_group[0].count = 5
     assert text_format.Parse(output, ModelConfig()) == expected
@@ -133,7 +141,9 @@ def test_sentencepieces_defaults_are_read_but_not_written():
     assert given.with_vocab_size(None).fingerprint() != given.fingerprint()
 
 
-@pytest.mark.parametrize("checker", [("mypy", "--strict"), ("pyright", "--pythonpath", sys.executable)])
+@pytest.mark.parametrize(
+    "checker", [("mypy", "--strict"), ("pyright", "--pythonpath", sys.executable)]
+)
 def test_wrappers_generated_for_triton_import_and_type_check(tmp_path, checker):
     descriptors = descriptor_pb2.FileDescriptorSet()
     ModelConfig.DESCRIPTOR.file.CopyToProto(descriptors.file.add())
@@ -145,7 +155,12 @@ def test_wrappers_generated_for_triton_import_and_type_check(tmp_path, checker):
         "print(config.to_json())\n"
     )
     outputs = ("--python_out=.", "--mypy_out=quiet:.", "--optproto_out=.")
-    protoc = ("grpc_tools.protoc", "--descriptor_set_in=triton.binpb", *outputs, "model_config.proto")
+    protoc = (
+        "grpc_tools.protoc",
+        "--descriptor_set_in=triton.binpb",
+        *outputs,
+        "model_config.proto",
+    )
     for command in (protoc, ("use",), (*checker, "use.py", "model_config_opt.py")):
         done = subprocess.run(
             [sys.executable, "-m", *command], cwd=tmp_path, capture_output=True, text=True

@@ -1,9 +1,13 @@
 """Hypothesis strategies made from the schema, so that a new field is covered with no edit here."""
 
 import os
+from datetime import timedelta, timezone
 from functools import cache
 
 import awkward
+import no_package_opt
+from awkward import known_opt, names_opt, old_opt, other_names_opt
+from google.protobuf import duration_pb2
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 
@@ -16,11 +20,17 @@ from optproto._model import (
     ListField,
     MapField,
     Schema,
+    WellKnownKind,
+    WrapperKind,
 )
 from optproto._type_names import all_classes
 
 CLASSES = all_classes()
-AWKWARD = [awkward.Leaf, awkward.Row, awkward.Index, awkward.Presence, awkward.Tree]
+AWKWARD = [
+    *(awkward.Leaf, awkward.Row, awkward.Index, awkward.Presence, awkward.Tree),
+    *(names_opt.Names, names_opt.Empty, other_names_opt.Options, no_package_opt.Bare),
+    *(old_opt.Old, known_opt.Known),
+]
 EVERY_CLASS = [*CLASSES, *AWKWARD]
 MAIN_CLASSES = [
     cls
@@ -64,9 +74,38 @@ def seeded(examples):
     )
 
 
+_NUMBERS = st.integers(-(2**53), 2**53) | st.floats(allow_nan=False, allow_infinity=False)
+# Without null, which TOML lacks.
+_DATA = st.recursive(
+    st.booleans() | _NUMBERS | TEXT,
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(TEXT, inner, max_size=2),
+    max_leaves=4,
+)
+_WELL_KNOWN = {
+    "Duration": st.timedeltas(-timedelta(3_652_500), timedelta(3_652_500))
+    | st.builds(duration_pb2.Duration, nanos=st.integers(-999_999_999, 999_999_999)),
+    "Timestamp": st.datetimes(timezones=st.just(timezone.utc)),
+    "FieldMask": st.lists(st.sampled_from(["a", "max_size", "a.b_c"]), max_size=2),
+    "Struct": st.dictionaries(TEXT, _DATA, max_size=3),
+    "ListValue": st.lists(_DATA, max_size=3),
+    "Value": _DATA,
+    "Any": st.deferred(
+        lambda: (
+            instances(awkward.Index, 2)
+            | instances(MAIN_CLASSES[1], 1)
+            | st.builds(duration_pb2.Duration, seconds=st.integers(0, 9))
+        )
+    ),
+}
+
+
 def _scalar(kind, family):
+    if isinstance(kind, WrapperKind):
+        return _scalar(kind.scalar, family)
+    if isinstance(kind, WellKnownKind):
+        return _WELL_KNOWN[kind.name]
     if isinstance(kind, EnumKind):
-        return st.sampled_from([*kind.cls, kind.cls(77)])
+        return st.sampled_from([*kind.cls] if kind.is_closed else [*kind.cls, kind.cls(77)])
     if isinstance(kind, IntKind):
         return st.integers(kind.low, kind.high) | st.sampled_from([kind.low, kind.high])
     if isinstance(kind, FloatKind):
@@ -81,7 +120,7 @@ def _scalar(kind, family):
 @cache
 def arguments(cls, name, depth=3):
     """What the setter of one field takes."""
-    field, family = cls._fields[name], cls._schema.short_name.partition(".")[0]
+    field, family = cls._schema.field(name), cls._schema.short_name.partition(".")[0]
     kind = field.kind
     one = instances(kind.cls, depth - 1) if isinstance(kind, Schema) else _scalar(kind, family)
     if isinstance(field, MapField):
@@ -99,9 +138,13 @@ def instances(draw, cls, depth=3):
     chosen = (
         draw(st.lists(st.sampled_from(usable), max_size=10 if depth > 2 else 4)) if usable else []
     )
-    names = {field.oneof or field.name: field.name for field in chosen}.values()
+    names = {field.oneof or field.name: field.python_name for field in chosen}.values()
     return cls(**{name: draw(arguments(cls, name, depth)) for name in names})
 
 
 def class_id(cls):
     return cls._schema.short_name
+
+
+def python_names(cls):
+    return list(cls._schema.by_python_name)

@@ -255,7 +255,7 @@ class Reader:
             if key == "@type":
                 self.record.is_repeat(place, "@type", key)
         rest = [pair for pair in pairs if pair[0] != "@type"]
-        if schema.kind is schema or type(value) is Fields or [k for k, _ in rest] != ["value"]:
+        if schema.kind is schema or [k for k, _ in rest] != ["value"]:
             self.fields(schema, inner, rest, place, level + 1)
         elif level >= MAX_LEVELS:
             raise self.too_deep()

@@ -101,8 +101,10 @@ class _Converter:
     def _other(self, schema: Schema, key: Text, node: Any) -> list[tuple[Text, Any]]:
         if isinstance(schema.kind, AnyKind) and "/" in key and isinstance(node, Pairs):
             held = schema.kind.type_named(key[1:-1])
-            fields = self.message(held, node).pairs if held else []
-            return [(text_at("@type", key.line), key[1:-1]), *fields]
+            named = (text_at("@type", key.line), key[1:-1])
+            if held and held.kind is not held:
+                return [named, (text_at("value", key.line), self.message(held, node))]
+            return [named, *(self.message(held, node).pairs if held else [])]
         if key in _reserved_names(schema):
             report([Doubt(key, "is a reserved name, so it is left out", self._file, key.line)])
             return []

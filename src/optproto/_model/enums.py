@@ -13,7 +13,7 @@ from optproto._model.kind import Binder, Json, NamedKind
 from optproto._model.names import member_names
 from optproto._model.scalars import IntKind, from_numpy
 from optproto._syntax import Unquoted
-from optproto._wording import by_spelling, did_you_mean, fold, show
+from optproto._wording import Spellings, did_you_mean, show
 from optproto.v1 import annotations_pb2
 
 _E = TypeVar("_E", bound="OptionsEnum")
@@ -147,10 +147,10 @@ class EnumKind(NamedKind):
         return str(self.descriptor.GetOptions().Extensions[annotations_pb2.enum_type].qualifier)
 
     @cached_property
-    def numbers(self) -> dict[str, int]:
+    def numbers(self) -> Spellings[int]:
         short = self.aliases | self.member_numbers
         qualified = {self.qualifier + name: number for name, number in short.items()}
-        return by_spelling(qualified | short | self.values)
+        return Spellings(qualified | short | self.values)
 
     def check(self, value: Any) -> int:
         if isinstance(value, OptionsEnum) and value._kind.full_name == self.full_name:
@@ -162,9 +162,7 @@ class EnumKind(NamedKind):
         if not isinstance(value, str):
             from_runtime = self.form.from_runtime
             value = (from_runtime and from_runtime(value)) or self.refuse_type(value)
-        number = self.numbers.get(value)
-        if number is None:
-            number = self.numbers.get(fold(value))
+        number = self.numbers.find(value)
         if number not in self.names:
             hint = self._hint(value)
             raise UnknownNameError(f"unknown {self.descriptor.name} {show(value)}{hint}")

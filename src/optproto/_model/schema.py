@@ -18,7 +18,7 @@ from optproto._model.fields import Field
 from optproto._model.forms import ShortForm, family_of, form_of
 from optproto._model.kind import Binder, Json, NamedKind
 from optproto._syntax import is_list
-from optproto._wording import by_spelling, did_you_mean, fold, show
+from optproto._wording import Spellings, did_you_mean, show
 
 _new = object.__new__
 
@@ -56,14 +56,14 @@ class Schema(NamedKind):
     # Fields.
 
     @cached_property
-    def spellings(self) -> dict[str, Field]:
+    def spellings(self) -> Spellings[Field]:
         fields = self.fields.values()
         aliases = {alias: field for field in fields for alias in field.rules.aliases}
-        return by_spelling(aliases | {field.json_name: field for field in fields} | self.fields)
+        return Spellings(aliases | {field.json_name: field for field in fields} | self.fields)
 
     def find(self, key: str) -> Field | None:
         """The field that a key in a document means."""
-        return self.spellings.get(key) or self.spellings.get(fold(key))
+        return self.spellings.find(key)
 
     def field(self, name: str) -> Field:
         """The field with exactly this name, in the .proto file or in Python."""

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.strategies import EVERY_CLASS, arguments, class_id, instances, seeded
+from support.strategies import EVERY_CLASS, arguments, class_id, instances, python_names, seeded
 
 import optproto
 from optproto.tensorflow import InstantiateOptions
@@ -26,12 +26,12 @@ def wreck(data):
 def test_setters_agree_and_leave_their_receiver_alone(cls, data):
     options = data.draw(instances(cls))
     before = repr(options)
-    for name in cls._fields:
+    for field, name in zip(cls._fields, python_names(cls), strict=True):
         value = data.draw(arguments(cls, name, 1))
-        changed = getattr(options, f"with_{name}")(value)
+        changed = getattr(options, f"with_{field}")(value)
         assert changed == options.replace(**{name: value})
         assert getattr(changed, name) == getattr(cls(**{name: value}), name)
-        assert getattr(getattr(changed, f"with_{name}")(None), name) == getattr(cls(), name)
+        assert getattr(getattr(changed, f"with_{field}")(None), name) == getattr(cls(), name)
         assert (changed == options) == (changed.fingerprint() == options.fingerprint())
         assert (changed == options) == (not options.diff(changed))
         snapshot = repr(changed)
@@ -52,13 +52,13 @@ def test_nothing_handed_in_or_out_reaches_back(cls, data):
     wreck(plain)
     buffer[:] = bytes(len(buffer))
     assert [repr(options) for options in built] == [before] * 4
-    for name in cls._fields:
+    for name in python_names(cls):
         value = getattr(source, name)
         with pytest.raises(AttributeError):
             setattr(source, name, value)
         if isinstance(value, Mapping):
             assert not hasattr(value, "__setitem__")
-        else:
+        elif name not in ("anything", "items"):  # These may hold a mapping.
             hash(value)
 
 

@@ -3,18 +3,23 @@
 import copy
 import importlib
 import json
+import math
 import pickle
 
 import jsonschema
 import pytest
+from awkward.known_opt import Known
+from awkward.names_opt import Names
+from awkward.old_opt import Old
 from google.protobuf import json_format, text_format
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from support.strategies import EVERY_CLASS, arguments, class_id, instances, seeded
+from support.strategies import EVERY_CLASS, arguments, class_id, instances, python_names, seeded
 
 import optproto
-from optproto._binding import python_module_of
+from optproto._model import python_module_of
 from optproto._unknown import unknown_enum_numbers
+from optproto._validate import findings
 
 FORMATS = ("json", "yaml", "toml", "text", "binpb", "pb", "hex")
 each_class = pytest.mark.parametrize("cls", EVERY_CLASS, ids=class_id)
@@ -26,13 +31,21 @@ def copies_of(options):
         yield name, optproto.loads(optproto.dumps(options, name), name, type=cls, validate=False)
     yield "bytes", cls.from_bytes(options.to_bytes())
     yield "proto", cls.from_proto(options.to_proto())
-    yield "any", (optproto if cls._schema.family else cls).from_any(options.to_any())
+    yield "any", optproto.from_any(options.to_any())
     yield "to_json", cls.from_json(options.to_json())
     yield "dict", cls.from_dict(options.to_dict())
     yield "pickle", pickle.loads(pickle.dumps(options))
     yield "deepcopy", copy.deepcopy(options)
-    family = vars(importlib.import_module(python_module_of(cls._schema.descriptor.file)))
-    yield "repr", eval(repr(options), {**family, "inf": float("inf")})
+    yield "flat", cls.from_dict(options.to_dict(flat=True))
+    for name in ("json", "yaml"):
+        text = optproto.dumps(options, name, standard=True)
+        yield f"standard {name}", optproto.loads(text, name, type=cls, validate=False)
+    # A repr names classes without their modules, so it can be run only where all are in one.
+    if module := python_module_of(cls._schema.descriptor.file):
+        yield (
+            "repr",
+            eval(repr(options), {**vars(importlib.import_module(module)), "inf": math.inf}),
+        )
 
 
 def check_copies(options):
@@ -54,7 +67,7 @@ def test_any_mix_of_fields_round_trips(cls, data):
 @seeded(3)
 @given(data=st.data())
 def test_every_single_field_round_trips(cls, data):
-    for name in cls._fields:
+    for name in python_names(cls):
         check_copies(cls(**{name: data.draw(arguments(cls, name, 1))}))
 
 
@@ -84,3 +97,30 @@ def test_what_we_write_passes_the_json_schema(cls, data):
     validator = jsonschema.Draft202012Validator(optproto.json_schema(cls))
     validator.validate(json.loads(optproto.dumps(options, "json")))
     validator.validate(options.to_dict())
+    if not any("required" in str(p) or "minimum" in str(p) for p in findings(options)):
+        complete = jsonschema.Draft202012Validator(optproto.json_schema(cls, complete=True))
+        complete.validate(json.loads(options.to_json()))
+
+
+@pytest.mark.parametrize("cls", [Known, Names, Old], ids=class_id)
+@seeded(60)
+@given(data=st.data())
+def test_to_json_is_what_json_format_writes(cls, data):
+    options = data.draw(instances(cls).filter(lambda each: "ratio" not in each.to_dict()))
+    assert json.loads(options.to_json()) == json_format.MessageToDict(options.to_proto())
+
+
+@each_class
+@seeded(8)
+@given(data=st.data())
+def test_the_path_of_every_change_can_be_set(cls, data):
+    old, new = data.draw(instances(cls)), data.draw(instances(cls))
+    for path, _, value in old.diff(new):
+        if path == "anything" and value is None:
+            continue  # For a Value, null is a value.
+        try:
+            changed = old.updated({path: value})
+        except optproto.OptionsError:
+            assert not value  # An unset field reads as a zero, which may be out of its bounds.
+            changed = old.updated({path: None})
+        assert path not in [change.path for change in changed.diff(new)]

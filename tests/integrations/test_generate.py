@@ -1,0 +1,200 @@
+"""`optproto generate` with a current protoc: editions, buf.validate and misused annotations."""
+
+import importlib
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from google.protobuf import descriptor_pb2
+from protovalidate._gen.buf.validate import validate_pb
+from support.problems import problems_of, warnings_of
+
+import optproto
+
+HEAD = """syntax = "proto3";
+import "optproto/v1/annotations.proto";
+"""
+
+
+@pytest.mark.parametrize(
+    ("field", "rules", "cause"),
+    [
+        ("double x = 1", "min: 1", "min and max are for integers, not double"),
+        ("string x = 1", "max: 1", "min and max are for integers, not string"),
+        ("int32 x = 1", "min: 2, max: 1", "min 2 and max 1 are not a range of int32"),
+        ("uint32 x = 1", "min: -1", "min -1 and max 4294967295 are not a range of uint32"),
+        (
+            "int32 x = 1",
+            'default: "1"',
+            "a default needs `optional`, or a zero could not be told from unset",
+        ),
+        ("optional int32 x = 1", 'default: "0", min: 1', "the default: 0 is below the minimum, 1"),
+        ("optional int32 x = 1", 'default: "many"', "the default: expected an integer, got 'many'"),
+        (
+            "optional int32 x = 1",
+            'default: "1", required: true',
+            "a field with a default cannot be required, or have a second default",
+        ),
+        ("M x = 1", 'default: "1"', "a message cannot have a default"),
+        ("map<string, int32> x = 1", 'default: "1"', "a map cannot have a default"),
+        ("int32 y = 2; int32 x = 1", 'aliases: "y"', "the alias y is taken by y"),
+        (
+            "oneof o { int32 y = 2; int32 x = 1",
+            'default: "1"',
+            "a member of a oneof cannot have a default",
+        ),
+    ],
+)
+def test_a_misused_annotation_is_one_line_and_writes_nothing(generate, field, rules, cause):
+    end = "}" * field.count("{")
+    done = generate(
+        "m.proto", f"{HEAD}message M {{ {field} [(optproto.v1.field) = {{{rules}}}]; {end} }}"
+    )
+    assert (done.returncode, done.stderr, Path("out").exists()) == (1, f"M.x: {cause}\n", False)
+
+
+@pytest.mark.parametrize(
+    ("text", "error"),
+    [
+        (
+            'enum E { A = 0; B = 1 [(optproto.v1.enum_value).aliases = "A"]; }',
+            "E.B: the alias A is taken",
+        ),
+        (
+            'option (optproto.v1.file).python_module = "a-b";',
+            "m.proto: the python_module 'a-b' is not a module's name",
+        ),
+        ("message M { Gone x = 1; }", 'm.proto:3:13: "Gone" is not defined.'),
+    ],
+)
+def test_other_errors_are_one_line_too(generate, text, error):
+    done = generate("m.proto", HEAD + text)
+    assert (done.returncode, done.stderr.splitlines()[-1], Path("out").exists()) == (
+        1,
+        error,
+        False,
+    )
+
+
+def test_the_awkward_schema_is_generated_and_type_checks(tmp_path):
+    protos = Path(__file__).parents[1] / "schemas/proto"
+    files = [file.relative_to(protos) for file in protos.rglob("*.proto")]
+    subprocess.run(["optproto", "generate", *files, "-I", protos, "-o", tmp_path], check=True)
+    (tmp_path / "awkward/__init__.py").write_text("from awkward.nesting_opt import *\n")
+    wrappers = [file.relative_to(tmp_path) for file in tmp_path.rglob("*_opt.py")]
+    assert len(wrappers) == len(files)
+    imports = ", ".join(".".join(file.with_suffix("").parts) for file in wrappers)
+    # mypy-protobuf's own stubs trip over fields named `list` and `self`, so only ours are judged.
+    for command in (
+        ("-c", f"import {imports}"),
+        ("-m", "mypy", "--strict", "--follow-imports=silent", *wrappers),
+        ("-m", "pyright", "--pythonpath", sys.executable, *wrappers),
+    ):
+        done = subprocess.run(
+            [sys.executable, *command], cwd=tmp_path, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_edition_2023(generate):
+    text = """edition = "2023";
+    package editions;
+    enum Level { option features.enum_type = CLOSED; LOW = 1; }
+    message Job {
+      int32 explicit = 1;
+      int32 implicit = 2 [features.field_presence = IMPLICIT];
+      int32 size = 3 [default = 8];
+      string name = 4 [features.field_presence = LEGACY_REQUIRED];
+      Level level = 5;
+      Job next = 6 [features.message_encoding = DELIMITED];
+    }"""
+    assert generate("edition.proto", text).stderr == ""
+    cls = importlib.import_module("edition_opt").Job
+    job = cls()
+    assert (job.explicit, job.implicit, job.size, job.level, job.next) == (None, 0, 8, None, job)
+    assert problems_of(job.validate) == ["name: required, but not set"]
+    assert problems_of(cls.from_json, '{"level": 2}') == ["level: 2 is not a Level"]
+    full = cls(explicit=0, name="a", level="LOW", next=cls(name=""))
+    for format in ("json", "yaml", "toml", "text", "binpb"):
+        assert optproto.loads(optproto.dumps(full, format), format) == full
+
+
+def test_a_wrapper_is_stale_once_its_stub_has_changed(generate):
+    generate("stale.proto", 'syntax = "proto3"; message Stale { int32 a = 1; }')
+    before = Path("out/stale_opt.py").read_text()
+    generate("stale.proto", 'syntax = "proto3"; message Stale { optional int32 a = 1; }')
+    Path("out/stale_opt.py").write_text(before)
+    with pytest.raises(ImportError, match=r"wrappers of stale\.proto do not match .* regenerate"):
+        importlib.import_module("stale_opt")
+
+
+CHECKED = """syntax = "proto3";
+package checked;
+import "buf/validate/validate.proto";
+import "google/protobuf/any.proto";
+message Port { uint32 number = 1 [(buf.validate.field).uint32.lte = 65535]; }
+message Plain { int32 a = 1; }
+message Service {
+  option (buf.validate.message).cel = {
+    id: "order", message: "low is above high", expression: "this.low <= this.high"
+  };
+  string name = 1 [(buf.validate.field).required = true];
+  repeated Port ports = 2;
+  map<string, Port> named = 3;
+  google.protobuf.Any extra = 4;
+  int32 low = 5;
+  int32 high = 6;
+}"""
+
+
+@pytest.fixture(scope="module")
+def checked(tmp_path_factory):
+    """The wrappers of CHECKED. buf.validate's own schema comes from the library."""
+    folder = tmp_path_factory.mktemp("checked")
+    theirs = descriptor_pb2.FileDescriptorProto.FromString(validate_pb.desc().proto.to_binary())
+    files = descriptor_pb2.FileDescriptorSet(file=[theirs])
+    for name in [*theirs.dependency, "google/protobuf/any.proto"]:
+        stub = importlib.import_module(name.removesuffix(".proto").replace("/", ".") + "_pb2")
+        files.file.add().ParseFromString(stub.DESCRIPTOR.serialized_pb)
+    (folder / "imports.binpb").write_bytes(files.SerializeToString())
+    (folder / "checked.proto").write_text(CHECKED)
+    protoc = [sys.executable, "-m", "grpc_tools.protoc", "--descriptor_set_in=imports.binpb", "-I."]
+    subprocess.run([*protoc, "--python_out=.", theirs.name], cwd=folder, check=True)
+    subprocess.run(
+        [*protoc, "--python_out=.", "--optproto_out=.", "checked.proto"], cwd=folder, check=True
+    )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(folder)
+        return importlib.import_module("checked_opt")
+
+
+def test_each_buf_violation_has_its_path_and_line(checked):
+    text = """\
+low: 1
+ports:
+  - number: 80
+  - number: 70000
+named:
+  a.b: {number: 70000}
+extra: {"@type": checked.Port, number: 70000}
+"""
+    with pytest.raises(optproto.OptionsError) as caught:
+        optproto.loads(text, "yaml", type=checked.Service)
+    found = {problem.path: (problem.line, problem.message) for problem in caught.value.problems}
+    assert {path: line for path, (line, _) in found.items()} == {
+        "": None,
+        "name": None,
+        "ports[1].number": 4,
+        "named.'a.b'.number": 6,
+        "extra.number": 7,
+    }
+    assert (found[""][1], found["extra.number"][1][-5:]) == ("low is above high", "65535")
+    assert checked.Service(name="a").validate().name == "a"
+
+
+def test_without_protovalidate_a_warning_says_so(checked, monkeypatch):
+    monkeypatch.setitem(sys.modules, "protovalidate", None)
+    [warning] = warnings_of(checked.Service().validate)
+    assert warning.startswith("its buf.validate rules were not checked; install the extra")
+    assert checked.Plain().validate() == checked.Plain()

@@ -1,0 +1,58 @@
+import pickle
+
+import pytest
+from awkward import old_pb2
+from awkward.old_opt import Old
+from support.problems import problems_of, warnings_of
+
+import optproto
+
+
+def test_an_unset_scalar_reads_as_its_declared_default_or_none():
+    old = Old()
+    assert (old.size, old.top, old.ratio, old.parent) == (8, Old.Level.HIGH, 0.1, Old())
+    assert (old.name, old.level, old.flag, old.to_bytes()) == (None, None, None, b"")
+    assert Old(level="LOW").level is Old.Level.LOW
+
+
+def test_a_field_set_to_its_declared_default_counts():
+    assert Old(size=8).fingerprint() != Old().fingerprint()
+    assert Old().diff(Old(size=8)) == [("size", None, 8)]
+
+
+def test_required_is_checked_by_validate_alone():
+    partial = pickle.loads(pickle.dumps(Old(parent=Old(size=1))))
+    assert problems_of(partial.validate) == [
+        "name: required, but not set",
+        "parent.name: required, but not set",
+    ]
+    assert Old(name="").validate().name == ""
+
+
+def test_a_closed_enum_refuses_an_unknown_number():
+    assert problems_of(Old.from_json, '{"level": 0}') == ["level: 0 is not a Level"]
+    assert problems_of(Old, level=Old.Level(3)) == ["level: 3 is not a Level"]
+
+
+def test_an_extension_is_kept_on_the_wire_and_unknown_elsewhere():
+    message = old_pb2.Old(name="a", parent={"name": "b"})
+    message.parent.Extensions[old_pb2.extra] = 7
+    old, without = Old.from_proto(message).with_size(1), Old(name="a", parent=Old(name="b"), size=1)
+    assert old_pb2.Old.FromString(old.to_bytes()).parent.Extensions[old_pb2.extra] == 7
+    assert (old != without, old.diff(without)) == (True, [("parent.#100", [7], None)])
+    assert "<unknown field #100>" in repr(old)
+    for export in (old.to_json, old.to_dict, old.fingerprint):
+        assert problems_of(export)[0].startswith("parent.#100: not a field of awkward.old.Old")
+    assert old.to_json(drop_unknown=True) == without.to_json()
+    for format in ("text", "pb"):
+        assert optproto.dumps(old, format, drop_unknown=True) == optproto.dumps(without, format)
+
+
+def test_a_reserved_name_and_a_repeated_key_pass_with_a_warning():
+    text = 'name: "a"\nretired { x: 1 }\ncounts { key: "k" value: 1 }\ncounts { key: "k" value: 2 }'
+    assert warnings_of(optproto.loads, text, "text", type=Old) == [
+        "line 2: retired: is a reserved name, so it is left out",
+        "line 4: counts.k: given twice; the last one wins",
+    ]
+    with pytest.warns(optproto.OptionsWarning):
+        assert optproto.loads(text, "text", type=Old) == Old(name="a", counts={"k": 2})

@@ -67,4 +67,5 @@ def with_definitions(name: str, definitions: dict[str, Any], handler: Any) -> An
         return core_schema.any_schema(ref=name, metadata=hooks)
 
     reference = core_schema.definition_reference_schema(name)
-    return handler(core_schema.definitions_schema(reference, [*map(definition, definitions)]))
+    made = handler(core_schema.definitions_schema(reference, [*map(definition, definitions)]))
+    return {"allOf": [made]}  # pydantic would replace a bare reference by a copy of its target.

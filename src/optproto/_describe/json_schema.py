@@ -19,13 +19,17 @@ def to_json_schema(schema: Schema, complete: bool) -> Json:
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": schema.short_name,
         **root,
-        "$defs": {inner.short_name: _message(inner, complete) for inner in schema.held_types},
+        "$defs": _definitions(schema.held_types, complete),
     }
 
 
 def definitions(schema: Schema) -> dict[str, Json]:
     """The schema of `schema` and of each type in it, by the names that references use."""
-    return {each.short_name: _message(each, False) for each in (schema, *schema.held_types)}
+    return _definitions(schema.held_types, False) | {schema.short_name: _message(schema, False)}
+
+
+def _definitions(schemas: list[Schema], complete: bool) -> dict[str, Json]:
+    return {each.short_name: _message(each, complete) for each in schemas if each.kind is each}
 
 
 def _mapping(schema: Schema, complete: bool) -> Json:

@@ -76,7 +76,8 @@ class DurationKind(_TimeKind):
         if standard:
             return {"type": "string", "pattern": r"^-?[0-9]+(\.[0-9]{1,9})?s$"}
         text = {"type": "string", "pattern": f"^[+-]?({_PART})+$"}
-        return {"anyOf": [text, self.schema.json_schema(standard)]}
+        parts = {name: {"type": ["integer", "string"]} for name in self.schema.fields}
+        return {"anyOf": [text, {"type": "object", "properties": parts, "additionalProperties": False}]}
 
 
 class TimestampKind(_TimeKind):

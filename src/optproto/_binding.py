@@ -12,35 +12,56 @@ from functools import cache
 from typing import Any
 
 from google.protobuf import descriptor_pool
+from google.protobuf.descriptor import Descriptor
 from google.protobuf.message import Message
 
 from optproto._errors import OptionsError
-from optproto._model import Catalog, NamedKind, Schema, python_module_of
+from optproto._model import Catalog, NamedKind, Schema, family_of, python_module_of
 from optproto._wrapping import make_class, property_for
+
+
+class _OnFirstUse:
+    """Stands in a generated class for what the model provides, until that is first asked for.
+
+    No instance can exist before then, since making one needs the schema.
+    """
+
+    def __init__(self, name: str, cls: Any, descriptor: Any) -> None:
+        self._name, self._cls, self._descriptor = name, cls, descriptor
+
+    def __get__(self, instance: object, owner: type) -> Any:
+        cls, kind = self._cls, catalog.kind_of(self._descriptor)
+        if isinstance(kind, Schema):
+            for name, field in kind.by_python_name.items():
+                setattr(cls, name, property_for(field, vars(cls)[name].__doc__))
+            cls._schema, cls._fields = kind, kind.fields
+        else:
+            cls._kind = kind
+        return getattr(cls, self._name)
 
 
 class Binder:
     def __init__(self) -> None:
-        self.generated: dict[NamedKind, type[Any]] = {}
-        self._made: dict[NamedKind, type[Any]] = {}
-        # Users' types that "@type" can name, by their full names.
-        self.by_name: dict[str, Schema] = {}
+        # By descriptor.
+        self.generated: dict[Any, type[Any]] = {}
+        self._made: dict[Any, type[Any]] = {}
+        # The descriptors of users' types that "@type" can name, by their full names.
+        self.by_name: dict[str, Any] = {}
 
-    def declare(self, kind: NamedKind, cls: Any) -> None:
-        """Makes `cls` the generated class of `kind`, and puts the work behind its properties."""
-        if isinstance(kind, Schema):
-            cls._schema, cls._fields = kind, kind.fields
-            for name, field in kind.by_python_name.items():
-                setattr(cls, name, property_for(field, vars(cls)[name].__doc__))
-            self.make_known(kind)
-        else:
-            cls._kind = kind
-        self.generated[kind] = cls
-        kind.forget_class()
+    def declare(self, descriptor: Any, cls: Any) -> None:
+        """Makes `cls` the generated class of a type. Its schema is built on first use."""
+        is_message = isinstance(descriptor, Descriptor)
+        for name in ("_schema", "_fields") if is_message else ("_kind",):
+            setattr(cls, name, _OnFirstUse(name, cls, descriptor))
+        self.generated[descriptor] = cls
+        if is_message:
+            self.make_known(descriptor)
+        if descriptor in catalog.kinds:
+            catalog.kinds[descriptor].forget_class()
 
-    def make_known(self, schema: Schema) -> None:
-        if not schema.family:
-            self.by_name[schema.full_name] = schema
+    def make_known(self, descriptor: Any) -> None:
+        if not family_of(descriptor):
+            self.by_name[descriptor.full_name] = descriptor
 
     def class_of(self, kind: NamedKind) -> tuple[type[Any], bool]:
         if not _is_imported(kind):  # Its descriptor is data, which must not cause an import.
@@ -57,8 +78,7 @@ class Binder:
         cls: Any = module
         for step in kind.name.split("."):
             cls = getattr(cls, step, None)
-        its_kind = getattr(cls, "_schema" if isinstance(kind, Schema) else "_kind", None)
-        is_right = isinstance(cls, type) and its_kind is kind
+        is_right = isinstance(cls, type) and _kind_in(cls, kind) is kind
         # A module that is still importing may yet define the class, or replace it.
         if getattr(module.__spec__, "_initializing", False):
             return cls if is_right else self._plain_class(kind), False
@@ -68,23 +88,24 @@ class Binder:
         return cls, True
 
     def _plain_class(self, kind: NamedKind) -> type[Any]:
-        if kind in self.generated:
-            return self.generated[kind]
-        if kind not in self._made:
+        descriptor = kind.descriptor
+        if cls := self.generated.get(descriptor):
+            _kind_in(cls, kind)  # Its first use may be this one.
+            return cls
+        if descriptor not in self._made:
             made = make_class(kind, lambda nested: self._plain_class(catalog.kind_of(nested)))
-            self._made.setdefault(kind, made)
-        return self._made[kind]
+            self._made.setdefault(descriptor, made)
+        return self._made[descriptor]
 
     def reduce(self, kind: NamedKind, cls: type[Any], value: bytes | int) -> tuple[Any, ...]:
         """Names a public module, so that a pickle outlives any move of private files."""
-        if cls not in (kind.cls, self.generated.get(kind), self._made.get(kind)):
+        generated = self.generated.get(kind.descriptor)
+        if cls not in (kind.cls, generated, self._made.get(kind.descriptor)):
             return restore, (cls, kind.full_name, value)
         file = kind.descriptor.file
         if not _is_imported(kind):
             raise TypeError(f"cannot pickle {kind.full_name}, which no module defines; use bytes")
-        module = python_module_of(file) or (
-            self.generated[kind].__module__ if kind in self.generated else _owner_of(file)
-        )
+        module = python_module_of(file) or (generated.__module__ if generated else _owner_of(file))
         return restore, (module, kind.full_name, value)
 
 
@@ -102,7 +123,7 @@ def wrap(message_class: type[Message]) -> type[Any]:
     schema = catalog.kind_of(message_class.DESCRIPTOR)
     if schema not in _wrapped:
         for each in (schema, *schema.held_types):
-            binder.make_known(each)
+            binder.make_known(each.descriptor)
         cls, is_final = binder.class_of(schema)
         if not is_final:
             return cls
@@ -111,6 +132,10 @@ def wrap(message_class: type[Message]) -> type[Any]:
 
 
 _wrapped: dict[Schema, type[Any]] = {}
+
+
+def _kind_in(cls: type[Any], like: NamedKind) -> object:
+    return getattr(cls, "_schema" if isinstance(like, Schema) else "_kind", None)
 
 
 def _is_imported(kind: NamedKind) -> bool:

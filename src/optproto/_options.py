@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterable, Mapping
-from contextvars import ContextVar
+from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from google.protobuf.message import Message
 
 from optproto._compare import Change, changes, hashable
-from optproto._documents import Layers
 from optproto._errors import OptionsError, Problem, report
 from optproto._limits import MAX_BINARY_BYTES, too_large
 from optproto._model import Field, Schema, TextKind, check_oneofs, stated
-from optproto._report import to_report
 from optproto._syntax import pairs_of, parse_json, to_text
 from optproto._unknown import refuse_lossy_text, refuse_unknown_fields, unknown_values
 from optproto._validate import findings
@@ -26,10 +24,19 @@ if TYPE_CHECKING:
 
 _T = TypeVar("_T")
 _new = object.__new__
-_validated: ContextVar[Options | None] = ContextVar("validated", default=None)
+# The ids of options that `load` has just validated, while it runs a subclass's own `validate`.
+_validated: set[int] = set()
 _encode_json = json.JSONEncoder(
     ensure_ascii=False, check_circular=False, default=TextKind().to_plain
 ).encode
+
+
+@cache
+def _documents() -> Any:
+    """Imported on first use. An import statement would cost its time on every use."""
+    from optproto import _documents
+
+    return _documents
 
 
 class _Keep:
@@ -126,18 +133,18 @@ class Options:
 
     def validate(self) -> Self:
         """Return self, or raise OptionsError with every problem. Doubts give an OptionsWarning."""
-        if self is not _validated.get() and (found := findings(self)):
+        if not (_validated and id(self) in _validated) and (found := findings(self)):
             report(found)
         return self
 
     def _run_own_validate(self) -> None:
         """For `load`, which has done the base's work: runs a subclass's own `validate`."""
         if type(self).validate is not Options.validate:
-            token = _validated.set(self)
+            _validated.add(id(self))
             try:
                 self.validate()
             finally:
-                _validated.reset(token)
+                _validated.discard(id(self))
 
     # The wire.
 
@@ -194,9 +201,10 @@ class Options:
     @classmethod
     def from_json(cls, text: str | bytes, *, ignore_unknown: bool = False) -> Self:
         """Read JSON, checking each value. Raises OptionsError with every problem."""
-        layers = Layers(cls, ignore_unknown)
-        layers.apply(parse_json(to_text(text)), is_whole=True)
-        return layers.finish(validate=False)  # type: ignore[no-any-return]
+        document = parse_json(to_text(text))
+        return cls._wrap(
+            _documents().read_alone(cls._schema, document, ignore_unknown, is_whole=True)
+        )
 
     def to_dict(
         self, *, drop_unknown: bool = False, defaults: bool = False, flat: bool = False
@@ -209,22 +217,25 @@ class Options:
         if not drop_unknown:
             refuse_lossy_text(self._schema, self._pb)
         if defaults or flat:
+            from optproto._report import to_report
+
             return to_report(self._schema, self._pb, defaults=defaults, flat=flat)
         return self._schema.to_mapping(self._pb)
 
     @classmethod
     def from_dict(cls, mapping: Mapping[str, Any], *, ignore_unknown: bool = False) -> Self:
         """Read plain data, checking each value. Raises OptionsError with every problem."""
-        layers = Layers(cls, ignore_unknown)
-        layers.apply(require_mapping(mapping))
-        return layers.finish(validate=False)  # type: ignore[no-any-return]
+        document = require_mapping(mapping)
+        return cls._wrap(
+            _documents().read_alone(cls._schema, document, ignore_unknown, is_whole=False)
+        )
 
     def updated(self, mapping: Mapping[str, Any]) -> Self:
         """A copy with `mapping` laid over it.
 
         Keys are nested or dotted. Mappings merge, None resets, and anything else replaces.
         """
-        layers = Layers(type(self))
+        layers = _documents().Layers(type(self))
         layers.start_from(self)
         layers.apply(require_mapping(mapping))
         return layers.finish(validate=False)  # type: ignore[no-any-return]
@@ -274,7 +285,7 @@ class Options:
         from optproto._pydantic import field_type
 
         def read(value: Any) -> Any:
-            layers = Layers(cls)
+            layers = _documents().Layers(cls)
             if isinstance(value, Options) and value._schema is cls._schema:
                 layers.start_from(value)
             else:

@@ -10,7 +10,7 @@ _LONGEST_STEP = 100
 _ESCAPE = r"\\[\\'\"nrtxuU]"
 QUOTED = rf"""'(?:[^'\\]|{_ESCAPE})*'|"(?:[^"\\]|{_ESCAPE})*\""""
 _STEP = rf"{QUOTED}|\[[^\]]*\]|[^.\[]+"
-_IS_PLAIN = re.compile(r"""[^ .\[\]'"]+""").fullmatch
+_MARKS = frozenset(" .[]'\"")
 
 
 def join_path(parent: str, child: str) -> str:
@@ -36,7 +36,7 @@ def ancestors(path: str) -> list[str]:
 def whole_step(key: object) -> str:
     """A map key, or any key from a file, as one step of a path."""
     text = str(key) if isinstance(key, str) else show(key)
-    return text if text.isprintable() and _IS_PLAIN(text) else repr(text)
+    return text if text and text.isprintable() and _MARKS.isdisjoint(text) else repr(text)
 
 
 def path_step(key: object) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from optproto._binding import binder, wrap
+from optproto._binding import binder, catalog, wrap
 from optproto._errors import OptionsError
 from optproto._model import Schema
 from optproto._options import Options
@@ -46,7 +46,7 @@ def find_type(type_name: str) -> Schema | None:
     family = name.lower().removeprefix("optproto.").partition(".")[0]
     if family in FAMILIES and (cls := _by_name(family).get(name.lower())):
         return cls._schema
-    return binder.by_name.get(name)
+    return catalog.kind_of(binder.by_name[name]) if name in binder.by_name else None
 
 
 def resolve_type(given: Any) -> type[Options]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Set
+from collections.abc import Set
 from functools import cache
 from typing import Any
 
@@ -12,8 +12,9 @@ from optproto._errors import MAX_PROBLEMS, Doubt, Problem
 from optproto._model import Field, Kind, Schema
 from optproto._paths import join_path
 
-# Up to this many fields are asked for one by one. Listing those that are set is quicker for more.
-_FEW_FIELDS = 8
+# Up to this many fields are asked for one by one. For more, listing those that are set is quicker.
+_FEW_FIELDS = 12
+_MISSING = Problem("", "required, but not set")
 
 
 def findings(options: Any, incomplete: Set[str] = frozenset()) -> list[Problem]:
@@ -26,7 +27,8 @@ def findings(options: Any, incomplete: Set[str] = frozenset()) -> list[Problem]:
     _visit(schema, options._pb, "", incomplete, found)
     if "" not in incomplete:
         rules = options._rules
-        if not isinstance(options, schema.cls):  # Its python_module's class has a say too.
+        if type(options) is not schema._cls and not isinstance(options, schema.cls):
+            # The class in its python_module has a say too.
             _apply(schema, options._pb, "", found, [r for r in schema.cls._rules if r not in rules])
         for rule in rules:
             found += rule(options)
@@ -35,18 +37,20 @@ def findings(options: Any, incomplete: Set[str] = frozenset()) -> list[Problem]:
     return found
 
 
-# A field; its kind's test, if it holds one scalar; and whether it needs a look even when unset.
-_Check = tuple[Field, Callable[[Any], Problem | None] | None, bool]
-
-
 @cache
-def _checks(schema: Schema) -> list[_Check]:
-    checks: list[_Check] = []
-    for field in schema.fields.values():
+def _checks(schema: Schema) -> list[tuple[Any, Field, Any, Problem | None]]:
+    """The fields that can be wrong. With each go its descriptor, its kind's test if it holds one
+    scalar, and the problem if it is unset.
+    """
+    checks = []
+    for descriptor, field in schema.by_descriptor.items():
         kind = field.kind
         if field.required or kind.has_rules or kind is kind.schema:
             test = kind.problem_in if field.is_scalar and kind.has_rules else None
-            checks.append((field, test, field.required or bool(test and not field.has_presence)))
+            # Without presence, unset is a zero like any other, and has the same bounds.
+            is_zero = not field.has_presence and field.raw_when_unset == 0
+            if_unset = _MISSING if field.required else test(0) if test and is_zero else None
+            checks.append((descriptor, field, test, if_unset))
     return checks
 
 
@@ -54,41 +58,31 @@ def _visit(
     schema: Schema, message: Message, path: str, incomplete: Set[str], found: list[Problem]
 ) -> None:
     checks = _checks(schema)
-    if len(checks) > _FEW_FIELDS:
-        present = {schema.by_descriptor.get(descriptor) for descriptor, _ in message.ListFields()}
-        checks = [check for check in checks if check[2] or check[0] in present]
-    for field, test, _ in checks:
-        if field.is_scalar:
-            raw = getattr(message, field.name)
+    listed = dict(message.ListFields()) if len(checks) > _FEW_FIELDS else None
+    for descriptor, field, test, problem in checks:
+        if listed is not None and descriptor not in listed:
+            pass
+        elif field.is_scalar:
+            raw = listed[descriptor] if listed else getattr(message, field.name)
             if raw != field.raw_when_unset or field.is_set(message):
                 problem = test and test(raw)
-            elif field.required:
-                problem = _MISSING
-            else:  # Without presence, zero is a value like any other, and has the same bounds.
-                problem = test(raw) if test and not field.has_presence and raw == 0 else None
-            if problem:
-                found.append(problem.under(join_path(path, field.name)))
-            continue
-        is_missing = field.required
-        for step, raw in field.items(message):
-            is_missing = False
-            _visit_value(field.kind, raw, join_path(path, step), incomplete, found)
-            if len(found) > MAX_PROBLEMS and not isinstance(found[-1], Doubt):
-                return
-        if is_missing:
-            found.append(_MISSING.under(join_path(path, field.name)))
-
-
-_MISSING = Problem("", "required, but not set")
+        else:
+            for step, raw in field.items(message):
+                problem = None
+                _visit_value(field.kind, raw, f"{path}.{step}" if path else step, incomplete, found)
+                if len(found) > MAX_PROBLEMS and not isinstance(found[-1], Doubt):
+                    return
+        if problem:
+            found.append(problem.under(join_path(path, field.name)))
 
 
 def _visit_value(
     kind: Kind, raw: Any, path: str, incomplete: Set[str], found: list[Problem]
 ) -> None:
-    held, raw = kind.opened(raw)
+    held, raw = (kind, raw) if kind is kind.schema else kind.opened(raw)
     if isinstance(held, Schema):
         _visit(held, raw, path, incomplete, found)
-        if path not in incomplete and (rules := held.cls._rules):
+        if (rules := (held._cls or held.cls)._rules) and path not in incomplete:
             _apply(held, raw, path, found, rules)
         if held is not kind and held.has_buf_rules:  # protovalidate does not look into an Any.
             found += _buf_findings(raw, path, incomplete)

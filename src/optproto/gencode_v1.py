@@ -11,7 +11,7 @@ import binascii
 from collections.abc import Callable, Iterator
 from typing import Any, Protocol, TypeVar
 
-from optproto._binding import binder, catalog, restore
+from optproto._binding import binder, restore
 from optproto._model import OptionsEnum as Enum
 from optproto._model import is_repeated, python_module_of, rules_of
 from optproto._options import KEEP, Options
@@ -34,7 +34,7 @@ def wraps(stub: Any) -> Callable[[_C], _C]:
     """Binds a generated class to protobuf's class for the same message or enum."""
 
     def bind(cls: _C) -> _C:
-        binder.declare(catalog.kind_of(stub.DESCRIPTOR), cls)
+        binder.declare(stub.DESCRIPTOR, cls)
         return cls
 
     return bind

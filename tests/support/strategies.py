@@ -20,8 +20,6 @@ from optproto._model import (
     ListField,
     MapField,
     Schema,
-    WellKnownKind,
-    WrapperKind,
 )
 from optproto._type_names import all_classes
 
@@ -100,9 +98,9 @@ _WELL_KNOWN = {
 
 
 def _scalar(kind, family):
-    if isinstance(kind, WrapperKind):
+    if hasattr(kind, "scalar"):
         return _scalar(kind.scalar, family)
-    if isinstance(kind, WellKnownKind):
+    if kind.schema:
         return _WELL_KNOWN[kind.name]
     if isinstance(kind, EnumKind):
         return st.sampled_from([*kind.cls] if kind.is_closed else [*kind.cls, kind.cls(77)])

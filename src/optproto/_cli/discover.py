@@ -6,7 +6,7 @@ import json
 from argparse import Namespace
 from collections.abc import Iterator
 
-from optproto._binding import binder
+from optproto._binding import binder, catalog
 from optproto._by_name import json_schema
 from optproto._cli.console import print_lines
 from optproto._describe import comment_of, describe_fields, template
@@ -33,7 +33,11 @@ def print_proto_path(arguments: Namespace) -> None:
 
 
 def _types(with_own: bool) -> Iterator[str]:
-    own = [schema for _, schema in sorted(binder.by_name.items())] if with_own else []
+    own = (
+        [catalog.kind_of(binder.by_name[name]) for name in sorted(binder.by_name)]
+        if with_own
+        else []
+    )
     for described in [*(cls._schema for cls in all_classes()), *own]:
         first_sentence = comment_of(described).partition(". ")[0].removesuffix(".")
         yield f"{described.short_name:<38} {first_sentence}".rstrip()

@@ -11,7 +11,7 @@ from typing import Any
 from google.protobuf import descriptor_pool
 from google.protobuf.descriptor import FileDescriptor
 
-from optproto._binding import binder, catalog
+from optproto._binding import binder
 from optproto._errors import OptionsError
 from optproto._model import DECODE_ERRORS
 from optproto._syntax import read_file
@@ -74,5 +74,5 @@ def _is_shared(name: str) -> bool:
 def _make_known(messages: Iterable[Any]) -> None:
     for message in messages:
         if not message.GetOptions().map_entry:
-            binder.make_known(catalog.kind_of(message))
+            binder.make_known(message)
             _make_known(message.nested_types)

@@ -15,6 +15,17 @@ from optproto._paths import ancestors
 from optproto._validate import findings
 
 
+def read_alone(schema: Schema, document: object, ignore_unknown: bool, is_whole: bool) -> Any:
+    """The message for one document that no other layer can put right. It is not validated."""
+    message, record = schema.message_class(), Record(None)
+    Reader(schema, record, ignore_unknown, is_whole).read(message, document)
+    if record.findings:
+        report(finding.problem for finding in record.findings)
+    if schema.has_defaults:
+        schema.fill_defaults(message)
+    return message
+
+
 class Layers:
     """Options under construction, in which each document wins over those before it."""
 
@@ -31,15 +42,10 @@ class Layers:
         self._records.append(Record(file, merges=False))
 
     def apply(
-        self,
-        document: object,
-        file: str | None = None,
-        *,
-        is_whole: bool = False,
-        line_names: Sequence[str] = (),
+        self, document: object, file: str | None = None, line_names: Sequence[str] = ()
     ) -> Record:
         record = Record(file, True, line_names)
-        Reader(self.schema, record, self._ignore_unknown, is_whole).read(self._message, document)
+        Reader(self.schema, record, self._ignore_unknown, False).read(self._message, document)
         self._records.append(record)
         if record.findings:
             self._has_findings = True
@@ -58,8 +64,6 @@ class Layers:
 
     def finish(self, *, validate: bool) -> Any:
         """The options, with their defaults. Raises with the problems of every layer."""
-        if self.schema.is_recursive:
-            self.schema.kind.check_depth(self._message)
         if self.schema.has_defaults:
             self.schema.fill_defaults(self._message)
         options = self._cls._wrap(self._message)

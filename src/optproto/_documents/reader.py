@@ -6,7 +6,7 @@ of the message that holds it.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -33,12 +33,15 @@ from optproto._wording import fold, show
 
 
 @cache
-def _plain_scalars(schema: Schema) -> dict[str, tuple[str, Callable[[Any], Any], Any]]:
-    """For the keys of most scalar fields: the field's name, and its kind's `read` and `doubt`."""
+def _shortcuts(schema: Schema) -> dict[str, tuple[str, Any, Any, Schema | None]]:
+    """For the keys of single fields outside any oneof: the name, the kind's `read` and `doubt`,
+    and the schema of a message. Bytes are left out, since they may name a file.
+    """
     return {
-        key: (field.name, field.kind.read, field.kind.doubt)
+        key: (field.name, field.kind.read, field.kind.doubt, field.schema)
         for key, field in schema.spellings.items()
-        if field.is_scalar and not field.oneof and not isinstance(field.kind, BytesKind)
+        if (field.is_scalar or field.takes_function)
+        and not (field.oneof or isinstance(field.kind, BytesKind))
     }
 
 
@@ -82,14 +85,14 @@ class Reader:
     ) -> None:
         if level > MAX_LEVELS:
             raise self.too_deep()
-        keys, scalars = place.keys, _plain_scalars(schema)
+        keys, shortcuts = place.keys, _shortcuts(schema)
         edits: dict[Field, Edits] = {}
         chosen: dict[str, Field] = {}  # The member of each oneof that this mapping sets.
         for key, value in pairs:
-            scalar = scalars.get(key)
-            if scalar and value is not None:  # Fast path: a scalar field outside any oneof.
-                name, read, doubt = scalar
-                if name not in keys:
+            # Fast path: most keys name a scalar or a message, once, and give it in the usual way.
+            if (shortcut := shortcuts.get(key)) and value is not None:
+                name, read, doubt, inner = shortcut
+                if inner is None and name not in keys:
                     keys[name] = key
                     try:
                         setattr(message, name, read(value))
@@ -98,13 +101,17 @@ class Reader:
                     if doubt and isinstance(value, Unquoted):
                         self.record.doubt(doubt(value), place, name, key)
                     continue
+                if inner and type(value) is Pairs and name not in keys:
+                    keys[name] = key
+                    self.merge(inner, getattr(message, name), value, place, name, level)
+                    continue
             field = schema.find(key) if isinstance(key, str) else None
             if field is None:
                 self.other_key(schema, key, value, place, edits)
             elif not self.record.is_repeat(place, field.name, key):
                 self.field(field, message, key, value, place, level, chosen)
         # Dotted keys come last, so that `a.b` refines `a` in either order.
-        for field, edit in edits.items():
+        for field, edit in edits.items() if edits else ():
             _note_edit(place, field.name, edit)
             if edit.only_reset() and not field.is_set(message):
                 # The keys are checked, but nothing is created.
@@ -196,26 +203,35 @@ class Reader:
     ) -> None:
         pairs = value.pairs if type(value) is Pairs else pairs_of(value)
         if pairs is None:
-            message.CopyFrom(self.value(kind, value, place, step))
+            raw = self.value(kind, value, place, step)
+            if level + kind.schema.height > MAX_LEVELS:
+                kind.check_depth(raw, level + 1)
+            message.CopyFrom(raw)
             return
+        if kind is kind.schema:
+            self.merge(kind, message, value, place, step, level)
+        elif isinstance(kind, AnyKind) and (type(value) is not Fields or _type_in(pairs)):
+            message.SetInParent()
+            self.packed(kind, message, value, place, step, level)
+        elif kind.reads_fields or type(value) is Fields:
+            self.merge(kind, message, value, place, step, level)
+            problem = kind.has_rules and kind.problem_in(message)
+            if type(problem) is Problem:
+                raise OptionsError([problem])
+        else:
+            message.SetInParent()
+            self.plain_data(kind, message, value, place, step, level)
+
+    def merge(
+        self, kind: Any, message: Message, value: Any, place: Place, step: str, level: int
+    ) -> None:
+        """A mapping of a message's own fields."""
+        pairs: Any = value.pairs if type(value) is Pairs else pairs_of(value)
         merges = not kind.is_atomic or type(value) is Edits
         if not merges:
             message.Clear()
         message.SetInParent()
-        if kind is kind.schema:
-            self.fields(kind, message, pairs, place.enter(step, merges), level + 1)
-        elif isinstance(kind, AnyKind) and (type(value) is not Fields or _type_in(pairs)):
-            self.packed(kind, message, value, place, step, level)
-        elif kind.reads_fields or type(value) is Fields:
-            self.fields(kind.schema, message, pairs, place.enter(step, merges), level + 1)
-            if (
-                kind.has_rules
-                and (problem := kind.problem_in(message))
-                and type(problem) is Problem
-            ):
-                raise OptionsError([problem])
-        else:
-            self.plain_data(kind, message, value, place, step, level)
+        self.fields(kind.schema, message, pairs, place.enter(step, merges), level + 1)
 
     # Well-known types that a layer merges into.
 
@@ -299,7 +315,9 @@ class Reader:
             step = f"[{index}]"
             place.keys[step] = item
             try:
-                if field.schema:
+                if type(item) is Pairs and isinstance(kind, Schema):  # A new item is empty already.
+                    self.fields(kind, stored.add(), item.pairs, place.enter(step, False), level + 1)
+                elif field.schema:
                     self.message(kind, stored.add(), item, place, step, level)
                 else:
                     stored.append(self.value(kind, item, place, step))

@@ -10,7 +10,7 @@ from typing import Any
 
 from optproto._documents import Layers
 from optproto._errors import Doubt, OptionsError
-from optproto._model import AnyKind, BytesKind, Kind, Schema, WrapperKind
+from optproto._model import AnyKind, BytesKind, Kind, Schema
 from optproto._paths import QUOTED, whole_step
 from optproto._syntax import Assigned, Items, Pairs, Text, read_file, text_at
 from optproto._wording import show
@@ -96,7 +96,7 @@ def _value(text: str, line: int | None, from_file: Any) -> Assigned | None:
 def _resolve(text: Assigned, from_file: Any, kind: Kind | None, is_list: bool) -> object:
     if from_file and isinstance(kind, (Schema, AnyKind, BytesKind)) and text.startswith("@"):
         return from_file(kind, text[1:])
-    is_one_scalar = kind and not is_list and (not kind.schema or isinstance(kind, WrapperKind))
+    is_one_scalar = kind and not is_list and getattr(kind, "scalar", kind).schema is None
     if is_one_scalar or not text.lstrip().startswith(("[", "{")) or _is_short_form(kind, text):
         return text
     from optproto._formats.yaml_document import parse_yaml

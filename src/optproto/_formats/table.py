@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import os
+from functools import cache
 from typing import cast
 
 from optproto._errors import OptionsError
@@ -21,6 +22,7 @@ SUFFIXES = {
     "tarch": (".tarch", ".tmodel"),
     "armnn": (),
 }
+_BY_SUFFIX = {suffix: format for format, suffixes in SUFFIXES.items() for suffix in suffixes}
 # The others hold whole values, in which false, 0 and an empty list look like "not mentioned".
 LAYER_FORMATS = ("json", "yaml", "toml")
 STANDARD_FORMATS = ("json", "yaml")
@@ -28,6 +30,7 @@ NAMING_FORMATS = ("json", "yaml", "toml", "text", "binpb")  # Their files say wh
 WIRE_FORMATS = ("binpb", "pb", "hex")
 
 
+@cache
 def module_for(format: str) -> Format:
     if format not in SUFFIXES:
         hint = did_you_mean(str(format), SUFFIXES) or f"; use one of {', '.join(SUFFIXES)}"
@@ -36,8 +39,7 @@ def module_for(format: str) -> Format:
 
 
 def format_by_suffix(path: str) -> str | None:
-    suffix = os.path.splitext(path)[1].lower()
-    return next((format for format, suffixes in SUFFIXES.items() if suffix in suffixes), None)
+    return _BY_SUFFIX.get(os.path.splitext(path)[1].lower())
 
 
 def format_of(path: str) -> str:

@@ -16,7 +16,7 @@ _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 def events(text: str) -> Iterator[Any]:
     try:
-        yield from yaml.parse(text, _LOADER)
+        yield from iter(_LOADER(text).get_event, None)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         cause = ", ".join(filter(None, (error.context, error.problem)))

@@ -6,11 +6,11 @@ from optproto._model.catalog import Catalog
 from optproto._model.compat import DECODE_ERRORS, container, is_repeated
 from optproto._model.enums import EnumKind, OptionsEnum
 from optproto._model.fields import Field, ListField, MapField, MessageField
-from optproto._model.forms import EnumForm, ShortForm, TextForm
+from optproto._model.forms import EnumForm, ShortForm, TextForm, family_of
 from optproto._model.kind import Json, Kind, NamedKind
 from optproto._model.names import OPTIONS_MEMBERS
+from optproto._model.packed import AnyKind
 from optproto._model.scalars import BoolKind, FloatKind, IntKind
 from optproto._model.schema import Schema
 from optproto._model.text import BytesKind, TextKind
-from optproto._model.well_known import AnyKind, WellKnownKind, WrapperKind
 from optproto._model.writer import stated

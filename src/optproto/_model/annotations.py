@@ -10,7 +10,6 @@ from optproto._errors import OptionsError
 from optproto._model.compat import is_repeated
 from optproto._model.enums import EnumKind
 from optproto._model.kind import Kind
-from optproto._model.scalars import IntKind
 from optproto.v1 import annotations_pb2
 from optproto.v1.annotations_pb2 import FieldRules
 
@@ -49,19 +48,6 @@ def _imports_buf_validate(file: Any) -> bool:
     for imported in imports:
         imports += imported.public_dependencies
     return any(imported.package == "buf.validate" for imported in imports)
-
-
-def bounded(kind: Kind, rules: FieldRules) -> Kind:
-    """`kind`, within the field's min and max."""
-    if not (rules.HasField("min") or rules.HasField("max")):
-        return kind
-    if not isinstance(kind, IntKind):
-        raise OptionsError(f"min and max are for integers, not {kind.name}")
-    low = rules.min if rules.HasField("min") else kind.low
-    high = rules.max if rules.HasField("max") else kind.high
-    if not kind.low <= low <= high <= kind.high:
-        raise OptionsError(f"min {low} and max {high} are not a range of {kind.name}")
-    return IntKind(64 if kind.is_wide else 32, kind.low < 0, low, high)
 
 
 def check_default(field: Any, rules: FieldRules, kind: Kind, is_map: bool) -> None:

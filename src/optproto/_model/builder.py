@@ -6,14 +6,16 @@ with a bounded integer that has a default, and a sub-message, they are:
 
     def init(options, value1, value2):
         message = new()
-        if type(value1) is int and 1 <= value1 <= 100: message.size = value1
+        if value1 is None: message.size = default1
+        elif type(value1) is int and 1 <= value1 <= 100: message.size = value1
         else: field1.set(message, value1)
-        if type(value2) in classes2: message.child.CopyFrom(value2._pb)
-        elif value2 is not None: field2.set(message, value2)
+        if value2 is None: pass
+        elif type(value2) in classes2: message.child.CopyFrom(value2._pb)
+        else: field2.set(message, value2)
         options._pb = message
 
     def fill_defaults(message):
-        if not message.size and not field1.is_set(message): field1.set(message, None)
+        if not message.size and not message.HasField("size"): field1.set(message, None)
         if message.HasField("child"): schema2.fill_defaults(message.child)
 """
 
@@ -25,7 +27,7 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from optproto._model.fields import Field, MessageField
+from optproto._model.fields import Field, ListField, MapField, MessageField
 
 
 def compile_init(message_class: type[Message], fields: Iterable[Field]) -> Callable[..., None]:
@@ -38,11 +40,8 @@ def compile_init(message_class: type[Message], fields: Iterable[Field]) -> Calla
         scope[f"classes{number}"] = getattr(field.kind, "classes", None)
         values.append(value)
         members += [f"field{number}: {value}"] if field.oneof else []
-        setter = f"field{number}.set(message, {value})"
-        body += [
-            "if " + _fast_path(field).format(value=value, classes=f"classes{number}"),
-            f"elif {value} is not None: {setter}" if field.default is None else f"else: {setter}",
-        ]
+        scope[f"default{number}"] = field.default
+        body += [line.format(value=value, classes=f"classes{number}") for line in _lines(field)]
     if members:
         body.insert(0, f"check_oneofs({{{', '.join(members)}}})")
     return _compile(f"init({', '.join(values)})", [*body, "options._pb = message"], scope)
@@ -60,7 +59,7 @@ def compile_fill_defaults(fields: Iterable[Field]) -> Callable[[Message], None]:
         if field.default is not None:
             is_unset = f"not field{number}.is_set(message)"
             if field.is_scalar:  # Reading a value is quicker than asking whether it is there.
-                is_unset = f"not {value} and {is_unset}"
+                is_unset = f"not {value}" + f" and not {is_present}" * (not field.zero_is_unset)
             body.append(f"if {is_unset}: field{number}.set(message, None)")
         elif field.schema and field.schema.has_defaults:
             body.append(
@@ -76,14 +75,32 @@ def _compile(head: str, body: list[str], scope: dict[str, Any]) -> Callable[...,
     return scope[head.partition("(")[0]]  # type: ignore[no-any-return]
 
 
-def _fast_path(field: Field) -> str:
-    test, raw = field.kind.fast_test, field.kind.fast_raw
-    if not keyword.iskeyword(field.name):
-        if field.is_scalar:
-            return f"{test}: message.{field.name} = {raw}"
-        if isinstance(field, MessageField):
-            return f"{test}: message.{field.name}.CopyFrom({raw})"
-    return "False: pass"
+def _lines(field: Field) -> list[str]:
+    number, test, raw = field.number, field.kind.fast_test, field.kind.fast_raw
+    setter, target = f"field{number}.set(message, {{value}})", f"message.{field.name}"
+    if keyword.iskeyword(field.name) or isinstance(field, MapField):
+        fast = "if False: pass"
+    elif isinstance(field, ListField):
+        test, raw = (part.replace("{value}", "item") for part in (test, raw))
+        add = f"items.add().CopyFrom({raw})" if field.schema else f"items.append({raw})"
+        # At the first item that is not plainly good, the setter starts over.
+        fast = (
+            "if type({value}) is list and {value}:\n"
+            f"        items = {target}\n"
+            "        for item in {value}:\n"
+            f"            if {test}: {add}\n"
+            f"            else: {setter}; break"
+        )
+    else:
+        fast = f"if {test}: {target}" + (f".CopyFrom({raw})" if field.schema else f" = {raw}")
+    unset = f"field{number}.set(message, None)"
+    if field.is_scalar and not keyword.iskeyword(field.name):
+        unset = f"{target} = default{number}"
+    return [
+        f"if {{value}} is None: {'pass' if field.default is None else unset}",
+        "el" + fast,
+        f"else: {setter}",
+    ]
 
 
 def check_oneofs(given: Mapping[Field, Any]) -> None:

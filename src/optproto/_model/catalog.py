@@ -12,7 +12,6 @@ from optproto._errors import OptionsError
 from optproto._limits import MAX_LEVELS
 from optproto._model.annotations import (
     NO_RULES,
-    bounded,
     check_aliases,
     check_default,
     check_enum_aliases,
@@ -25,10 +24,10 @@ from optproto._model.fields import Field, ListField, MapField, MessageField
 from optproto._model.forms import built_in_name, family_of, form_of
 from optproto._model.kind import Binder, Kind
 from optproto._model.names import field_names
+from optproto._model.packed import AnyKind
 from optproto._model.scalars import BoolKind, FloatKind, IntKind
 from optproto._model.schema import CopiedSchema, Schema
 from optproto._model.text import BytesKind, TextKind
-from optproto._model.well_known import KINDS, AnyKind, WrapperKind
 from optproto.v1.annotations_pb2 import FieldRules
 
 _INTEGERS = {
@@ -99,21 +98,17 @@ class _Batch:
 
     def _enum(self, descriptor: Any) -> EnumKind:
         kind = EnumKind(descriptor, self._catalog.binder)
-        if not kind.family:  # A test checks the built-in types, which saves each import the time.
-            check_enum_aliases(kind)
+        check_enum_aliases(kind)
         return kind
 
     def _schema(self, descriptor: Any) -> Schema:
         is_copy = family_of(descriptor) and descriptor.file.pool is not descriptor_pool.Default()
         schema = (CopiedSchema if is_copy else Schema)(descriptor, self._catalog.binder)
         self._schemas.append(schema)
-        make = KINDS.get(schema.full_name)
-        if make is AnyKind:
-            schema.kind = AnyKind(schema, self._catalog.find)
-        elif make is WrapperKind:
-            schema.kind = WrapperKind(schema, _scalar(descriptor.fields[0]))
-        elif make:
-            schema.kind = make(schema)
+        if descriptor.file.package == "google.protobuf":
+            from optproto._model.well_known import kind_of  # No built-in type needs these.
+
+            schema.kind = kind_of(schema, self._catalog.find, _scalar)
         return schema
 
     def _add_fields(self, schema: Schema) -> None:
@@ -157,11 +152,10 @@ class _Batch:
             kind = (
                 self._named(descriptor.enum_type) if descriptor.enum_type else _scalar(descriptor)
             )
-        if rules is NO_RULES:
+        if rules is NO_RULES or not (rules.HasField("min") or rules.HasField("max")):
             return kind
-        if isinstance(kind, WrapperKind):
-            return WrapperKind(kind.schema, bounded(kind.scalar, rules))
-        return bounded(kind, rules)
+        low, high = (getattr(rules, end) if rules.HasField(end) else None for end in ("min", "max"))
+        return kind.bounded(low, high)
 
 
 def _scalar(descriptor: Any) -> Kind:

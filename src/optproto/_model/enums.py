@@ -56,8 +56,7 @@ class OptionsEnum(enum.IntEnum):
     def __format__(self, spec: str) -> str:
         return format(self._value_ if spec.endswith(tuple("bdoxX")) else str(self), spec)
 
-    def __hash__(self) -> int:
-        return hash(self._value_)
+    __hash__ = int.__hash__
 
     @classmethod
     def __get_pydantic_core_schema__(cls, source: object, handler: object) -> Any:
@@ -121,6 +120,7 @@ class EnumKind(NamedKind):
             if (short := python_names[name]) in self.member_numbers:
                 is_clear = name.endswith(short) and short not in self.values
                 self.names.setdefault(number, short if is_clear else name)
+        self.numbers = self._spellings()
         self.members = _Members()
         self.members.kind = self
         self.to_python = self.members.__getitem__  # type: ignore[method-assign,assignment]
@@ -146,8 +146,7 @@ class EnumKind(NamedKind):
     def qualifier(self) -> str:
         return str(self.descriptor.GetOptions().Extensions[annotations_pb2.enum_type].qualifier)
 
-    @cached_property
-    def numbers(self) -> Spellings[int]:
+    def _spellings(self) -> Spellings[int]:
         short = self.aliases | self.member_numbers
         qualified = {self.qualifier + name: number for name, number in short.items()}
         return Spellings(qualified | short | self.values)

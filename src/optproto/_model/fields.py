@@ -143,8 +143,8 @@ class MessageField(Field):
     def values(self, message: Message) -> Iterable[Any]:
         return (getattr(message, self.name),) if message.HasField(self.name) else ()
 
-    def is_set(self, message: Message) -> bool:
-        return message.HasField(self.name)
+    def items(self, message: Message) -> Iterable[tuple[str, Any]]:
+        return ((self.name, getattr(message, self.name)),) if message.HasField(self.name) else ()
 
     def store(self, message: Message, raw: Any) -> None:
         getattr(message, self.name).CopyFrom(raw)

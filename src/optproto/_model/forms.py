@@ -1,7 +1,5 @@
 """Spellings that only built-in types have. Each family states its own, in its `_forms.py`."""
 
-from __future__ import annotations
-
 import importlib
 from collections.abc import Callable
 from functools import lru_cache

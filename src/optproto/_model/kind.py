@@ -39,6 +39,8 @@ class Kind:
     is_atomic = True
     # Whether null in a document is a value of this kind, and not a reset.
     takes_null = False
+    # Whether a mapping in a document may give its message's own fields, as {seconds: 5} does.
+    reads_fields = False
 
     def check(self, value: Any) -> Any:
         """The raw form of a setter's argument. Raises TypeError or OptionsError."""
@@ -58,6 +60,10 @@ class Kind:
         except OptionsError as error:
             return error.problems[0]
         return None
+
+    def bounded(self, low: int | None, high: int | None) -> Kind:
+        """The same kind, within a field's min and max."""
+        raise OptionsError(f"min and max are for integers, not {self.name}")
 
     def opened(self, raw: Any) -> tuple[Kind, Any]:
         """The value itself, or for an `Any` what it holds."""

@@ -16,6 +16,7 @@ from optproto._wording import show
 
 _DECIMAL = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _INFINITY = r"(?i)([+-]?)(?:\.?inf|infinity)"
+_PLAIN_DECIMAL = r"(?:0|[1-9][0-9]{0,15})(?:\.[0-9]{1,16})?"
 _FLOAT32_MAX = (2 - 2**-23) * 2**127
 _TRUTH = {
     **dict.fromkeys(("true", "yes", "on", "1"), True),
@@ -54,10 +55,10 @@ class BoolKind(Kind):
     def read(self, value: Any) -> Any:
         if value is True or value is False:
             return value
+        if isinstance(value, str) and (truth := _TRUTH.get(value.strip().lower())) is not None:
+            return truth
         if _is_number(value, int) and value in (0, 1):
             return bool(value)
-        if isinstance(value, str) and value.strip().lower() in _TRUTH:
-            return _TRUTH[value.strip().lower()]
         return super().read(value)
 
     def json_schema(self, standard: bool) -> Json:
@@ -80,6 +81,12 @@ class IntKind(Kind):
         self.raw_is_protojson = not self.is_wide
         self.fast_test = f"type({{value}}) is int and {self.low} <= {{value}} <= {self.high}"
 
+    def bounded(self, low: int | None, high: int | None) -> Kind:
+        kind = IntKind(64 if self.is_wide else 32, self.low < 0, low, high)
+        if not self.low <= kind.low <= kind.high <= self.high:
+            raise OptionsError(f"min {kind.low} and max {kind.high} are not a range of {self.name}")
+        return kind
+
     def check(self, value: Any) -> int:
         if type(value) is not int:
             unwrapped = from_numpy(value)
@@ -91,13 +98,17 @@ class IntKind(Kind):
         return value  # type: ignore[no-any-return]
 
     def read(self, value: Any) -> Any:
-        if type(value) is str and len(value) < 21 and value.isascii() and value.isdigit():
-            value = value if value[0] == "0" else int(value)  # As ProtoJSON writes 64 bits.
+        # Fast path: digits alone, as YAML has any number and ProtoJSON those of 64 bits.
+        if isinstance(value, str) and value.isdigit() and value.isascii() and len(value) < 21:
+            value = value if value[0] == "0" and len(value) > 1 else int(value)
         if type(value) is int and self.low <= value <= self.high:
             return value
         if isinstance(value, float):
             value = Unquoted(float(value))
         return super().read(self._parse(value) if isinstance(value, str) else value)
+
+    def problem_in(self, raw: int) -> Problem | None:
+        return None if self.low <= raw <= self.high else super().problem_in(raw)
 
     def _parse(self, value: str) -> int:
         text = _number_text(value)
@@ -163,6 +174,8 @@ class FloatKind(Kind):
         return Doubt("", "is NaN, not a number") if math.isnan(raw) else None
 
     def _parse(self, value: str) -> float:
+        if re.fullmatch(_PLAIN_DECIMAL, value):
+            return float(value)
         text = _number_text(value)
         if infinity := re.fullmatch(_INFINITY, text, re.ASCII):
             return float(infinity[1] + "inf")

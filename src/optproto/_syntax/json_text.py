@@ -15,6 +15,10 @@ _DECODER = json.JSONDecoder(object_pairs_hook=Pairs, parse_float=Numeral, parse_
 def parse_json(text: str) -> object:
     check_nesting(text)
     try:
+        if text.startswith("{"):  # Fast path: `decode` spends a regular expression on each end.
+            document, end = _DECODER.raw_decode(text)
+            if end == len(text) or not text[end:].strip(" \t\r\n"):
+                return document
         return _DECODER.decode(text)
     except json.JSONDecodeError as error:
         message = f"not valid JSON at column {error.colno}: {_cause(text, error)}"

@@ -6,12 +6,17 @@ from optproto._errors import OptionsError, Problem
 from optproto._limits import MAX_BINARY_BYTES, MAX_TEXT_BYTES, check_size
 from optproto._wording import cause_of
 
+_USUAL_BYTES = 2**16
+
 
 def read_file(path: str) -> bytes:
     """The file's bytes; of one that is past every limit, only enough to tell."""
     try:
         with open(path, "rb") as file:
-            return file.read(MAX_BINARY_BYTES + 1)
+            # Asking for the limit at once would reserve that much memory for every file.
+            start = file.read(_USUAL_BYTES)
+            is_longer = len(start) == _USUAL_BYTES
+            return start + file.read(MAX_BINARY_BYTES + 1 - len(start)) if is_longer else start
     except (OSError, ValueError) as error:
         raise OptionsError([Problem("", f"cannot be read: {cause_of(error)}", path)]) from error
 

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 
 _T = TypeVar("_T")
 _DIFFERENTIABLE = ("FLOAT", "BFLOAT", "COMPLEX")
+_DISCRETE = {
+    dtype for name, dtype in DType.__members__.items() if not name.startswith(_DIFFERENTIABLE)
+}
 _WITHOUT_STRIDES = {*Layout} - {Layout.STRIDED, Layout.JAGGED}
 
 
@@ -137,12 +140,11 @@ class STenOptions(generated.STenOptions):
         return cls(**_torch.fields(tensor))
 
     def __optproto_rules__(self) -> Iterator[Problem]:
-        dtype, device = self.dtype, self.device
-        is_discrete = dtype and dtype.is_recognized and not dtype.name.startswith(_DIFFERENTIABLE)
-        if self.requires_grad and is_discrete:
+        if self.requires_grad and (dtype := self.dtype) in _DISCRETE:
             yield Problem("requires_grad", f"needs a floating or complex dtype, not {dtype}")
         if self.pinned_memory and not self.is_cpu:
-            yield Doubt("pinned_memory", f"only CPU memory can be pinned, not that of {device}")
+            message = f"only CPU memory can be pinned, not that of {self.device}"
+            yield Doubt("pinned_memory", message)
         layout = self.layout
         if layout in _WITHOUT_STRIDES and self.memory_format not in (None, MemoryFormat.PRESERVE):
             yield Doubt("memory_format", f"a tensor of layout {layout} has none")

@@ -7,7 +7,6 @@ from support.strategies import CLASSES
 
 import optproto
 from optproto._model import EnumKind
-from optproto._model.annotations import check_enum_aliases
 from optproto.armnn import DelegateOptions, LogSeverity
 from optproto.armnn.v1 import delegate_options_pb2
 from optproto.lamp import STenOptions
@@ -165,7 +164,6 @@ def test_no_spelling_in_the_schema_is_ambiguous():
             keys = (field.name, field.name.upper(), field.json_name, *field.rules.aliases)
             assert {cls._schema.find(key) for key in keys} == {field}
             if isinstance(kind := field.kind, EnumKind):
-                check_enum_aliases(kind)
                 spellings = [*((name, n) for n, name in kind.names.items()), *kind.aliases.items()]
                 assert all(kind.check(f" {name} ") == number for name, number in spellings)
 

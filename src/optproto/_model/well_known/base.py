@@ -13,7 +13,6 @@ class WellKnownKind(Kind):
     """A message on the wire and in a fingerprint, and a plain value everywhere else."""
 
     schema: Schema
-    # Whether a mapping in a document gives the message's own fields, as {seconds: 5} does.
     reads_fields = True
 
     def __init__(self, schema: Schema) -> None:

@@ -25,6 +25,9 @@ class WrapperKind(WellKnownKind):
             scalar.other_argument_types,
         )
 
+    def bounded(self, low: int | None, high: int | None) -> Kind:
+        return WrapperKind(self.schema, self.scalar.bounded(low, high))
+
     def check(self, value: Any) -> Any:
         return self.from_python(super().check(value).value)  # A whole message has bounds too.
 

@@ -77,7 +77,9 @@ class DurationKind(_TimeKind):
             return {"type": "string", "pattern": r"^-?[0-9]+(\.[0-9]{1,9})?s$"}
         text = {"type": "string", "pattern": f"^[+-]?({_PART})+$"}
         parts = {name: {"type": ["integer", "string"]} for name in self.schema.fields}
-        return {"anyOf": [text, {"type": "object", "properties": parts, "additionalProperties": False}]}
+        return {
+            "anyOf": [text, {"type": "object", "properties": parts, "additionalProperties": False}]
+        }
 
 
 class TimestampKind(_TimeKind):

@@ -3,7 +3,8 @@ PYTHON ?= python3
 # The pinned generator has no wheels past Python 3.12.
 GENERATE_PYTHON ?= $(PYTHON)
 OLDEST_PYTHON ?= python3.10
-NEWEST_PYTHON ?= python3.13
+MIDDLE_PYTHON ?= python3.13
+NEWEST_PYTHON ?= python3.15
 FUZZ_SECONDS ?= 180
 
 env = .venvs/$(1)/.ready
@@ -47,7 +48,7 @@ test-install: $(call env,install)
 	$(call in,install) python -m pytest tests/install
 
 # protobuf 4.25 itself warns on Python 3.12 and later.
-MATRIX := oldest-4.25 oldest-6.31 newest-5.29 newest-latest
+MATRIX := oldest-lowest oldest-6.31 middle-5.29 newest-latest
 test-matrix: $(MATRIX:%=test-matrix-%)
 
 test-matrix-%: $(call env,matrix-%)
@@ -122,7 +123,9 @@ define create
 	$(@D)/bin/python -m pip install --quiet $(2)
 	touch $@
 endef
-protobuf = $(if $(filter latest,$(1)),protobuf,'protobuf==$(1).*')
+# Each dependency's `>=` in pyproject.toml, as `==`.
+LOWEST = $(shell sed -n '/^dependencies/,/^]/s/^ *"\([^;"]*\)>=\([0-9.]*\).*/\1==\2/p' pyproject.toml)
+versions = $(if $(filter lowest,$(1)),$(LOWEST),$(if $(filter latest,$(1)),,'protobuf==$(1).*'))
 
 .SECONDARY:
 
@@ -134,10 +137,13 @@ $(call env,tensorflow-oldest): pyproject.toml
 	$(call create,$(OLDEST_PYTHON),--editable . --group tensorflow-oldest)
 
 $(call env,matrix-oldest-%): pyproject.toml
-	$(call create,$(OLDEST_PYTHON),--editable . --group unit $(call protobuf,$*))
+	$(call create,$(OLDEST_PYTHON),--editable . --group unit $(call versions,$*))
+
+$(call env,matrix-middle-%): pyproject.toml
+	$(call create,$(MIDDLE_PYTHON),--editable . --group unit $(call versions,$*))
 
 $(call env,matrix-newest-%): pyproject.toml
-	$(call create,$(NEWEST_PYTHON),--editable . --group unit $(call protobuf,$*))
+	$(call create,$(NEWEST_PYTHON),--editable . --group unit $(call versions,$*))
 
 $(call env,%): pyproject.toml
 	$(call create,$(PYTHON),--editable . --group $*)

@@ -1,10 +1,12 @@
 import re
 
 import pytest
-from support.manual import PAGES, ROOT, RUNTIME_PAGES, run_examples
+from support.manual import INTEGRATION_PAGES, PAGES, ROOT, RUNTIME_PAGES, run_examples
 
 WITH_EXAMPLES = [
-    p for p in PAGES if p not in RUNTIME_PAGES and "```" in p.read_text(encoding="utf-8")
+    p
+    for p in PAGES
+    if p not in RUNTIME_PAGES + INTEGRATION_PAGES and "```" in p.read_text(encoding="utf-8")
 ]
 
 
@@ -24,3 +26,18 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
     }
     assert [link for targets in links.values() for link in targets if not link.exists()] == []
     assert {page.resolve() for page in PAGES[1:]} <= set(links[ROOT / "README.md"])
+
+
+def test_links_to_sections_lead_somewhere():
+    def sections(page):
+        titles = re.findall(r"(?m)^#+ (.*)", page.read_text(encoding="utf-8"))
+        return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+    assert [
+        f"{page.name}: {target}#{section}"
+        for page in PAGES
+        for target, section in re.findall(
+            r"\]\(([\w./-]*)#([^)]+)\)", page.read_text(encoding="utf-8")
+        )
+        if section not in sections(page.parent / target if target else page)
+    ] == []

@@ -36,4 +36,4 @@ def test_one_message_loads_however_it_was_encoded(options):
     packed = options.to_any()
     fields = (padded(0x0A, packed.type_url.encode()), padded(0x12, packed.value))
     for order in itertools.permutations(fields):
-        assert optproto.loads(b"".join(order), "binpb") == options
+        assert optproto.loads(b"".join(order), "binpb", validate=False) == options

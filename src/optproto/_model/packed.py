@@ -1,0 +1,120 @@
+"""Any: a message of any type, packed as its type's name and its bytes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from google.protobuf.message import Message
+
+from optproto._errors import OptionsError, Problem
+from optproto._limits import MAX_LEVELS, TOO_DEEP
+from optproto._model.compat import DECODE_ERRORS
+from optproto._model.kind import Json, Kind
+from optproto._model.schema import Schema
+from optproto._wording import show
+
+
+class AnyKind(Kind):
+    schema: Schema
+    expected = 'options, or a mapping with an "@type"'
+    python_type = "gencode.Options | google.protobuf.any_pb2.Any"
+    other_argument_types = ("google.protobuf.message.Message",)
+    is_atomic = False
+    has_rules = True
+
+    def __init__(self, schema: Schema, find: Callable[[Any, str], Schema | None]) -> None:
+        self.schema, self.name, self._find = schema, schema.name, find
+
+    def type_named(self, type_name: str) -> Schema | None:
+        return self._find(self.schema.descriptor.file.pool, type_name)
+
+    def name_in(self, raw: Any) -> str:
+        return str(raw.type_url.rpartition("/")[2])
+
+    def unpack(self, raw: Any) -> tuple[Schema, Message] | None:
+        """None if it is empty, its type is not known, or its bytes are corrupt."""
+        held = self._parse(raw)
+        if held and held[0].has_defaults:
+            held[0].fill_defaults(held[1])
+        return held
+
+    def _parse(self, raw: Any) -> tuple[Schema, Message] | None:
+        schema = self.type_named("/" + self.name_in(raw))
+        try:
+            return (schema, schema.message_class.FromString(raw.value)) if schema else None
+        except DECODE_ERRORS:
+            return None
+
+    def pack(self, type_url: str, message: Message) -> Any:
+        data = message.SerializePartialToString(deterministic=True)
+        return self.schema.message_class(type_url=type_url, value=data)
+
+    def why_closed(self, raw: Any) -> str | None:
+        """Why a value that holds something cannot be looked into."""
+        if self._parse(raw) or not (raw.type_url or raw.value):
+            return None
+        name = self.name_in(raw)
+        if self.type_named("/" + name):
+            return f"its bytes are not a {name}: they are corrupt or nested too deeply"
+        return f"holds the unknown type {show(name)}; import the module that defines it"
+
+    def opened(self, raw: Any) -> tuple[Kind, Any]:
+        held = self.unpack(raw)
+        return held[0].kind.opened(held[1]) if held else (self, raw)
+
+    def check_depth(self, raw: Any, level: int = 1) -> None:
+        """What it holds takes its level, but one `Any` right inside another adds one."""
+        if level > MAX_LEVELS:
+            raise OptionsError(TOO_DEEP)
+        if held := self._parse(raw):
+            held[0].kind.check_depth(held[1], level + isinstance(held[0].kind, AnyKind))
+
+    def check(self, value: Any) -> Any:
+        message = value._pb if hasattr(type(value), "_schema") else value
+        if not isinstance(message, Message):
+            self.refuse_type(value)
+        name = message.DESCRIPTOR.full_name
+        if name == self.schema.full_name and message is value:
+            raw = self.schema.message_class.FromString(message.SerializeToString())
+        else:
+            raw = self.pack("type.googleapis.com/" + name, message)
+        self.check_depth(raw, level=2)
+        return raw
+
+    def problem_in(self, raw: Any) -> Problem | None:
+        """An unknown type is no problem: a relay may pass it on."""
+        is_known = self.type_named("/" + self.name_in(raw))
+        return Problem("", cause) if is_known and (cause := self.why_closed(raw)) else None
+
+    def to_python(self, raw: Any) -> Any:
+        held = self.unpack(raw)
+        return held[0].to_python(held[1]) if held else self.schema.adopt(raw)
+
+    def _contents(self, raw: Any) -> tuple[Schema, Message] | None:
+        held = self.unpack(raw)
+        if held is None and (cause := self.why_closed(raw)):
+            raise OptionsError(f"an Any cannot be written out: {cause}")
+        return held
+
+    def _document(self, raw: Any, fields: str, value: str) -> Json:
+        """`fields` and `value` name the writers: of a message's fields, and of a well-known one."""
+        if not (held := self._contents(raw)):
+            return {}
+        schema, message = held
+        if schema.kind is schema:
+            return {"@type": raw.type_url, **getattr(schema, fields)(message)}
+        return {"@type": raw.type_url, "value": getattr(schema.kind, value)(message)}
+
+    def to_plain(self, raw: Any) -> Json:
+        return self._document(raw, "to_mapping", "to_plain")
+
+    def to_protojson(self, raw: Any) -> Json:
+        return self._document(raw, "to_protojson", "to_protojson")
+
+    def to_canonical(self, raw: Any) -> bytes:
+        name, held = self.name_in(raw).encode(), self._contents(raw)
+        return b"%d:%b%b" % (len(name), name, held[0].kind.to_canonical(held[1]) if held else b"{}")
+
+    def json_schema(self, standard: bool) -> Json:
+        return {"type": "object", "properties": {"@type": {"type": "string"}}}

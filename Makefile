@@ -77,7 +77,7 @@ bench: $(call env,bench)
 
 fuzz: $(call env,fuzz)
 	$(call in,fuzz) OPTPROTO_THOROUGHNESS=20 python -m pytest -q tests/unit/properties
-	$(call in,fuzz) python tests/fuzz/run.py $(FUZZ_SECONDS)
+	$(call in,fuzz) PYTHONPATH=tests/schemas/python python tests/fuzz/run.py $(FUZZ_SECONDS)
 
 # Generation. The output is built beside a copy of the sources that has no v1/ folders.
 

@@ -16,6 +16,7 @@ from optproto._model import (
     MessageField,
     Schema,
     container,
+    sorted_keys,
     stated,
 )
 from optproto._paths import join_path, whole_step
@@ -44,7 +45,7 @@ def _field_changes(field: Field, old: Message, new: Message, path: str) -> Itera
     if isinstance(field, (ListField, MapField)):
         before, after = container(old, field.name), container(new, field.name)
         if isinstance(field, MapField):
-            for key in sorted({*before, *after}):
+            for key in sorted({*sorted_keys(before), *sorted_keys(after)}):
                 sides = (entries[key] if key in entries else None for entries in (before, after))  # noqa: SIM401
                 yield from _value_changes(kind, join_path(path, whole_step(key)), *sides)
         elif len(before) == len(after):
@@ -115,7 +116,7 @@ def hashable(kind: Kind, raw: Any) -> object:
     parts = []
     for field, value in stated(kind.by_descriptor, raw):
         if not field.is_default(value):
-            keys = sorted(value) if isinstance(field, MapField) else ()
+            keys = sorted_keys(value) if isinstance(field, MapField) else ()
             values = [hashable(field.kind, each) for _, each in field.items(raw)]
             parts.append((field.number, *keys, *values))
     return tuple(parts)

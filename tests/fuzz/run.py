@@ -14,7 +14,7 @@ def fuzz(name, seconds):
     folder = Path("build/fuzz", name)
     folder.mkdir(parents=True, exist_ok=True)
     for index, seed in enumerate(TARGETS[name][1]):
-        (folder / f"seed-{index}").write_text(seed, encoding="utf-8")
+        (folder / f"seed-{index}").write_bytes(seed.encode(errors="surrogateescape"))
     flags = [
         f"-max_total_time={seconds}",
         f"-artifact_prefix={folder}-",

@@ -3,17 +3,23 @@
 A target may raise OptionsError and nothing else. What it accepts must also survive a round trip.
 """
 
+import os
 import warnings
+from unittest import mock
+
+from awkward import Leaf, Row, Tree
+from awkward.known_opt import Known
+from awkward.names_opt import Names
+from awkward.old_opt import Old
 
 import optproto
-from optproto._documents import Layers
-from optproto._formats import assign
 from optproto.armnn import DelegateOptions
 from optproto.lamp import STenOptions
 from optproto.tensil import Architecture, CompilerOptions
 from optproto.tensorflow import ConfigProto, InstantiateOptions, canonical_device
 
 CLASSES = (CompilerOptions, STenOptions, DelegateOptions, InstantiateOptions, ConfigProto)
+CLASSES += (Known, Names, Old, Tree)
 
 
 def device_names(text):
@@ -41,12 +47,41 @@ def command_lines(text):
     CompilerOptions.from_args(words)
 
 
+def times(text):
+    for name in ("timeout", "start"):
+        _survives(Known.from_dict, {name: text})
+
+
 def assignments(text):
     for cls in CLASSES:
-        layers = Layers(cls)
-        for path, _, value in (line.partition("=") for line in text.split("|")):
-            assign(layers, path, value)
-        _survives(layers.finish, validate=True)
+        _survives(optproto.load, type=cls, assignments=text.split("|"))
+
+
+def variables(text):
+    pairs = [line.partition("=")[::2] for line in text.replace("\0", "").split("|")]
+    with mock.patch.dict(os.environ, {f"FUZZ_{name}": value for name, value in pairs}):
+        for cls in CLASSES:
+            _survives(optproto.load, type=cls, env_prefix="FUZZ_")
+
+
+def indexed_paths(text):
+    """Keys laid over options that have lists, maps, plain data and an Any to reach into."""
+    for sample in _SAMPLES:
+        for value in ("1", None, {}):
+            _survives(sample.updated, dict.fromkeys(text.split("|"), value))
+
+
+def wire(text):
+    data = text.encode(errors="surrogateescape")
+    for cls in (Known, Old, Tree):
+        try:
+            options = cls.from_bytes(data)
+        except optproto.OptionsError:
+            continue
+        assert options == cls.from_bytes(options.to_bytes())
+        assert bool(options.diff(cls())) == (options != cls())
+        assert repr(options).startswith(cls.__name__)
+        _survives(options.validate)
 
 
 def _files(format):
@@ -63,12 +98,27 @@ def _survives(function, *args, **kwargs):
     except optproto.OptionsError as error:
         assert str(error)  # noqa: PT017
     else:
-        assert type(options).from_dict(options.to_dict(drop_unknown=True)) == type(
-            options
-        ).from_json(options.to_json(drop_unknown=True))
+        try:
+            plain, text = options.to_dict(drop_unknown=True), options.to_json(drop_unknown=True)
+        except optproto.OptionsError:
+            return  # Such as an Any of unknown type.
+        assert type(options).from_dict(plain) == type(options).from_json(text)
 
 
 _SAMPLES = [
+    Known(
+        timeout="1.5s",
+        start="2030-01-31T12:00:00Z",
+        count=1,
+        mask=["a_b"],
+        extra={"a": [1, {"b": "c"}]},
+        items=[True],
+        plugin=Leaf(size=1),
+        plugins={"a": Known(delays=["1s"])},
+        limits={"a.b": "1s"},
+    ),
+    Tree(children=[Tree(weight=0.5)], row=Row(leaves=[Leaf()])),
+    Old(name="a", part=[Old.Part(id=1)], counts={"a": 1}, level="LOW"),
     CompilerOptions(arch=Architecture.board("pynqz1"), input_shapes=["x[1, , 3]"], target_path="é"),
     STenOptions(dtype="half", device="cuda:1", requires_grad=False),
     DelegateOptions(backends=["GpuAcc"], logging_severity="info").with_gpu_tuning(2, "a.bin"),
@@ -97,6 +147,16 @@ TARGETS = {
         ],
     ),
     "command-lines": (command_lines, ["-m|m.pb|-i|x[1], [2]|--summary=true|--strategy|local-vars"]),
+    "times": (times, ["-1h30m0.5s", "250ms", "2030-01-31T12:00:00.123456789+02:00"]),
+    "variables": (
+        variables,
+        ["ARCH=pynqz1|ARCH__ARRAY_SIZE=4", "LIMITS__a.b=1s|DELAYS=[1s]|EXTRA__a__0={b: c}|X=1"],
+    ),
+    "indexed-paths": (
+        indexed_paths,
+        ["children[0].name|row.leaves.0.tags[0]", "extra.a[1].b|limits.'a.b'|plugins.a.delays[0]"],
+    ),
+    "wire": (wire, [sample.to_bytes().decode(errors="surrogateescape") for sample in _SAMPLES[:3]]),
     "set": (
         assignments,
         [

@@ -31,6 +31,8 @@ from optproto._syntax import (
 )
 from optproto._wording import fold, show
 
+_TEXT = TextKind()
+
 
 @cache
 def _shortcuts(schema: Schema) -> dict[str, tuple[str, Any, Any, Schema | None]]:
@@ -260,7 +262,7 @@ class Reader:
                 shown = name.rpartition("/")[2][:200] if isinstance(name, str) else show(name)
                 unknown = f"unknown type {shown!r}; import the module that defines it (--import)"
                 raise OptionsError([Problem("@type", unknown, line=line_of(key))])
-            type_url = name.strip() if "/" in name else schema.type_url
+            type_url = _TEXT.check(name.strip()) if "/" in name else schema.type_url
         elif not schema:
             if pairs:
                 raise OptionsError(kind.why_closed(message) or 'needs an "@type"')

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from optproto._documents.origins import Node, Origin
-from optproto._model import Field, Kind, ListField, MapField, Schema, container, stated
+from optproto._model import Field, Kind, ListField, MapField, Schema, container, sorted_keys, stated
 from optproto._paths import join_path, path_step, whole_step
 
 
@@ -59,7 +59,7 @@ def _of_message(schema: Schema, message: Any, spot: _Spot) -> Iterator[Setting]:
 def _of_container(field: Field, message: Any, spot: _Spot) -> Iterator[Setting]:
     raw, kind = container(message, field.name), field.kind
     if isinstance(field, MapField):
-        for key in sorted(raw):
+        for key in sorted_keys(raw):
             yield from _of_value(kind, raw[key], spot.down(key))
     elif not raw or (kind.is_atomic and spot.is_from_one_layer()):
         yield from spot.setting(tuple(map(kind.to_shown, raw)))

@@ -54,7 +54,7 @@ def _explained(text: str, report: str) -> OptionsError:
     lines = text.rstrip().split("\n")
     found = re.match(r"line (\d+)", place)
     number = min(int(found[1]), len(lines)) if found else len(lines)
-    if cause == "Cannot overwrite a value":
+    if cause.endswith("not overwrite a value"):
         cause = f"{lines[number - 1].partition('=')[0].strip()[:60]} is given twice"
     elif cause == "Invalid value":
         cause = "invalid value; text and enum names need quotes, and true and false are lower case"

@@ -9,6 +9,8 @@ from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.internal import api_implementation
 from google.protobuf.message import DecodeError, Message
 
+from optproto._errors import OptionsError
+
 # The pure-Python backend reports bad UTF-8 and deep nesting in its own ways.
 DECODE_ERRORS = (DecodeError, UnicodeDecodeError, RecursionError)
 
@@ -24,6 +26,14 @@ def is_required(field: Any) -> bool:
     if hasattr(field, "is_required"):
         return bool(field.is_required)
     return bool(field.label == FieldDescriptor.LABEL_REQUIRED)
+
+
+def sorted_keys(entries: Any) -> list[Any]:
+    """A map's keys. upb lets any bytes into a proto2 key, and then cannot look that key up."""
+    keys = [*entries]
+    if bytes in map(type, keys):
+        raise OptionsError("a map has a key that is not UTF-8")
+    return sorted(keys)
 
 
 def _listed_container(message: Message, name: str) -> Any:

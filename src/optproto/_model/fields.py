@@ -11,7 +11,7 @@ from typing import Any
 from google.protobuf.message import Message
 
 from optproto._errors import OptionsError
-from optproto._model.compat import container, is_required
+from optproto._model.compat import container, is_required, sorted_keys
 from optproto._model.frozen import FrozenMap
 from optproto._model.kind import Kind
 from optproto._model.text import TextKind
@@ -262,15 +262,15 @@ class MapField(Field):
 
     def values(self, message: Message) -> Iterable[Any]:
         entries = container(message, self.name)
-        return map(entries.__getitem__, entries) if entries else ()
+        return map(entries.__getitem__, sorted_keys(entries)) if entries else ()
 
     def items(self, message: Message) -> Iterator[tuple[str, Any]]:
         entries = container(message, self.name)
-        for key in sorted(entries):
+        for key in sorted_keys(entries):
             yield f"{self.name}.{path_step(key)}", entries[key]
 
     def convert(self, raw: Any, each: Callable[[Any], Any]) -> Any:
-        return {key: each(raw[key]) for key in sorted(raw)}
+        return {key: each(raw[key]) for key in sorted_keys(raw)}
 
     def to_canonical(self, raw: Any) -> bytes:
         values = self.convert(raw, self.kind.to_canonical).items()

@@ -9,6 +9,7 @@ from pathlib import Path
 import awkward
 import pytest
 from awkward import Index, Leaf, Presence, Row, Speed, Tree, nesting_opt, nesting_pb2
+from google.protobuf import json_format
 from support.problems import problems_of
 
 from optproto.lamp import DType
@@ -77,7 +78,7 @@ def test_the_source_of_a_class_can_be_found():
     ("cls", "leaves", "key"), [(Row, [{}, {"size": 0}], 0), (Index, {"a": {}}, "a")]
 )
 def test_defaults_reach_into_lists_and_maps(route, cls, leaves, key):
-    plain = getattr(nesting_pb2, cls.__name__)(leaves=leaves)
+    plain = json_format.ParseDict({"leaves": leaves}, getattr(nesting_pb2, cls.__name__)())
     given = {"from_proto": plain, "from_bytes": plain.SerializeToString()}
     leaf = getattr(cls, route)(given.get(route, {"leaves": leaves})).to_proto().leaves[key]
     assert (leaf.size, leaf.on, leaf.speed, leaf.tags) == (7, True, 1, ["main"])

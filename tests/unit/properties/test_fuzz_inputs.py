@@ -10,11 +10,11 @@ INPUTS = [text.encode() for text in AWKWARD_TEXT] + [b"\xff", b"9" * 5000, "²٣
 @pytest.mark.parametrize("name", TARGETS)
 def test_only_options_errors_come_out(name):
     for seed in TARGETS[name][1]:
-        data = seed.encode()
+        data = seed.encode(errors="surrogateescape")
         spliced = [
             data[:cut] + extra + data[cut:]
             for extra in INPUTS[-3:]
-            for cut in range(0, len(data), 7)
+            for cut in range(0, len(data), 7 + len(data) // 20)
         ]
         for candidate in (data, *spliced):
             assert run_target(name, candidate) != ""

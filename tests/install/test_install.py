@@ -2,20 +2,12 @@
 
 import json
 import subprocess
-import sys
 import zipfile
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[2]
-
-
-@pytest.fixture(scope="module")
-def dist(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("dist")
-    subprocess.run([sys.executable, "-m", "build", "--outdir", folder, ROOT], check=True)
-    return folder
 
 
 def test_the_wheel_holds_the_schema_and_the_types(dist):
@@ -30,12 +22,9 @@ def test_the_wheel_holds_the_schema_and_the_types(dist):
 
 
 @pytest.mark.parametrize("source", ["*.whl", "*.tar.gz", "git"])
-def test_the_main_job_runs(dist, tmp_path, source):
+def test_the_main_job_runs(dist, install, tmp_path, source):
     requirement = f"git+{ROOT.as_uri()}" if source == "git" else next(dist.glob(source))
-    programs = tmp_path / "env" / "bin"
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", programs.parent], check=True)
-    pip = [sys.executable, "-m", "pip", "--python", programs / "python"]
-    subprocess.run([*pip, "install", "--quiet", requirement], check=True)
+    programs = install(tmp_path / "env", requirement)
 
     def optproto(arguments):
         command = ["optproto", *arguments.split()]

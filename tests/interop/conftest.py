@@ -13,6 +13,7 @@ MANUAL = HERE.parents[1] / "docs" / "other-languages.md"
 JARS = ":".join(
     f"/usr/share/java/{name}.jar" for name in ("protobuf", "protobuf-util", "gson", "guava")
 )
+TSC = "node_modules/.bin/tsc --strict --target es2022 --module nodenext --skipLibCheck"
 
 
 class Language(NamedTuple):
@@ -21,6 +22,9 @@ class Language(NamedTuple):
     needs: tuple[str, ...]
     build: str
     run: tuple[str, ...]
+    # Where the manual's short program is saved, and how it is built and run.
+    reader: str
+    run_reader: str
     before_generating: str = ""
 
 
@@ -33,36 +37,69 @@ LANGUAGES = {
             g++ $(find . -name '*.o') -lprotobuf -o exchange
         """,
         run=("./exchange",),
+        reader="read.cc",
+        run_reader="g++ -I gen read.cc $(find gen -name '*.o') -lprotobuf -o read && ./read",
     ),
     "java": Language(
         "Java",
         needs=("javac", "java", *JARS.split(":")),
         build=f"javac -encoding UTF-8 -cp {JARS} -d classes $(find . -name '*.java')",
         run=("java", "-cp", f"classes:{JARS}", "Exchange"),
+        reader="Read.java",
+        run_reader=f"java -cp classes:{JARS} Read.java",
     ),
     "go": Language(
         "Go",
         needs=("go", "protoc-gen-go", "/usr/share/gocode/src/google.golang.org/protobuf"),
         build="GOPROXY=off go build -buildvcs=false -o exchange .",
         run=("./exchange",),
+        reader="read/read.go",
+        run_reader="GOPROXY=off go run -buildvcs=false ./read",
     ),
     "typescript": Language(
         "TypeScript",
         needs=("node", "npm"),
         before_generating="npm install --include=dev --ignore-scripts --no-audit --no-fund",
-        build="""
-            node_modules/.bin/tsc --strict --target es2022 --module nodenext --skipLibCheck \
-                exchange.ts $(find gen -name '*.ts')
-        """,
+        build=f"{TSC} exchange.ts $(find gen -name '*.ts')",
         run=("node", "exchange.js"),
+        reader="read.ts",
+        run_reader=f"{TSC} read.ts && node read.js",
     ),
 }
 
 
-def commands_under(heading):
-    """The first sh block in a section of the manual."""
-    sections = re.split(r"^#+ (.*)\n", MANUAL.read_text(encoding="utf-8"), flags=re.MULTILINE)
-    return re.search(r"```sh\n(.*?)```", sections[sections.index(heading) + 1], re.DOTALL)[1]
+class Program(NamedTuple):
+    """A folder with one language's generated code. Calling it runs the program built there."""
+
+    language: Language
+    folder: Path
+
+    def __call__(self, *arguments):
+        return run_in(self.folder, *self.language.run, *arguments)
+
+    def bash(self, *steps):
+        done = run_in(self.folder, "bash", "-euxo", "pipefail", "-c", "\n".join(steps))
+        if done.returncode:
+            pytest.fail(f"{self.language.heading}:\n{done.stdout}{done.stderr}", pytrace=False)
+        return done.stdout
+
+    def generate(self, *first):
+        self.bash(*first, block("Generating code", "sh"), block(self.language.heading, "sh"))
+
+    def run_reader(self):
+        """Runs the manual's short program on the manual's file, and gives what it prints."""
+        file = self.folder / self.language.reader
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(block(f"Reading in {self.language.heading}", r"\w+"))
+        (self.folder / "job.yaml").write_text(block("Reading a config file", "yaml"))
+        convert = block("Reading a config file", "console").removeprefix("$ ")
+        return self.bash(convert, self.language.run_reader)
+
+
+def block(heading, language):
+    """The first block in `language` in a section of the manual."""
+    sections = re.split(r"(?m)^##+ (.*)\n", MANUAL.read_text(encoding="utf-8"))
+    return re.search(rf"(?s)```{language}\n(.*?)```", sections[sections.index(heading) + 1])[1]
 
 
 def run_in(folder, *command):
@@ -76,21 +113,20 @@ def build(name, folder):
             remedy = "install the package" if need == "optproto" else "run .ci/toolchains"
             pytest.fail(f"{language.heading} needs {need}; {remedy}", pytrace=False)
     shutil.copytree(HERE / "languages" / name, folder, dirs_exist_ok=True)
-    steps = (
-        language.before_generating,
-        commands_under("Generating code"),
-        commands_under(language.heading),
-        language.build,
-    )
-    done = run_in(folder, "bash", "-euxo", "pipefail", "-c", "\n".join(steps))
-    if done.returncode:
-        pytest.fail(f"{language.heading} did not build:\n{done.stdout}{done.stderr}", pytrace=False)
-    return lambda *arguments: run_in(folder, *language.run, *arguments)
+    program = Program(language, folder)
+    program.generate(language.before_generating)
+    program.bash(language.build)
+    return program
+
+
+@pytest.fixture(scope="session")
+def manual_block():
+    return block
 
 
 @pytest.fixture(scope="session")
 def built(tmp_path_factory):
-    """From a language's name to a function that runs its program, which is built once."""
+    """From a language's name to its program, which is built once."""
     programs = {}
 
     def get(name):

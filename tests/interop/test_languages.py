@@ -5,6 +5,7 @@ that CHANGES lists.
 """
 
 import json
+import shutil
 
 import pytest
 from conformance.expected import CASES, TEXT
@@ -108,3 +109,36 @@ def test_go_computes_the_same_fingerprints(built, tmp_path):
         expected[f"{name}.before"] = CASES[name].fingerprint()
         expected[f"{name}.after"] = CASES[name].updated(CHANGES[name]).fingerprint()
     assert {path.stem: path.read_text() for path in replies.glob("pb/*.sha256")} == expected
+
+
+def test_the_manuals_reader_takes_a_converted_file(program, manual_block):
+    assert program.run_reader() == manual_block("Reading a config file", "text")
+
+
+def test_typescript_needs_the_standard_spelling(built):
+    program = built("typescript")
+    program.run_reader()
+    program.bash("optproto convert job.yaml -o job.json")
+    assert 'key "@type" is unknown' in program.bash("! node read.js 2>&1")
+
+
+def test_typescript_reads_every_case_as_convert_writes_it(built, tmp_path):
+    program, cases = built("typescript"), CASES.keys() - {UNKNOWN}
+    write_cases(tmp_path, CASES)
+    for name in cases:
+        program.bash(f"cd '{tmp_path}'", f"optproto convert {name}.binpb --standard -o {name}.json")
+    done = program(tmp_path, tmp_path / "out")
+    assert done.returncode == 0, done.stderr
+    for name in cases:
+        reply = read_reply(tmp_path / "out", name, "json", "pb")
+        assert reply == CASES[name].updated(CHANGES[name])
+
+
+@pytest.mark.parametrize("name", ["go", "typescript"])
+def test_generating_needs_no_system_protoc(built, manual_block, tmp_path, name):
+    program = built(name)._replace(folder=tmp_path)
+    shutil.copytree(built(name).folder, tmp_path, symlinks=True, dirs_exist_ok=True)
+    shutil.rmtree(tmp_path / "gen")
+    hide_protoc = 'mkdir hidden; ln -s /bin/false hidden/protoc; PATH="$PWD/hidden:$PATH"'
+    program.generate(hide_protoc, manual_block("Without installing protoc", "sh"))
+    assert program.run_reader() == manual_block("Reading a config file", "text")

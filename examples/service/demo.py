@@ -1,4 +1,4 @@
-"""Starts the worker as a second process, and sends it options of each family and a bad one."""
+"""Starts the worker as a second process, and sends it good, doubtful and bad options."""
 
 import json
 import shlex
@@ -9,17 +9,18 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import grpc
-from client import prepare
 
 from optproto.armnn import DelegateOptions
 from optproto.lamp import STenOptions
 from optproto.tensil import Architecture, CompilerOptions
 from optproto.tensorflow import ConfigProto
 
+HERE = Path(__file__).parent
+
 
 @contextmanager
 def running_worker():
-    command = [sys.executable, Path(__file__).with_name("worker.py")]
+    command = [sys.executable, HERE / "worker.py"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as worker:
         try:
             address = worker.stdout.readline().strip()
@@ -35,37 +36,44 @@ def running_worker():
     print("\nThe worker has stopped.")
 
 
-def send(address, title, options):
+def send(address, title, **fields):
+    from client import PrepareRequest, prepare  # Not before their code is generated.
+
+    request = PrepareRequest(**fields)
     print(f"\n{title}")
-    print(textwrap.fill(f"  sent  {options.to_dict()}", width=100, subsequent_indent=" " * 8))
-    return prepare(address, options)
+    print(textwrap.fill(f"  sent  {request.to_dict()}", width=100, subsequent_indent=" " * 8))
+    return prepare(address, request)
 
 
 def send_good_options(address):
     options = CompilerOptions(arch=Architecture.board("pynqz1"), input_batch_size=4)
-    command = send(address, "Tensil", options).tensil
+    command = send(address, "Tensil", tensil=options).tensil
     print(f"  got   tensil compile {shlex.join(command.args)}")
     print(f"        and arch.tarch, with {len(json.loads(command.tarch))} keys")
 
     options = STenOptions().to_double().cuda_index(1).with_requires_grad(True)
-    keywords = send(address, "lamp", options).lamp.values
+    keywords = send(address, "lamp", lamp=options).lamp.values
     arguments = ", ".join(f"{name}={value}" for name, value in sorted(keywords.items()))
     print(f"  got   torch.empty(size, {arguments})")
 
     options = DelegateOptions(backends=["CpuAcc", "CpuRef"]).with_number_of_threads(4)
-    keywords = send(address, "Arm NN", options).armnn.values
+    keywords = send(address, "Arm NN", armnn=options).armnn.values
     print(f"  got   load_delegate(library, {dict(sorted(keywords.items()))})")
 
     options = ConfigProto(intra_op_parallelism_threads=2, allow_soft_placement=True)
-    data = send(address, "TensorFlow", options).tensorflow
+    data = send(address, "TensorFlow", tensorflow=options).tensorflow
     print(f"  got   tf.compat.v1.ConfigProto.FromString(bytes.fromhex({data.hex()!r}))")
 
 
 def send_bad_options(address):
+    options = DelegateOptions(backends=["CpuRef", "CpuAcc"])
+    (warning,) = send(address, "Arm NN, in a doubtful order", armnn=options).warnings
+    print(f"  got   an answer, and the warning {warning}")
+
     # Each value is fine alone, so only validate() objects, and here that is left to the worker.
     options = STenOptions().to_long().with_requires_grad(True)
     try:
-        send(address, "lamp, with a mistake", options)
+        send(address, "lamp, with a mistake", lamp=options)
     except grpc.RpcError as error:
         if error.code() != grpc.StatusCode.INVALID_ARGUMENT:
             raise
@@ -75,6 +83,8 @@ def send_bad_options(address):
 
 
 if __name__ == "__main__":
+    generate = [sys.executable, "-m", "optproto", "generate", "worker.proto", "-o", "."]
+    subprocess.run(generate, cwd=HERE, check=True)
     with running_worker() as address:
         send_good_options(address)
         send_bad_options(address)

@@ -5,41 +5,57 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
+from call_warnings import with_warnings
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
-from native import CONVERTERS
-from stubs import worker_pb2, worker_pb2_grpc
+from messages import Keywords, PrepareRequest, PrepareResponse, TensilCommand
+from torch_keywords import torch_keywords
 
 import optproto
 
-SERVICE = worker_pb2.DESCRIPTOR.services_by_name["Worker"].full_name
-# A status travels in a header. Past 8 KiB, a client may see RESOURCE_EXHAUSTED in its place.
-MAX_PROBLEMS = 10
+SERVICE = "example.v1.Worker"
+# A status must stay under 8 KiB, and gRPC may spell each byte of it with three.
+MAX_STATUS_BYTES = 2500
+# By the name of the field, which is the same in the request and the response.
+CONVERTERS = {
+    "tensil": lambda options: TensilCommand(
+        args=options.to_args("arch.tarch"), tarch=optproto.dumps(options.arch, "tarch")
+    ),
+    "lamp": lambda options: Keywords(values=torch_keywords(options)),
+    "armnn": lambda options: Keywords(values=options.to_delegate_options()),
+    "tensorflow": lambda options: options.to_bytes(),
+}
 
 
-class Worker(worker_pb2_grpc.WorkerServicer):
-    def Prepare(self, request, context):
-        family = request.WhichOneof("options")
-        if family is None:
-            context.abort(grpc.StatusCode.INVALID_ARGUMENT, "options: required, but not set")
-        try:
-            native = CONVERTERS[family](getattr(request, family))
-        except optproto.OptionsError as error:
-            context.abort(grpc.StatusCode.INVALID_ARGUMENT, describe(error.problems))
-        return worker_pb2.PrepareResponse(**{family: native})
+def prepare(data: bytes, context) -> bytes:
+    try:
+        return answer(PrepareRequest.from_bytes(data)).to_bytes()
+    except optproto.OptionsError as error:
+        context.abort(grpc.StatusCode.INVALID_ARGUMENT, describe(error))
 
 
-def describe(problems) -> str:
-    lines = [str(problem) for problem in problems[:MAX_PROBLEMS]]
-    if len(problems) > MAX_PROBLEMS:
-        lines.append(f"and {len(problems) - MAX_PROBLEMS} more")
-    return "\n".join(lines)
+def answer(request: PrepareRequest) -> PrepareResponse:
+    _, doubts = with_warnings(request.validate)
+    field = request.runtime
+    try:
+        native, later = with_warnings(CONVERTERS[field], getattr(request, field))
+    except optproto.OptionsError as error:
+        raise error.under(field) from None
+    # Converting validates again, so it repeats some warnings.
+    doubts = dict.fromkeys([*doubts, *(doubt.under(field) for doubt in later)])
+    return PrepareResponse(**{field: native}, warnings=[str(doubt) for doubt in doubts])
+
+
+def describe(error: optproto.OptionsError) -> str:
+    start = str(error).encode()[:MAX_STATUS_BYTES].decode(errors="ignore")
+    return start if start == str(error) else f"{start}...\nproblems in all: {len(error.problems)}"
 
 
 def serve(port: int) -> None:
+    methods = {"Prepare": grpc.unary_unary_rpc_method_handler(prepare)}
+    handlers = [grpc.method_handlers_generic_handler(SERVICE, methods)]
     # By default a second server could bind the same port, and would take some of the calls.
-    server = grpc.server(ThreadPoolExecutor(max_workers=4), options=[("grpc.so_reuseport", 0)])
-    worker_pb2_grpc.add_WorkerServicer_to_server(Worker(), server)
+    server = grpc.server(ThreadPoolExecutor(4), handlers, options=[("grpc.so_reuseport", 0)])
 
     status = health.HealthServicer()
     status.set(SERVICE, health_pb2.HealthCheckResponse.SERVING)

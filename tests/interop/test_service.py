@@ -11,6 +11,7 @@ import signal
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import grpc
@@ -29,6 +30,7 @@ from optproto.tensorflow import ConfigProto
 
 ROOT = Path(__file__).parents[2]
 SERVICE = "example.v1.Worker"
+MIB = 2**20
 PATIENCE = 120  # Seconds. Only a failure waits this long.
 PYNQZ1_TARCH = {
     "data_type": "FP16BP8",
@@ -76,13 +78,16 @@ def run(folder, *command, status=0):
 
 
 def copy_of_example(destination):
-    shutil.copytree(ROOT / "examples", destination, ignore=shutil.ignore_patterns("node_modules"))
+    generated = shutil.ignore_patterns("node_modules", "worker_*")
+    shutil.copytree(ROOT / "examples", destination, ignore=generated)
     return destination / "service"
 
 
 @pytest.fixture(scope="module")
 def example(tmp_path_factory):
-    return copy_of_example(tmp_path_factory.mktemp("service") / "examples")
+    folder = copy_of_example(tmp_path_factory.mktemp("service") / "examples")
+    run(folder, "bash", "-ec", manual_blocks("sh")[0])
+    return folder
 
 
 @pytest.fixture(scope="module")
@@ -194,13 +199,48 @@ def test_a_second_worker_cannot_share_the_port(example, address):
 )
 def test_bad_options_are_refused_with_their_paths(prepare, fields, paths):
     lines = refusal(prepare, **fields)
-    assert sorted(line.partition(": ")[0] for line in lines) == sorted(paths)
+    expected = [".".join([*fields, path]) for path in paths]
+    assert sorted(line.partition(": ")[0] for line in lines) == sorted(expected)
 
 
 def test_many_problems_still_fit_the_status(prepare):
     *problems, last = refusal(prepare, armnn={"backendOptions": [{}] * 1000})
-    assert problems[0] == "backend_options[0].backend_id: required, but not set"
-    assert last == f"and {1000 - len(problems)} more"
+    assert problems[0] == "armnn.backend_options[0].backend_id: required, but not set"
+    assert last == "problems in all: 1000"
+
+
+def test_problems_beyond_ascii_still_fit_the_status(prepare):
+    options = {"backendId": "模" * 30, "options": [{"name": "模" * 30, "intValue": 1}]}
+    first, *_, last = refusal(prepare, armnn={"backendOptions": [options] * 500})
+    assert "模" * 30 in first
+    assert last == "problems in all: 500"
+
+
+def test_corrupt_bytes_are_refused(channel):
+    lines = refusal(lambda: channel.unary_unary(f"/{SERVICE}/Prepare")(b"\xff", timeout=PATIENCE))
+    assert "PrepareRequest" in lines[0]
+
+
+def test_a_warning_reaches_the_client_once_and_on_every_call(prepare):
+    for _ in range(2):
+        response = prepare(armnn={"backends": ["CpuRef", "CpuAcc"]})
+        assert response.armnn.values == {"backends": "CpuRef,CpuAcc"}
+        (warning,) = response.warnings
+        assert warning.startswith("armnn.backends[0]: CpuRef comes before 'CpuAcc'")
+    assert prepare(armnn={}).warnings == []
+
+
+def test_clients_that_call_together_get_only_their_own_warnings(prepare):
+    # So many, that the worker changes threads in the middle of a call.
+    def keys(client):
+        return [f"gpu_{client}_{n}" for n in range(1000)]
+
+    def warned_of(client):
+        response = prepare(tensorflow={"deviceCount": dict.fromkeys(keys(client), 1)})
+        return sorted(re.search(r"gpu_\d+_\d+", warning)[0] for warning in response.warnings)
+
+    with ThreadPoolExecutor(4) as clients:
+        assert list(clients.map(warned_of, range(16))) == [sorted(keys(n)) for n in range(16)]
 
 
 def test_empty_options_get_their_defaults(prepare):
@@ -222,47 +262,117 @@ def test_a_newer_config_proto_passes_through_whole(prepare):
     assert prepare(tensorflow=data).tensorflow == data
 
 
+# gRPC's size limits, as the manual states them.
+
+
+def request_of_size(size):
+    """A valid PrepareRequest, padded with the unknown field 99."""
+    length = size - 8
+    varint = bytes(length >> 7 * n & 0x7F | 0x80 * (n < 3) for n in range(4))
+    return b"\x22\x00\x9a\x06" + varint + bytes(length)
+
+
+def failure(call, *arguments):
+    with pytest.raises(grpc.RpcError) as caught:
+        call(*arguments, timeout=PATIENCE)
+    return caught.value.code()
+
+
+def test_the_worker_takes_a_request_of_4_mib_and_no_more(channel):
+    call = channel.unary_unary(f"/{SERVICE}/Prepare")
+    assert call(request_of_size(4 * MIB), timeout=PATIENCE) == b"\x22\x00"
+    assert failure(call, request_of_size(4 * MIB + 1)) == grpc.StatusCode.RESOURCE_EXHAUSTED
+
+
+@contextlib.contextmanager
+def bare_call(handler, options=()):
+    """A call to a server that has only `handler`, with `options` at both ends."""
+    methods = {"Call": grpc.unary_unary_rpc_method_handler(handler)}
+    handlers = [grpc.method_handlers_generic_handler("Bare", methods)]
+    server = grpc.server(ThreadPoolExecutor(1), handlers, options=options)
+    address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
+    server.start()
+    try:
+        with grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0), *options]) as channel:
+            yield channel.unary_unary("/Bare/Call")
+    finally:
+        server.stop(None).wait()
+
+
+def test_a_client_takes_an_answer_of_4_mib_and_no_more():
+    with bare_call(lambda size, _: bytes(int(size))) as call:
+        assert len(call(b"%d" % (4 * MIB), timeout=PATIENCE)) == 4 * MIB
+        assert failure(call, b"%d" % (4 * MIB + 1)) == grpc.StatusCode.RESOURCE_EXHAUSTED
+
+
+def test_an_option_raises_the_limit_but_not_ours():
+    def decode(data, _):
+        try:
+            return ConfigProto.from_bytes(data).to_bytes()
+        except optproto.OptionsError as error:
+            return str(error).encode()
+
+    with bare_call(decode, [("grpc.max_receive_message_length", 128 * MIB)]) as call:
+        assert len(call(request_of_size(64 * MIB), timeout=PATIENCE)) > 63 * MIB
+        assert b"64 MiB" in call(request_of_size(64 * MIB + 1), timeout=PATIENCE)
+
+
+def test_a_status_of_more_than_8_kib_may_be_lost():
+    def refuse(size, context):
+        context.abort(grpc.StatusCode.INVALID_ARGUMENT, "x" * int(size))
+
+    with bare_call(refuse) as call:
+
+        def codes(size):
+            return {failure(call, b"%d" % size).name for _ in range(50)}
+
+        assert codes(7900) == {"INVALID_ARGUMENT"}
+        assert codes(12 * 1024) == {"INVALID_ARGUMENT", "RESOURCE_EXHAUSTED"}
+        assert codes(16 * 1024) == {"RESOURCE_EXHAUSTED"}
+
+
 # The clients.
 
 
 @pytest.fixture
 def python_client(example, address, tmp_path):
-    def send(options):
-        optproto.save(options, tmp_path / "options.binpb")
-        result = run(example, "python", "client.py", address, tmp_path / "options.binpb")
-        return json.loads(result.stdout)
+    def send(status=0, **fields):
+        file = tmp_path / "request.json"
+        file.write_text(json.dumps({name: options.to_dict() for name, options in fields.items()}))
+        result = run(example, "python", "client.py", address, file, status=status)
+        return result.stderr if status else json.loads(result.stdout)
 
     return send
 
 
 def test_python_client_gets_a_tensil_command(python_client):
     options = CompilerOptions(arch=PYNQZ1, input_batch_size=4, print_progress=False)
-    command = python_client(options)["tensil"]
+    command = python_client(tensil=options)["tensil"]
     assert command["args"] == ["-a", "arch.tarch", "-i", "[4]", "-v", "false"]
     assert json.loads(command["tarch"]) == PYNQZ1_TARCH
 
 
 def test_python_client_gets_torch_keywords(python_client):
-    answer = python_client(STenOptions(dtype="half", device="cuda:1", requires_grad=True))
+    answer = python_client(lamp=STenOptions(dtype="half", device="cuda:1", requires_grad=True))
     keywords = {"dtype": "torch.float16", "device": "'cuda:1'", "requires_grad": "True"}
     assert answer == {"lamp": {"values": keywords}}
 
 
 def test_python_client_gets_delegate_keys(python_client):
-    answer = python_client(DelegateOptions(backends=["CpuAcc"]).with_number_of_threads(4))
+    answer = python_client(armnn=DelegateOptions(backends=["CpuAcc"]).with_number_of_threads(4))
     assert answer == {"armnn": {"values": {"backends": "CpuAcc", "number-of-threads": "4"}}}
 
 
 def test_python_client_gets_config_proto_bytes(python_client):
-    answer = python_client(ConfigProto(intra_op_parallelism_threads=3, allow_soft_placement=True))
+    config = ConfigProto(intra_op_parallelism_threads=3, allow_soft_placement=True)
+    answer = python_client(tensorflow=config)
     # TensorFlow numbers these fields 2 and 7.
     assert base64.b64decode(answer["tensorflow"]) == bytes([2 << 3, 3, 7 << 3, 1])
 
 
-def test_python_client_reports_a_refusal(example, address, tmp_path):
-    optproto.save(DelegateOptions(dynamic_backends_path="/uploads"), tmp_path / "options.json")
-    result = run(example, "python", "client.py", address, tmp_path / "options.json", status=1)
-    assert "INVALID_ARGUMENT\ndynamic_backends_path: " in result.stderr
+def test_python_client_reports_a_refusal(python_client):
+    errors = python_client(armnn=DelegateOptions(dynamic_backends_path="/uploads"), status=1)
+    assert "INVALID_ARGUMENT\narmnn.dynamic_backends_path: " in errors
 
 
 def test_node_client_gets_a_tensil_command_with_the_defaults(node_example, address):
@@ -274,13 +384,14 @@ def test_node_client_gets_a_tensil_command_with_the_defaults(node_example, addre
 
 def test_node_client_reports_a_refusal(node_example, address):
     result = run(node_example, "node", "client.mjs", address, optproto.proto_path(), "0", status=1)
-    assert "INVALID_ARGUMENT\ninput_batch_size: 0 is below the minimum, 1\n" in result.stderr
+    assert "INVALID_ARGUMENT\ntensil.input_batch_size: 0 is below the minimum, 1\n" in result.stderr
 
 
 # The demo.
 
 
-def test_the_demo_sends_every_family_and_stops_its_worker(example):
+def test_the_demo_sends_every_family_and_stops_its_worker(tmp_path):
+    example = copy_of_example(tmp_path / "examples")
     with started(["python", "service/demo.py"], example.parent) as demo:
         account, _ = demo.communicate(timeout=PATIENCE)
         assert demo.returncode == 0
@@ -291,14 +402,15 @@ def test_the_demo_sends_every_family_and_stops_its_worker(example):
     assert "torch.empty(size, device='cuda:1', dtype=torch.float64, requires_grad=True)" in account
     assert "{'backends': 'CpuAcc,CpuRef', 'number-of-threads': '4'}" in account
     assert "fromhex('10023801')" in account
-    assert "INVALID_ARGUMENT: requires_grad: " in account
+    assert "the warning armnn.backends[0]: CpuRef comes before" in account
+    assert "INVALID_ARGUMENT: lamp.requires_grad: " in account
 
 
 @pytest.mark.parametrize(
     ("file", "old", "new", "complaint"),
     [
         ("worker.py", "import signal", "import absent", "The worker did not start."),
-        ("native.py", ".validate()", "", "The worker accepted bad options."),
+        ("worker.py", "request.validate", "list", "The worker accepted bad options."),
     ],
     ids=["no worker", "no validation"],
 )
@@ -318,21 +430,23 @@ def manual_blocks(*languages):
     return [text for language, text in blocks if language in languages]
 
 
-@pytest.mark.parametrize(("language", "file"), [("proto", "worker.proto"), ("py", "worker.py")])
-def test_the_manual_quotes_the_example(example, language, file):
+@pytest.mark.parametrize(
+    ("language", "files"), [("proto", "worker.proto"), ("py", "*.py"), ("yaml", "request.yaml")]
+)
+def test_the_manual_quotes_the_example(example, language, files):
     excerpts = manual_blocks(language)
     assert excerpts
     for excerpt in excerpts:
-        assert excerpt in (example / file).read_text()
+        assert any(excerpt in file.read_text() for file in example.glob(files)), excerpt
 
 
-def test_the_manuals_commands_work(node_example, address, tmp_path):
-    compile_proto, start_worker, call_worker = manual_blocks("sh")
+def test_the_manuals_commands_work(node_example, address):
+    # The `example` fixture runs the first block, and `address` does as the second.
+    _, start_worker, call_from_python, call_from_node = manual_blocks("sh")
+    assert start_worker == "python worker.py\n"
 
-    shutil.copy(node_example / "worker.proto", tmp_path)
-    run(tmp_path, "bash", "-ec", compile_proto + "python -c 'import worker_pb2_grpc'")
+    def output_of(commands):
+        return run(node_example, "bash", "-ec", f"ADDRESS={address}\n{commands}").stdout
 
-    assert start_worker == "python worker.py\n"  # As the `address` fixture does.
-    output = run(node_example, "bash", "-ec", f"ADDRESS={address}\n{call_worker}").stdout
-    assert '"backends": "CpuAcc,CpuRef"' in output
-    assert '"[4]"' in output
+    assert [json.loads(output_of(call_from_python))] == [*map(json.loads, manual_blocks("json"))]
+    assert '"[4]"' in output_of(call_from_node)

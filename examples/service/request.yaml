@@ -1,0 +1,3 @@
+armnn:
+  backends: [CpuRef, CpuAcc]
+  logging_severity: WARNING

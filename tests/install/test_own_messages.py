@@ -123,7 +123,10 @@ def test_buf_lint_passes_over_our_files(fresh):
 def test_an_error_is_one_line_and_writes_nothing(fresh, generator, fields, cause):
     fresh.edit(PROTOS[1], "  oneof runtime", f"  {fields}\n  oneof runtime")
     before = fresh.sources()
-    (line,) = fresh.generate(generator, status=1).stderr.splitlines()
+    lines = fresh.generate(generator, status=1).stderr.splitlines()
+    if generator == "buf":  # It also reports the other plugins, if it has to stop them.
+        lines = [line for line in lines if not line.endswith(("killed", "context canceled"))]
+    (line,) = lines
     assert f"acme.deploy.v1.DeploymentSpec.{cause}" in line
     assert fresh.sources() == before
 

@@ -259,7 +259,8 @@ class Options:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Options) or other._schema is not self._schema:
             return NotImplemented
-        if self._pb == other._pb:
+        # The pure-Python backend's `==` raises on an Any that it cannot unpack.
+        if not self._schema.is_open and self._pb == other._pb:
             return True
         # The backends disagree about NaN and -0.0, so their "no" is not final.
         return hash(self) == hash(other) and not any(changes(self._schema, self._pb, other._pb))

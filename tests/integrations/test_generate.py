@@ -70,7 +70,7 @@ def test_a_misused_annotation_is_one_line_and_writes_nothing(generate, field, ru
 )
 def test_other_errors_are_one_line_too(generate, text, error):
     done = generate("m.proto", HEAD + text)
-    assert (done.returncode, done.stderr.splitlines()[-1], Path("out").exists()) == (
+    assert (done.returncode, done.stderr.strip(), Path("out").exists()) == (
         1,
         error,
         False,

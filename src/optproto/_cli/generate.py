@@ -34,7 +34,8 @@ def generate(arguments: Namespace) -> None:
         )
         lines = done.stderr.replace("--optproto_out: ", "").splitlines()
         if done.returncode:
-            raise OptionsError(Problem("", line) for line in lines or ["protoc failed"])
+            errors = [line for line in lines if ": warning: " not in line]
+            raise OptionsError(Problem("", line) for line in errors or ["protoc failed"])
         print_problems(Problem("", line) for line in lines)
         _copy_files(stage, arguments.out)
 

@@ -164,7 +164,7 @@ def test_comparing_looks_inside_an_any():
 
 def test_an_any_of_unknown_type_is_passed_on_but_not_written_as_text():
     known = pickle.loads(pickle.dumps(Known(plugin=STRANGE).validate()))
-    assert (known.plugin, known) == (STRANGE, Known(plugin=STRANGE))
+    assert (known.plugin.value, known) == (STRANGE.value, Known(plugin=STRANGE))
     assert known != Known(plugin=any_pb2.Any(type_url=STRANGE.type_url))
     for export in (known.fingerprint, known.to_json, lambda: optproto.dumps(known, "text")):
         assert problems_of(export)[0].startswith("plugin: holds the unknown type 'far.Away'")

@@ -2,25 +2,70 @@
 
 import enum
 from types import SimpleNamespace, new_class
+from typing import Annotated
 
 from google.protobuf.descriptor import FieldDescriptor
-from pydantic import ConfigDict, create_model
+from pydantic import ConfigDict, Field, create_model
+from spellings import is_map
 
 import proto
-from optproto.lamp.v1 import sten_options_pb2
-from optproto.tensil.v1 import architecture_pb2, compiler_options_pb2
+from optproto.v1 import annotations_pb2
 
-_FILES = [pb2.DESCRIPTOR for pb2 in (architecture_pb2, compiler_options_pb2, sten_options_pb2)]
-_ENUMS = [each for file in _FILES for each in file.enum_types_by_name.values()]
-_MESSAGES = [each for file in _FILES for each in file.message_types_by_name.values()]
-_SCALARS = {FieldDescriptor.TYPE_BOOL: bool, FieldDescriptor.TYPE_STRING: str}
-
-# proto-plus builds its file once every name in the manifest is declared.
-__protobuf__ = proto.module(package="peer", manifest={each.name for each in _ENUMS + _MESSAGES})
+_SCALARS = {
+    FieldDescriptor.TYPE_BOOL: bool,
+    FieldDescriptor.TYPE_STRING: str,
+    FieldDescriptor.TYPE_DOUBLE: float,
+}
+_INTEGER_BITS = {FieldDescriptor.TYPE_INT32: 31, FieldDescriptor.TYPE_INT64: 63}
 
 
-def _members(descriptor):
-    return {value.name: value.number for value in descriptor.values}
+def proto_plus_classes(files):
+    enums, messages = _types_in(files)
+    # proto-plus builds its file once every name in this module's manifest is declared.
+    manifest = {each.name for each in enums + messages}
+    globals()["__protobuf__"] = proto.module(package="peer", manifest=manifest)
+    types = {
+        each.name: _declare(each.name, proto.Enum, {v.name: v.number for v in each.values})
+        for each in enums
+    }
+
+    def kind_of(field):
+        named = field.message_type or field.enum_type
+        return types[named.name] if named else proto.ProtoType(field.type)
+
+    def declared(field):
+        if is_map(field):
+            return proto.MapField(*map(kind_of, field.message_type.fields), number=field.number)
+        declare = proto.RepeatedField if field.is_repeated else proto.Field
+        return declare(kind_of(field), number=field.number, optional=bool(field.containing_oneof))
+
+    for message in messages:
+        fields = {field.name: declared(field) for field in message.fields}
+        types[message.name] = _declare(message.name, proto.Message, fields)
+    return SimpleNamespace(**types)
+
+
+def pydantic_classes(files, enums_by_name=False):
+    """Frozen models with the bounds, defaults and required fields that the schemas declare."""
+    enums, messages = _types_in(files)
+    types = {
+        each.name: enum.Enum(each.name, {v.name: v.name for v in each.values})
+        if enums_by_name
+        else enum.IntEnum(each.name, {v.name: v.number for v in each.values})
+        for each in enums
+    }
+    config = ConfigDict(frozen=True, extra="forbid")
+    for message in messages:
+        fields = {field.name: _pydantic_field(field, types) for field in message.fields}
+        types[message.name] = create_model(message.name, __config__=config, **fields)
+    return SimpleNamespace(**types)
+
+
+def _types_in(files):
+    return (
+        [each for file in files for each in file.enum_types_by_name.values()],
+        [each for file in files for each in file.message_types_by_name.values()],
+    )
 
 
 def _declare(name, base, members):
@@ -32,36 +77,38 @@ def _declare(name, base, members):
     return globals()[name]
 
 
-def _proto_plus_classes():
-    types = {}
-    for each in _ENUMS:
-        types[each.name] = _declare(each.name, proto.Enum, _members(each))
-    for message in _MESSAGES:
-        fields = {}
-        for field in message.fields:
-            named = field.message_type or field.enum_type
-            kind = types[named.name] if named else proto.ProtoType(field.type)
-            declare = proto.RepeatedField if field.is_repeated else proto.Field
-            optional = field.containing_oneof is not None
-            fields[field.name] = declare(kind, number=field.number, optional=optional)
-        types[message.name] = _declare(message.name, proto.Message, fields)
-    return SimpleNamespace(**types)
+def _rules(field):
+    return field.GetOptions().Extensions[annotations_pb2.field]
 
 
-def _pydantic_classes():
-    types = {each.name: enum.IntEnum(each.name, _members(each)) for each in _ENUMS}
-    for message in _MESSAGES:
-        fields = {}
-        for field in message.fields:
-            named = field.message_type or field.enum_type
-            kind = types[named.name] if named else _SCALARS.get(field.type, int)
-            fields[field.name] = (
-                (tuple[kind, ...], ()) if field.is_repeated else (kind | None, None)
-            )
-        config = ConfigDict(frozen=True, extra="forbid")
-        types[message.name] = create_model(message.name, __config__=config, **fields)
-    return SimpleNamespace(**types)
+def _pydantic_field(field, types):
+    if is_map(field):
+        key, value = (_pydantic_type(each, types) for each in field.message_type.fields)
+        return dict[key, value], Field(default_factory=dict)
+    kind, rules = _pydantic_type(field, types), _rules(field)
+    if field.is_repeated:
+        return tuple[kind, ...], ... if rules.required else ()
+    if rules.required:
+        return kind, ...
+    if rules.HasField("default"):
+        return kind, _default(field, rules.default, kind)
+    if field.has_presence or field.enum_type:
+        return kind | None, None
+    return kind, field.default_value
 
 
-proto_plus = _proto_plus_classes()
-pydantic = _pydantic_classes()
+def _pydantic_type(field, types):
+    if named := field.message_type or field.enum_type:
+        return types[named.name]
+    if field.type in _SCALARS:
+        return _SCALARS[field.type]
+    rules, limit = _rules(field), 2 ** _INTEGER_BITS[field.type]
+    least = rules.min if rules.HasField("min") else -limit
+    most = rules.max if rules.HasField("max") else limit - 1
+    return Annotated[int, Field(ge=least, le=most)]
+
+
+def _default(field, text, kind):
+    if field.enum_type:
+        return next(member for member in kind if member.name.endswith(f"_{text}"))
+    return text == "true" if kind is bool else int(text)

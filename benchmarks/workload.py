@@ -1,118 +1,85 @@
-"""The work that every contender does, written once against the classes that it supplies."""
+"""The messages that every contender builds, changes and reads. Enum values are numbers here."""
 
-# Filled in with each contender's own idioms.
-STATEMENTS = {
-    "construct": "build()",
-    "scalar read": "options.{field}",
-    "one setter": "{set}",
-    "encode": "{encode}",
-    "decode": "{decode}",
-    "from_json": "{from_json}",
-    "to_json": "{to_json}",
-    "whole job": "options = build(); {set}; options = changed; data = {encode}; read({decode})",
+from typing import NamedTuple
+
+import generated
+
+from optproto import lamp, tensil
+
+
+class Workload(NamedTuple):
+    # Every field named here is read. An empty list is not passed to a constructor.
+    values: dict
+    # The field that is read alone and changed, and its new value.
+    field: str
+    value: object
+
+
+_COMPILER_OPTIONS = {
+    "arch": {
+        "data_type": 2,
+        "array_size": 32,
+        "dram0_depth": 2097152,
+        "dram1_depth": 2097152,
+        "local_depth": 49152,
+        "accumulator_depth": 20480,
+        "simd_registers_depth": 1,
+        "stride0_depth": 8,
+        "stride1_depth": 8,
+        "number_of_threads": 2,
+        "thread_queue_depth": 16,
+    },
+    "input_batch_size": 4,
+    "print_summary": True,
+    "print_layers_summary": True,
+    "print_scheduler_summary": True,
+    "print_progress": False,
+    "print_program_with_comments": True,
+    "print_program_file_name": "resnet.tasm",
+    "print_graph_file_name": "resnet.dot",
+    "tracepoint_conditions": [{"tag": 4, "prefix": "conv1"}, {"tag": 3, "prefix": "dense"}],
+    "collect_backend_stats": True,
+    "strategy": 2,
+    "input_shapes": [],
+    "print_partitions_summary": True,
+    "print_strides_summary": True,
+    "print_instructions_summary": True,
+    "print_program_assembly": True,
+    "print_graph": True,
+    "target_path": "out/resnet",
+}
+
+_STEN_OPTIONS = {"dtype": 7, "device": {"type": 2, "index": 1}, "requires_grad": True}
+
+_DEPLOYMENT_SPEC = {
+    "name": "ranker",
+    "image": "acme/ranker:1.14.2",
+    "model_uri": "s3://models/ranker/14",
+    "max_batch_size": 32,
+    "warm_up": False,
+    "resources": {"accelerator": 2, "accelerator_count": 1, "cpus": 3.5, "memory_mb": 16384},
+    "autoscaling": {"min_replicas": 2, "max_replicas": 20, "target_utilization": 0.7},
+    "ports": [{"number": 8000, "protocol": 1}, {"number": 8001, "protocol": 2}],
+    "args": ["--log-format=json", "--strict-readiness"],
+    "labels": {"team": "search", "tier": "prod"},
+}
+
+WORKLOADS = {
+    "CompilerOptions": Workload(_COMPILER_OPTIONS, "input_batch_size", 8),
+    "STenOptions": Workload(_STEN_OPTIONS, "requires_grad", False),
+    "DeploymentSpec": Workload(_DEPLOYMENT_SPEC, "max_batch_size", 64),
 }
 
 
-def compiler_options(types):
-    """A builder of a full CompilerOptions, and a reader of its every field."""
-    options_class, arch_class = types.CompilerOptions, types.Architecture
-    condition_class = types.TracepointCondition
-    fp16, dram0, local = types.DataType(2), types.MemoryTag(4), types.MemoryTag(3)
-    local_vars = types.Strategy(2)
-
-    def build():
-        return options_class(
-            arch=arch_class(
-                data_type=fp16,
-                array_size=32,
-                dram0_depth=2097152,
-                dram1_depth=2097152,
-                local_depth=49152,
-                accumulator_depth=20480,
-                simd_registers_depth=1,
-                stride0_depth=8,
-                stride1_depth=8,
-                number_of_threads=2,
-                thread_queue_depth=16,
-            ),
-            input_batch_size=4,
-            print_summary=True,
-            print_layers_summary=True,
-            print_scheduler_summary=True,
-            print_progress=False,
-            print_program_with_comments=True,
-            print_program_file_name="resnet.tasm",
-            print_graph_file_name="resnet.dot",
-            tracepoint_conditions=[
-                condition_class(tag=dram0, prefix="conv1"),
-                condition_class(tag=local, prefix="dense"),
-            ],
-            collect_backend_stats=True,
-            strategy=local_vars,
-            print_partitions_summary=True,
-            print_strides_summary=True,
-            print_instructions_summary=True,
-            print_program_assembly=True,
-            print_graph=True,
-            target_path="out/resnet",
-        )
-
-    def read(options):
-        arch = options.arch
-        return (
-            arch.data_type,
-            arch.array_size,
-            arch.dram0_depth,
-            arch.dram1_depth,
-            arch.local_depth,
-            arch.accumulator_depth,
-            arch.simd_registers_depth,
-            arch.stride0_depth,
-            arch.stride1_depth,
-            arch.number_of_threads,
-            arch.thread_queue_depth,
-            options.input_batch_size,
-            options.print_summary,
-            options.print_layers_summary,
-            options.print_scheduler_summary,
-            options.print_progress,
-            options.print_program_with_comments,
-            options.print_program_file_name,
-            options.print_graph_file_name,
-            [(condition.tag, condition.prefix) for condition in options.tracepoint_conditions],
-            options.collect_backend_stats,
-            options.strategy,
-            [(shape.name, shape.dims) for shape in options.input_shapes],
-            options.print_partitions_summary,
-            options.print_strides_summary,
-            options.print_instructions_summary,
-            options.print_program_assembly,
-            options.print_graph,
-            options.target_path,
-        )
-
-    return build, read
+def optproto_types():
+    return generated.names_in(tensil, lamp, generated.deployment())
 
 
-def sten_options(types):
-    """A builder of a small STenOptions, and a reader of the fields that it sets."""
-    options_class, device_class = types.STenOptions, types.Device
-    float32, cuda = types.DType(7), types.DeviceType(2)
-
-    def build():
-        return options_class(
-            dtype=float32, device=device_class(type=cuda, index=1), requires_grad=True
-        )
-
-    def read(options):
-        device = options.device
-        return options.dtype, device.type, device.index, options.requires_grad
-
-    return build, read
+def raw_class(name):
+    """The class that protoc generates for the message."""
+    return type(getattr(optproto_types(), name)().to_proto())
 
 
-# The message, its builder and reader, and the field and value for the read and the setter.
-MESSAGES = [
-    ("CompilerOptions", compiler_options, "input_batch_size", 8),
-    ("STenOptions", sten_options, "requires_grad", False),
-]
+def proto_files():
+    """The descriptors of the files that declare the messages, each after those that it needs."""
+    return [raw_class(name).DESCRIPTOR.file for name in ("Architecture", *WORKLOADS)]

@@ -1,0 +1,72 @@
+"""Times what a program pays once: imports, and wrapping a large schema. Each in a fresh process."""
+
+import compileall
+from pathlib import Path
+from statistics import median
+
+from harness import command_line, figure, in_fresh_process, print_table
+
+import optproto
+
+BASELINE = "google.protobuf.json_format"
+MODULES = ("optproto", *(f"optproto.{x}" for x in ("tensil", "lamp", "armnn", "tensorflow")))
+
+# Each step, and its code. They run in this order in one process.
+WRAPPING = {
+    "import `bootstrap_pb2`": "from envoy.config.bootstrap.v3 import bootstrap_pb2",
+    "import `optproto`": "import optproto",
+    "`wrap`": "Bootstrap = optproto.wrap(bootstrap_pb2.Bootstrap)",
+    "first use": """
+data = Bootstrap().with_node(lambda node: node.with_id("edge")).validate().to_bytes()
+if Bootstrap.from_bytes(data).node.id != "edge": raise SystemExit("read another value")
+""",
+    "first YAML after that": """
+text = "static_resources: {clusters: [{name: web, connect_timeout: 5s, type: STRICT_DNS}]}"
+cluster = optproto.loads(text, "yaml", type=Bootstrap).static_resources.clusters[0]
+if cluster.connect_timeout.seconds != 5: raise SystemExit("read another value")
+""",
+}
+
+
+def seconds_for(*steps):
+    timed = (f"t = time.process_time()\n{step}\nprint(time.process_time() - t)" for step in steps)
+    return [float(line) for line in in_fresh_process("\n".join(["import time", *timed])).split()]
+
+
+def print_ratios(title, names, rounds):
+    """The machine's speed drifts, so each round is compared with its own first time."""
+    rows = [
+        (
+            name,
+            f"{median(times[index] for times in rounds) * 1e3:.0f}",
+            figure(median(times[index] / times[0] for times in rounds)),
+        )
+        for index, name in enumerate(names)
+    ]
+    print_table([title, "ms", "Ratio to the first row"], rows)
+
+
+def compare_imports(rounds):
+    modules = [BASELINE, *MODULES]
+    times = [[seconds_for(f"import {module}")[0] for module in modules] for _ in range(rounds)]
+    print_ratios("Import", [f"`{module}`" for module in modules], times)
+
+
+def compare_wrapping(rounds):
+    times = []
+    for _ in range(rounds):
+        steps = dict(zip(WRAPPING, seconds_for(*WRAPPING.values()), strict=True))
+        times.append([*steps.values(), steps["`wrap`"] + steps["first use"]])
+    print_ratios("Envoy's `Bootstrap`", [*WRAPPING, "`wrap` and first use together"], times)
+
+
+def main():
+    parts = {"modules": compare_imports, "wrap": compare_wrapping}
+    arguments = command_line(__doc__, parts, rounds=20)
+    compileall.compile_dir(Path(optproto.__file__).parent, quiet=1)  # As pip does.
+    for part in arguments.parts:
+        parts[part](arguments.rounds)
+
+
+if __name__ == "__main__":
+    main()

@@ -72,8 +72,8 @@ baseline: $(call env,lint)
 		-o tests/compatibility/$$($(call bin,lint)/optproto --version | cut -d' ' -f2)/schema.binpb
 
 bench: $(call env,bench)
-	$(call in,bench) python benchmarks/run.py
-	$(call in,bench) python benchmarks/limits.py
+	for script in setting messages files imports limits; do \
+		$(call in,bench) python benchmarks/$$script.py || exit; done
 
 fuzz: $(call env,fuzz)
 	$(call in,fuzz) OPTPROTO_THOROUGHNESS=20 python -m pytest -q tests/unit/properties

@@ -17,7 +17,7 @@ from google.protobuf.message import Message
 
 from optproto._errors import OptionsError
 from optproto._model import Catalog, NamedKind, Schema, family_of, python_module_of
-from optproto._wrapping import make_class, property_for
+from optproto._wrapping import bind_message, make_class
 
 
 class _OnFirstUse:
@@ -32,9 +32,7 @@ class _OnFirstUse:
     def __get__(self, instance: object, owner: type) -> Any:
         cls, kind = self._cls, catalog.kind_of(self._descriptor)
         if isinstance(kind, Schema):
-            for name, field in kind.by_python_name.items():
-                setattr(cls, name, property_for(field, vars(cls)[name].__doc__))
-            cls._schema, cls._fields = kind, kind.fields
+            bind_message(cls, kind)
         else:
             cls._kind = kind
         return getattr(cls, self._name)

@@ -56,6 +56,8 @@ class Options:
     _hash: int
     _schema: ClassVar[Schema]
     _fields: ClassVar[dict[str, Field]]
+    # For each field, a function from options and a value to the changed copy.
+    _setters: ClassVar[Mapping[str, Callable[[Any, Any], Any]]]
     # Every `__optproto_rules__` along the MRO, the base's first.
     _rules: ClassVar[tuple[Callable[[Any], Iterable[Problem]], ...]] = ()
 
@@ -71,24 +73,18 @@ class Options:
         type(self)._init = self._schema.init  # type: ignore[method-assign]
         self._schema.init(self, *values)
 
-    def _with(self, name: str, value: Any) -> Self:
-        copy = _new(type(self))
-        copy._pb = message = self._pb.__deepcopy__()
-        self._fields[name].set(message, value)
-        return copy
-
     def _with_edit(self, name: str, value: Any) -> Self:
         """The setter of a message field, which also takes a function of the field's value."""
         if callable(value) and not isinstance(value, (Options, type)):
             field = self._fields[name]
-            current = field.get(self)
+            current = getattr(self, field.python_name)
             value = value(field.kind.to_python(field.schema.empty) if current is None else current)
             if value is None:
                 raise TypeError(
                     f"{field.python_name}: the function returned None; "
                     "setters give a copy, so it must return that"
                 )
-        return self._with(name, value)
+        return self._setters[name](self, value)  # type: ignore[no-any-return]
 
     def _with_added(self, name: str, items: tuple[Any, ...]) -> Self:
         message = self._pb.__deepcopy__()
@@ -123,7 +119,7 @@ class Options:
         """
         if not self.has(field):
             return None
-        name = self._schema.field(field).get(self)
+        name = getattr(self, self._schema.field(field).python_name)
         if not isinstance(name, str):
             raise OptionsError("does not hold the name of a hook").under(field)
         if not hooks or name not in hooks:

@@ -82,7 +82,7 @@ def _visit_value(
     held, raw = (kind, raw) if kind is kind.schema else kind.opened(raw)
     if isinstance(held, Schema):
         _visit(held, raw, path, incomplete, found)
-        if (rules := (held._cls or held.cls)._rules) and path not in incomplete:
+        if (rules := held.class_rules()) and path not in incomplete:
             _apply(held, raw, path, found, rules)
         if held is not kind and held.has_buf_rules:  # protovalidate does not look into an Any.
             found += _buf_findings(raw, path, incomplete)

@@ -1,27 +1,54 @@
-"""Classes made at run time, for messages and enums that have no generated wrapper."""
+"""Classes at run time: the work behind a generated one, and a whole one where none is generated."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial, update_wrapper
 from typing import Any
 
-from optproto._model import EnumKind, Field, ListField, NamedKind, OptionsEnum, Schema
+from optproto._model import (
+    EnumKind,
+    Field,
+    ListField,
+    NamedKind,
+    OptionsEnum,
+    Schema,
+    compile_getters,
+    compile_setter,
+    with_keywords,
+)
 from optproto._options import KEEP, Options
 from optproto._wording import did_you_mean
 
 _MODULE = "optproto.wrap"  # Shown in reprs. Pickles do not use it.
 
 
-def property_for(field: Field, doc: str | None = None) -> property:
-    def refuse(options: Options, value: object) -> None:
-        raise AttributeError(
-            f"{type(options).__name__} cannot be changed; "
-            f"with_{field.name}(value) gives a copy with another {field.python_name}"
-        )
+def bind_message(cls: type[Any], schema: Schema) -> None:
+    """Puts the work behind a class's declarations, keeping their docstrings."""
+    fields = schema.fields.values()
+    for field, getter in zip(fields, compile_getters(fields), strict=True):
+        declared = vars(cls).get(field.python_name)
+        doc = declared.__doc__ if isinstance(declared, property) else None
+        setattr(cls, field.python_name, property(getter, partial(_refuse_change, field), doc=doc))
+    if declared := vars(cls).get("__init__"):
+        init = with_keywords(schema.init, [*schema.by_python_name])
+        cls.__init__ = update_wrapper(init, declared)
+    cls._setters, cls._fields, cls._schema = _Setters(schema), schema.fields, schema
 
-    member = property(field.get, refuse)
-    member.__doc__ = doc or ""
-    return member
+
+def _refuse_change(field: Field, options: Options, value: object) -> None:
+    raise AttributeError(
+        f"{type(options).__name__} cannot be changed; "
+        f"with_{field.name}(value) gives a copy with another {field.python_name}"
+    )
+
+
+class _Setters(dict[str, Callable[..., Any]]):
+    def __init__(self, schema: Schema) -> None:
+        self._schema = schema
+
+    def __missing__(self, name: str) -> Callable[..., Any]:
+        return self.setdefault(name, compile_setter(self._schema.fields[name]))
 
 
 def make_class(kind: NamedKind, class_of: Callable[[Any], type[Any]]) -> type[Any]:
@@ -38,10 +65,10 @@ def make_class(kind: NamedKind, class_of: Callable[[Any], type[Any]]) -> type[An
         each.name: _Nested(each, class_of) for each in nested if not hasattr(_Wrapped, each.name)
     }
     for field in kind.fields.values():
-        members |= _setters(field)
-    members |= {field.python_name: property_for(field) for field in kind.fields.values()}
+        members |= _setter_methods(field)
     members |= {"__slots__": (), "__module__": _MODULE, "__qualname__": kind.name}
-    return type(name, (_Wrapped,), members | {"_schema": kind, "_fields": kind.fields})
+    bind_message(cls := type(name, (_Wrapped,), members), kind)
+    return cls
 
 
 class _Nested:
@@ -70,12 +97,13 @@ class _Wrapped(Options):
         return [given.get(name, absent) for name in names]
 
 
-def _setters(field: Field) -> dict[str, Callable[..., Any]]:
+def _setter_methods(field: Field) -> dict[str, Callable[..., Any]]:
     name = field.name
-    setter = Options._with_edit if field.takes_function else Options._with
     setters: dict[str, Callable[..., Any]] = {
-        f"with_{name}": lambda self, value: setter(self, name, value)
+        f"with_{name}": lambda self, value: self._setters[name](self, value)
     }
+    if field.takes_function:
+        setters[f"with_{name}"] = lambda self, value: self._with_edit(name, value)
     if isinstance(field, ListField):
         setters[f"with_added_{name}"] = lambda self, *items: self._with_added(name, items)
     return setters

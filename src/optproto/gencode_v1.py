@@ -1,8 +1,7 @@
 """All that generated wrappers and pickles use. Programs have no need of it.
 
 Users commit generated code, so this module never changes in a way that would break it. That
-includes the methods that it calls on `Options`: `_init`, `_replace`, `_with`, `_with_added` and
-`_with_edit`.
+includes what it uses of `Options`: `_init`, `_replace`, `_setters`, `_with_added` and `_with_edit`.
 """
 
 from __future__ import annotations

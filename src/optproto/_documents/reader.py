@@ -12,12 +12,12 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from optproto._documents.keys import Edits, meant_by, split_index, split_key
-from optproto._documents.record import GivenUpError, Place, Record, UnknownKey
-from optproto._documents.shorthand import as_items, read_whole
-from optproto._errors import OptionsError, Problem, UnknownNameError
+from optproto._documents.containers import ContainerReader, note_edit, resolved
+from optproto._documents.keys import Edits, meant_by, split_key
+from optproto._documents.record import GivenUpError, Place, UnknownKey
+from optproto._errors import OptionsError, Problem
 from optproto._limits import MAX_LEVELS, TOO_DEEP
-from optproto._model import AnyKind, BytesKind, Field, Kind, ListField, MapField, Schema, TextKind
+from optproto._model import AnyKind, BytesKind, Field, ListField, MapField, Schema, TextKind
 from optproto._paths import path_step
 from optproto._syntax import (
     Assigned,
@@ -47,17 +47,13 @@ def _shortcuts(schema: Schema) -> dict[str, tuple[str, Any, Any, Schema | None]]
     }
 
 
-class Reader:
+class Reader(ContainerReader):
     """Merges one document into a message.
 
     With `is_whole` the document is no layer, and means what the same values would on the wire.
     """
 
-    __slots__ = ("ignore_unknown", "is_whole", "record", "top")
-
-    def __init__(self, top: Schema, record: Record, ignore_unknown: bool, is_whole: bool) -> None:
-        self.top, self.record = top, record
-        self.ignore_unknown, self.is_whole = ignore_unknown, is_whole
+    __slots__ = ()
 
     def read(self, message: Message, document: object) -> None:
         schema, place = self.top, self.record.top
@@ -72,10 +68,6 @@ class Reader:
             self.record.refuse(error, place, "", document)
         except GivenUpError as stop:
             raise OptionsError(stop.args[0]) from None
-
-    def refuse(self, error: OptionsError, place: Place, step: str, node: object) -> None:
-        if not (self.ignore_unknown and isinstance(error, UnknownNameError)):
-            self.record.refuse(error, place, step, node)
 
     def too_deep(self) -> GivenUpError:
         return GivenUpError([Problem("", TOO_DEEP, self.record.file)])
@@ -114,7 +106,7 @@ class Reader:
                 self.field(field, message, key, value, place, level, chosen)
         # Dotted keys come last, so that `a.b` refines `a` in either order.
         for field, edit in edits.items() if edits else ():
-            _note_edit(place, field.name, edit)
+            note_edit(place, field.name, edit)
             if edit.only_reset() and not field.is_set(message):
                 # The keys are checked, but nothing is created.
                 self.field(field, type(message)(), edit, edit, place, level, {})
@@ -192,13 +184,6 @@ class Reader:
                 setattr(message, name, self.value(field.kind, value, place, name))
         except OptionsError as error:
             self.refuse(error, place, name, key)
-
-    def value(self, kind: Kind, value: Any, place: Place, step: str) -> Any:
-        """The raw form of a value that is read as a whole."""
-        raw = read_whole(kind, value) if isinstance(kind, Schema) else kind.read(value)
-        if kind.doubt and isinstance(value, Unquoted):
-            self.record.doubt(kind.doubt(value), place, step, value)
-        return raw
 
     def message(
         self, kind: Any, message: Message, value: Any, place: Place, step: str, level: int
@@ -280,131 +265,9 @@ class Reader:
         else:  # A well-known type stands under the key "value", in its own form.
             place.keys["value"], item = rest[0]
             is_nested = isinstance(schema.kind, AnyKind)
-            item = _resolved(item, schema.kind)
+            item = resolved(item, schema.kind)
             self.message(schema.kind, inner, item, place, "value", level + is_nested)
         message.CopyFrom(kind.pack(str(type_url), inner))
-
-    # Lists and maps.
-
-    def container(
-        self, field: Any, message: Message, value: Any, outer: Place, step: str, level: int
-    ) -> None:
-        if isinstance(field, MapField):
-            self.entries(field, message, value, outer.enter(step, merges=True), level)
-        elif type(value) is Edits:
-            self.edit_items(field, message, value, outer, step, level)
-        else:
-            self.items(field, message, value, outer, step, level)
-
-    def items(
-        self, field: ListField, message: Message, value: Any, outer: Place, name: str, level: int
-    ) -> None:
-        items, kind = as_items(field, value), field.kind
-        if not items and not self.is_whole:
-            field.check_may_be_empty()
-        if (
-            isinstance(value, str)
-            and "," in value
-            and isinstance(kind, TextKind)
-            and not kind.split
-        ):
-            several = ", ".join(item.strip() for item in value[:200].split(","))
-            doubt = f"is read as one item; for several, write [{several}]"
-            self.record.doubt(doubt, outer, name, outer.keys[name])
-        message.ClearField(field.name)
-        stored, place = getattr(message, field.name), outer.enter(name, merges=False)
-        for index, item in enumerate(items):
-            step = f"[{index}]"
-            place.keys[step] = item
-            try:
-                if type(item) is Pairs and isinstance(kind, Schema):  # A new item is empty already.
-                    self.fields(kind, stored.add(), item.pairs, place.enter(step, False), level + 1)
-                elif field.schema:
-                    self.message(kind, stored.add(), item, place, step, level)
-                else:
-                    stored.append(self.value(kind, item, place, step))
-            except OptionsError as error:
-                nodes = (item, value, outer.keys[name])
-                self.refuse(error, place, step, next(filter(line_of, nodes), None))
-                self.record.failed.append(place.path_to())
-
-    def edit_items(
-        self, field: ListField, message: Message, edits: Edits, outer: Place, name: str, level: int
-    ) -> None:
-        if not field.is_set(message):
-            field.set(message, None)  # The default's item can be changed too.
-        stored, place = getattr(message, field.name), outer.enter(name, merges=True)
-        for key, item in edits.pairs:
-            try:
-                index, rest = split_index(key, len(stored))
-                if item is None and not rest and not field.kind.takes_null:
-                    raise OptionsError("an item cannot be null; to remove one, set the whole list")
-            except OptionsError as error:
-                self.refuse(error, outer, name, key)
-            else:
-                self.part(field, stored, index, f"[{index}]", key, rest, item, place, level)
-
-    def entries(
-        self, field: MapField, message: Message, value: Any, place: Place, level: int
-    ) -> None:
-        pairs, kind = pairs_of(value), field.kind
-        if pairs is None:
-            raise OptionsError(f"expected a mapping, got {show(value)}")
-        stored, is_edit = getattr(message, field.name), type(value) is Edits
-        # Where a value has no parts, a dot belongs to the key.
-        has_parts = kind is kind.schema or not kind.is_atomic
-        separators = ".[" if kind.takes_null else "." * has_parts
-        for key, item in pairs:
-            name, rest = split_key(key, separators) if is_edit else (key, "")
-            try:
-                raw_key = field.key_kind.read(name)
-            except OptionsError as error:
-                self.refuse(error, place, path_step(name), key)
-                continue
-            step = path_step(raw_key)
-            # In plain data null is a value, so there only a dotted key can remove an entry.
-            if item is not None or (kind.takes_null and not is_edit):
-                self.part(field, stored, raw_key, step, key, rest, item, place, level)
-            elif rest:
-                # Nothing is created, but the key is checked.
-                entries = stored if raw_key in stored else getattr(type(message)(), field.name)
-                self.part(field, entries, raw_key, step, key, rest, item, place, level)
-            elif not self.record.is_repeat(place, step, key):
-                stored.pop(raw_key, None)
-                place.note_reset(step)
-
-    def part(
-        self,
-        field: Field,
-        stored: Any,
-        index: Any,
-        step: str,
-        key: Any,
-        rest: str,
-        item: Any,
-        place: Place,
-        level: int,
-    ) -> None:
-        """One item of a list or one entry of a map. `rest` is the part of `key` that goes on."""
-        try:
-            if rest and not field.schema:
-                raise OptionsError(f"is one value, so {show(str(key))} cannot reach into it")
-            if rest:
-                item = Edits([], line_of(key)).add(key, rest, item)
-                _note_edit(place, step, item)
-            elif self.record.is_repeat(place, step, key):
-                return
-            item = _resolved(item, field.kind)
-            if field.schema:
-                self.message(field.kind, stored[index], item, place, step, level)
-            else:
-                stored[index] = self.value(field.kind, item, place, step)
-        except OptionsError as error:
-            self.refuse(error, place, step, key)
-
-
-def _resolved(value: Any, kind: Kind) -> Any:
-    return value.resolve(kind, False) if type(value) is Assigned else value
 
 
 def _holds_a_list(field: Field) -> bool:
@@ -414,8 +277,3 @@ def _holds_a_list(field: Field) -> bool:
 
 def _type_in(pairs: Iterable[tuple[Any, Any]]) -> tuple[Any, Any] | None:
     return next((pair for pair in pairs if pair[0] == "@type"), None)
-
-
-def _note_edit(place: Place, step: str, edit: Edits) -> None:
-    if place.keys.setdefault(step, edit) is not edit:
-        place.enter(step, merges=False)  # If this layer replaced the value, that still holds.

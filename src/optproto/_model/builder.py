@@ -1,8 +1,8 @@
-"""Two functions that are compiled for each message type on first use, as `dataclasses` does.
+"""The hot functions of a message type, compiled from source on first use as `dataclasses` does.
 
-A loop over the fields would cost more than protobuf's own work. In the constructor, a value that
-passes its kind's fast test is stored in line, and any other goes the way of a setter. For a message
-with a bounded integer that has a default, and a sub-message, they are:
+A loop over the fields, or a call for each, would cost more than protobuf's own work. So a value
+that passes its kind's fast test is stored in line, and any other goes to `Field.set`. For a message
+with a bounded integer that has a default, and a sub-message, the source is:
 
     def init(options, value1, value2):
         message = new()
@@ -14,93 +14,164 @@ with a bounded integer that has a default, and a sub-message, they are:
         else: field2.set(message, value2)
         options._pb = message
 
+    def get1(options):
+        return options._pb.size
+
     def fill_defaults(message):
         if not message.size and not message.HasField("size"): field1.set(message, None)
-        if message.HasField("child"): schema2.fill_defaults(message.child)
+        if message.HasField("child"): kind2.fill_defaults(message.child)
 """
 
 from __future__ import annotations
 
 import keyword
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
+from types import FunctionType
 from typing import Any
 
 from google.protobuf.message import Message
 
+from optproto._model.compat import container
 from optproto._model.fields import Field, ListField, MapField, MessageField
+from optproto._model.frozen import FrozenMap
+
+_Function = Callable[..., Any]
 
 
-def compile_init(message_class: type[Message], fields: Iterable[Field]) -> Callable[..., None]:
+def compile_init(message_class: type[Message], fields: Collection[Field]) -> _Function:
     """A function that gives new options a message, from one value for each field; None is unset."""
-    scope: dict[str, Any] = {"new": message_class, "check_oneofs": check_oneofs}
-    values, members, body = ["options"], [], ["message = new()"]
-    for field in fields:
-        number, value = field.number, f"value{field.number}"
-        scope[f"field{number}"] = field
-        scope[f"classes{number}"] = getattr(field.kind, "classes", None)
-        values.append(value)
-        members += [f"field{number}: {value}"] if field.oneof else []
-        scope[f"default{number}"] = field.default
-        body += [line.format(value=value, classes=f"classes{number}") for line in _lines(field)]
-    if members:
+    body = ["message = new()"]
+    if members := [f"field{f.number}: value{f.number}" for f in fields if f.oneof]:
         body.insert(0, f"check_oneofs({{{', '.join(members)}}})")
-    return _compile(f"init({', '.join(values)})", [*body, "options._pb = message"], scope)
+    for field in fields:
+        value, unset = f"value{field.number}", "pass"
+        if field.default is not None:
+            is_plain = field.is_scalar and not keyword.iskeyword(field.name)
+            unset = (
+                f"message.{field.name} = default{field.number}" if is_plain else _set(field, "None")
+            )
+        body += [f"if {value} is None: {unset}", *_storing(field, value, "elif")]
+    values = "".join(f", value{field.number}" for field in fields)
+    source = _function(f"init(options{values})", *body, "options._pb = message")
+    return _run(source, fields, new=message_class, check_oneofs=check_oneofs)["init"]
 
 
-def compile_fill_defaults(fields: Iterable[Field]) -> Callable[[Message], None]:
+def with_keywords(init: _Function, names: list[str]) -> _Function:
+    """`init` as a class's own `__init__`, which saves a call.
+
+    The parameters are renamed afterwards, since in the source a field could hide `type` or `int`.
+    """
+    code = init.__code__
+    variables = ("self", *names, *code.co_varnames[code.co_argcount :])
+    code = code.replace(co_argcount=1, co_kwonlyargcount=len(names), co_varnames=variables)
+    function = FunctionType(code, init.__globals__)
+    function.__kwdefaults__ = dict.fromkeys(names)
+    return function
+
+
+def compile_setter(field: Field) -> _Function:
+    """A function from options and a value to a copy of the options that has that value."""
+    # A list or a map is appended to in line, so only a new message can take that way.
+    is_container = isinstance(field, (ListField, MapField))
+    source = _function(
+        "setter(options, value)",
+        "copy = blank(type(options))",
+        "copy._pb = message = options._pb.__deepcopy__()",
+        *([_set(field, "value")] if is_container else _storing(field, "value", "if")),
+        "return copy",
+    )
+    return _run(source, [field])["setter"]
+
+
+def _storing(field: Field, value: str, first_word: str) -> list[str]:
+    """Stores `value`. At the first item that is not plainly good, `Field.set` starts over."""
+    target, slow = _attribute("message", field), _set(field, value)
+    if isinstance(field, MapField):
+        key_test = field.key_kind.fast_test.format(value="key")
+        test, store = _fast(field, "item", "items[key]")
+        loop = f"for key, item in {value}.items():"
+        guard, test = f"type({value}) is dict", f"({key_test}) and ({test})"
+    elif isinstance(field, ListField):
+        test, store = _fast(field, "item", "items.add()" if field.schema else "")
+        guard, loop = f"type({value}) is list and {value}", f"for item in {value}:"
+    else:
+        test, store = _fast(field, value, target)
+        if field.is_scalar and keyword.iskeyword(field.name):
+            test, store = "False", "pass"
+        return [f"{first_word} {test}: {store}", f"else: {slow}"]
+    return [
+        f"{first_word} {guard}:",
+        f"    items = {target}",
+        f"    {loop}",
+        f"        if {test}: {store}",
+        f"        else: {slow}; break",
+        f"else: {slow}",
+    ]
+
+
+def _fast(field: Field, value: str, target: str) -> tuple[str, str]:
+    """The kind's test, and how a value that passes is stored. With no target, it is appended."""
+    names = {"value": value, "classes": f"classes{field.number}"}
+    test, raw = field.kind.fast_test.format(**names), field.kind.fast_raw.format(**names)
+    if field.schema:
+        return test, f"{target}.CopyFrom({raw})"
+    return test, f"{target} = {raw}" if target else f"items.append({raw})"
+
+
+def compile_getters(fields: Collection[Field]) -> list[_Function]:
+    """Each field's property, as a function of the options."""
+    source = "".join(_function(f"get{f.number}(options)", *_reading(f)) for f in fields)
+    scope = _run(source, fields, container=container, FrozenMap=FrozenMap)
+    return [scope[f"get{field.number}"] for field in fields]
+
+
+def _reading(field: Field) -> list[str]:
+    number, kind = field.number, field.kind
+    convert = "{}" if kind.raw_is_python else f"to_python{number}({{}})"
+    if isinstance(field, (ListField, MapField)):
+        items = f'container(options._pb, "{field.name}")'
+        items = _attribute("options._pb", field) if container is getattr else items
+        if isinstance(field, MapField):
+            return [f"return FrozenMap(field{number}.convert({items}, to_python{number}))"]
+        # Slicing is quicker than protobuf's iterator, which ends on an exception.
+        each = "items[:]" if kind.raw_is_python else f"map(to_python{number}, items[:])"
+        return [f"items = {items}", f"return tuple({each}) if items else ()"]
+    value, is_present = _attribute("message", field), f'message.HasField("{field.name}")'
+    if isinstance(field, MessageField):
+        unset = "None" if field.unset_is_none else convert.format(f"field{number}.schema.empty")
+        return [
+            "message = options._pb",
+            f"return {convert.format(value)} if {is_present} else {unset}",
+        ]
+    if not field.unset_is_none:
+        return [f"return {convert.format(_attribute('options._pb', field))}"]
+    # Only the value that an unset field would give needs the second call into protobuf.
+    is_other = f"value != unset{number}" if field.raw_when_unset else "value"
+    return [
+        "message = options._pb",
+        f"value = {value}",
+        f"return {convert.format('value')} if {is_other} or {is_present} else None",
+    ]
+
+
+def compile_fill_defaults(fields: Collection[Field]) -> _Function:
     """A function that writes the defaults into a message, and into every message in it."""
-    scope: dict[str, Any] = {}
     body = ["pass"]
     for field in fields:
-        number, name = field.number, field.name
-        scope[f"field{number}"], scope[f"schema{number}"] = field, field.schema
-        value = f'getattr(message, "{name}")' if keyword.iskeyword(name) else f"message.{name}"
-        is_present, fill = f'message.HasField("{name}")', f"schema{number}.fill_defaults"
+        value, is_present = _attribute("message", field), f'message.HasField("{field.name}")'
+        fill = f"kind{field.number}.fill_defaults"
         if field.default is not None:
-            is_unset = f"not field{number}.is_set(message)"
+            is_unset = f"not field{field.number}.is_set(message)"
             if field.is_scalar:  # Reading a value is quicker than asking whether it is there.
                 is_unset = f"not {value}" + f" and not {is_present}" * (not field.zero_is_unset)
-            body.append(f"if {is_unset}: field{number}.set(message, None)")
+            body.append(f"if {is_unset}: {_set(field, 'None')}")
         elif field.schema and field.schema.has_defaults:
             body.append(
                 f"if {is_present}: {fill}({value})"
                 if isinstance(field, MessageField)
-                else f"for child in field{number}.values(message): {fill}(child)"
+                else f"for child in field{field.number}.values(message): {fill}(child)"
             )
-    return _compile("fill_defaults(message)", body, scope)
-
-
-def _compile(head: str, body: list[str], scope: dict[str, Any]) -> Callable[..., None]:
-    exec("\n    ".join([f"def {head}:", *body]), scope)
-    return scope[head.partition("(")[0]]  # type: ignore[no-any-return]
-
-
-def _lines(field: Field) -> list[str]:
-    number, test, raw = field.number, field.kind.fast_test, field.kind.fast_raw
-    setter, target = f"field{number}.set(message, {{value}})", f"message.{field.name}"
-    if keyword.iskeyword(field.name) or isinstance(field, MapField):
-        fast = "if False: pass"
-    elif isinstance(field, ListField):
-        test, raw = (part.replace("{value}", "item") for part in (test, raw))
-        add = f"items.add().CopyFrom({raw})" if field.schema else f"items.append({raw})"
-        # At the first item that is not plainly good, the setter starts over.
-        fast = (
-            "if type({value}) is list and {value}:\n"
-            f"        items = {target}\n"
-            "        for item in {value}:\n"
-            f"            if {test}: {add}\n"
-            f"            else: {setter}; break"
-        )
-    else:
-        fast = f"if {test}: {target}" + (f".CopyFrom({raw})" if field.schema else f" = {raw}")
-    unset = f"field{number}.set(message, None)"
-    if field.is_scalar and not keyword.iskeyword(field.name):
-        unset = f"{target} = default{number}"
-    return [
-        f"if {{value}} is None: {'pass' if field.default is None else unset}",
-        "el" + fast,
-        f"else: {setter}",
-    ]
+    return _run(_function("fill_defaults(message)", *body), fields)["fill_defaults"]
 
 
 def check_oneofs(given: Mapping[Field, Any]) -> None:
@@ -109,3 +180,27 @@ def check_oneofs(given: Mapping[Field, Any]) -> None:
     for field, value in given.items():
         if value is not None:
             field.claim_oneof(chosen, field.name)
+
+
+def _set(field: Field, value: str) -> str:
+    return f"field{field.number}.set(message, {value})"
+
+
+def _attribute(message: str, field: Field) -> str:
+    name = field.name
+    return f'getattr({message}, "{name}")' if keyword.iskeyword(name) else f"{message}.{name}"
+
+
+def _function(head: str, *body: str) -> str:
+    return "\n    ".join([f"def {head}:", *body]) + "\n"
+
+
+def _run(source: str, fields: Collection[Field], **names: Any) -> dict[str, _Function]:
+    scope = {"blank": object.__new__, **names}
+    for field in fields:
+        kind = field.kind
+        own = {"field": field, "kind": kind, "default": field.default, "to_python": kind.to_python}
+        own |= {"classes": getattr(kind, "classes", None), "unset": field.raw_when_unset}
+        scope |= {f"{name}{field.number}": value for name, value in own.items()}
+    exec(source, scope)
+    return scope

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property
-from operator import attrgetter
 from typing import Any
 
 from google.protobuf.message import Message
 
 from optproto._errors import OptionsError
 from optproto._model.compat import container, is_required, sorted_keys
-from optproto._model.frozen import FrozenMap
 from optproto._model.kind import Kind
 from optproto._model.text import TextKind
 from optproto._paths import path_step
@@ -70,25 +67,6 @@ class Field:
             return not self.has_presence and not raw  # The backends list -0.0.
         return bool(raw == self.default)
 
-    @cached_property
-    def get(self) -> Callable[[Any], Any]:
-        """The field's property, as a function of the options object."""
-        name, to_python = self.name, self.kind.to_python
-        raw = attrgetter("_pb." + name)
-        if not self.unset_is_none:
-            return raw if self.kind.raw_is_python else lambda options: to_python(raw(options))
-        is_raw, unset = self.kind.raw_is_python, self.raw_when_unset
-
-        def get_or_none(options: Any) -> Any:
-            message = options._pb
-            value = getattr(message, name)
-            # Only what an unset field would give needs the second call into protobuf.
-            if value != unset or message.HasField(name):
-                return value if is_raw else to_python(value)
-            return None
-
-        return get_or_none
-
     def set(self, message: Message, value: Any) -> None:
         """Check a setter's argument and store it. None resets the field."""
         try:
@@ -128,18 +106,6 @@ class Field:
 class MessageField(Field):
     """A field that holds one message."""
 
-    @cached_property
-    def get(self) -> Callable[[Any], Any]:
-        name, to_python = self.name, self.kind.to_python
-        empty = None if self.unset_is_none else self.schema.empty
-
-        def get_message(options: Any) -> Any:
-            message = options._pb
-            raw = getattr(message, name) if message.HasField(name) else empty
-            return None if raw is None else to_python(raw)
-
-        return get_message
-
     def values(self, message: Message) -> Iterable[Any]:
         return (getattr(message, self.name),) if message.HasField(self.name) else ()
 
@@ -156,17 +122,6 @@ class ListField(Field):
 
     def is_set(self, message: Message) -> bool:
         return len(container(message, self.name)) > 0
-
-    @cached_property
-    def get(self) -> Callable[[Any], Any]:
-        name, to_python, is_raw = self.name, self.kind.to_python, self.kind.raw_is_python
-
-        def get_list(options: Any) -> Any:
-            # Slicing is quicker than protobuf's iterator, which ends on an exception.
-            items = container(options._pb, name)[:]
-            return tuple(items if is_raw or not items else map(to_python, items))
-
-        return get_list
 
     def _check_all(self, value: Any) -> list[Any]:
         if type(value) is not list and not is_list(value):
@@ -233,12 +188,6 @@ class MapField(Field):
 
     def is_set(self, message: Message) -> bool:
         return len(container(message, self.name)) > 0
-
-    @cached_property
-    def get(self) -> Callable[[Any], Any]:
-        return lambda options: FrozenMap(
-            self.convert(container(options._pb, self.name), self.kind.to_python)
-        )
 
     def _check_all(self, value: Any) -> dict[Any, Any]:
         if not isinstance(value, Mapping):

@@ -26,6 +26,17 @@ class FrozenMap(Mapping[Any, Any]):
     def __len__(self) -> int:
         return len(self._entries)
 
+    # The dict's own views are read-only too, and quicker than those that Mapping makes.
+
+    def keys(self) -> Any:
+        return self._entries.keys()
+
+    def values(self) -> Any:
+        return self._entries.values()
+
+    def items(self) -> Any:
+        return self._entries.items()
+
     def __or__(self, other: Mapping[Any, Any]) -> dict[Any, Any]:
         return {**self._entries, **other}
 

@@ -98,9 +98,10 @@ class IntKind(Kind):
         return value  # type: ignore[no-any-return]
 
     def read(self, value: Any) -> Any:
-        # Fast path: digits alone, as YAML has any number and ProtoJSON those of 64 bits.
-        if isinstance(value, str) and value.isdigit() and value.isascii() and len(value) < 21:
-            value = value if value[0] == "0" and len(value) > 1 else int(value)
+        # Digits alone are the usual text: YAML has any number so, and ProtoJSON those of 64 bits.
+        if type(value) is not int and isinstance(value, str):
+            is_plain = value.isdigit() and value.isascii() and len(value) < 21
+            value = int(value) if is_plain and (value[0] != "0" or value == "0") else value
         if type(value) is int and self.low <= value <= self.high:
             return value
         if isinstance(value, float):

@@ -12,6 +12,7 @@ from google.protobuf.message import Message
 from optproto._errors import OptionsError
 from optproto._limits import MAX_LEVELS, TOO_DEEP
 from optproto._model import writer
+from optproto._model.annotations import python_module_of
 from optproto._model.builder import compile_fill_defaults, compile_init
 from optproto._model.compat import DECODE_ERRORS
 from optproto._model.fields import Field
@@ -34,6 +35,7 @@ class Schema(NamedKind):
         self.message_class: Any = message_factory.GetMessageClass(descriptor)
         self.type_url = "type.googleapis.com/" + self.full_name
         self.short_form: ShortForm | None = form_of(descriptor)
+        self._has_module = bool(python_module_of(descriptor.file))
         self.key_hint: Callable[[str], str | None] | None = form_of(descriptor, ".*")
         form = self.short_form or ShortForm("")
         self.expected = f"{self.name}, such as {form.example}" if form.example else self.name
@@ -173,6 +175,10 @@ class Schema(NamedKind):
         options = _new(self._cls or self.cls)
         options._pb = raw
         return options
+
+    def class_rules(self) -> Any:
+        """Only a `python_module` can have a subclass, so no other type needs its class for this."""
+        return (self._cls or self.cls)._rules if self._has_module else ()
 
     def to_mapping(self, raw: Message) -> dict[str, Any]:
         return writer.to_mapping(self.by_descriptor, raw)

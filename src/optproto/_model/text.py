@@ -50,7 +50,7 @@ class TextKind(Kind):
 
     def read(self, value: Any) -> Any:
         if isinstance(value, str) and self.form is None and value.isascii():
-            return str.__str__(value)
+            return value if type(value) is str else str.__str__(value)
         # An integer keeps its digits. A float may not have, so parsers hand those over as text.
         is_digits = type(value) is int and value.bit_length() <= 128
         return super().read(str(value) if is_digits else value)

@@ -81,8 +81,10 @@ class Binder:
         if getattr(module.__spec__, "_initializing", False):
             return cls if is_right else self._plain_class(kind), False
         if not is_right:
-            found = "it has none" if cls is None else f"it is {cls!r}"
-            raise OptionsError(f"{name}.{kind.name} must be the class of {kind.full_name}; {found}")
+            found = "it has none" if cls is None else f"{cls!r} is neither that nor its subclass"
+            raise OptionsError(
+                f"{name}.{kind.name} must be the generated class of {kind.full_name}; {found}"
+            )
         return cls, True
 
     def _plain_class(self, kind: NamedKind) -> type[Any]:
@@ -117,7 +119,7 @@ def wrap(message_class: type[Message]) -> type[Any]:
     Raises OptionsError if the message misuses an annotation.
     """
     if not (isinstance(message_class, type) and issubclass(message_class, Message)):
-        raise TypeError(f"expected a protobuf message class, got {message_class!r}")
+        raise TypeError(f"expected a protobuf message class, got {type(message_class).__name__}")
     schema = catalog.kind_of(message_class.DESCRIPTOR)
     if schema not in _wrapped:
         for each in (schema, *schema.held_types):

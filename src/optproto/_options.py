@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterable, Mapping
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from google.protobuf.message import Message
@@ -169,6 +169,8 @@ class Options:
         schema = cls._schema
         if not isinstance(message, schema.message_class):
             got = f"{type(message).__module__}.{type(message).__qualname__}"
+            if getattr(getattr(message, "DESCRIPTOR", None), "full_name", "") == schema.full_name:
+                got = "one from another descriptor pool; give its bytes to from_bytes"
             raise TypeError(f"expected the protobuf message {schema.full_name}, got {got}")
         return cls._wrap(schema.adopt(message))
 
@@ -268,7 +270,7 @@ class Options:
 
     def __repr__(self) -> str:
         arguments = [
-            f"{field.python_name}={field.convert(raw, field.kind.to_shown)!r}"
+            f"{field.python_name}={field.convert(raw, partial(_shown, field))!r}"
             for field, raw in stated(self._schema.by_descriptor, self._pb)
         ]
         # No call can build these, so the text must not pass for one.
@@ -309,6 +311,12 @@ class Options:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._schema.binder.reduce(self._schema, type(self), self.to_bytes())
+
+
+def _shown(field: Field, raw: Any) -> object:
+    value = field.kind.to_shown(raw)
+    # An Any that cannot be opened. protobuf's own repr of it is no call, and takes several lines.
+    return field.schema.to_python(value) if isinstance(value, Message) else value
 
 
 def require_mapping(value: _T) -> _T:

@@ -7,14 +7,24 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from optproto._model import Field, Kind, ListField, MapField, Schema, container, stated
+from optproto._model import (
+    AnyKind,
+    Field,
+    Kind,
+    ListField,
+    MapField,
+    MessageField,
+    Schema,
+    container,
+    stated,
+)
 
 
 def to_report(schema: Schema, message: Message, *, defaults: bool, flat: bool) -> dict[str, Any]:
     raws = _in_force(schema, message) if defaults else dict(stated(schema.by_descriptor, message))
     report: dict[str, Any] = {}
     for field, raw in raws.items():
-        is_nested = field.takes_function  # A single message, which a dotted key can reach into.
+        is_nested = isinstance(field, MessageField) and isinstance(field.kind, (Schema, AnyKind))
         value = field.convert(raw, partial(_plain, field.kind, defaults, flat and is_nested))
         # In a dotted key, null would be a reset and not a value.
         if flat and is_nested and isinstance(value, dict) and value and None not in value.values():
@@ -25,6 +35,8 @@ def to_report(schema: Schema, message: Message, *, defaults: bool, flat: bool) -
 
 
 def _plain(kind: Kind, defaults: bool, flat: bool, raw: Any) -> Any:
+    if isinstance(kind, AnyKind) and (held := kind.unpack(raw)) and held[0].kind is held[0]:
+        return {"@type": raw.type_url, **to_report(*held, defaults=defaults, flat=flat)}
     if not isinstance(kind, Schema):
         return kind.to_plain(raw)
     short = kind.to_short_form(raw)

@@ -31,7 +31,7 @@ def findings(options: Any, incomplete: Set[str] = frozenset()) -> list[Problem]:
             # The class in its python_module has a say too.
             _apply(schema, options._pb, "", found, [r for r in schema.cls._rules if r not in rules])
         for rule in rules:
-            found += rule(options)
+            found += _run(rule, options)
     if schema.has_buf_rules:
         found += _buf_findings(options._pb, "", incomplete)
     return found
@@ -64,7 +64,7 @@ def _visit(
             pass
         elif field.is_scalar:
             raw = listed[descriptor] if listed else getattr(message, field.name)
-            if raw != field.raw_when_unset or field.is_set(message):
+            if (raw and not field.raw_when_unset) or field.is_set(message):  # The quick test first.
                 problem = test and test(raw)
         else:
             for step, raw in field.items(message):
@@ -93,8 +93,19 @@ def _visit_value(
 def _apply(schema: Schema, message: Message, path: str, found: list[Problem], rules: Any) -> None:
     options = schema.to_python(message)
     for rule in rules:
-        for finding in rule(options):
+        for finding in _run(rule, options):
             found.append(finding.under(path))
+
+
+def _run(rule: Any, options: Any) -> list[Problem]:
+    result = rule(options)
+    found: list[Any] = (
+        [result] if result is None or isinstance(result, (Problem, str)) else [*result]
+    )
+    for finding in found:
+        if finding is result or not isinstance(finding, Problem):
+            raise TypeError(f"{rule.__qualname__} must yield Problems and Doubts, got {finding!r}")
+    return found
 
 
 def _buf_findings(message: Message, path: str, incomplete: Set[str]) -> list[Problem]:

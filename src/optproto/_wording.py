@@ -40,6 +40,11 @@ class Spellings(dict[str, _T]):
         self._folded = {name: value for name, value in folded.items() if name not in ambiguous}
         super().__init__(self._folded | exact)
 
+    def forget(self, name: str) -> None:
+        for table in (self, self._folded):
+            table.pop(name, None)
+            table.pop(fold(name), None)
+
     def find(self, name: str) -> _T | None:
         return self[name] if name in self else self._folded.get(fold(name))
 

@@ -26,7 +26,8 @@ def load_types(modules: list[str], descriptor_sets: list[str]) -> None:
         try:
             module = importlib.import_module(name)
         except Exception as error:  # The module is the user's, and may raise anything.
-            raise OptionsError(f"cannot import {name}: {error}") from error
+            hint = "; give a module's name, not a file's" if name.endswith(".py") else ""
+            raise OptionsError(f"cannot import {name}: {error}{hint}") from error
         if isinstance(file := getattr(module, "DESCRIPTOR", None), FileDescriptor):
             _make_known(file.message_types_by_name.values())
 

@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Iterator
 
 from optproto._describe.summary import comment_of, rules_of, type_of
-from optproto._model import EnumKind, Field, ListField, MapField, MessageField, Schema
+from optproto._model import EnumKind, Field, ListField, MapField, Schema
 
 _WIDTH = 96
 
@@ -36,7 +36,7 @@ def _settings(owner: Schema, indent: str, is_live: bool, shown: set[Schema]) -> 
         yield from _wrap(f"{_explanation(owner, field)} ({rules})".lstrip(), f"{indent}## ")
         mark = "" if is_live and field.required else "# "
         key = f"{indent}{mark}{field.name}:"
-        if isinstance(field, MessageField) and not field.unset_is_none:
+        if field.takes_function and not field.unset_is_none:
             if field.schema in shown:
                 yield f"{key} null  ## Its fields are listed above."
             else:

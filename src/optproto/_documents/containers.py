@@ -17,6 +17,7 @@ from optproto._syntax import (
     Assigned,
     Pairs,
     Unquoted,
+    Variable,
     line_of,
     pairs_of,
 )
@@ -123,6 +124,11 @@ class ContainerReader:
         separators = ".[" if kind.takes_null else "." * has_parts
         for key, item in pairs:
             name, rest = split_key(key, separators) if is_edit else (key, "")
+            if type(key) is Variable and name == key:
+                name = name.replace(".", "__")
+            if rest.startswith("[") and rest == key:
+                self.refuse(OptionsError(f"is not a list, so it has no {key}"), place, "", key)
+                continue
             try:
                 raw_key = field.key_kind.read(name)
             except OptionsError as error:

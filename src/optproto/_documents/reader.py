@@ -26,24 +26,26 @@ from optproto._syntax import (
     Pairs,
     Unquoted,
     Valueless,
+    Variable,
     line_of,
     pairs_of,
 )
 from optproto._wording import fold, show
 
 _TEXT = TextKind()
+_DROPS = "has nothing under it, which drops what earlier layers set; write null or {}"
 
 
 @cache
 def _shortcuts(schema: Schema) -> dict[str, tuple[str, Any, Any, Schema | None]]:
-    """For the keys of single fields outside any oneof: the name, the kind's `read` and `doubt`,
-    and the schema of a message. Bytes are left out, since they may name a file.
+    """For the keys of most single fields: the name, the kind's `read` and `doubt`, and the schema
+    of a message. A oneof's members, closed enums and bytes need more care.
     """
     return {
         key: (field.name, field.kind.read, field.kind.doubt, field.schema)
         for key, field in schema.spellings.items()
         if (field.is_scalar or field.takes_function)
-        and not (field.oneof or isinstance(field.kind, BytesKind))
+        and not (field.oneof or field.is_closed_enum or isinstance(field.kind, BytesKind))
     }
 
 
@@ -99,7 +101,7 @@ class Reader(ContainerReader):
                     keys[name] = key
                     self.merge(inner, getattr(message, name), value, place, name, level)
                     continue
-            field = schema.find(key) if isinstance(key, str) else None
+            field = _find(schema, key, key) if isinstance(key, str) else None
             if field is None:
                 self.other_key(schema, key, value, place, edits)
             elif not self.record.is_repeat(place, field.name, key):
@@ -123,7 +125,7 @@ class Reader(ContainerReader):
                 message = f"expected {schema.short_name}, got {show(value)}"
                 raise GivenUpError([Problem(key, message, self.record.file, line_of(key))])
             self.record.is_repeat(place, key, key)
-        elif (field := schema.find(name)) is None or not rest:
+        elif (field := _find(schema, name, key)) is None or not rest:
             self.unknown_key(schema, key, name if rest and name else key, place)
         elif field.is_scalar or (rest[0] == "[" and not _holds_a_list(field)):
             cause = "takes its keys after a dot" if isinstance(field, MapField) else "is one value"
@@ -137,7 +139,8 @@ class Reader(ContainerReader):
 
     def unknown_key(self, schema: Schema, key: object, name: object, place: Place) -> None:
         text, step = name if isinstance(name, str) else show(name), path_step(name)
-        if fitting := [each for each in schema.fields if fold(each) == fold(text)]:
+        fields = schema.fields.items()
+        if fitting := [each for each, f in fields if fold(text) in (fold(each), fold(f.json_name))]:
             self.refuse(OptionsError(f"could be {' or '.join(fitting)}"), place, step, key)
         elif not self.ignore_unknown:
             meant, is_from_top = meant_by(text, schema, self.top)
@@ -163,8 +166,7 @@ class Reader(ContainerReader):
         if value is None and (is_container or not field.kind.takes_null):
             is_section = not field.is_scalar and field.default is None
             if isinstance(key, Valueless) and is_section and field.is_set(message):
-                drops = "has nothing under it, which drops what earlier layers set"
-                self.record.doubt(drops + "; write null or {}", place, name, key)
+                self.record.doubt(_DROPS, place, name, key)
             field.set(message, None)
             place.note_reset(name)
             return
@@ -181,7 +183,7 @@ class Reader(ContainerReader):
             elif field.schema:
                 self.message(field.kind, getattr(message, name), value, place, name, level)
             else:
-                setattr(message, name, self.value(field.kind, value, place, name))
+                field.store(message, self.value(field.kind, value, place, name))
         except OptionsError as error:
             self.refuse(error, place, name, key)
 
@@ -190,6 +192,8 @@ class Reader(ContainerReader):
     ) -> None:
         pairs = value.pairs if type(value) is Pairs else pairs_of(value)
         if pairs is None:
+            if value is None and isinstance(key := place.keys.get(step), Valueless):
+                self.record.doubt(kind.as_container(message) and _DROPS, place, step, key)
             raw = self.value(kind, value, place, step)
             if level + kind.schema.height > MAX_LEVELS:
                 kind.check_depth(raw, level + 1)
@@ -268,6 +272,11 @@ class Reader(ContainerReader):
             item = resolved(item, schema.kind)
             self.message(schema.kind, inner, item, place, "value", level + is_nested)
         message.CopyFrom(kind.pack(str(type_url), inner))
+
+
+def _find(schema: Schema, name: str, key: object) -> Field | None:
+    # A variable is in upper case by custom, so there that is no loose spelling.
+    return schema.find(name) or (schema.fields.get(name.lower()) if type(key) is Variable else None)
 
 
 def _holds_a_list(field: Field) -> bool:

@@ -71,6 +71,8 @@ def _of_container(field: Field, message: Any, spot: _Spot) -> Iterator[Setting]:
 def _of_value(kind: Kind, raw: Any, spot: _Spot) -> Iterator[Setting]:
     held, message = kind.opened(raw)
     parts: list[Setting] = []
+    if isinstance(held, Schema) and held is not kind:  # Inside an Any, the type is a setting too.
+        parts += spot.down("@type").setting(held.short_name)
     if isinstance(held, Schema) and not (held.is_atomic and spot.is_from_one_layer()):
         parts += _of_message(held, message, spot)
     elif data := kind.as_container(raw):

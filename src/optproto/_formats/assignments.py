@@ -12,7 +12,7 @@ from optproto._documents import Layers
 from optproto._errors import Doubt, OptionsError
 from optproto._model import AnyKind, BytesKind, Kind, Schema
 from optproto._paths import QUOTED, whole_step
-from optproto._syntax import Assigned, Items, Pairs, Text, read_file, text_at
+from optproto._syntax import Assigned, Items, Pairs, Text, Variable, read_file, text_at
 from optproto._wording import show
 
 FLAG = "--set"
@@ -62,7 +62,7 @@ def assign_environment(layers: Layers, prefix: str) -> None:
     # Each variable counts as a line of the layer.
     pairs = {
         line: (
-            text_at(".".join(map(whole_step, steps[line - 1])), line, _Variable),
+            text_at(".".join(map(whole_step, steps[line - 1])), line, Variable),
             _value(os.environ[name], line, None),
         )
         for line, name in enumerate(names, 1)
@@ -70,19 +70,13 @@ def assign_environment(layers: Layers, prefix: str) -> None:
     # An unknown variable is left out whole, so that it does not even make a message present.
     doubts = []
     for key, depth, meant in layers.try_out(Pairs([*pairs.values()])).unknown_keys:
-        if isinstance(key, _Variable) and key.line and pairs.pop(key.line, None):
+        if isinstance(key, Variable) and key.line and pairs.pop(key.line, None):
             known = [*steps[key.line - 1][:depth], (meant or "").upper().replace(".", "__")]
             hint = f"; did you mean {prefix}{'__'.join(known)}?" if meant else ""
             doubts.append(Doubt("", "names no field, and is left out" + hint, names[key.line - 1]))
     if pairs or doubts:
         layers.apply(Pairs([*pairs.values()]), prefix + "*", line_names=names)
         layers.add_doubts(doubts)
-
-
-class _Variable(Text):
-    """A key that is a variable's name, and not a key inside a variable's value."""
-
-    __slots__ = ()
 
 
 def _value(text: str, line: int | None, from_file: Any) -> Assigned | None:

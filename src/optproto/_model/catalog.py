@@ -63,7 +63,9 @@ class Catalog:
         descriptor = _message_in(pool, type_name.rpartition("/")[2])
         if descriptor is None and (name := built_in_name(type_name)):
             descriptor = _message_in(descriptor_pool.Default(), name)
-        return self.kind_of(descriptor) if descriptor else None
+        if descriptor is None or (descriptor.has_options and descriptor.GetOptions().map_entry):
+            return None
+        return self.kind_of(descriptor)  # type: ignore[no-any-return]
 
 
 def _message_in(pool: Any, name: str) -> Any:

@@ -169,7 +169,7 @@ class EnumKind(NamedKind):
 
     def _storable(self, number: int) -> int:
         if self.is_closed and number not in self.proto_names:
-            raise OptionsError(f"{number} is not a {self.descriptor.name}")
+            raise OptionsError(f"unknown {self.descriptor.name} {number}{self._hint(str(number))}")
         return number
 
     def _hint(self, value: str) -> str:

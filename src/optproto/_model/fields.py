@@ -9,6 +9,7 @@ from typing import Any
 from google.protobuf.message import Message
 
 from optproto._errors import OptionsError
+from optproto._model.closed_enums import drop_unknown_value
 from optproto._model.compat import container, is_required, sorted_keys
 from optproto._model.kind import Kind
 from optproto._model.text import TextKind
@@ -42,6 +43,7 @@ class Field:
         has_default = rules.HasField("default") or self.has_declared_default
         reads_as_empty = kind is kind.schema and oneof is None
         self.unset_is_none = self.has_presence and not has_default and not reads_as_empty
+        self.is_closed_enum = self.is_scalar and getattr(kind, "is_closed", False)
         self.zero_is_unset: bool = getattr(kind, "zero_is_unset", False)
         # From a setter's argument to the field's raw value.
         self.check: Callable[[Any], Any] = getattr(self, "_check_all", kind.check)
@@ -75,6 +77,8 @@ class Field:
             raise self.blame(error) from None
         if raw is None:
             message.ClearField(self.name)
+            if self.is_closed_enum:
+                drop_unknown_value(message, self.number)
         else:
             self.store(message, raw)
 
@@ -85,6 +89,8 @@ class Field:
         return TypeError(f"{self.python_name}: {error}")
 
     def store(self, message: Message, raw: Any) -> None:
+        if self.is_closed_enum:
+            drop_unknown_value(message, self.number)
         setattr(message, self.name, raw)
 
     def items(self, message: Message) -> Iterable[tuple[str, Any]]:

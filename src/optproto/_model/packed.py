@@ -17,7 +17,7 @@ from optproto._wording import show
 
 class AnyKind(Kind):
     schema: Schema
-    expected = 'options, or a mapping with an "@type"'
+    expected = "options or a protobuf message"
     python_type = "gencode.Options | google.protobuf.any_pb2.Any"
     other_argument_types = ("google.protobuf.message.Message",)
     is_atomic = False
@@ -81,6 +81,9 @@ class AnyKind(Kind):
             raw = self.pack("type.googleapis.com/" + name, message)
         self.check_depth(raw, level=2)
         return raw
+
+    def unexpected(self, value: object) -> OptionsError:
+        return OptionsError(f'expected a mapping with an "@type", got {show(value)}')
 
     def problem_in(self, raw: Any) -> Problem | None:
         """An unknown type is no problem: a relay may pass it on."""

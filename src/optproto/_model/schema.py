@@ -61,7 +61,12 @@ class Schema(NamedKind):
     def spellings(self) -> Spellings[Field]:
         fields = self.fields.values()
         aliases = {alias: field for field in fields for alias in field.rules.aliases}
-        return Spellings(aliases | {field.json_name: field for field in fields} | self.fields)
+        in_json = {field.json_name: field for field in fields}
+        spellings = Spellings(aliases | in_json | self.fields)
+        for name, field in self.fields.items():
+            if in_json.get(name, field) is not field:  # One field's name is another's json_name.
+                spellings.forget(name)
+        return spellings
 
     def find(self, key: str) -> Field | None:
         """The field that a key in a document means."""

@@ -12,6 +12,7 @@ from optproto._syntax.nodes import (
     Text,
     Unquoted,
     Valueless,
+    Variable,
     is_list,
     line_of,
     pairs_of,

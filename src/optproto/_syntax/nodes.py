@@ -23,7 +23,7 @@ class Unquoted(Text):
     __slots__ = ()
 
     def __repr__(self) -> str:
-        return str(self) if self.isprintable() else super().__repr__()
+        return str(self) if self and self.isprintable() else super().__repr__()
 
 
 class Numeral(Unquoted):
@@ -38,6 +38,12 @@ class Assigned(Unquoted):
     __slots__ = ("resolve",)
     # Takes the kind of the field's values (None for a map), and whether it is a list.
     resolve: Callable[[Any, bool], object]
+
+
+class Variable(Text):
+    """A key that is the name of an environment variable, with a dot for each `__`."""
+
+    __slots__ = ()
 
 
 class Inherited(Text):

@@ -39,7 +39,10 @@ def test_two_classes_of_one_message_make_equal_values():
 
 @pytest.mark.parametrize(
     ("exports", "cause"),
-    [("", "it has none"), ("Leaf = Row", "it is <class 'awkward.nesting_opt.Row'>")],
+    [
+        ("", "it has none"),
+        ("Leaf = Row", "<class 'awkward.nesting_opt.Row'> is neither that nor its subclass"),
+    ],
 )
 def test_a_missing_or_wrong_class_names_both_sides(tmp_path, exports, cause):
     source = f"__path__.append({str(SCHEMAS / 'awkward')!r})\nfrom awkward.nesting_opt import Row\n"
@@ -48,9 +51,8 @@ def test_a_missing_or_wrong_class_names_both_sides(tmp_path, exports, cause):
     error = python(
         "import awkward; awkward.Row.from_dict({'leaves': [{}]}).leaves", before=tmp_path
     )
-    assert (
-        error == f"optproto.OptionsError: awkward.Leaf must be the class of awkward.Leaf; {cause}"
-    )
+    wanted = "awkward.Leaf must be the generated class of awkward.Leaf"
+    assert error == f"optproto.OptionsError: {wanted}; {cause}"
 
 
 def test_a_stale_wrapper_fails_at_import():

@@ -30,8 +30,10 @@ def test_required_is_checked_by_validate_alone():
 
 
 def test_a_closed_enum_refuses_an_unknown_number():
-    assert problems_of(Old.from_json, '{"level": 0}') == ["level: 0 is not a Level"]
-    assert problems_of(Old, level=Old.Level(3)) == ["level: 3 is not a Level"]
+    assert problems_of(Old.from_json, '{"level": 0}') == [
+        "level: unknown Level 0; use one of LOW, HIGH"
+    ]
+    assert problems_of(Old, level=Old.Level(3)) == ["level: unknown Level 3; use one of LOW, HIGH"]
 
 
 def test_an_extension_is_kept_on_the_wire_and_unknown_elsewhere():
@@ -56,3 +58,14 @@ def test_a_reserved_name_and_a_repeated_key_pass_with_a_warning():
     ]
     with pytest.warns(optproto.OptionsWarning):
         assert optproto.loads(text, "text", type=Old) == Old(name="a", counts={"k": 2})
+
+
+@pytest.mark.parametrize("level", ["LOW", None])
+def test_a_setter_replaces_a_newer_schemas_enum_value(level):
+    other = b"\xd8\x05\x01"  # An unknown field, which stays.
+    newer = Old.from_bytes(b"\x0a\x01a\x18\x07" + other)
+    expected = Old(name="a", level=level).to_bytes() + other
+    assert (
+        newer.with_level(level).to_bytes() == newer.updated({"level": level}).to_bytes() == expected
+    )
+    assert b"\x18\x07" in newer.with_size(1).to_bytes()

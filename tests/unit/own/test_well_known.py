@@ -7,7 +7,7 @@ import pytest
 from awkward import Leaf, Tree, known_pb2
 from awkward.known_opt import Known
 from google.protobuf import any_pb2, duration_pb2, json_format, struct_pb2
-from support.problems import problems_of
+from support.problems import problems_of, warnings_of
 
 import optproto
 from optproto.lamp import STenOptions
@@ -40,7 +40,7 @@ def read(text, format="yaml"):
         ("mask: maxSize,a.b", ("max_size", "a.b")),
         ("mask: [max_size]", ("max_size",)),
         (
-            "extra: {a: no, b: on, c: true, d: 010, e: 1e3, f: ~}",
+            "extra: {a: no, b: on, c: true, d: 0o12, e: 1e3, f: ~}",
             {"a": "no", "b": "on", "c": True, "d": 10, "e": 1000, "f": None},
         ),
         (
@@ -79,6 +79,10 @@ def test_toml_has_its_own_times_and_numbers():
         ("start: 2030-02-31T12:00:00Z", "is not a time"),
         ("start: 0001-01-01T00:00:00+01:00", "is outside the years 1 to 9999"),
         ("count: -1", "count: -1 is below the minimum, 0"),
+        ("extra.a[0]: 1", "extra.a: is not a list, so it has no [0]"),
+        ("extra[0]: 1", "extra: is not a list, so it has no [0]"),
+        ("plugin: 1", 'plugin: expected a mapping with an "@type", got 1'),
+        ("plugin: {'@type': awkward.Index.LeavesEntry}", "unknown type"),
         ("extra: [a]", "extra: expected a mapping, got a list"),
         ("extra: {a: [9007199254740993]}", "extra.a[0]: JSON's numbers cannot hold"),
         ("extra: {a: .inf}", "extra.a: JSON's numbers cannot hold"),
@@ -230,3 +234,29 @@ def test_the_depth_limit_holds_through_struct():
     plugin = {"@type": "awkward.known.Known"}
     plugin["plugin"] = plugin
     assert problems_of(Known.from_dict, {"plugin": plugin}) == [TOO_DEEP]
+
+
+def test_what_plain_data_and_toml_would_lose_gets_a_warning(write):
+    layers = write("a.yaml", "extra: {a: {b: 1}}"), write("b.yaml", "extra:\n  a:\n  zip: 02134")
+    dropped, number = warnings_of(optproto.load, *layers, type=Known)
+    assert dropped.startswith("b.yaml:2: extra.a: has nothing under it, which drops")
+    assert number.startswith("b.yaml:3: extra.zip: 02134 is read as a number")
+    assert warnings_of(read, "start = 2030-01-31T12:00:00.000000001Z", "toml") == [
+        "TOML cuts a time to microseconds; put it in quotes"
+    ]
+
+
+def test_reports_and_explanations_look_inside_an_any(write):
+    report = read(LEAF).to_dict(defaults=True, flat=True)
+    assert (report["plugin.size"], report["plugin.on"]) == (1, True)
+    assert [entry[:2] for entry in optproto.explain(write("a.yaml", LEAF), type=Known)] == [
+        ("plugin.@type", "awkward.Leaf"),
+        ("plugin.size", 1),
+    ]
+    assert repr(Known(plugin=STRANGE)).startswith(
+        "Known(plugin=Any(type_url='example.com/far.Away',"
+    )
+
+
+def test_a_template_shows_a_durations_default(run):
+    assert '# grace: "30s"' in run("describe", "awkward.known.Known", "--template").out

@@ -171,3 +171,23 @@ def test_a_recursive_type_is_listed_once_in_its_template(run):
     template = run("describe", "awkward.Tree", "--template").out
     uncommented = optproto.loads(re.sub(r"(?m)^( *)# ", r"\1", template), "yaml")
     assert uncommented == Tree(row=awkward.Row())
+
+
+@pytest.mark.parametrize("result", [None, optproto.Problem("a", "b"), ["text"]])
+def test_rules_that_give_something_else_are_named(result):
+    class Mine(Leaf):
+        def __optproto_rules__(self):
+            return result
+
+    with pytest.raises(TypeError, match=r"Mine\.__optproto_rules__ must yield Problems"):
+        Mine().validate()
+
+
+def test_a_key_that_is_one_fields_name_and_anothers_json_name_is_refused():
+    fields = """
+        field { name: "a" json_name: "b" number: 1 type: TYPE_INT32 }
+        field { name: "b" json_name: "c" number: 2 type: TYPE_FLOAT default_value: "nan" }"""
+    cls = optproto.wrap(class_from(f'name: "j.proto" message_type {{ name: "J" {fields} }}', "J"))
+    assert problems_of(cls.from_json, '{"b": 1}') == ["b: could be a or b"]
+    assert cls.from_json('{"a": 1, "c": 2}') == cls(a=1, b=2)
+    assert cls().validate() == cls()  # A default of NaN is no doubt.

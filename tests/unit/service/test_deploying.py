@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 from awkward import Leaf, Row, Tree
 from awkward.known_opt import Known
+from awkward.names_opt import Names
 from support.problems import problems_of, warnings_of
 
 import optproto
@@ -208,3 +209,11 @@ def test_explain_blames_a_binary_file_for_what_it_holds(write):
 def test_a_thousand_layers_each_keep_their_warning():
     found = warnings_of(optproto.load, type=Tree, assignments=["name=None"] * 1000)
     assert len(found) == 1000
+
+
+def test_a_variable_in_upper_case_is_exact_and_a_key_keeps_its_underscores(load, monkeypatch):
+    assert load(type=Names, JOB_USER_NAME="a", JOB_USERNAME="b") == Names(
+        user_name="a", username="b"
+    )
+    monkeypatch.setenv("OTHER_LIMITS__my__key", "1s")
+    assert optproto.load(type=Known, env_prefix="OTHER_") == Known(limits={"my__key": "1s"})

@@ -150,7 +150,11 @@ class ValueKind(_PlainDataKind):
     expected = "plain data"
     python_type = "typing.Any"
     takes_null = True
-    doubt = _TEXT.doubt
+
+    def doubt(self, text: str) -> str | None:
+        if re.fullmatch(r"0[0-9]+", text):
+            return f"{text} is read as a number, without its leading zero; for text, quote it"
+        return _TEXT.doubt(text)
 
     def from_python(self, value: Any) -> Any:
         _fill_value(raw := self.schema.message_class(), value, level=2)

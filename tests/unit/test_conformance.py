@@ -20,7 +20,7 @@ THREADS = DelegateOptions(
     backends=["CpuAcc", "CpuRef"], logging_severity="INFO"
 ).with_number_of_threads(4)
 STORED = {**CASES, "pynqz1": PYNQ, "threads": THREADS}
-STORED_FILES = sorted(FOLDER.glob("stored/*/*"))
+STORED_FILES = sorted(FOLDER.glob("stored/*/*.*"))
 
 each_case = pytest.mark.parametrize("name", MANIFEST)
 

@@ -30,9 +30,13 @@ def check_size(size: int, limit: int) -> None:
 def check_nesting(text: str, strings_and_comments: str = r'"[^"]*"?') -> None:
     """Refuse deep brackets before a recursive parser meets them."""
     if text.count("{") + text.count("[") > MAX_LEVELS:
-        brackets = structure_of(text, strings_and_comments).translate(None, _NOT_BRACKETS)
-        if MAX_LEVELS + 1 in accumulate(map(_STEPS.__getitem__, brackets)):
-            raise OptionsError(TOO_DEEP)
+        check_brackets(structure_of(text, strings_and_comments))
+
+
+def check_brackets(structure: bytes) -> None:
+    brackets = structure.translate(None, _NOT_BRACKETS)
+    if MAX_LEVELS + 1 in accumulate(map(_STEPS.__getitem__, brackets)):
+        raise OptionsError(TOO_DEEP)
 
 
 def structure_of(text: str, strings_and_comments: str) -> bytes:

@@ -9,7 +9,7 @@ from typing import Any
 
 from optproto._errors import Doubt, OptionsError, report
 from optproto._formats.interface import Parsed, layer, typed_dict
-from optproto._limits import MAX_LEVELS, TOO_DEEP, check_nesting, structure_of
+from optproto._limits import MAX_LEVELS, TOO_DEEP, check_brackets, structure_of
 from optproto._options import Options
 from optproto._syntax import Numeral, syntax_error, to_text
 
@@ -26,8 +26,8 @@ _STRINGS_AND_COMMENTS = (
 
 def read(data: str | bytes, file: str | None) -> Parsed:
     text = to_text(data)
-    check_nesting(text, _STRINGS_AND_COMMENTS)
     structure = structure_of(text, _STRINGS_AND_COMMENTS)
+    check_brackets(structure)
     _check_key_depth(structure.translate(None, _KEY_BYTES))
     if re.search(rb":[0-9]{2}\.[0-9]{6}0{0,9}[1-9]", structure):
         report([Doubt("", "TOML cuts a time to microseconds; put it in quotes", file)])

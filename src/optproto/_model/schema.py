@@ -136,11 +136,14 @@ class Schema(NamedKind):
         """Visits only the fields that could reach past the limit."""
         if level > MAX_LEVELS:
             raise OptionsError(TOO_DEEP)
-        for field in self.nested:
-            if level + field.schema.height > MAX_LEVELS:
-                check = field.kind.check_depth
-                for child in field.values(raw):
+        for height, values, check in self._depth_checks:
+            if level + height > MAX_LEVELS:
+                for child in values(raw):
                     check(child, level + 1)
+
+    @cached_property
+    def _depth_checks(self) -> list[tuple[int, Any, Any]]:
+        return [(f.schema.height, f.values, f.kind.check_depth) for f in self.nested]
 
     def adopt(self, message: Message, level: int = 1) -> Message:
         """A copy of a caller's message, with its defaults."""

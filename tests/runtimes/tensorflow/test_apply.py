@@ -118,7 +118,8 @@ def multiply(log):
 
 @pytest.mark.parametrize("log", [False, True])
 def test_placement_is_logged(fresh, log):
-    assert ("Executing op MatMul in device" in fresh(multiply, log).output) == log
+    # On some processors oneDNN takes the op over, as _MklMatMul.
+    assert ("MatMul in device" in fresh(multiply, log).output) == log
 
 
 def too_late():

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta, timezone
 import pytest
 from awkward import Leaf, Tree, known_pb2
 from awkward.known_opt import Known
-from google.protobuf import any_pb2, duration_pb2, json_format, struct_pb2
+from google.protobuf import any_pb2, duration_pb2, json_format, struct_pb2, wrappers_pb2
 from support.problems import problems_of, warnings_of
 
 import optproto
@@ -222,11 +222,21 @@ def test_the_depth_limit_holds_through_any(holder):
     assert problems_of(Known, plugin=packed) == [f"plugin: {TOO_DEEP}"]
 
 
+def encoded(number, payload):
+    """One field that holds bytes or a message."""
+    length_and_payload = wrappers_pb2.BytesValue(value=payload).SerializeToString()[1:] or b"\0"
+    return bytes([number << 3 | 2]) + length_and_payload
+
+
 def test_the_depth_limit_holds_through_struct():
     deep = cycle = {}
+    wire = b""
+    # By hand, since protobuf's older pure-Python encoders would take hours over 30 nested maps.
     for _ in range(30):
         deep = {"a": deep}
-    assert Known.from_bytes(Known(extra=deep).to_bytes()) == Known.from_dict({"extra": deep})
+        wire = encoded(1, encoded(1, b"a") + encoded(2, encoded(5, wire)))
+    decoded = Known.from_bytes(encoded(known_pb2.Known.EXTRA_FIELD_NUMBER, wire))
+    assert decoded == Known(extra=deep) == Known.from_dict({"extra": deep})
     cycle["a"] = {"b": cycle}
     assert problems_of(Known, extra=cycle) == [f"extra: {TOO_DEEP}"]
     assert problems_of(Known.from_dict, {"extra": cycle}) == [TOO_DEEP]

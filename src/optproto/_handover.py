@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from optproto._errors import Doubt, OptionsError, Problem, UnsupportedOptionError
@@ -21,11 +21,12 @@ def check_handover(
     ignore: Iterable[str] = (),
     *,
     passed_on: Iterable[str] = (),
-) -> None:
+) -> list[str]:
     """Validate, then raise for what the route cannot express and `ignore` does not cover.
 
     `unsupported` maps the path of each such option to the reason and the nearest alternative.
     Unknown fields and enum numbers count too, except under the paths in `passed_on`.
+    Gives the paths in `ignore`, for later checks: it may have been an iterator.
     """
     if not (is_list(ignore) or isinstance(ignore, (set, frozenset))):
         raise TypeError(f"ignore: expected a list of paths, got {type(ignore).__name__}")
@@ -34,12 +35,18 @@ def check_handover(
     schema, message = options._schema, options._pb
     unknown = (*unknown_fields(schema, message), *unknown_enum_numbers(schema, message))
     problems = [Problem(path, reason) for path, reason in unsupported.items()]
-    problems += _outside(unknown, list(passed_on))
-    if problems := _outside(problems, ignored):
-        raise UnsupportedOptionError(problems)
+    problems += outside(unknown, list(passed_on))
+    refuse_unless_ignored(problems, ignored)
+    return ignored
 
 
-def _outside(problems: Iterable[Problem], paths: list[str]) -> list[Problem]:
+def refuse_unless_ignored(problems: Iterable[Problem], ignore: Collection[str]) -> None:
+    if left := outside(problems, ignore):
+        raise UnsupportedOptionError(left)
+
+
+def outside(problems: Iterable[Problem], paths: Collection[str]) -> list[Problem]:
+    """The problems that are neither at one of the paths nor under one."""
     return [p for p in problems if not any(is_within(p.path, path) for path in paths)]
 
 

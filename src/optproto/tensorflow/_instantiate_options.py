@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
-from optproto._errors import Doubt, OptionsError, Problem
-from optproto._handover import import_runtime
+from optproto._errors import Doubt, OptionsError, Problem, report
+from optproto._handover import import_runtime, outside
 from optproto._model import DECODE_ERRORS
 from optproto._paths import path_step
 from optproto._wording import show
 from optproto.tensorflow._config_checks import executor_doubts, release_doubts
 from optproto.tensorflow._device_names import canonical_device, spelling_doubts
 from optproto.tensorflow._graph_collector import GraphCollector
-from optproto.tensorflow._python_support import check_supported, warn_unless_ignored
+from optproto.tensorflow._python_support import check_supported
 from optproto.tensorflow.v1 import instantiate_options_opt as generated
 
 _DEVICE_LISTS = ("input_devices", "output_devices")
@@ -51,7 +51,7 @@ class InstantiateOptions(generated.InstantiateOptions):
             raise TypeError(f"graph_collector: expected a GraphCollector, got {show(collector)}")
 
         lacking = release_doubts(self.config_proto, import_runtime("tensorflow"))
-        warn_unless_ignored((doubt.under("config_proto") for doubt in lacking), ignore)
+        report(outside((doubt.under("config_proto") for doubt in lacking), ignore))
         from optproto.tensorflow._runtime.instantiation import Instantiation
 
         return Instantiation(self, function, optimize, collector)

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
-from optproto._errors import Doubt, Problem, report
-from optproto._handover import check_handover
-from optproto._paths import is_within
+from optproto._errors import Doubt, report
+from optproto._handover import check_handover, outside
 from optproto.tensorflow._config_checks import optimizer_aborts
 from optproto.tensorflow.v1.instantiate_options_opt import InstantiateOptions
 
@@ -66,13 +65,8 @@ def check_supported(options: InstantiateOptions, *, by_name: bool, ignore: Colle
         unsupported["lib_def"] = "a callable brings its own functions; pass a name in lib_def"
     check_handover(options, unsupported, ignore, passed_on=["config_proto"])
     late = _late_settings(options).items()
-    warn_unless_ignored(
-        (Doubt(path, f"has no effect on one function; {advice}") for path, advice in late), ignore
-    )
-
-
-def warn_unless_ignored(doubts: Iterable[Problem], ignore: Collection[str]) -> None:
-    report(d for d in doubts if not any(is_within(d.path, ignored) for ignored in ignore))
+    doubts = [Doubt(path, f"has no effect on one function; {advice}") for path, advice in late]
+    report(outside(doubts, ignore))
 
 
 def _late_settings(options: InstantiateOptions) -> dict[str, str]:

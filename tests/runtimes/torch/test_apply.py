@@ -136,6 +136,12 @@ def test_all_refusals_come_at_once_and_ignore_keeps_the_rest():
     assert STenOptions(**options).apply(torch.ones(2), ["layout"]).dtype == torch.half
 
 
+def test_ignore_may_be_an_iterator():
+    options = STenOptions(dtype="half", layout="sparse_bsr")
+    assert options.apply(torch.ones(2), iter(["layout"])).dtype == torch.half
+    assert options.apply(nn.Linear(1, 1), iter(["layout"])).weight.dtype == torch.half
+
+
 def test_options_are_checked_first():
     invalid = STenOptions(dtype="int8", requires_grad=True)
     assert problems_of(invalid.apply, torch.ones(2))[0].startswith("requires_grad: needs a")

@@ -9,6 +9,7 @@ from typing import Any
 import tensorflow as tf
 
 from optproto._errors import OptionsError, Problem
+from optproto._handover import outside
 from optproto._paths import is_within
 from optproto.tensorflow._config_support import GRAPPLER, JIT_LEVEL, THREADS
 from optproto.tensorflow._runtime.device_setup import Step, device_steps
@@ -25,10 +26,9 @@ def configure(settings: Mapping[str, Any], ignore: Collection[str]) -> None:
         try:
             change()
         except RuntimeError:
-            if not any(is_within(path, ignored) for ignored in ignore):
-                late.append(path)
-    if late:
-        raise OptionsError(Problem(path, _TOO_LATE) for path in dict.fromkeys(late))
+            late.append(Problem(path, _TOO_LATE))
+    if problems := outside(dict.fromkeys(late), ignore):
+        raise OptionsError(problems)
     _set_switches(settings)
 
 

@@ -9,8 +9,9 @@ from typing import Any
 
 import tensorflow as tf
 
-from optproto._errors import Problem, UnsupportedOptionError
-from optproto._paths import is_within, path_step
+from optproto._errors import Problem
+from optproto._handover import refuse_unless_ignored
+from optproto._paths import path_step
 from optproto.tensorflow._config_support import GROWTH, VIRTUAL_GPUS, VISIBLE_GPUS, gpu_indices
 
 # The path of a setting, and a call that makes the change.
@@ -23,9 +24,7 @@ _NO_GROWTH = "tf.config drops memory growth once a CPU or a GPU is divided into 
 def device_steps(settings: Mapping[str, Any], ignore: Collection[str]) -> list[Step]:
     """The calls that are needed. Raises for what this process's devices cannot take."""
     plan = _Plan(settings)
-    problems = [p for p in plan.problems if not any(is_within(p.path, path) for path in ignore)]
-    if problems:
-        raise UnsupportedOptionError(problems)
+    refuse_unless_ignored(plan.problems, ignore)
     return plan.steps
 
 

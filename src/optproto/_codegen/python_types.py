@@ -89,8 +89,10 @@ class Imports:
                 raise OptionsError(f"{self._file.name}: Python cannot import a module named {name}")
             package, _, last = name.rpartition(".")
             line = f"from {package} " * bool(package) + f"import {last} as {alias}\n"
-            now += [line] if name in self._at_run_time else []
-            later += [] if name in self._at_run_time else ["    " + line]
+            if name in self._at_run_time:
+                now.append(line)
+            else:
+                later.append("    " + line)
         guard = [f"\nif {self.spell('typing.TYPE_CHECKING')}:\n"] if later else []
         return "".join(now + guard + later)
 

@@ -35,7 +35,6 @@ class Layers:
         self._ignore_unknown = ignore_unknown
         self._message = self.schema.message_class()
         self._records: list[Record] = []
-        self._has_findings = False
 
     def start_from(self, options: Any, file: str | None = None) -> None:
         self._message = options.to_proto()
@@ -47,8 +46,6 @@ class Layers:
         record = Record(file, True, line_names)
         Reader(self.schema, record, self._ignore_unknown, False).read(self._message, document)
         self._records.append(record)
-        if record.findings:
-            self._has_findings = True
         return record
 
     def try_out(self, document: object) -> Record:
@@ -60,14 +57,13 @@ class Layers:
     def add_doubts(self, doubts: Iterable[Problem]) -> None:
         """Doubts about the last layer, which are reported with the rest."""
         self._records[-1].findings += map(Finding, doubts)
-        self._has_findings |= bool(self._records[-1].findings)
 
     def finish(self, *, validate: bool) -> Any:
         """The options, with their defaults. Raises with the problems of every layer."""
         if self.schema.has_defaults:
             self.schema.fill_defaults(self._message)
         options = self._cls._wrap(self._message)
-        if self._has_findings:
+        if any(record.findings for record in self._records):
             report(self._findings(options, validate))
         elif validate and (found := findings(options)):
             report(self.locate(found))

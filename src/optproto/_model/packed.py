@@ -32,6 +32,10 @@ class AnyKind(Kind):
     def name_in(self, raw: Any) -> str:
         return str(raw.type_url.rpartition("/")[2])
 
+    def _type_of(self, raw: Any) -> Schema | None:
+        # As a URL, in which a built-in type's short name does not count.
+        return self.type_named("/" + self.name_in(raw))
+
     def unpack(self, raw: Any) -> tuple[Schema, Message] | None:
         """None if it is empty, its type is not known, or its bytes are corrupt."""
         held = self._parse(raw)
@@ -40,7 +44,7 @@ class AnyKind(Kind):
         return held
 
     def _parse(self, raw: Any) -> tuple[Schema, Message] | None:
-        schema = self.type_named("/" + self.name_in(raw))
+        schema = self._type_of(raw)
         try:
             return (schema, schema.message_class.FromString(raw.value)) if schema else None
         except DECODE_ERRORS:
@@ -55,7 +59,7 @@ class AnyKind(Kind):
         if self._parse(raw) or not (raw.type_url or raw.value):
             return None
         name = self.name_in(raw)
-        if self.type_named("/" + name):
+        if self._type_of(raw):
             return f"its bytes are not a {name}: they are corrupt or nested too deeply"
         return f"holds the unknown type {show(name)}; import the module that defines it"
 
@@ -87,7 +91,7 @@ class AnyKind(Kind):
 
     def problem_in(self, raw: Any) -> Problem | None:
         """An unknown type is no problem: a relay may pass it on."""
-        is_known = self.type_named("/" + self.name_in(raw))
+        is_known = self._type_of(raw)
         return Problem("", cause) if is_known and (cause := self.why_closed(raw)) else None
 
     def to_python(self, raw: Any) -> Any:

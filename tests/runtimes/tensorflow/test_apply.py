@@ -1,5 +1,7 @@
 """ConfigProto.apply. Each case runs in a fresh process, since TensorFlow starts only once."""
 
+import re
+
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -119,7 +121,8 @@ def multiply(log):
 @pytest.mark.parametrize("log", [False, True])
 def test_placement_is_logged(fresh, log):
     # On some processors oneDNN takes the op over, as _MklMatMul.
-    assert ("MatMul in device" in fresh(multiply, log).output) == log
+    logged = re.search(r"Executing op (_Mkl)?MatMul in device", fresh(multiply, log).output)
+    assert bool(logged) == log
 
 
 def too_late():

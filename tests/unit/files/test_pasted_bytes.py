@@ -93,6 +93,7 @@ DECLARATIONS = {
     "Haskell": r"""
         config = BS.pack [0x32, 0x02, 0x20, 0x01] -- it's for growth
         B.pack $ [50, 2, 32, 1] :: B.ByteString
+        config = B.pack("\x32\x02\x20\x01")
     """,
     "OCaml": r"""
         let config = [| 0x32; 0x02; (* growth *) 0x20; 0x01; |];;
@@ -154,9 +155,7 @@ def test_a_string_keeps_what_looks_like_code():
         ("let config = vec![16; 4];", "in Rust, [16; 4] repeats a byte"),
         ("uint8([16 4; 40 2; 56 1])", "got '16 4'"),
         ("a = [16, 4]\nb = [40, 2]", "there are several"),
-        ("[16, 4]\nb = [40, 2]", "there are several"),
         ("[16, 4] + [40, 2]", "there are several"),
-        ("[8] [16, 4]", "cannot tell what"),
         ("[[16, 4], [40, 2]]", "there are several"),
         ("prefix + [16, 4]", "cannot tell what"),
         ("2 * [16, 4]", "cannot tell what"),
@@ -171,9 +170,10 @@ def test_a_string_keeps_what_looks_like_code():
         ("uint8([16, 9]) % 5", "expected hex digits"),
         ("[16, 4, ... 40, 2]", "got '...'"),
         ("%10%04", "expected hex digits"),
-        ("{16, '4'}", "a digit in quotes is a character"),
+        ("std::vector<char> a{16, '4'};", "a digit in quotes is a character"),
         ("Buffer.from('1004', 'base64')", "cannot tell that"),
-        (r'let config = "\016\004"', "decimal in OCaml"),
+        (r'let config = Bytes.of_string "\016\004"', "decimal in OCaml"),
+        ('a = "1004"\nrun(a)', "with no other code"),
         (r'B.pack "\16\4"', "decimal in OCaml"),
         (r'std::string("\x10\x04\x28\x02", 2)', "given as 2, but there are 4 bytes"),
         ("unsigned char a[] = {16, 4};\nunsigned int a_len = 4;", "given as 4, but there are 2"),
@@ -190,11 +190,46 @@ def test_what_might_mean_other_bytes_is_refused(text, reason):
         ("a = reversed([16, 4])", "reversed is not run: the bytes are read as they are written"),
         ("uint8_t config[11] = {16, 4};", "the array has size 11, but lists 2 bytes"),
         ("// uint8_t config[] = {16, 4};", "all of it is a comment, so it holds no bytes"),
+        (r'# config = b"\x10\x04"', "all of it is a comment, so it holds no bytes"),
+        ('// config = "1004"', "all of it is a comment, so it holds no bytes"),
     ],
 )
 def test_what_loads_with_a_warning(write, text, warning):
     path = write("a.hex", text)
     assert warnings_of(optproto.load, path, type=ConfigProto) == [f"a.hex: {warning}"]
+
+
+# Each of these gave the bytes 10 04 in 0.1.0.
+@pytest.mark.parametrize(
+    ("text", "objection"),
+    [
+        (r'let config = "\020\004"', "decimal in OCaml"),
+        ("configs[1, 2] = [16, 4]", "there are several"),
+        ("[40, 2]\nb = [16, 4]", "there are several"),
+        ("[8] [16, 4]", "cannot tell what"),
+        ("{16, '4'}", "a digit in quotes is a character"),
+        ('config = b"\\x10\\x04"  # threads\nrun(config)', "with no other code"),
+        (r'configs[count // 2] = b"\x10\x04"', "expected hex digits"),
+        (r'this.#config = "\x10\x04";', "expected hex digits"),
+        (r'#config = "\x10\x04";', "a JavaScript field"),
+    ],
+)
+def test_what_the_first_release_loaded_keeps_its_bytes_with_a_warning(write, text, objection):
+    with pytest.warns(optproto.OptionsWarning) as caught:
+        options = optproto.load(write("a.hex", text), type=ConfigProto)
+    assert options == ConfigProto(intra_op_parallelism_threads=4)
+    [warning] = [str(warning.message) for warning in caught]
+    assert warning.startswith("a.hex: read as '10 04', which may be wrong: ")
+    assert objection in warning
+
+
+def test_a_raw_bytes_literal_is_not_taken_for_hex_digits():
+    with pytest.warns(optproto.OptionsWarning, match="r is not run"):
+        assert read('config = rb"80"') == ConfigProto(allow_soft_placement=True)
+
+
+def test_a_file_with_only_a_remark_is_an_empty_layer():
+    assert read("# No overrides yet.\n") == ConfigProto()
 
 
 @pytest.mark.parametrize("unit", ["(", "[", "'", "/*a", "(* ", "[1,", "a ", "\\", "byte(", ",\t"])

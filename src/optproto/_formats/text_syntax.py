@@ -13,6 +13,7 @@ from optproto._wording import show
 
 _TOKEN = re.compile(r"""[\w.+-]+|"[^"]*"|'[^']*'|#.*|\S""")
 _WORD = re.compile(r"[\w.+-]")
+_NUMBER = re.compile(r"(?i)[0-9.][\w.+-]*|inf|infinity|nan")
 _ESCAPE = re.compile(
     rb"\\(?:([0-7]{1,3})|[xX]([0-9a-fA-F]{1,2})|(u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})|(.?))"
 )
@@ -136,10 +137,12 @@ class _Parser:
             return self.message(_CLOSERS[self._advance()], line)
         if len(token) > 1 and token[0] in "\"'":
             return self._string()
-        sign = self._advance() if token == "-" else ""
-        if not _WORD.match(self._token) or "\\" in self._token:
+        if not _WORD.match(token) or "\\" in token:
             self._unexpected("a value")
-        word = Unquoted(sign + self._advance())
+        self._token, self._line = self._next()
+        if token == "-" and _NUMBER.fullmatch(self._token):
+            token += self._advance()
+        word = Unquoted(token)
         word.line = line
         return word
 

@@ -230,6 +230,11 @@ def test_an_empty_file_is_an_empty_layer(format):
         optproto.loads(" \n", format)
 
 
+@pytest.mark.parametrize("text", ["new: - i: - 1", "i: -1 new: -", "new: [-, 1] i: -1"])
+def test_in_text_format_a_lone_minus_takes_only_a_number(text):
+    assert optproto.loads(text, "text", type=AttrValue, ignore_unknown=True) == AttrValue(i=-1)
+
+
 def test_ignore_unknown_passes_over_keys_and_enum_names():
     assert STenOptions.from_dict(
         {"new": 1, "device": {"type": "cpu", "new": 2}}, ignore_unknown=True

@@ -25,7 +25,7 @@ _STRING = r"""(?s)([^"']{0,400})("[^"]*"|'[^']*')(.{0,200})"""
 _LIST = r"(.{0,400})(\[\||<<|[\[{(])([^\[\]{}()<>|]*)(?:\|\]|>>|[\]})])[\]}),; ]{0,20}"
 _DECLARATION = r"""[^"'={}]{0,200}(?:=>?|<-)"""
 _TWO_NUMBERS = r"\b\d\w{0,9}[,; ]{1,9}-?\d"
-_COMMENTED_OUT = rf"{_TWO_NUMBERS}|=|\\x"
+_COMMENTED_OUT = rf"""{_TWO_NUMBERS}|=[^"'=]{{0,80}}["']|\\x"""
 _PRIVATE_FIELD = r"""\s*#\w+ ?= ?[\w.(]{0,40}["']"""
 
 _BYTE_TYPE = r"(?:(?:un)?signed )?(?:std::)?(?:[su]?byte|u?char|u?int8(?:_t)?|[ui]8|word8)"
@@ -187,10 +187,10 @@ def _byte(item: str) -> int:
 def from_digits(text: str) -> bytes:
     words, has_commas = text.replace(",", " ").replace("\\x", " 0x").split(), "," in text
     values = {word: _digits(word, has_commas) for word in dict.fromkeys(words)}
-    return b"".join(map(values.__getitem__, words))
+    return bytes.fromhex("".join(map(values.__getitem__, words)))
 
 
-def _digits(word: str, has_commas: bool) -> bytes:
+def _digits(word: str, has_commas: bool) -> str:
     match = re.fullmatch(r"(?i)(0x)?([0-9a-f]+)", word, re.ASCII)
     if not match:
         raise OptionsError(f"expected hex digits or an array of bytes, got {show(word)}")
@@ -202,4 +202,4 @@ def _digits(word: str, has_commas: bool) -> bytes:
         )
     if len(digits) % 2 and not (prefix and len(digits) == 1):
         raise OptionsError(f"{show(word)} has an odd number of hex digits")
-    return bytes.fromhex(digits.zfill(2))
+    return digits.zfill(2)

@@ -229,7 +229,7 @@ def test_a_raw_bytes_literal_is_not_taken_for_hex_digits():
 
 
 def test_a_file_with_only_a_remark_is_an_empty_layer():
-    assert read("# No overrides yet.\n") == ConfigProto()
+    assert read("# ==== Overrides ====\n# None yet.\n") == ConfigProto()
 
 
 @pytest.mark.parametrize("unit", ["(", "[", "'", "/*a", "(* ", "[1,", "a ", "\\", "byte(", ",\t"])

@@ -1,6 +1,6 @@
 """Files: one module for each format, and loading and saving on top of them."""
 
-from optproto._formats.assignments import assign, split_assignment
+from optproto._formats.assignments import split_assignment
 from optproto._formats.loading import (
     Source,
     add_settings,

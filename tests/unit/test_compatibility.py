@@ -1,5 +1,7 @@
 import hashlib
 import pickle
+import subprocess
+import sys
 
 import pytest
 from compatibility.snapshots import FOLDER, SNAPSHOTS, recorded
@@ -22,7 +24,7 @@ def test_what_is_new_is_recorded(name):
 
 
 @pytest.mark.parametrize(
-    "sums", sorted(FOLDER.glob("*/SHA256SUMS")), ids=lambda path: path.parent.name
+    "sums", sorted(FOLDER.glob("*/SHA256SUMS*")), ids=lambda path: f"{path.parent.name}/{path.name}"
 )
 def test_a_releases_files_are_as_it_left_them(sums):
     pinned = {name: digest for digest, name in map(str.split, sums.read_text().splitlines())}
@@ -47,3 +49,30 @@ def test_the_first_releases_pickled_results_and_errors_load():
         "class": STenOptions,
         "function": SavedFunction("f", "function", ExperimentalCompile.ON, True, True, ("serve",)),
     }
+
+
+def test_the_second_releases_pickled_results_and_errors_load():
+    stored = pickle.loads((FOLDER / "0.2.0/results.pickle").read_bytes())
+    settings, doubt = stored.pop("settings"), stored.pop("doubt")
+    assert [(type(error).__name__, str(error)) for error in stored.values()] == [
+        ("OutOfBoundsError", "input_batch_size: 0 is below the minimum, 1"),
+        ("UnknownNameError", "dtype: unknown DType 'flot16'; did you mean FLOAT16?"),
+        ("MissingRuntimeError", "torch is not installed; install the extra optproto[torch]"),
+    ]
+    assert all(isinstance(error, optproto.OptionsError) for error in stored.values())
+    assert isinstance(stored["missing runtime"], ImportError)
+    assert [(each.path, each.value, each.file, each.line) for each in settings] == [
+        ("dtype", DType.BFLOAT16, "a.yaml", 1),
+        ("device", STenOptions(device="cuda:1").device, "a.yaml", 2),
+        ("requires_grad", True, "--set", None),
+    ]
+    assert (type(doubt), doubt) == (optproto.Doubt, ("a.b", "doubtful", "a.yaml", 3))
+
+
+@pytest.mark.parametrize(
+    "path", sorted(FOLDER.glob("*/results.pickle")), ids=lambda path: path.parent.name
+)
+def test_a_pickle_loads_in_a_process_that_has_imported_nothing(path):
+    code = "import pickle, sys; print(len(pickle.load(sys.stdin.buffer)))"
+    count = subprocess.check_output([sys.executable, "-c", code], input=path.read_bytes())
+    assert int(count) == len(pickle.loads(path.read_bytes()))

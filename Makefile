@@ -86,7 +86,7 @@ SCHEMAS := tests/schemas
 FAMILIES := $(dir $(wildcard src/optproto/*/_forms.py))
 PROTOC := $(call in,generate) PYTHONPATH=$(STAGE)/src PYTHONDONTWRITEBYTECODE=1 \
 	python -m grpc_tools.protoc -I proto
-PLUGIN := --plugin=src/optproto/_codegen/protoc-gen-optproto proto/optproto/*/v1/*.proto
+PLUGIN := --plugin=src/optproto/_tools/codegen/protoc-gen-optproto proto/optproto/*/v1/*.proto
 
 # The plugin imports the stubs, and each family's _forms.py. It runs while the families' own
 # __init__.py are empty, because those import the wrappers that it has yet to write.

@@ -2,10 +2,10 @@
 
 import argparse
 import signal
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
-from call_warnings import with_warnings
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 from messages import Keywords, PrepareRequest, PrepareResponse, TensilCommand
@@ -35,15 +35,15 @@ def prepare(data: bytes, context) -> bytes:
 
 
 def answer(request: PrepareRequest) -> PrepareResponse:
-    _, doubts = with_warnings(request.validate)
+    findings = optproto.check(request)
+    if errors := [finding for finding in findings if finding.severity == "error"]:
+        raise optproto.OptionsError(errors)
     field = request.runtime
     try:
-        native, later = with_warnings(CONVERTERS[field], getattr(request, field))
+        native = CONVERTERS[field](getattr(request, field))
     except optproto.OptionsError as error:
         raise error.under(field) from None
-    # Converting validates again, so it repeats some warnings.
-    doubts = dict.fromkeys([*doubts, *(doubt.under(field) for doubt in later)])
-    return PrepareResponse(**{field: native}, warnings=[str(doubt) for doubt in doubts])
+    return PrepareResponse(**{field: native}, warnings=[str(doubt) for doubt in findings])
 
 
 def describe(error: optproto.OptionsError) -> str:
@@ -78,4 +78,6 @@ def serve(port: int) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--port", type=int, default=0, help="default: any free port")
+    # Converting validates again, and would repeat in the log what each client is told.
+    warnings.simplefilter("ignore", optproto.OptionsWarning)
     serve(parser.parse_args().port)

@@ -7,22 +7,42 @@ Those of four ML runtimes are built in: see `optproto.tensil`, `optproto.lamp`, 
 import importlib
 from typing import TYPE_CHECKING
 
-from optproto._binding import wrap
-from optproto._compare import Change
-from optproto._errors import Doubt, OptionsError, OptionsWarning, Problem, UnsupportedOptionError
-from optproto._options import Options
+from optproto import _old_names  # noqa: F401
+from optproto._base.errors import (
+    Doubt,
+    OptionsError,
+    OptionsWarning,
+    Problem,
+    UnsupportedOptionError,
+)
+from optproto._classes.binding import wrap
+from optproto._classes.options import Options
+from optproto._inspect.compare import Change
 from optproto._proto_path import proto_path
 
 if TYPE_CHECKING:
-    from optproto._by_name import from_any, json_schema
-    from optproto._formats import dumps, explain, load, loads, save
+    from optproto._classes.by_name import from_any, json_schema
+    from optproto._files.loading import check, explain, load, loads
+    from optproto._files.saving import dumps, save
+    from optproto._layers.settings import Setting
 else:
     # A program that only builds and sends options need not import what reads files.
+    _HOMES = {
+        "Setting": "_layers.settings",
+        "check": "_files.loading",
+        "dumps": "_files.saving",
+        "explain": "_files.loading",
+        "from_any": "_classes.by_name",
+        "json_schema": "_classes.by_name",
+        "load": "_files.loading",
+        "loads": "_files.loading",
+        "save": "_files.saving",
+    }
+
     def __getattr__(name):
-        if name not in __all__:
+        if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        home = "_by_name" if name in ("from_any", "json_schema") else "_formats"
-        globals()[name] = getattr(importlib.import_module(f"{__name__}.{home}"), name)
+        globals()[name] = getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
         return globals()[name]
 
     def __dir__():
@@ -38,7 +58,9 @@ __all__ = [
     "OptionsError",
     "OptionsWarning",
     "Problem",
+    "Setting",
     "UnsupportedOptionError",
+    "check",
     "dumps",
     "explain",
     "from_any",

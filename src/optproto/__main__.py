@@ -1,3 +1,3 @@
-from optproto._cli import main
+from optproto._tools.cli import main
 
 raise SystemExit(main())

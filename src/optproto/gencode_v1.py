@@ -10,10 +10,10 @@ import binascii
 from collections.abc import Callable, Iterator
 from typing import Any, Protocol, TypeVar
 
-from optproto._binding import binder, restore
+from optproto._classes.binding import binder, restore
+from optproto._classes.options import KEEP, Options
 from optproto._model import OptionsEnum as Enum
 from optproto._model import is_repeated, python_module_of, rules_of
-from optproto._options import KEEP, Options
 
 __all__ = ["KEEP", "Enum", "ListOf", "Options", "check_current", "restore", "wraps"]
 

@@ -7,11 +7,11 @@ import inspect
 from pathlib import Path
 
 import optproto
-from optproto._cli.arguments import build_parser
-from optproto._describe import rules_of
-from optproto._formats.table import SUFFIXES
+from optproto._classes.type_names import FAMILIES, all_classes
+from optproto._files.formats.table import FORMATS
+from optproto._inspect.describe import rules_of
 from optproto._model import EnumKind
-from optproto._type_names import FAMILIES, all_classes
+from optproto._tools.cli.arguments import build_parser
 
 
 def rules():
@@ -32,8 +32,8 @@ def api():
     for module in map(importlib.import_module, ["optproto", *(f"optproto.{f}" for f in FAMILIES)]):
         for name in module.__all__:
             yield from _member(f"{module.__name__}.{name}", getattr(module, name))
-    for format, suffixes in SUFFIXES.items():
-        yield from (f"format {format} {suffix}".strip() for suffix in ("", *suffixes))
+    for name, format in FORMATS.items():
+        yield from (f"format {name} {suffix}".strip() for suffix in ("", *format.suffixes))
     yield from _command("optproto", build_parser())
 
 

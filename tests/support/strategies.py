@@ -11,6 +11,7 @@ from google.protobuf import duration_pb2
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 
+from optproto._classes.type_names import all_classes
 from optproto._model import (
     BoolKind,
     BytesKind,
@@ -21,7 +22,6 @@ from optproto._model import (
     MapField,
     Schema,
 )
-from optproto._type_names import all_classes
 
 CLASSES = all_classes()
 AWKWARD = [

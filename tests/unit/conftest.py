@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from optproto._cli import main
+from optproto._tools.cli import main
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 from google.protobuf import text_format
 from google.protobuf.compiler.plugin_pb2 import CodeGeneratorRequest
 
-from optproto._codegen.__main__ import respond
+from optproto._tools.codegen.__main__ import respond
 
 REQUEST = r"""
 file_to_generate: "optproto/toy/v1/toy.proto"

@@ -6,10 +6,10 @@ from typing import Any
 
 from google.protobuf.unknown_fields import UnknownFieldSet
 
-from optproto._errors import OptionsError
+from optproto._base.errors import OptionsError
 from optproto._model.compat import is_repeated
-from optproto._model.enums import EnumKind
-from optproto._model.kind import Kind
+from optproto._model.kinds.enums import EnumKind
+from optproto._model.kinds.kind import Kind
 from optproto.v1 import annotations_pb2
 from optproto.v1.annotations_pb2 import FieldRules
 
@@ -52,7 +52,7 @@ def _imports_buf_validate(file: Any) -> bool:
 
 def check_default(field: Any, rules: FieldRules, kind: Kind, is_map: bool) -> None:
     oneof = field.containing_oneof
-    if is_map or kind is kind.schema or not kind.is_atomic:
+    if is_map or kind.has_fields or not kind.is_atomic:
         raise OptionsError(f"a {'map' if is_map else 'message'} cannot have a default")
     if not field.has_presence and not is_repeated(field):
         raise OptionsError("a default needs `optional`, or a zero could not be told from unset")

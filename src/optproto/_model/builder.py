@@ -24,6 +24,7 @@ with a bounded integer that has a default, and a sub-message, the source is:
 
 from __future__ import annotations
 
+import itertools
 import keyword
 from collections.abc import Callable, Collection, Mapping
 from types import FunctionType
@@ -36,6 +37,7 @@ from optproto._model.fields import Field, ListField, MapField, MessageField
 from optproto._model.frozen import FrozenMap
 
 _Function = Callable[..., Any]
+_serial_numbers = itertools.count(1)
 
 
 def compile_init(message_class: type[Message], fields: Collection[Field]) -> _Function:
@@ -196,11 +198,16 @@ def _function(head: str, *body: str) -> str:
 
 
 def _run(source: str, fields: Collection[Field], **names: Any) -> dict[str, _Function]:
+    import linecache  # Slow to import, and needed only once a class is used.
+
     scope = {"blank": object.__new__, **names}
     for field in fields:
         kind = field.kind
         own = {"field": field, "kind": kind, "default": field.default, "to_python": kind.to_python}
         own |= {"classes": getattr(kind, "classes", None), "unset": field.raw_when_unset}
         scope |= {f"{name}{field.number}": value for name, value in own.items()}
-    exec(source, scope)
+    # Under a name that `linecache` knows, so that a traceback or a debugger can show the source.
+    name = f"<optproto compiled {next(_serial_numbers)}>"
+    linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
+    exec(compile(source, name, "exec"), scope)
     return scope

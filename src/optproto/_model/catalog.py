@@ -8,8 +8,8 @@ from typing import Any
 from google.protobuf import descriptor_pool
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
 
-from optproto._errors import OptionsError
-from optproto._limits import MAX_LEVELS
+from optproto._base.errors import OptionsError
+from optproto._base.limits import MAX_LEVELS
 from optproto._model.annotations import (
     NO_RULES,
     check_aliases,
@@ -19,15 +19,15 @@ from optproto._model.annotations import (
     rules_of,
 )
 from optproto._model.compat import is_repeated
-from optproto._model.enums import EnumKind
 from optproto._model.fields import Field, ListField, MapField, MessageField
 from optproto._model.forms import built_in_name, family_of, form_of
-from optproto._model.kind import Binder, Kind
+from optproto._model.kinds.enums import EnumKind
+from optproto._model.kinds.kind import Binder, Kind
+from optproto._model.kinds.scalars import BoolKind, FloatKind, IntKind
+from optproto._model.kinds.text import BytesKind, TextKind
 from optproto._model.names import field_names
 from optproto._model.packed import AnyKind
-from optproto._model.scalars import BoolKind, FloatKind, IntKind
 from optproto._model.schema import CopiedSchema, Schema
-from optproto._model.text import BytesKind, TextKind
 from optproto.v1.annotations_pb2 import FieldRules
 
 _INTEGERS = {
@@ -111,6 +111,7 @@ class _Batch:
             from optproto._model.well_known import kind_of  # No built-in type needs these.
 
             schema.kind = kind_of(schema, self._catalog.find, _scalar)
+            schema.is_well_known = schema.kind is not schema
         return schema
 
     def _add_fields(self, schema: Schema) -> None:
@@ -126,7 +127,7 @@ class _Batch:
         fields = schema.fields.values()
         if any(field.rules.aliases for field in fields if field.rules is not NO_RULES):
             check_aliases(schema.descriptor)
-        schema.nested = [field for field in fields if field.schema]
+        schema.nested = {field: field.schema for field in fields if field.schema}
         schema.has_defaults = any(field.default is not None for field in fields)
         schema.is_open = isinstance(schema.kind, AnyKind) or bool(
             schema.descriptor.extension_ranges
@@ -174,8 +175,7 @@ def _take_from_children(schema: Schema) -> bool:
     """Updates what depends on the types that `schema` holds. True if anything changed."""
     before = schema.height, schema.has_defaults, schema.is_open, schema.has_buf_rules
     height = MAX_LEVELS + 1 if isinstance(schema.kind, AnyKind) else 1
-    for field in schema.nested:
-        child = field.schema
+    for child in schema.nested.values():
         height = max(height, min(child.height + 1, MAX_LEVELS + 1))
         schema.has_defaults |= child.has_defaults
         schema.is_open |= child.is_open

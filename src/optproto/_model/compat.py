@@ -9,7 +9,7 @@ from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.internal import api_implementation
 from google.protobuf.message import DecodeError, Message
 
-from optproto._errors import OptionsError
+from optproto._base.errors import OptionsError
 
 # The pure-Python backend reports bad UTF-8 and deep nesting in its own ways.
 DECODE_ERRORS = (DecodeError, UnicodeDecodeError, RecursionError)

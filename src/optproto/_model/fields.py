@@ -8,13 +8,13 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from optproto._errors import OptionsError
+from optproto._base.errors import OptionsError
+from optproto._base.paths import Path, key_step, print_key
 from optproto._model.closed_enums import drop_unknown_value
 from optproto._model.compat import container, is_required, sorted_keys
-from optproto._model.kind import Kind
-from optproto._model.text import TextKind
-from optproto._paths import path_step
-from optproto._syntax import is_list
+from optproto._model.kinds.kind import Kind
+from optproto._model.kinds.text import TextKind
+from optproto._syntax.nodes import is_list
 from optproto.v1.annotations_pb2 import FieldRules
 
 
@@ -23,6 +23,7 @@ class Field:
 
     def __init__(self, descriptor: Any, python_name: str, rules: FieldRules, kind: Kind) -> None:
         self.name = sys.intern(descriptor.name)  # Quicker in getattr and setattr.
+        self.path = (self.name,)
         self.python_name = python_name
         self.number: int = descriptor.number
         self.json_name: str = descriptor.json_name
@@ -31,7 +32,7 @@ class Field:
         self.schema = kind.schema
         self.is_scalar = type(self) is Field
         # Whether its setter also takes a function, which edits the message that is there.
-        self.takes_function = kind is kind.schema and type(self) is MessageField
+        self.takes_function = kind.has_fields and type(self) is MessageField
         self.required = rules.required or is_required(descriptor)
         self.has_presence: bool = descriptor.has_presence
         oneof = descriptor.containing_oneof
@@ -41,7 +42,7 @@ class Field:
         # proto2's own kind of default, which is read but never written in.
         self.has_declared_default: bool = self.is_scalar and descriptor.has_default_value
         has_default = rules.HasField("default") or self.has_declared_default
-        reads_as_empty = kind is kind.schema and oneof is None
+        reads_as_empty = kind.has_fields and oneof is None
         self.unset_is_none = self.has_presence and not has_default and not reads_as_empty
         self.is_closed_enum = self.is_scalar and getattr(kind, "is_closed", False)
         self.zero_is_unset: bool = getattr(kind, "zero_is_unset", False)
@@ -93,9 +94,9 @@ class Field:
             drop_unknown_value(message, self.number)
         setattr(message, self.name, raw)
 
-    def items(self, message: Message) -> Iterable[tuple[str, Any]]:
+    def items(self, message: Message) -> Iterable[tuple[Path, Any]]:
         """The path and raw form of each value that is there."""
-        return ((self.name, getattr(message, self.name)),) if self.is_set(message) else ()
+        return ((self.path, getattr(message, self.name)),) if self.is_set(message) else ()
 
     def values(self, message: Message) -> Iterable[Any]:
         """The same values, in any order. Subclasses do this without building the paths."""
@@ -115,8 +116,8 @@ class MessageField(Field):
     def values(self, message: Message) -> Iterable[Any]:
         return (getattr(message, self.name),) if message.HasField(self.name) else ()
 
-    def items(self, message: Message) -> Iterable[tuple[str, Any]]:
-        return ((self.name, getattr(message, self.name)),) if message.HasField(self.name) else ()
+    def items(self, message: Message) -> Iterable[tuple[Path, Any]]:
+        return ((self.path, getattr(message, self.name)),) if message.HasField(self.name) else ()
 
     def store(self, message: Message, raw: Any) -> None:
         getattr(message, self.name).CopyFrom(raw)
@@ -177,10 +178,10 @@ class ListField(Field):
     def values(self, message: Message) -> Iterable[Any]:
         return container(message, self.name) or ()
 
-    def items(self, message: Message) -> Iterator[tuple[str, Any]]:
+    def items(self, message: Message) -> Iterator[tuple[Path, Any]]:
         items = container(message, self.name)
         for index in range(len(items)):
-            yield f"{self.name}[{index}]", items[index]
+            yield (self.name, index), items[index]
 
     def convert(self, raw: Any, each: Callable[[Any], Any]) -> Any:
         return [*map(each, raw[:])]
@@ -203,7 +204,7 @@ class MapField(Field):
             try:
                 entries[self.key_kind.check(key)] = self.kind.check(item)
             except OptionsError as error:
-                raise error.under(path_step(key)) from None
+                raise error.under(print_key(key)) from None
         return entries
 
     def store(self, message: Message, raw: Any) -> None:
@@ -219,10 +220,10 @@ class MapField(Field):
         entries = container(message, self.name)
         return map(entries.__getitem__, sorted_keys(entries)) if entries else ()
 
-    def items(self, message: Message) -> Iterator[tuple[str, Any]]:
+    def items(self, message: Message) -> Iterator[tuple[Path, Any]]:
         entries = container(message, self.name)
         for key in sorted_keys(entries):
-            yield f"{self.name}.{path_step(key)}", entries[key]
+            yield (self.name, key_step(key)), entries[key]
 
     def convert(self, raw: Any, each: Callable[[Any], Any]) -> Any:
         return {key: each(raw[key]) for key in sorted_keys(raw)}

@@ -7,12 +7,12 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from optproto._errors import OptionsError, Problem
-from optproto._limits import MAX_LEVELS, TOO_DEEP
+from optproto._base.errors import OptionsError, Problem
+from optproto._base.limits import MAX_LEVELS, TOO_DEEP
+from optproto._base.wording import show
 from optproto._model.compat import DECODE_ERRORS
-from optproto._model.kind import Json, Kind
+from optproto._model.kinds.kind import Json, Kind
 from optproto._model.schema import Schema
-from optproto._wording import show
 
 
 class AnyKind(Kind):
@@ -109,7 +109,7 @@ class AnyKind(Kind):
         if not (held := self._contents(raw)):
             return {}
         schema, message = held
-        if schema.kind is schema:
+        if not schema.is_well_known:
             return {"@type": raw.type_url, **getattr(schema, fields)(message)}
         return {"@type": raw.type_url, "value": getattr(schema.kind, value)(message)}
 

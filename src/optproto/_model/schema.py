@@ -9,17 +9,17 @@ from typing import Any
 from google.protobuf import message_factory
 from google.protobuf.message import Message
 
-from optproto._errors import OptionsError
-from optproto._limits import MAX_LEVELS, TOO_DEEP
+from optproto._base.errors import OptionsError
+from optproto._base.limits import MAX_LEVELS, TOO_DEEP
+from optproto._base.wording import Spellings, did_you_mean, show
 from optproto._model import writer
 from optproto._model.annotations import python_module_of
 from optproto._model.builder import compile_fill_defaults, compile_init
 from optproto._model.compat import DECODE_ERRORS
 from optproto._model.fields import Field
 from optproto._model.forms import ShortForm, family_of, form_of
-from optproto._model.kind import Binder, Json, NamedKind
-from optproto._syntax import is_list
-from optproto._wording import Spellings, did_you_mean, show
+from optproto._model.kinds.kind import Binder, Json, Kind, NamedKind, Rule
+from optproto._syntax.nodes import is_list
 
 _new = object.__new__
 
@@ -28,6 +28,8 @@ class Schema(NamedKind):
     """The `Catalog` builds one for each descriptor, and it does not change after that."""
 
     fast_test, fast_raw = "type({value}) in {classes}", "{value}._pb"
+    has_fields = True
+    schema: Schema
 
     def __init__(self, descriptor: Any, binder: Binder) -> None:
         super().__init__(descriptor, binder, family_of(descriptor))
@@ -44,7 +46,8 @@ class Schema(NamedKind):
         # The catalog settles the rest once it has every type that this one can hold.
         self.by_descriptor: dict[Any, Field] = {}
         self.fields: dict[str, Field] = {}
-        self.nested: list[Field] = []
+        # The fields that hold messages, with the type of those.
+        self.nested: dict[Field, Schema] = {}
         # The most levels of messages that a value can have. Past the limit, it is recursive.
         self.height = MAX_LEVELS + 1
         self.is_recursive = True
@@ -53,7 +56,8 @@ class Schema(NamedKind):
         # Likewise, whether any has an `Any` field or allows extensions; and rules of buf.validate.
         self.is_open = self.has_buf_rules = False
         # What a value of this type is: the schema itself, unless it is a well-known type.
-        self.kind: Any = self
+        self.kind: Kind = self
+        self.is_well_known = False
 
     # Fields.
 
@@ -87,9 +91,9 @@ class Schema(NamedKind):
     @cached_property
     def held_types(self) -> list[Schema]:
         """Every type that can occur inside this one, nearest first."""
-        found = list(seen := dict.fromkeys(field.schema for field in self.nested))
+        found = list(seen := dict.fromkeys(self.nested.values()))
         for inner in found:
-            new = {field.schema: None for field in inner.nested if field.schema not in seen}
+            new = {each: None for each in inner.nested.values() if each not in seen}
             seen |= new
             found += new
         return found
@@ -143,7 +147,7 @@ class Schema(NamedKind):
 
     @cached_property
     def _depth_checks(self) -> list[tuple[int, Any, Any]]:
-        return [(f.schema.height, f.values, f.kind.check_depth) for f in self.nested]
+        return [(held.height, f.values, f.kind.check_depth) for f, held in self.nested.items()]
 
     def adopt(self, message: Message, level: int = 1) -> Message:
         """A copy of a caller's message, with its defaults."""
@@ -184,7 +188,7 @@ class Schema(NamedKind):
         options._pb = raw
         return options
 
-    def class_rules(self) -> Any:
+    def class_rules(self) -> tuple[Rule, ...]:
         """Only a `python_module` can have a subclass, so no other type needs its class for this."""
         return (self._cls or self.cls)._rules if self._has_module else ()
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from optproto._errors import OptionsError, Problem
+from optproto._base.errors import OptionsError, error_at
+from optproto._base.spans import Source, Span
 
 _CAUSES = {
     r"^\s*```": "remove the Markdown fence",
@@ -14,8 +15,13 @@ _CAUSES = {
 }
 
 
-def syntax_error(text: str, line: int, message: str) -> OptionsError:
+def syntax_error(source: Source, offset: int, message: str) -> OptionsError:
+    """At the character at `offset`. Trouble at the very end marks the last one that was typed."""
+    text = source.text
+    start = max(min(offset, len(text.rstrip()) - 1), 0)
     # A parser may notice only on the next line.
+    line = text.count("\n", 0, start) + 1
     nearby = text.split("\n", line)[max(line - 2, 0) : line]
     causes = [cause for mark, cause in _CAUSES.items() if any(re.search(mark, s) for s in nearby)]
-    return OptionsError([Problem("", "; ".join([message, *causes]), line=line)])
+    end = start + bool(text[start : start + 1].strip("\r\n"))
+    return error_at(Span(source, start, end), "; ".join([message, *causes]))

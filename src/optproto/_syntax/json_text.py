@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import json
 
-from optproto._errors import OptionsError
-from optproto._limits import check_nesting
+from optproto._base.errors import OptionsError
+from optproto._base.limits import check_nesting
+from optproto._base.spans import Source
 from optproto._syntax.causes import syntax_error
 from optproto._syntax.nodes import Numeral, Pairs
 
 _DECODER = json.JSONDecoder(object_pairs_hook=Pairs, parse_float=Numeral, parse_constant=Numeral)
 
 
-def parse_json(text: str) -> object:
+def parse_json(source: Source) -> object:
+    text = source.text
     check_nesting(text)
     try:
         if text.startswith("{"):  # Fast path: `decode` spends a regular expression on each end.
@@ -22,7 +24,7 @@ def parse_json(text: str) -> object:
         return _DECODER.decode(text)
     except json.JSONDecodeError as error:
         message = f"not valid JSON at column {error.colno}: {_cause(text, error)}"
-        raise syntax_error(text, error.lineno, message) from None
+        raise syntax_error(source, error.pos, message) from None
     except ValueError:
         raise OptionsError("holds a number with thousands of digits") from None
 

@@ -1,20 +1,36 @@
 """What a parsed file looks like to the reader.
 
 A document is made of ordinary mappings, lists and scalars. Parsers use the types below to keep
-what those would lose: repeated keys, line numbers, and the text of an unquoted scalar.
+what those would lose: repeated keys, spans, and the text of an unquoted scalar.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Set
-from typing import Any
+from typing import Any, TypeVar
+
+from optproto._base.spans import Source, Span
+
+_N = TypeVar("_N", bound="Node")
+# A key and its value, as a document has them. A list's item has no key, or a `stand_in`.
+Entry = tuple[object, object]
 
 
-class Text(str):
-    """A string or a key, and the line that it stands on."""
+class Node:
+    """Something that a parser read. One that was made in another way may lack its span."""
 
-    __slots__ = ("line",)
-    line: int | None
+    __slots__ = ()
+    source: Source
+    start: int
+    end: int
+
+
+class Text(str, Node):
+    """A string or a key."""
+
+    __slots__ = ("end", "source", "start", "value_span")
+    # For a key whose value cannot say where it stands: a null, a bool, an integer or an alias.
+    value_span: Span
 
 
 class Unquoted(Text):
@@ -58,21 +74,19 @@ class Valueless(Text):
     __slots__ = ()
 
 
-class Items(list[Any]):
-    """A list, and the line that it starts on."""
+class Items(list[object], Node):
+    __slots__ = ("end", "keys", "source", "start")
+    # By index: the key that text format repeats before an item, or a `stand_in`.
+    keys: dict[int, Text]
 
-    __slots__ = ("line",)
-    line: int | None
 
-
-class Pairs:
+class Pairs(Node):
     """A mapping as it was written, in which a key may come twice."""
 
-    __slots__ = ("line", "pairs")
+    __slots__ = ("end", "pairs", "source", "start")
 
-    def __init__(self, pairs: list[tuple[Any, Any]], line: int | None = None) -> None:
+    def __init__(self, pairs: list[tuple[str, object]]) -> None:
         self.pairs = pairs
-        self.line = line
 
     def __repr__(self) -> str:
         return "a mapping"
@@ -84,7 +98,14 @@ class Fields(Pairs):
     __slots__ = ()
 
 
-def pairs_of(value: object) -> Iterable[tuple[Any, Any]] | None:
+class Unreadable(Node):
+    """Stands for a value that its format does not allow there. The reader reports it."""
+
+    def __init__(self, cause: str) -> None:
+        self.cause = cause
+
+
+def pairs_of(value: object) -> Iterable[Entry] | None:
     """The keys and values of a mapping; None for anything else."""
     if isinstance(value, Pairs):
         return value.pairs
@@ -100,11 +121,41 @@ def is_list(value: object) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, one_item) and not is_scalar_array
 
 
-def line_of(node: object) -> int | None:
-    return getattr(node, "line", None)
+def span_of(node: object) -> Span | None:
+    if isinstance(node, Node) and hasattr(node, "source"):
+        return Span(node.source, node.start, node.end)
+    return None
 
 
-def text_at(text: str, line: int | None, kind: type[Text] = Text) -> Text:
-    located = kind(text)
-    located.line = line
-    return located
+def value_span(entry: Entry) -> Span | None:
+    return getattr(entry[0], "value_span", None) or span_of(entry[1])
+
+
+def blamed_span(entry: Entry) -> Span | None:
+    """What a finding about a value marks: the value, or the key of a block or of an empty value."""
+    key, value = span_of(entry[0]), value_span(entry)
+    if not (key and value):
+        return key or value
+    is_block = isinstance(entry[1], (Pairs, list)) and value.line != key.line
+    return key if is_block or value.start == value.end else value
+
+
+def at(node: _N, span: Span | None) -> _N:
+    if span:
+        node.source, node.start, node.end = span
+    return node
+
+
+def respelt(text: str, node: object, kind: type[Text] = Text) -> Text:
+    """Other text, in the place of `node`."""
+    new = at(kind(text), span_of(node))
+    if span := getattr(node, "value_span", None):
+        new.value_span = span
+    return new
+
+
+def stand_in(span: Span) -> Text:
+    """A key for a list's item that cannot say where it stands."""
+    key = Text()
+    key.value_span = span
+    return key

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from optproto._errors import OptionsError, Problem
-from optproto._limits import MAX_BINARY_BYTES, MAX_TEXT_BYTES, check_size
-from optproto._wording import cause_of
+from optproto._base.errors import OptionsError, Problem, error_at
+from optproto._base.limits import MAX_BINARY_BYTES, MAX_TEXT_BYTES, check_size
+from optproto._base.spans import Source, Span
+from optproto._base.wording import cause_of
 
 _USUAL_BYTES = 2**16
 
@@ -21,7 +22,11 @@ def read_file(path: str) -> bytes:
         raise OptionsError([Problem("", f"cannot be read: {cause_of(error)}", path)]) from error
 
 
-def to_text(data: str | bytes) -> str:
+def to_source(data: str | bytes, name: str | None = None) -> Source:
+    return Source(name, _to_text(data))
+
+
+def _to_text(data: str | bytes) -> str:
     if isinstance(data, str):
         size = len(data) if data.isascii() else len(data.encode(errors="replace"))
         check_size(size, MAX_TEXT_BYTES)
@@ -32,6 +37,6 @@ def to_text(data: str | bytes) -> str:
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
+        before = error.object[: error.start].decode("utf-8-sig")
         message = f"not UTF-8 text (byte {error.object[error.start]:#04x}); save it as UTF-8"
-        raise OptionsError([Problem("", message, line=line)]) from None
+        raise error_at(Span(Source(None, before), len(before), len(before) + 1), message) from None

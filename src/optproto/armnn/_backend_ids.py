@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from optproto._errors import Doubt, OptionsError, Problem
+from optproto._base.errors import Doubt, OptionsError, Problem
+from optproto._base.wording import did_you_mean, fold, show
 from optproto._model import OptionsEnum
-from optproto._wording import did_you_mean, fold, show
 
 CPU_REF, CPU_ACC, GPU_ACC = BUILT_IN = ("CpuRef", "CpuAcc", "GpuAcc")
 # The id of Compute::Undefined, which names no backend.
@@ -38,10 +38,14 @@ def check_id(path: str, backend: str) -> Iterator[Problem]:
         yield Problem(path, f"Arm NN would not know {show(backend)}; write {show(meant)}")
     elif not backend.isidentifier() or any(name in fold(backend) for name in _BY_FOLDED):
         yield Doubt(
-            path, f"Arm NN will take {show(backend)} for one id, and drop it if it is unknown"
+            path,
+            f"Arm NN will take {show(backend)} for one id, and drop it if it is unknown",
+            code="unknown-backend",
         )
     elif hint := did_you_mean(backend, BUILT_IN):
-        yield Doubt(path, f"{show(backend)} is not a built-in backend{hint}")
+        yield Doubt(
+            path, f"{show(backend)} is not a built-in backend{hint}", code="unknown-backend"
+        )
 
 
 def check_order(backends: Sequence[str]) -> Iterator[Doubt]:
@@ -54,4 +58,5 @@ def check_order(backends: Sequence[str]) -> Iterator[Doubt]:
                 f"backends[{index}]",
                 f"CpuRef comes before {show(idle)}, and will take every layer that it can; "
                 "put CpuRef last",
+                code="backend-order",
             )

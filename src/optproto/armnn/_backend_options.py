@@ -7,9 +7,9 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from optproto._errors import Doubt, OptionsError, Problem
-from optproto._handover import shell_doubts
-from optproto._wording import did_you_mean, show
+from optproto._base.errors import Doubt, OptionsError, Problem
+from optproto._base.wording import did_you_mean, show
+from optproto._classes.handover import shell_doubts
 from optproto.armnn._backend_ids import BUILT_IN, check_id
 from optproto.armnn._known_options import KNOWN, known_option
 from optproto.armnn.v1 import backend_options_opt as generated
@@ -91,7 +91,7 @@ def _finding(backend: str, option: BackendOption) -> Problem | None:
     if known is None:
         if hint := did_you_mean(name, KNOWN, cutoff=0.85):
             return Problem("name", f"{backend} would ignore {show(name)}{hint}")
-        return Doubt("name", f"{backend} is not known to read {show(name)}")
+        return Doubt("name", f"{backend} is not known to read {show(name)}", code="undocumented")
     if backend not in known.backends:
         return Problem("name", f"{backend} would ignore {name}, which {known.backends[0]} reads")
     if value is not None and not option.has(known.value_field):

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from operator import attrgetter
 from typing import Any, TypeVar
 
-from optproto._errors import MAX_PROBLEMS, Doubt, OptionsError, Problem, report
-from optproto._handover import check_handover
-from optproto._paths import path_step
-from optproto._syntax import is_list
-from optproto._wording import did_you_mean, fold, show
+from optproto._base.errors import MAX_PROBLEMS, Doubt, OptionsError, Problem
+from optproto._base.paths import print_key
+from optproto._base.wording import did_you_mean, fold, show
+from optproto._classes.handover import check_handover
+from optproto._syntax.nodes import is_list
 from optproto.armnn._backend_ids import GPU_ACC
 from optproto.armnn._backend_options import BackendOption
 from optproto.armnn._key_string import split_pairs
@@ -34,15 +34,15 @@ _NO_NUL = "the loader would cut the text at its NUL; remove that"
 
 
 def read_keys(
-    options: _D, given: Mapping[str, Any] | Iterable[Any] | str, file: str | None = None
-) -> _D:
-    """`options` with the keys applied. Raises with every problem, each under its key.
+    options: _D, given: Mapping[str, Any] | Iterable[Any] | str
+) -> tuple[_D, list[Problem]]:
+    """`options` with the keys applied, and every problem and doubt, each under its key.
 
     What is plainly meant is read, with a warning where Arm NN itself would not read it so.
     """
     problems: list[Problem] = []
     seen = set()
-    for spelt, value in _pairs(given, file):
+    for spelt, value in _pairs(given, problems):
         key = KEYS.get(fold(spelt))
         try:
             if key is None:
@@ -54,21 +54,22 @@ def read_keys(
             meant = value.strip() if isinstance(given, str) else value
             options = _apply(options, key, meant)
             if spelt != key:
-                problems.append(Doubt(key, f"Arm NN would refuse the spelling {show(spelt)}", file))
+                problems.append(
+                    Doubt(key, f"Arm NN would refuse the spelling {show(spelt)}", code="misread")
+                )
             if doubt := misreading(key, value, _setting(options, key, meant)):
-                problems.append(Doubt(key, doubt, file))
+                problems.append(Doubt(key, doubt, code="misread"))
         except OptionsError as error:
-            path = key or path_step(spelt.strip())
+            path = key or print_key(spelt.strip())
             problems += [Problem(path, problem.message) for problem in error.problems]
         if len(problems) > MAX_PROBLEMS:
             break
-    report(problems)
-    return without_empty_parts(options)
+    return without_empty_parts(options), problems
 
 
-def _pairs(given: Any, file: str | None) -> Iterator[tuple[str, Any]]:
+def _pairs(given: Any, doubts: list[Problem]) -> Iterator[tuple[str, Any]]:
     if isinstance(given, str):
-        given = split_pairs(given, file)
+        given = split_pairs(given, doubts)
     elif isinstance(given, Mapping):
         given = given.items()
     elif not is_list(given):

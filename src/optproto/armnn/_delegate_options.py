@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from optproto._errors import Doubt, Problem
-from optproto._handover import shell_doubts
-from optproto._wording import show
+from optproto._base.errors import Doubt, Problem, report
+from optproto._base.wording import show
+from optproto._classes.handover import shell_doubts
 from optproto.armnn._backend_ids import check_id, check_order
 from optproto.armnn._delegate_keys import read_keys, write_keys
 from optproto.armnn._placement import check_placement, with_known
@@ -30,10 +30,15 @@ class OptimizerOptions(generated.OptimizerOptions):
             yield Doubt(
                 "reduce_fp32_to_bf16",
                 "Arm NN 23.08 and later refuse to load with it; there, fast math allows bfloat16",
+                code="runtime-fails",
             )
         infers = self.shape_inference_method == generated.ShapeInferenceMethod.INFER_AND_VALIDATE
         if self.allow_expanded_dims and infers:
-            yield Doubt("allow_expanded_dims", "Arm NN says that it clashes with shape inference")
+            yield Doubt(
+                "allow_expanded_dims",
+                "Arm NN says that it clashes with shape inference",
+                code="runtime-fails",
+            )
 
 
 class ProfilingOptions(generated.ProfilingOptions):
@@ -46,12 +51,20 @@ class ProfilingOptions(generated.ProfilingOptions):
             yield Problem("timeline_enabled", "needs enable_profiling")
         if self.capture_period < _SHORTEST_CAPTURE_PERIOD:
             message = f"below Arm NN's documented minimum, {_SHORTEST_CAPTURE_PERIOD}"
-            yield Doubt("capture_period", message)
+            yield Doubt("capture_period", message, code="undocumented")
         if self.file_format != "binary":
-            yield Doubt("file_format", f"only binary is documented, not {show(self.file_format)}")
+            yield Doubt(
+                "file_format",
+                f"only binary is documented, not {show(self.file_format)}",
+                code="undocumented",
+            )
         has_file = self.outgoing_capture_file or self.incoming_capture_file
         if self.enable_profiling and self.file_only and not has_file:
-            yield Doubt("file_only", "without a capture file, Arm NN still connects to a profiler")
+            yield Doubt(
+                "file_only",
+                "without a capture file, Arm NN still connects to a profiler",
+                code="no-effect",
+            )
         yield from shell_doubts("outgoing_capture_file", self.outgoing_capture_file)
         yield from shell_doubts("incoming_capture_file", self.incoming_capture_file)
 
@@ -95,7 +108,9 @@ class DelegateOptions(generated.DelegateOptions):
 
         Raises OptionsError with every problem. Warns of what Arm NN itself would read otherwise.
         """
-        return read_keys(cls(), options).validate()
+        read, findings = read_keys(cls(), options)
+        report(findings)
+        return read.validate()
 
     def to_delegate_options(self, ignore: Iterable[str] = ()) -> dict[str, str]:
         """The keys for `load_delegate`: `backends`, then what differs from the defaults.
@@ -110,12 +125,17 @@ class DelegateOptions(generated.DelegateOptions):
         yield from check_order(self.backends)
         yield from check_placement(self)
         if self.debug_callback is not None and not self.optimizer_options.debug:
-            yield Doubt("debug_callback", "is never called without optimizer_options.debug")
+            yield Doubt(
+                "debug_callback",
+                "is never called without optimizer_options.debug",
+                code="no-effect",
+            )
         if self.internal_profiling_detail == generated.ProfilingDetailsMethod.DETAILS_ONLY:
             yield Doubt(
                 "internal_profiling_detail",
                 "with DETAILS_ONLY, Arm NN's profiler prints the details and then ends the whole "
                 "process, with status 0",
+                code="runtime-fails",
             )
         yield from shell_doubts("dynamic_backends_path", self.dynamic_backends_path)
         yield from shell_doubts("serialize_to_dot", self.serialize_to_dot)

@@ -8,11 +8,11 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
-from optproto._errors import Doubt, Problem, UnsupportedOptionError, report
-from optproto._wording import show
+from optproto._base.errors import Doubt, Problem, UnsupportedOptionError, report
+from optproto._base.wording import show
 
 
-def split_pairs(text: str, file: str | None) -> list[list[str]]:
+def split_pairs(text: str, doubts: list[Problem]) -> list[list[str]]:
     """The keys and values, with any spaces around them, as TFLite passes them on."""
     text = text.rstrip("\r\n")
     pairs = [piece.split(":") for piece in re.split(r"[;\r\n]", text) if piece.strip()]
@@ -26,7 +26,8 @@ def split_pairs(text: str, file: str | None) -> list[list[str]]:
         if len(pair) != 2 or not pair[1].strip()
     )
     if pairs and re.search(r"[\r\n]", text):
-        report([Doubt("", "TFLite splits only at ';', so write the pairs on one line", file)])
+        advice = "TFLite splits only at ';', so write the pairs on one line"
+        doubts.append(Doubt("", advice, code="misread"))
     return pairs
 
 

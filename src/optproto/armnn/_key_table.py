@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from optproto._wording import fold
+from optproto._base.wording import fold
 from optproto.armnn._known_options import KNOWN
 
 PATHS = {

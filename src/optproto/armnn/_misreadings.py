@@ -6,8 +6,8 @@ import enum
 import re
 from typing import Any
 
-from optproto._syntax import is_list
-from optproto._wording import show
+from optproto._base.wording import show
+from optproto._syntax.nodes import is_list
 
 _READ_BY_FIRST_CHARACTER = ("gpu-enable-profiling", "enable-internal-profiling")
 # Where no digit comes first, these two read as 0. The other numbers are refused.

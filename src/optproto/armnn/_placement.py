@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeVar
 
-from optproto._errors import Doubt, Problem
-from optproto._wording import show
+from optproto._base.errors import Doubt, Problem
+from optproto._base.wording import show
 from optproto.armnn._backend_options import BackendOptions
 from optproto.armnn._known_options import KNOWN, MODEL, RUNTIME, known_option
 from optproto.armnn.v1.delegate_options_opt import DelegateOptions
@@ -72,6 +72,14 @@ def check_placement(options: DelegateOptions) -> Iterator[Problem]:
             yield Problem(path, f"{backend} would ignore {name} here; it belongs in {known.place}")
         elif backend not in backends and backend not in _NOT_BACKENDS:
             if not (known and name in heard):
-                yield Doubt(path, f"Arm NN will drop {show(name)}: {backend} is not in backends")
+                yield Doubt(
+                    path,
+                    f"Arm NN will drop {show(name)}: {backend} is not in backends",
+                    code="no-effect",
+                )
         elif first_values.setdefault((place, backend, name), value) != value:
-            yield Doubt(path, f"{show(name)} is set twice, and releases differ in which one counts")
+            yield Doubt(
+                path,
+                f"{show(name)} is set twice, and releases differ in which one counts",
+                code="repeated-key",
+            )

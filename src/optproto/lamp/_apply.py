@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from optproto._errors import Problem
-from optproto._handover import check_handover, import_runtime, refuse_unless_ignored
+from optproto._base.errors import Problem
+from optproto._classes.handover import check_handover, import_runtime, refuse_unless_ignored
 from optproto.lamp import _apply_to_module, _apply_to_tensor
 from optproto.lamp._torch import torch_values
 from optproto.lamp.v1.sten_options_opt import STenOptions

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from optproto._errors import UnsupportedOptionError
+from optproto._base.errors import UnsupportedOptionError
 from optproto.lamp._apply_to_tensor import Refusals, convert, refusing
 from optproto.lamp._torch import is_pinned
 

@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from optproto._errors import UnsupportedOptionError
+from optproto._base.errors import UnsupportedOptionError
 from optproto.lamp._torch import is_pinned, memory_format_of
 
 Refusals = dict[str, str]

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from optproto._handover import check_handover, import_runtime
+from optproto._classes.handover import check_handover, import_runtime
 from optproto.lamp import _torch_objects
 from optproto.lamp.v1 import sten_options_opt as generated
 

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from optproto._errors import OptionsError
+from optproto._base.errors import OptionsError
+from optproto._base.wording import show
 from optproto._model import EnumForm, ShortForm
-from optproto._wording import show
 from optproto.lamp import _hints
 from optproto.lamp._hints import DEVICE_TYPES
 from optproto.lamp._torch_objects import DTypeMethods, name_of

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from optproto._wording import closest, fold
+from optproto._base.wording import closest, fold
 from optproto.lamp.v1 import sten_options_pb2 as pb2
 
 

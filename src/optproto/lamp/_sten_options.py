@@ -3,7 +3,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from optproto._errors import Doubt, Problem
+from optproto._base.errors import Doubt, Problem
 from optproto.lamp._device import Device
 from optproto.lamp.v1 import sten_options_opt as generated
 from optproto.lamp.v1.sten_options_opt import DeviceType, DType, Layout, MemoryFormat
@@ -144,7 +144,7 @@ class STenOptions(generated.STenOptions):
             yield Problem("requires_grad", f"needs a floating or complex dtype, not {dtype}")
         if self.pinned_memory and not self.is_cpu:
             message = f"only CPU memory can be pinned, not that of {self.device}"
-            yield Doubt("pinned_memory", message)
+            yield Doubt("pinned_memory", message, code="runtime-fails")
         layout = self.layout
         if layout in _WITHOUT_STRIDES and self.memory_format not in (None, MemoryFormat.PRESERVE):
-            yield Doubt("memory_format", f"a tensor of layout {layout} has none")
+            yield Doubt("memory_format", f"a tensor of layout {layout} has none", code="no-effect")

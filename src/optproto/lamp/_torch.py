@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from optproto._errors import UnsupportedOptionError
-from optproto._handover import check_handover, import_runtime
+from optproto._base.errors import UnsupportedOptionError
+from optproto._classes.handover import check_handover, import_runtime
 from optproto.lamp import _torch_objects
 from optproto.lamp.v1.sten_options_opt import Layout, MemoryFormat, STenOptions
 

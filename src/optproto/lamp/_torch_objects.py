@@ -5,8 +5,8 @@ from __future__ import annotations
 import sys
 from typing import TYPE_CHECKING, Any
 
-from optproto._errors import UnsupportedOptionError
-from optproto._handover import import_runtime
+from optproto._base.errors import UnsupportedOptionError
+from optproto._classes.handover import import_runtime
 from optproto._model import OptionsEnum
 
 if TYPE_CHECKING:

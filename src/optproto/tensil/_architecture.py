@@ -3,8 +3,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from optproto._errors import OptionsError, Problem, report
-from optproto._wording import fold, show
+from optproto._base.errors import OptionsError, Problem, report
+from optproto._base.wording import fold, show
 from optproto.tensil import _hardware
 from optproto.tensil._forms import BOARDS
 from optproto.tensil.v1 import architecture_opt as generated

@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
-from optproto._errors import Doubt, OptionsError, Problem, report
-from optproto._syntax import is_list, read_file
-from optproto._wording import did_you_mean, show
+from optproto._base.errors import Doubt, OptionsError, Problem, report
+from optproto._base.wording import did_you_mean, show
+from optproto._syntax.nodes import is_list
+from optproto._syntax.source import read_file, to_source
 from optproto.tensil._architecture import Architecture
 from optproto.tensil._forms import is_writable_name, parse_shapes
 from optproto.tensil._input_shape import InputShape
@@ -143,7 +144,9 @@ def _flags(words: list[str], problems: list[Problem]) -> Iterator[tuple[str, str
 def _fields_for(name: str, value: str) -> dict[str, Any]:
     if name == "arch":
         try:
-            return {name: Architecture.from_dict(parse_tarch(read_file(value), value)).validate()}
+            document, doubts = parse_tarch(to_source(read_file(value), value))
+            report(doubt.to_problem() for doubt in doubts)
+            return {name: Architecture.from_dict(cast(Any, document)).validate()}
         except OptionsError as error:
             raise error.in_file(value) from None
     if name == "input_shapes":
@@ -160,8 +163,12 @@ def _misread_shapes(text: str) -> Iterator[Doubt]:
     advice = "between shapes, put a space after the comma and none before it"
     pieces = re.split(r"\]\S*,", text, flags=re.ASCII)
     if any(piece.count("[") != 1 for piece in pieces):
-        yield Doubt("input_shapes", f"Tensil would crash on {show(text)}; {advice}")
+        yield Doubt(
+            "input_shapes", f"Tensil would crash on {show(text)}; {advice}", code="runtime-fails"
+        )
         return
     kept = {piece.partition("[")[0].strip() for piece in pieces}
     if lost := [str(shape) for shape in parse_shapes(InputShape, text) if shape.name not in kept]:
-        yield Doubt("input_shapes", f"Tensil would lose {show(', '.join(lost))}; {advice}")
+        yield Doubt(
+            "input_shapes", f"Tensil would lose {show(', '.join(lost))}; {advice}", code="misread"
+        )

@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from optproto._errors import Doubt, Problem
-from optproto._handover import check_handover, shell_doubts
-from optproto._wording import show
+from optproto._base.errors import Doubt, Problem
+from optproto._base.wording import show
+from optproto._classes.handover import check_handover, shell_doubts
 from optproto.tensil import _command_line
 from optproto.tensil._architecture import Architecture
 from optproto.tensil.v1 import compiler_options_opt as generated
@@ -51,7 +51,11 @@ class CompilerOptions(generated.CompilerOptions):
         if not (self.print_layers_summary or self.print_scheduler_summary):
             for name in ("print_strides_summary", "print_instructions_summary"):
                 if getattr(self, name):
-                    yield Doubt(name, "prints nothing without the layers or scheduler summary")
+                    yield Doubt(
+                        name,
+                        "prints nothing without the layers or scheduler summary",
+                        code="no-effect",
+                    )
 
     def _check_shapes(self) -> Iterator[Problem]:
         if self.input_batch_size != 1:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from optproto._errors import OptionsError
+from optproto._base.errors import OptionsError
+from optproto._base.wording import show
 from optproto._model import ShortForm
-from optproto._wording import show
 
 # Array size, then the depths of DRAM 0, DRAM 1, local memory and the accumulators.
 BOARDS = {

@@ -5,8 +5,8 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterator
 
-from optproto._errors import OptionsError, Problem, report
-from optproto._wording import show
+from optproto._base.errors import OptionsError, Problem, report
+from optproto._base.wording import show
 from optproto.tensil.v1.architecture_opt import Architecture, DataType
 
 _AXI_WIDTHS = (32, 64, 128, 256, 512, 1024)

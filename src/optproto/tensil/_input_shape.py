@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from optproto._errors import Problem
+from optproto._base.errors import Problem
 from optproto.tensil._forms import LEFT_TO_MODEL
 from optproto.tensil.v1 import compiler_options_opt as generated
 

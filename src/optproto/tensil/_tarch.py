@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import json
-from typing import Any
 
-from optproto._errors import Doubt, OptionsError, report
-from optproto._handover import check_handover
-from optproto._syntax import Pairs, parse_json, to_text
+from optproto._base.errors import Doubt, OptionsError
+from optproto._base.findings import Finding
+from optproto._base.spans import Source
+from optproto._classes.handover import check_handover
+from optproto._syntax.json_spans import with_json_spans
+from optproto._syntax.json_text import parse_json
+from optproto._syntax.nodes import Pairs, span_of
 from optproto.tensil._architecture import Architecture
 
 _MODEL_KEYS = {"arch", "prog"}
@@ -15,28 +18,32 @@ _MODEL_KEYS = {"arch", "prog"}
 _RTL_FLAGS = ("sample_block_size", "decoder_timeout", "validate_instructions")
 
 
-def parse_tarch(data: str | bytes, file: str | None) -> Any:
-    """The architecture's fields as a document, from any generation of the file."""
-    document = parse_json(to_text(data))
+def parse_tarch(source: Source, with_spans: bool = False) -> tuple[Pairs, list[Finding]]:
+    """The architecture's fields as a document, from any generation of the file, and the doubts."""
+    document = parse_json(source)
+    if with_spans:
+        document = with_json_spans(source, document)
     if isinstance(document, Pairs) and _MODEL_KEYS.issubset(key for key, _ in document.pairs):
         document, *others = (value for key, value in document.pairs if key == "arch")
         if others:
             raise OptionsError("given twice").under("arch")
     if not isinstance(document, Pairs):
         raise OptionsError("expected a JSON object with the keys of an architecture")
-    report(
-        Doubt(key, f"left out: it is now `tensil rtl --{key.replace('_', '-')}`", file)
-        for key, _ in document.pairs
-        if key in _RTL_FLAGS
-    )
+    flags = [key for key, _ in document.pairs if key in _RTL_FLAGS]
+    if flags and not with_spans:
+        return parse_tarch(source, with_spans=True)
     # Tensil takes only a name for the data type, so a number is not ProtoJSON's.
-    return Pairs(
-        [
-            (key, str(value) if key == "data_type" and type(value) is int else value)
-            for key, value in document.pairs
-            if key not in _RTL_FLAGS
-        ]
-    )
+    pairs = [
+        (key, str(value) if key == "data_type" and type(value) is int else value)
+        for key, value in document.pairs
+        if key not in _RTL_FLAGS
+    ]
+    return Pairs(pairs), [*map(_left_out, flags)]
+
+
+def _left_out(key: str) -> Finding:
+    message = f"left out: it is now `tensil rtl --{key.replace('_', '-')}`"
+    return Finding((key,), Doubt("", message, code="no-effect"), span_of(key))
 
 
 def write_tarch(arch: Architecture) -> str:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING, Any
 
-from optproto._errors import Problem, report
-from optproto._handover import import_runtime
+from optproto._base.errors import Problem, report
+from optproto._classes.handover import import_runtime
 from optproto.tensorflow._config_checks import (
     config_doubts,
     optimizer_aborts,

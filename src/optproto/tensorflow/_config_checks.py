@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from optproto._errors import Doubt, Problem
-from optproto._handover import shell_doubts
+from optproto._base.errors import Doubt, Problem
+from optproto._base.paths import Path, print_key, print_path
+from optproto._base.wording import show
+from optproto._classes.handover import shell_doubts
 from optproto._model import MapField, Schema
-from optproto._paths import join_path, path_step
-from optproto._wording import show
 from optproto.tensorflow._gpu_options import listed_devices, not_indices
 from optproto.tensorflow.v1.config_opt import ConfigProto
 
@@ -28,42 +28,54 @@ _DEVICE_FILTER = (
 def config_doubts(config: ConfigProto) -> Iterator[Doubt]:
     counts = _thread_counts(config)
     for problem in (*optimizer_aborts(config), *_negative(counts)):
-        yield Doubt(*problem)
+        yield Doubt(*problem, code="runtime-fails")
     for path, count in counts.items():
         if count > MAX_THREADS:
-            yield Doubt(path, f"TensorFlow aborts the process if it cannot start {count} threads")
+            yield Doubt(
+                path,
+                f"TensorFlow aborts the process if it cannot start {count} threads",
+                code="runtime-fails",
+            )
     yield from device_doubts(config)
     for index, name in enumerate(config.device_filters):
         if not re.fullmatch(_DEVICE_FILTER, name, re.ASCII):
             message = f'TensorFlow rejects {show(name)}; write one such as "/job:ps/task:0"'
-            yield Doubt(f"device_filters[{index}]", message)
+            yield Doubt(f"device_filters[{index}]", message, code="misread")
 
     if not config.has("experimental"):
         return
     experimental = config.experimental
     if experimental.session_metadata.version < 0:
-        yield Doubt("experimental.session_metadata.version", "TensorFlow rejects a negative one")
+        yield Doubt(
+            "experimental.session_metadata.version",
+            "TensorFlow rejects a negative one",
+            code="runtime-fails",
+        )
     yield from executor_doubts("experimental.executor_type", experimental.executor_type)
     yield from shell_doubts("experimental.tf2xla_dump_dir", experimental.tf2xla_dump_dir)
 
 
 def device_doubts(config: ConfigProto) -> Iterator[Doubt]:
     for device_type, count in config.device_count.items():
-        path = f"device_count.{path_step(device_type)}"
+        path = f"device_count.{print_key(device_type)}"
         if device_type != device_type.upper():
-            yield Doubt(path, "TensorFlow's device types are in upper case; it ignores others")
+            yield Doubt(
+                path,
+                "TensorFlow's device types are in upper case; it ignores others",
+                code="no-effect",
+            )
         elif device_type == "CPU" and count < 1:
-            yield Doubt(path, "a session cannot start without a CPU")
+            yield Doubt(path, "a session cannot start without a CPU", code="runtime-fails")
     # GPUOptions itself lets "TYPE:0" pass, since pluggable_device_options is written so.
     text = config.gpu_options.visible_device_list
     if any(device_type for device_type, _ in listed_devices(text) or ()):
-        yield Doubt("gpu_options.visible_device_list", not_indices(text))
+        yield Doubt("gpu_options.visible_device_list", not_indices(text), code="runtime-fails")
 
 
 def executor_doubts(path: str, name: str) -> Iterator[Doubt]:
     """Doubts a built-in executor in the wrong case. Any other name may be a plug-in's."""
     if name != name.upper() and name.upper() in _BUILT_IN_EXECUTORS:
-        yield Doubt(path, f"case matters; did you mean {name.upper()}?")
+        yield Doubt(path, f"case matters; did you mean {name.upper()}?", code="misread")
 
 
 def optimizer_aborts(config: ConfigProto) -> Iterator[Problem]:
@@ -107,18 +119,22 @@ def _thread_counts(config: ConfigProto) -> dict[str, int]:
 def release_doubts(config: ConfigProto, tf: Any) -> Iterator[Doubt]:
     """Doubts each field that is set, but is newer than the module `tf`."""
     for path in _lacking(config._schema, config._pb, tf.compat.v1.ConfigProto.DESCRIPTOR):
-        yield Doubt(path, f"TensorFlow {tf.__version__} has no such field, and ignores it")
+        yield Doubt(
+            print_path(path),
+            f"TensorFlow {tf.__version__} has no such field, and ignores it",
+            code="no-effect",
+        )
 
 
-def _lacking(schema: Schema, message: Any, theirs: Any) -> Iterator[str]:
+def _lacking(schema: Schema, message: Any, theirs: Any) -> Iterator[Path]:
     for field in schema.fields.values():
         if not field.is_set(message):
             continue
         if field.number not in theirs.fields_by_number:
-            yield field.name
+            yield (field.name,)
         elif field.schema:
             inner = theirs.fields_by_number[field.number].message_type
             if isinstance(field, MapField):
                 inner = inner.fields_by_name["value"].message_type
-            for step, child in field.items(message):
-                yield from (join_path(step, path) for path in _lacking(field.schema, child, inner))
+            for steps, child in field.items(message):
+                yield from ((*steps, *path) for path in _lacking(field.schema, child, inner))

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from optproto._handover import check_handover
+from optproto._base.paths import is_within, join_path, print_key
+from optproto._classes.handover import check_handover
+from optproto._classes.options import Options
 from optproto._model import OptionsEnum
-from optproto._options import Options
-from optproto._paths import is_within, join_path, path_step
 from optproto.tensorflow._config_checks import MAX_THREADS, device_doubts
 from optproto.tensorflow._gpu_options import gpu_doubts, listed_devices
 from optproto.tensorflow.v1.config_opt import ConfigProto
@@ -96,7 +96,7 @@ def _stated(options: Options, parent: str = "") -> Iterator[tuple[str, Any]]:
         if isinstance(value, Options):
             yield from _stated(value, path)
         elif path == "device_count":
-            yield from ((f"{path}.{path_step(key)}", count) for key, count in value.items())
+            yield from ((f"{path}.{print_key(key)}", count) for key, count in value.items())
         else:
             yield path, value
 

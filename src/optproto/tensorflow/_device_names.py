@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from optproto._errors import Doubt, OptionsError
-from optproto._wording import show
+from optproto._base.errors import Doubt, OptionsError
+from optproto._base.wording import show
 
 # Only these may be written without "device:", or in the wrong case.
 _BUILT_IN_TYPES = frozenset({"CPU", "GPU", "TPU", "TPU_SYSTEM", "XLA_CPU", "XLA_GPU", "COMPOSITE"})
@@ -55,7 +55,9 @@ def spelling_doubts(path: str, name: str) -> Iterator[Doubt]:
     except OptionsError:
         return  # The field's own check reports it.
     if canonical != name:
-        yield Doubt(path, f"C++ may not recognise {show(name)}; write {canonical!r}")
+        yield Doubt(
+            path, f"C++ may not recognise {show(name)}; write {canonical!r}", code="misread"
+        )
 
 
 def _read_part(words: list[str]) -> tuple[str, str]:

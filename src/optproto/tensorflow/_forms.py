@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from optproto._errors import OptionsError
+from optproto._base.errors import OptionsError
+from optproto._base.wording import show
 from optproto._model import EnumForm, ShortForm, TextForm
-from optproto._wording import show
 from optproto.tensorflow._device_names import canonical_device
 from optproto.tensorflow._native_types import dtype_name, is_tensor_shape
 from optproto.tensorflow._toggles import CompileChoice, Toggle

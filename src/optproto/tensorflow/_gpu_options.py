@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from optproto._errors import Doubt, Problem
-from optproto._wording import show
+from optproto._base.errors import Doubt, Problem
+from optproto._base.wording import show
 from optproto.tensorflow.v1 import gpu_options_opt as generated
 
 _VISIBLE = "visible_device_list"
@@ -43,20 +43,34 @@ def not_indices(text: str) -> str:
 def gpu_doubts(options: generated.GPUOptions) -> Iterator[Doubt]:
     listed = listed_devices(options.visible_device_list)
     if listed is None:
-        yield Doubt(_VISIBLE, not_indices(options.visible_device_list))
+        yield Doubt(_VISIBLE, not_indices(options.visible_device_list), code="runtime-fails")
     elif len(set(listed)) < len(listed):
-        yield Doubt(_VISIBLE, "TensorFlow rejects a list that has the same device twice")
+        yield Doubt(
+            _VISIBLE,
+            "TensorFlow rejects a list that has the same device twice",
+            code="runtime-fails",
+        )
     if options.allocator_type not in ("", "BFC"):
-        yield Doubt("allocator_type", 'TensorFlow rejects any but "BFC"')
+        yield Doubt("allocator_type", 'TensorFlow rejects any but "BFC"', code="runtime-fails")
 
     gpus = options.experimental.virtual_devices
     if not gpus:
         return
     if options.per_process_gpu_memory_fraction > 0:
-        yield Doubt("per_process_gpu_memory_fraction", f"TensorFlow rejects it beside {_VIRTUAL}")
+        yield Doubt(
+            "per_process_gpu_memory_fraction",
+            f"TensorFlow rejects it beside {_VIRTUAL}",
+            code="runtime-fails",
+        )
     if listed and len(listed) != len(gpus):
-        yield Doubt(_VIRTUAL, f"needs one entry for each GPU in {_VISIBLE}, or none")
+        yield Doubt(
+            _VIRTUAL, f"needs one entry for each GPU in {_VISIBLE}, or none", code="runtime-fails"
+        )
     for field in ("priority", "device_ordinal"):
         counts = [len(getattr(gpu, field)) for gpu in gpus]
         if any(counts) and counts != [len(gpu.memory_limit_mb) for gpu in gpus]:
-            yield Doubt(_VIRTUAL, f"needs one {field} for each memory_limit_mb, or none at all")
+            yield Doubt(
+                _VIRTUAL,
+                f"needs one {field} for each memory_limit_mb, or none at all",
+                code="runtime-fails",
+            )

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
-from optproto._errors import Doubt, OptionsError, Problem, report
-from optproto._handover import import_runtime, outside
+from optproto._base.errors import Doubt, OptionsError, Problem, report
+from optproto._base.paths import print_key
+from optproto._base.wording import show
+from optproto._classes.handover import import_runtime, outside
 from optproto._model import DECODE_ERRORS
-from optproto._paths import path_step
-from optproto._wording import show
 from optproto.tensorflow._config_checks import executor_doubts, release_doubts
 from optproto.tensorflow._device_names import canonical_device, spelling_doubts
 from optproto.tensorflow._graph_collector import GraphCollector
@@ -64,7 +64,11 @@ class InstantiateOptions(generated.InstantiateOptions):
             yield Problem("lib_def", "is not a serialized FunctionDefLibrary")
         if not self.is_multi_device_function:
             for field in filter(self.has, _NEED_MULTI_DEVICE):
-                yield Doubt(field, "a C++ host ignores it without is_multi_device_function")
+                yield Doubt(
+                    field,
+                    "a C++ host ignores it without is_multi_device_function",
+                    code="no-effect",
+                )
 
 
 def _check_device_names(options: InstantiateOptions) -> Iterator[Problem]:
@@ -74,7 +78,7 @@ def _check_device_names(options: InstantiateOptions) -> Iterator[Problem]:
             yield from spelling_doubts(f"{field}[{index}]", name)
     # Keys are stored as given, since two spellings of one name would otherwise merge.
     for name in options.composite_devices:
-        path = f"composite_devices.{path_step(name)}"
+        path = f"composite_devices.{print_key(name)}"
         try:
             canonical_device(name)
         except OptionsError as error:

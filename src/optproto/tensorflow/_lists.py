@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from optproto._errors import Problem
+from optproto._base.errors import Problem
 from optproto.tensorflow._device_names import spelling_doubts
 from optproto.tensorflow.v1 import instantiate_options_opt as generated
 

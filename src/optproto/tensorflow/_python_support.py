@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from optproto._errors import Doubt, report
-from optproto._handover import check_handover, outside
+from optproto._base.errors import Doubt, report
+from optproto._classes.handover import check_handover, outside
 from optproto.tensorflow._config_checks import optimizer_aborts
 from optproto.tensorflow.v1.instantiate_options_opt import InstantiateOptions
 
@@ -65,7 +65,10 @@ def check_supported(options: InstantiateOptions, *, by_name: bool, ignore: Colle
         unsupported["lib_def"] = "a callable brings its own functions; pass a name in lib_def"
     check_handover(options, unsupported, ignore, passed_on=["config_proto"])
     late = _late_settings(options).items()
-    doubts = [Doubt(path, f"has no effect on one function; {advice}") for path, advice in late]
+    doubts = [
+        Doubt(path, f"has no effect on one function; {advice}", code="no-effect")
+        for path, advice in late
+    ]
     report(outside(doubts, ignore))
 
 

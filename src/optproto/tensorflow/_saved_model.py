@@ -6,9 +6,9 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from optproto._errors import OptionsError
+from optproto._base.errors import OptionsError
+from optproto._base.wording import show
 from optproto._model import DECODE_ERRORS
-from optproto._wording import show
 from optproto.tensorflow._xla_marks import find_xla_marks
 from optproto.tensorflow.v1.function_spec_opt import FunctionSpec
 

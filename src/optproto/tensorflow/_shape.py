@@ -7,7 +7,7 @@ import operator
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from optproto._errors import OptionsError, Problem
+from optproto._base.errors import OptionsError, Problem
 from optproto.tensorflow._native_types import is_tensor_shape
 from optproto.tensorflow.v1 import tensor_shape_opt as generated
 

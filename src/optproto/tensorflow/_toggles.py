@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from optproto._errors import Doubt, OptionsError, report
+from optproto._base.errors import Doubt, OptionsError, report
 from optproto._model import OptionsEnum
 
 if TYPE_CHECKING:
@@ -27,7 +27,15 @@ class Toggle(OptionsEnum):
     def __bool__(self) -> bool:
         # It stays true, because `override or default` relies on that.
         if self.name in _OFF_NAMES:
-            report([Doubt("", f"{self!r} is {self.value}, which counts as true; use to_bool()")])
+            report(
+                [
+                    Doubt(
+                        "",
+                        f"{self!r} is {self.value}, which counts as true; use to_bool()",
+                        code="enum-as-bool",
+                    )
+                ]
+            )
         return self.value != 0
 
 

@@ -9,7 +9,7 @@ import pytest
 from support.strategies import CLASSES, class_id
 
 import optproto
-from optproto._cli.arguments import build_parser
+from optproto._tools.cli.arguments import build_parser
 
 COMMANDS = ("convert", "check", "diff", "describe", "schema", "proto-path", "tensil-command", "jit")
 

@@ -4,7 +4,16 @@ import sys
 import pytest
 
 FAMILIES = {"optproto.tensil", "optproto.lamp", "optproto.armnn", "optproto.tensorflow"}
-LAZY = {"yaml", "tomllib", "tomli", "tomli_w", "torch", "tensorflow", "numpy", "optproto._cli"}
+LAZY = {
+    "yaml",
+    "tomllib",
+    "tomli",
+    "tomli_w",
+    "torch",
+    "tensorflow",
+    "numpy",
+    "optproto._tools.cli",
+}
 
 
 @pytest.mark.parametrize("module", ["optproto", *sorted(FAMILIES)])

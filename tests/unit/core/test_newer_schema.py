@@ -4,7 +4,7 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from support.problems import problems_of
 
 import optproto
-from optproto._binding import catalog
+from optproto._classes.binding import catalog
 from optproto._model import Schema
 from optproto.tensil import CompilerOptions
 

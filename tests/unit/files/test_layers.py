@@ -116,7 +116,7 @@ def test_any_layer_may_give_the_type_and_all_must_agree(write):
     plain, typed = write("a.yaml", "dtype: half"), write("b.json", '{"@type": "lamp.STenOptions"}')
     assert optproto.load(plain, typed) == STenOptions(dtype="half")
     assert problems_of(optproto.load, typed, write("c.toml", '"@type" = "lamp.Device"')) == [
-        "c.toml: holds lamp.Device, but lamp.STenOptions is expected"
+        "c.toml:1: holds lamp.Device, but lamp.STenOptions is expected"
     ]
 
 

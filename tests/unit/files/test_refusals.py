@@ -229,7 +229,7 @@ def test_other_formats(format, cls, text, expected):
 
 def test_from_json_refuses_another_type():
     assert problems_of(STenOptions.from_json, '{"@type": "lamp.Device"}') == [
-        "@type: expected lamp.STenOptions, got 'lamp.Device'"
+        "line 1: @type: expected lamp.STenOptions, got 'lamp.Device'"
     ]
 
 

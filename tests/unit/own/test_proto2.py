@@ -31,7 +31,7 @@ def test_required_is_checked_by_validate_alone():
 
 def test_a_closed_enum_refuses_an_unknown_number():
     assert problems_of(Old.from_json, '{"level": 0}') == [
-        "level: unknown Level 0; use one of LOW, HIGH"
+        "line 1: level: unknown Level 0; use one of LOW, HIGH"
     ]
     assert problems_of(Old, level=Old.Level(3)) == ["level: unknown Level 3; use one of LOW, HIGH"]
 

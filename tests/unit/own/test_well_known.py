@@ -252,7 +252,7 @@ def test_what_plain_data_and_toml_would_lose_gets_a_warning(write):
     assert dropped.startswith("b.yaml:2: extra.a: has nothing under it, which drops")
     assert number.startswith("b.yaml:3: extra.zip: 02134 is read as a number")
     assert warnings_of(read, "start = 2030-01-31T12:00:00.000000001Z", "toml") == [
-        "TOML cuts a time to microseconds; put it in quotes"
+        "line 1: TOML cuts a time to microseconds; put it in quotes"
     ]
 
 

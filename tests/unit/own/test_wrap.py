@@ -9,37 +9,16 @@ from pathlib import Path
 import awkward
 import pytest
 from awkward import Leaf, Tree, names_opt, names_pb2, nesting_pb2, other_names_pb2
-from google.protobuf import api_pb2, descriptor_pb2, descriptor_pool, message_factory, text_format
+from google.protobuf import api_pb2, descriptor_pb2
 from support.problems import problems_of, warnings_of
+from support.schemas import class_from, descriptor_set
 from support.strategies import AWKWARD, class_id
 
 import optproto
 from optproto.tensil import CompilerOptions
-from optproto.v1 import annotations_pb2
 
 SCHEMAS = Path(awkward.__file__).parents[1]
 Method = optproto.wrap(api_pb2.Method)
-
-
-def descriptor_set(file):
-    found = {}
-
-    def add(each):
-        for dependency in each.dependencies:
-            add(dependency)
-        found[each.name] = descriptor_pb2.FileDescriptorProto.FromString(each.serialized_pb)
-
-    add(file)
-    return descriptor_pb2.FileDescriptorSet(file=found.values())
-
-
-def class_from(text, name):
-    """A class in a pool of its own, as from reflection."""
-    pool = descriptor_pool.DescriptorPool()
-    for file in descriptor_set(annotations_pb2.DESCRIPTOR).file:
-        pool.Add(file)
-    pool.Add(text_format.Parse(text, descriptor_pb2.FileDescriptorProto()))
-    return message_factory.GetMessageClass(pool.FindMessageTypeByName(name))
 
 
 def test_wrap_gives_the_one_class_of_a_message():
@@ -188,6 +167,6 @@ def test_a_key_that_is_one_fields_name_and_anothers_json_name_is_refused():
         field { name: "a" json_name: "b" number: 1 type: TYPE_INT32 }
         field { name: "b" json_name: "c" number: 2 type: TYPE_FLOAT default_value: "nan" }"""
     cls = optproto.wrap(class_from(f'name: "j.proto" message_type {{ name: "J" {fields} }}', "J"))
-    assert problems_of(cls.from_json, '{"b": 1}') == ["b: could be a or b"]
+    assert problems_of(cls.from_json, '{"b": 1}') == ["line 1: b: could be a or b"]
     assert cls.from_json('{"a": 1, "c": 2}') == cls(a=1, b=2)
     assert cls().validate() == cls()  # A default of NaN is no doubt.

@@ -17,9 +17,8 @@ from hypothesis import strategies as st
 from support.strategies import EVERY_CLASS, arguments, class_id, instances, python_names, seeded
 
 import optproto
+from optproto._inspect.unknown import unknown_enum_numbers
 from optproto._model import python_module_of
-from optproto._unknown import unknown_enum_numbers
-from optproto._validate import findings
 
 FORMATS = ("json", "yaml", "toml", "text", "binpb", "pb", "hex")
 each_class = pytest.mark.parametrize("cls", EVERY_CLASS, ids=class_id)
@@ -97,7 +96,7 @@ def test_what_we_write_passes_the_json_schema(cls, data):
     validator = jsonschema.Draft202012Validator(optproto.json_schema(cls))
     validator.validate(json.loads(optproto.dumps(options, "json")))
     validator.validate(options.to_dict())
-    if not any("required" in str(p) or "minimum" in str(p) for p in findings(options)):
+    if not any("required" in str(p) or "minimum" in str(p) for p in optproto.check(options)):
         complete = jsonschema.Draft202012Validator(optproto.json_schema(cls, complete=True))
         complete.validate(json.loads(options.to_json()))
 

@@ -46,7 +46,7 @@ def test_keys_that_moved_to_tensil_rtl_give_a_warning():
     }
     found = warnings_of(read, oldest)
     assert len(found) == 3
-    assert found[1] == "decoder_timeout: left out: it is now `tensil rtl --decoder-timeout`"
+    assert found[1] == "line 1: decoder_timeout: left out: it is now `tensil rtl --decoder-timeout`"
 
 
 def test_a_tmodel_gives_its_architecture():
@@ -83,7 +83,7 @@ def test_each_of_the_first_nine_keys_is_required(key):
     ],
 )
 def test_what_tensil_would_misread_is_refused(change, expected):
-    assert problems_of(read, ELEVEN_KEYS | change) == [expected]
+    assert problems_of(read, ELEVEN_KEYS | change) == [f"line 1: {expected}"]
 
 
 def test_zero_simd_registers_is_a_value():

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from optproto._model.kind import Kind
+from optproto._model.kinds.kind import Kind
 from optproto._model.packed import AnyKind
 from optproto._model.schema import Schema
 from optproto._model.well_known.plain_data import ListValueKind, StructKind, ValueKind

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from optproto._errors import OptionsError, Problem
-from optproto._model.kind import Kind
+from optproto._base.errors import OptionsError, Problem
+from optproto._model.kinds.kind import Kind
 from optproto._model.schema import Schema
 
 

@@ -7,17 +7,17 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from optproto._errors import OptionsError, Problem
-from optproto._limits import MAX_LEVELS, TOO_DEEP
+from optproto._base.errors import Doubt, OptionsError, error_at
+from optproto._base.limits import MAX_LEVELS, TOO_DEEP
+from optproto._base.paths import print_key
+from optproto._base.wording import show
 from optproto._model.compat import container
 from optproto._model.frozen import FrozenMap
-from optproto._model.kind import Json
-from optproto._model.scalars import FloatKind, from_numpy
-from optproto._model.text import TextKind
+from optproto._model.kinds.kind import Json
+from optproto._model.kinds.scalars import FloatKind, from_numpy
+from optproto._model.kinds.text import TextKind
 from optproto._model.well_known.base import WellKnownKind
-from optproto._paths import path_step
-from optproto._syntax import Inherited, Numeral, Unquoted, is_list, line_of, pairs_of
-from optproto._wording import show
+from optproto._syntax.nodes import Inherited, Numeral, Unquoted, is_list, pairs_of, span_of
 
 _TEXT, _DOUBLE = TextKind(), FloatKind(64)
 # YAML 1.2's core schema.
@@ -65,9 +65,9 @@ def _fill_struct(raw: Any, mapping: Any, level: int) -> None:
             if (name := _TEXT.check(key)) not in raw.fields:
                 _fill_value(raw.fields[name], value, level + 1)
             elif not isinstance(key, Inherited):
-                raise OptionsError([Problem("", "given twice", line=line_of(key))])
+                raise error_at(span_of(key), "given twice")
         except OptionsError as error:
-            raise _under(error, path_step(key)) from None
+            raise _under(error, print_key(key)) from None
 
 
 def _fill_list(raw: Any, items: Any, level: int) -> None:
@@ -151,9 +151,10 @@ class ValueKind(_PlainDataKind):
     python_type = "typing.Any"
     takes_null = True
 
-    def doubt(self, text: str) -> str | None:
+    def doubt(self, text: str) -> Doubt | None:
         if re.fullmatch(r"0[0-9]+", text):
-            return f"{text} is read as a number, without its leading zero; for text, quote it"
+            message = f"{text} is read as a number, without its leading zero; for text, quote it"
+            return Doubt("", message, code="leading-zero")
         return _TEXT.doubt(text)
 
     def from_python(self, value: Any) -> Any:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from optproto._errors import OptionsError, Problem
-from optproto._model.kind import Json, Kind
+from optproto._base.errors import OptionsError, Problem
+from optproto._model.kinds.kind import Json, Kind
+from optproto._model.kinds.text import TextKind
 from optproto._model.schema import Schema
-from optproto._model.text import TextKind
 from optproto._model.well_known.base import WellKnownKind
-from optproto._syntax import is_list
+from optproto._syntax.nodes import is_list
 
 _TEXT = TextKind()
 

@@ -6,10 +6,10 @@ import re
 from datetime import datetime, timedelta, timezone
 from typing import Any
 
-from optproto._errors import OptionsError
-from optproto._model.kind import Json
+from optproto._base.errors import OptionsError
+from optproto._base.wording import show
+from optproto._model.kinds.kind import Json
 from optproto._model.well_known.base import WellKnownKind
-from optproto._wording import show
 
 _NANOS = 10**9
 _UNITS = {"h": 3600 * _NANOS, "m": 60 * _NANOS, "s": _NANOS, "ms": 10**6, "us": 1000, "ns": 1}

@@ -8,9 +8,9 @@ from typing import Any
 
 import tensorflow as tf
 
-from optproto._errors import OptionsError, Problem
-from optproto._handover import outside
-from optproto._paths import is_within
+from optproto._base.errors import OptionsError, Problem
+from optproto._base.paths import is_within
+from optproto._classes.handover import outside
 from optproto.tensorflow._config_support import GRAPPLER, JIT_LEVEL, THREADS
 from optproto.tensorflow._runtime.device_setup import Step, device_steps
 from optproto.tensorflow._toggles import Toggle

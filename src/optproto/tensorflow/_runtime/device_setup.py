@@ -9,9 +9,9 @@ from typing import Any
 
 import tensorflow as tf
 
-from optproto._errors import Problem
-from optproto._handover import refuse_unless_ignored
-from optproto._paths import path_step
+from optproto._base.errors import Problem
+from optproto._base.paths import print_key
+from optproto._classes.handover import refuse_unless_ignored
 from optproto.tensorflow._config_support import GROWTH, VIRTUAL_GPUS, VISIBLE_GPUS, gpu_indices
 
 # The path of a setting, and a call that makes the change.
@@ -39,7 +39,7 @@ class _Plan:
         self._is_divided = any(map(tf.config.get_logical_device_configuration, self._physical))
 
         for device_type in {device.device_type for device in self._physical} - {"CPU", "GPU"}:
-            path = f"device_count.{path_step(device_type)}"
+            path = f"device_count.{print_key(device_type)}"
             visible = tf.config.get_visible_devices(device_type)
             self._show(path, device_type, visible[: settings.get(path)])
         self._gpus = self._choose_gpus()

@@ -8,8 +8,8 @@ from typing import Any, Protocol
 import tensorflow as tf
 from google.protobuf.message import DecodeError
 
-from optproto._errors import Doubt, OptionsError, report
-from optproto._wording import did_you_mean, show
+from optproto._base.errors import Doubt, OptionsError, report
+from optproto._base.wording import did_you_mean, show
 from optproto.tensorflow._runtime import private_api
 
 
@@ -114,7 +114,15 @@ def _load(name: str, lib_def: bytes | None) -> Any:
         message = f"has no function named {show(name)}{did_you_mean(name, names)}"
         raise OptionsError(message).under("lib_def")
     if library.gradient:
-        report([Doubt("lib_def", "its gradient table is not used; gradients follow the bodies")])
+        report(
+            [
+                Doubt(
+                    "lib_def",
+                    "its gradient table is not used; gradients follow the bodies",
+                    code="no-effect",
+                )
+            ]
+        )
     try:
         return private_api.with_positional_signature(private_api.load_library(library)[name])
     except private_api.IMPORT_ERRORS as error:

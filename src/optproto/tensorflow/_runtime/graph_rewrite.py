@@ -7,7 +7,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from optproto._errors import OptionsError
+from optproto._base.errors import OptionsError
 from optproto.tensorflow._runtime import private_api
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from optproto._errors import Doubt, OptionsError, report
+from optproto._base.errors import Doubt, OptionsError, report
 from optproto.tensorflow._graph_collector import GraphCollector
 from optproto.tensorflow._runtime import private_api
 from optproto.tensorflow._runtime.function_source import function_source
@@ -85,7 +85,9 @@ class Instantiation:
         attribute = trace.function_def.attr.get(MUST_COMPILE)
         if attribute is not None and attribute.b:
             report(
-                Doubt(field, "has no effect, since XLA compiles the whole function")
+                Doubt(
+                    field, "has no effect, since XLA compiles the whole function", code="no-effect"
+                )
                 for field in ("executor_type", "graph_collector")
                 if self._options.has(field)
             )

@@ -8,7 +8,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from optproto._errors import OptionsError, Problem
+from optproto._base.errors import OptionsError, Problem
 from optproto.tensorflow._device_names import canonical_device
 from optproto.tensorflow.v1.instantiate_options_opt import InstantiateOptions
 

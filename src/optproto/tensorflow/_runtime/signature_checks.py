@@ -7,7 +7,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from optproto._errors import Problem
+from optproto._base.errors import Problem
 from optproto.tensorflow._runtime import private_api
 from optproto.tensorflow.v1.data_type_opt import DataType
 from optproto.tensorflow.v1.instantiate_options_opt import InstantiateOptions

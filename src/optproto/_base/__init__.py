@@ -1,0 +1,1 @@
+"""What every layer speaks in: errors, findings, paths, spans, limits and wording."""

@@ -1,0 +1,29 @@
+"""What reading or checking found, before it is put into words."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from optproto._base.errors import Doubt, Problem
+from optproto._base.paths import Path, parse_path, print_path
+from optproto._base.spans import Span, placed
+
+
+class Finding(NamedTuple):
+    # The value that was being looked at. The problem's own path goes on from there.
+    under: Path
+    problem: Problem
+    span: Span | None = None
+    # Whether it goes away when a later layer replaces the value.
+    is_fixable: bool = False
+
+    @property
+    def path(self) -> Path:
+        return (*self.under, *parse_path(self.problem.path))
+
+    @property
+    def is_error(self) -> bool:
+        return not isinstance(self.problem, Doubt)
+
+    def to_problem(self) -> Problem:
+        return placed(self.problem.under(print_path(self.under)), self.span)

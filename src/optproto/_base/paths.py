@@ -1,0 +1,99 @@
+"""The way to a value inside a message, printed as `input_shapes[0].name` or `labels.'a.b'`."""
+
+from __future__ import annotations
+
+import binascii
+import re
+from functools import lru_cache
+
+from optproto._base.wording import show
+
+# An index into a list, or else a field's name or the text of a map's key.
+Step = int | str
+Path = tuple[Step, ...]
+
+_LONGEST_STEP = 100
+_ESCAPE = r"\\[\\'\"nrtxuU]"
+QUOTED = rf"""'(?:[^'\\]|{_ESCAPE})*'|"(?:[^"\\]|{_ESCAPE})*\""""
+_MARKS = frozenset(" .[]'\"")
+
+
+def key_step(key: object) -> str:
+    """A map's key, or any key from a file, as a step."""
+    return key if isinstance(key, str) else show(key)
+
+
+def print_path(path: Path, *, whole: bool = False) -> str:
+    """Long keys are cut short unless `whole`, since each problem under one would hold a copy."""
+    parts = []
+    for step in path:
+        if isinstance(step, int):
+            parts.append(f"[{step}]")
+            continue
+        text = str(step) if whole or len(step) <= _LONGEST_STEP else _shortened(step)
+        is_plain = text and text.isprintable() and _MARKS.isdisjoint(text)
+        parts.append("." + (text if is_plain else repr(text)))
+    return "".join(parts).removeprefix(".")
+
+
+def print_key(key: object) -> str:
+    return print_path((key_step(key),))
+
+
+@lru_cache(maxsize=4)
+def _shortened(key: str) -> str:
+    """The checksum tells keys apart, and is the same in every process."""
+    return f"{key[:60]}~{binascii.crc32(key.encode(errors='surrogatepass')):08x}"
+
+
+def join_path(parent: str, child: str) -> str:
+    """Joins two printed paths."""
+    if parent and child and not child.startswith("["):
+        return f"{parent}.{child}"
+    return parent + child
+
+
+def split_step(text: str, marks: str = ".[", *, in_list: bool = False) -> tuple[Step, str]:
+    """The first step of a path as it was typed, and the rest with its dot or bracket.
+
+    The caller knows the schema, and says what may come: an index if `in_list`, and otherwise a name
+    that ends at one of the `marks`. A map's key may hold dots or brackets where nothing follows it.
+    """
+    if in_list and (bracketed := re.match(r"\[([^\]]*)\](?=[.\[]|\Z)", text)):
+        name, rest = bracketed[1], text[bracketed.end() :]
+    elif quoted := _split_quoted(text):
+        name, rest = quoted
+    else:
+        end = min((text.index(mark) for mark in marks if mark in text), default=len(text))
+        name, rest = text[:end], text[end:]
+    return int(name) if in_list and re.fullmatch(r"0|[1-9][0-9]{0,17}", name) else name, rest
+
+
+def parse_path(text: str) -> Path:
+    """The steps of a printed path. That needs no schema, since printing quotes what is unclear."""
+    steps = []
+    while text:
+        step, rest = split_step(text, in_list=text.startswith("["))
+        if rest == text:  # A user's own rule may give any text.
+            step, rest = text, ""
+        steps.append(step)
+        text = rest.removeprefix(".")
+    return tuple(steps)
+
+
+def is_within(path: str, parent: str) -> bool:
+    """Whether a printed path is `parent`, or lies inside it."""
+    steps = parse_path(parent)
+    return parse_path(path)[: len(steps)] == steps
+
+
+def _split_quoted(text: str) -> tuple[str, str] | None:
+    quoted = text.startswith(("'", '"')) and re.match(rf"(?:{QUOTED})(?=[.\[]|\Z)", text)
+    if not quoted:
+        return None
+    import ast  # Seldom needed.
+
+    try:
+        return ast.literal_eval(quoted[0]), text[quoted.end() :]
+    except (SyntaxError, ValueError):
+        return None

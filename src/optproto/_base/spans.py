@@ -1,0 +1,75 @@
+"""Where a value came from: a source, and a stretch of its text."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import accumulate
+from typing import Any, NamedTuple, TypeVar
+
+_P = TypeVar("_P", bound="Placed")
+
+
+class Source:
+    """A file, a variable or a flag. Only the text of a file has lines that are worth naming."""
+
+    def __init__(self, name: str | None, text: str = "", has_lines: bool = True) -> None:
+        self.name, self.text, self.has_lines = name, text, has_lines
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """The line and the column, both from 1."""
+        line = bisect_right(self._line_starts, offset)
+        return line, offset - self._line_starts[line - 1] + 1
+
+    @cached_property
+    def _line_starts(self) -> Sequence[int]:
+        from array import array  # A clean load has no use for it.
+
+        lines = self.text.split("\n" if "\n" in self.text else "\r")[:-1]
+        return array("q", accumulate((len(line) + 1 for line in lines), initial=0))
+
+
+class Span(NamedTuple):
+    """A stretch of a source's text, in characters. With no start, it is the source as a whole."""
+
+    source: Source
+    start: int = -1
+    end: int = -1
+
+    @property
+    def line(self) -> int | None:
+        is_known = self.start >= 0 and self.source.has_lines
+        return self.source.position(self.start)[0] if is_known else None
+
+
+class Placed:
+    """For a named tuple with a `file` and a `line`: the rest of its position, as attributes.
+
+    They count from 1, in characters, and the end is just past the last one.
+    """
+
+    column: int | None = None
+    end_line: int | None = None
+    end_column: int | None = None
+
+    def _replace(self: _P, **fields: Any) -> _P:
+        copy: _P = super()._replace(**fields)  # type: ignore[misc]
+        vars(copy).update(vars(self))
+        return copy
+
+    def __replace__(self: _P, **fields: Any) -> _P:
+        return self._replace(**fields)
+
+
+def placed(subject: _P, span: Span | None) -> _P:
+    """A copy of a problem or a setting, at `span`."""
+    if span is None:
+        return subject
+    copy = subject._replace(file=span.source.name, line=(line := span.line))
+    if line is not None:
+        copy.column = span.source.position(span.start)[1]
+        copy.end_line, copy.end_column = span.source.position(span.end)
+    elif copy.column is not None:
+        copy.column = copy.end_line = copy.end_column = None
+    return copy

@@ -1,0 +1,94 @@
+"""The checks that come before every hand-over to a runtime."""
+
+from __future__ import annotations
+
+import importlib
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any
+
+from optproto._base.errors import (
+    Doubt,
+    MissingRuntimeError,
+    OptionsError,
+    Problem,
+    UnsupportedOptionError,
+)
+from optproto._base.paths import is_within, parse_path
+from optproto._classes.options import Options
+from optproto._inspect.unknown import unknown_enum_numbers, unknown_fields
+from optproto._model import MapField, Schema
+from optproto._syntax.nodes import is_list
+
+
+def check_handover(
+    options: Options,
+    unsupported: Mapping[str, str],
+    ignore: Iterable[str] = (),
+    *,
+    passed_on: Iterable[str] = (),
+) -> list[str]:
+    """Validate, then raise for what the route cannot express and `ignore` does not cover.
+
+    `unsupported` maps the path of each such option to the reason and the nearest alternative.
+    Unknown fields and enum numbers count too, except under the paths in `passed_on`.
+    Gives the paths in `ignore`, for later checks: it may have been an iterator.
+    """
+    if not (is_list(ignore) or isinstance(ignore, (set, frozenset))):
+        raise TypeError(f"ignore: expected a list of paths, got {type(ignore).__name__}")
+    ignored = [_checked_path(options._schema, path) for path in ignore]
+    options.validate()
+    schema, message = options._schema, options._pb
+    unknown = (*unknown_fields(schema, message), *unknown_enum_numbers(schema, message))
+    problems = [Problem(path, reason) for path, reason in unsupported.items()]
+    problems += outside(unknown, list(passed_on))
+    refuse_unless_ignored(problems, ignored)
+    return ignored
+
+
+def refuse_unless_ignored(problems: Iterable[Problem], ignore: Collection[str]) -> None:
+    if left := outside(problems, ignore):
+        raise UnsupportedOptionError(left)
+
+
+def outside(problems: Iterable[Problem], paths: Collection[str]) -> list[Problem]:
+    """The problems that are neither at one of the paths nor under one."""
+    return [p for p in problems if not any(is_within(p.path, path) for path in paths)]
+
+
+def _checked_path(schema: Schema, path: str) -> str:
+    """A misspelt path would excuse nothing, and leave its writer wondering why."""
+    if not isinstance(path, str):
+        raise TypeError(f"ignore: expected a path, got {type(path).__name__}")
+    inner: Schema | None = schema
+    try:
+        for step in parse_path(path) or [path]:
+            if isinstance(step, int):
+                continue
+            if inner is None or step.startswith("#"):
+                break
+            field = inner.field(step)
+            inner = None if isinstance(field, MapField) else field.schema
+    except OptionsError as error:
+        raise error.under("ignore") from None
+    return path
+
+
+def shell_doubts(path: str, file_name: str | None) -> Iterator[Doubt]:
+    """Doubts a file name that a shell would have expanded. A runtime takes it as it is."""
+    if file_name and (found := re.search(r"^~[\w.-]*(?=/|$)|\$\{?[A-Za-z_]\w*\}?", file_name)):
+        yield Doubt(
+            path, f"only a shell expands {found[0]}; write the path out in full", code="shell-path"
+        )
+
+
+def import_runtime(name: str) -> Any:
+    """The runtime's module. Each runtime's extra has its name."""
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        if error.name != name:
+            raise
+        raise MissingRuntimeError(
+            f"{name} is not installed; install the extra optproto[{name}]"
+        ) from error

@@ -1,0 +1,334 @@
+"""The base of every options class. Generated classes declare; this does the work."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Mapping
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+from google.protobuf.message import Message
+
+from optproto._base.errors import OptionsError, report
+from optproto._base.limits import MAX_BINARY_BYTES, too_large
+from optproto._base.wording import did_you_mean, show
+from optproto._inspect.compare import Change, changes, hashable
+from optproto._inspect.unknown import refuse_lossy_text, refuse_unknown_fields, unknown_values
+from optproto._inspect.validate import findings
+from optproto._model import Field, Rule, Schema, TextKind, check_oneofs, stated
+from optproto._syntax.json_spans import with_json_spans
+from optproto._syntax.json_text import parse_json
+from optproto._syntax.nodes import pairs_of
+from optproto._syntax.source import to_source
+
+if TYPE_CHECKING:
+    from google.protobuf import any_pb2
+    from typing_extensions import Self
+
+_T = TypeVar("_T")
+_new = object.__new__
+_encode_json = json.JSONEncoder(
+    ensure_ascii=False, check_circular=False, default=TextKind().to_plain
+).encode
+
+
+@cache
+def _layers() -> Any:
+    """Imported on first use. An import statement would cost its time on every use."""
+    from optproto import _layers
+
+    return _layers
+
+
+class _Keep:
+    def __repr__(self) -> str:
+        return "KEEP"
+
+
+# What `replace` gets for a field that is not named, since None means "reset".
+KEEP: Any = _Keep()
+
+
+class Options:
+    """An immutable, typed view of one protobuf message. Every setter returns a copy."""
+
+    __slots__ = ("_hash", "_is_checked", "_pb")
+    _pb: Any
+    _hash: int
+    # Set only while `load` runs a subclass's own `validate`, having done the base's work.
+    _is_checked: bool
+    _schema: ClassVar[Schema]
+    _fields: ClassVar[dict[str, Field]]
+    # For each field, a function from options and a value to the changed copy.
+    _setters: ClassVar[Mapping[str, Callable[[Any, Any], Any]]]
+    # Every `__optproto_rules__` along the MRO, the base's first.
+    _rules: ClassVar[tuple[Rule, ...]] = ()
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        own = (vars(base).get("__optproto_rules__") for base in reversed(cls.__mro__))
+        cls._rules = tuple(filter(None, own))
+
+    # What generated code calls, and so must stay as it is; see `gencode_v1`.
+
+    def _init(self, *values: Any) -> None:
+        """Runs once for each class, since it puts the compiled function in its own place."""
+        type(self)._init = self._schema.init  # type: ignore[method-assign]
+        self._schema.init(self, *values)
+
+    def _with_edit(self, name: str, value: Any) -> Self:
+        """The setter of a message field, which also takes a function of the field's value."""
+        if callable(value) and not isinstance(value, (Options, type)):
+            field = self._fields[name]
+            current = getattr(self, field.python_name)
+            if current is None and field.schema:
+                current = field.kind.to_python(field.schema.empty)
+            value = value(current)
+            if value is None:
+                raise TypeError(
+                    f"{field.python_name}: the function returned None; "
+                    "setters give a copy, so it must return that"
+                )
+        return self._setters[name](self, value)  # type: ignore[no-any-return]
+
+    def _with_added(self, name: str, items: tuple[Any, ...]) -> Self:
+        message = self._pb.__deepcopy__()
+        self._fields[name].add(message, items)  # type: ignore[attr-defined]
+        return self._wrap(message)
+
+    def _replace(self, *values: Any) -> Self:
+        fields = zip(self._fields.values(), values, strict=True)
+        given = {field: value for field, value in fields if value is not KEEP}
+        check_oneofs(given)
+        message = self._pb.__deepcopy__()
+        for field, value in given.items():
+            field.set(message, value)
+        return self._wrap(message)
+
+    @classmethod
+    def _wrap(cls, message: Message) -> Self:
+        options = _new(cls)
+        options._pb = message
+        return options
+
+    # Reading and checking.
+
+    def has(self, field: str) -> bool:
+        """Whether the field is set. Without `optional` that means not zero, false or empty."""
+        return self._schema.field(field).is_set(self._pb)
+
+    def resolve_hook(self, field: str, hooks: Mapping[str, _T] | None) -> _T | None:
+        """The object that `field` names in `hooks`, or None if the field is unset.
+
+        Raises OptionsError if `hooks` lacks the name.
+        """
+        if not self.has(field):
+            return None
+        name = getattr(self, self._schema.field(field).python_name)
+        if not isinstance(name, str):
+            raise OptionsError("does not hold the name of a hook").under(field)
+        if not hooks or name not in hooks:
+            hint = did_you_mean(name, map(str, hooks or ()))
+            raise OptionsError(f"no hook named {show(name)} was passed{hint}").under(field)
+        return hooks[name]
+
+    def validate(self) -> Self:
+        """Return self, or raise OptionsError with every problem. Doubts give an OptionsWarning."""
+        is_checked = type(self).validate is not Options.validate and hasattr(self, "_is_checked")
+        if not is_checked and (found := findings(self)):
+            report(finding.to_problem() for finding in found)
+        return self
+
+    def _run_own_validate(self) -> None:
+        """For `load`, on options that nobody else holds yet."""
+        if type(self).validate is not Options.validate:
+            self._is_checked = True
+            try:
+                self.validate()
+            finally:
+                del self._is_checked
+
+    # The wire.
+
+    def to_bytes(self) -> bytes:
+        """The bare protobuf encoding, unknown fields included."""
+        return self._pb.SerializePartialToString()  # type: ignore[no-any-return]
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        """Decode without validating, keeping what is unknown. Raises OptionsError if corrupt."""
+        if type(data) is not bytes:
+            data = memoryview(data).tobytes()
+        if len(data) > MAX_BINARY_BYTES:
+            raise too_large(MAX_BINARY_BYTES)
+        options = _new(cls)
+        options._pb = cls._schema.decode(data)
+        return options
+
+    def to_proto(self) -> Message:
+        """A copy of the generated protobuf message."""
+        return self._pb.__deepcopy__()  # type: ignore[no-any-return]
+
+    @classmethod
+    def from_proto(cls, message: Message) -> Self:
+        """Copy a generated protobuf message, without validating."""
+        schema = cls._schema
+        if not isinstance(message, schema.message_class):
+            got = f"{type(message).__module__}.{type(message).__qualname__}"
+            if getattr(getattr(message, "DESCRIPTOR", None), "full_name", "") == schema.full_name:
+                got = "one from another descriptor pool; give its bytes to from_bytes"
+            raise TypeError(f"expected the protobuf message {schema.full_name}, got {got}")
+        return cls._wrap(schema.adopt(message))
+
+    def to_any(self) -> any_pb2.Any:
+        """The options and their type, as a `google.protobuf.Any`."""
+        from google.protobuf import any_pb2
+
+        return any_pb2.Any(type_url=self._schema.type_url, value=self.to_bytes())
+
+    @classmethod
+    def from_any(cls, any: any_pb2.Any) -> Self:
+        """Unpack without validating. Raises OptionsError if `any` holds another type."""
+        name = type_name_in(any)
+        if name not in (cls._schema.full_name, cls._schema.short_name):
+            raise OptionsError(f"expected {cls._schema.full_name}, got {show(name)}")
+        return cls.from_bytes(any.value)
+
+    # Text and plain data.
+
+    def to_json(self, *, drop_unknown: bool = False) -> str:
+        """Standard ProtoJSON. Unknown fields raise OptionsError unless `drop_unknown`."""
+        if not drop_unknown:
+            refuse_lossy_text(self._schema, self._pb)
+        return _encode_json(self._schema.kind.to_protojson(self._pb))
+
+    @classmethod
+    def from_json(cls, text: str | bytes, *, ignore_unknown: bool = False) -> Self:
+        """Read JSON, checking each value. Raises OptionsError with every problem."""
+        document, layers = parse_json(source := to_source(text)), _layers()
+        layer = layers.Layer(document, source, (), lambda: with_json_spans(source, document))
+        return cls._wrap(layers.read_alone(cls._schema, layer, ignore_unknown, is_whole=True))
+
+    def to_dict(
+        self, *, drop_unknown: bool = False, defaults: bool = False, flat: bool = False
+    ) -> dict[str, Any]:
+        """Plain data. Unknown fields raise OptionsError unless `drop_unknown`.
+
+        `defaults` adds each value that is in force by default, for reports. `flat` gives dotted
+        keys in place of nested messages.
+        """
+        if not drop_unknown:
+            refuse_lossy_text(self._schema, self._pb)
+        if defaults or flat:
+            from optproto._inspect.report import to_report
+
+            return to_report(self._schema, self._pb, defaults=defaults, flat=flat)
+        return self._schema.to_mapping(self._pb)
+
+    @classmethod
+    def from_dict(cls, mapping: Mapping[str, Any], *, ignore_unknown: bool = False) -> Self:
+        """Read plain data, checking each value. Raises OptionsError with every problem."""
+        layer = _layers().Layer(require_mapping(mapping))
+        return cls._wrap(_layers().read_alone(cls._schema, layer, ignore_unknown, is_whole=False))
+
+    def updated(self, mapping: Mapping[str, Any]) -> Self:
+        """A copy with `mapping` laid over it.
+
+        Keys are nested or dotted. Mappings merge, None resets, and anything else replaces.
+        """
+        layers = _layers().Layers(type(self))
+        layers.start_from(_layers().Layer(self))
+        layers.apply(_layers().Layer(require_mapping(mapping)))
+        return layers.analyse(validate=False).result()  # type: ignore[no-any-return]
+
+    # Comparing.
+
+    def diff(self, other: Self) -> list[Change]:
+        """What changes on the way from these options to `other`."""
+        if not isinstance(other, Options) or other._schema is not self._schema:
+            raise TypeError(f"expected {self._schema.name}, got {type(other).__name__}")
+        return list(changes(self._schema, self._pb, other._pb))
+
+    def fingerprint(self) -> str:
+        """A SHA-256 in hex that is stable across releases. Unknown fields raise OptionsError."""
+        import hashlib  # Slow to import, and seldom needed.
+
+        refuse_unknown_fields(self._schema, self._pb, "a fingerprint cannot cover it")
+        text = self._schema.full_name.encode() + self._schema.to_canonical(self._pb)
+        return hashlib.sha256(text).hexdigest()
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Options) or other._schema is not self._schema:
+            return NotImplemented
+        # The pure-Python backend's `==` raises on an Any that it cannot unpack.
+        if not self._schema.is_open and self._pb == other._pb:
+            return True
+        # The backends disagree about NaN and -0.0, so their "no" is not final.
+        return hash(self) == hash(other) and not any(changes(self._schema, self._pb, other._pb))
+
+    def __hash__(self) -> int:
+        if not hasattr(self, "_hash"):
+            self._hash = hash(hashable(self._schema.kind, self._pb))
+        return self._hash
+
+    def __repr__(self) -> str:
+        arguments = [
+            f"{field.python_name}={field.convert(raw, partial(_shown, field))!r}"
+            for field, raw in stated(self._schema.by_descriptor, self._pb)
+        ]
+        # No call can build these, so the text must not pass for one.
+        arguments += [f"<unknown field {step}>" for step in unknown_values(self._pb)]
+        return f"{self._schema.name}({', '.join(arguments)})"
+
+    # pydantic's own hooks, which only it calls.
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: object, handler: object) -> Any:
+        from optproto._base.pydantic_types import field_type
+
+        def read(value: Any) -> Any:
+            layers, layer = _layers().Layers(cls), _layers().Layer(value)
+            if isinstance(value, Options) and value._schema is cls._schema:
+                layers.start_from(layer)
+            else:
+                layers.apply(layer)
+            return layers.analyse(validate=True).result()
+
+        return field_type(read, Options.to_dict)
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core_schema: object, handler: Any) -> Any:
+        from optproto._base.pydantic_types import with_definitions
+        from optproto._inspect.describe import definitions
+
+        return with_definitions(cls._schema.short_name, definitions(cls._schema), handler)
+
+    def __deepcopy__(self, memo: object = None) -> Self:
+        return self
+
+    __copy__ = __deepcopy__
+
+    def __replace__(self, /, **fields: Any) -> Self:
+        """For `copy.replace`."""
+        return self.replace(**fields)  # type: ignore[attr-defined,no-any-return]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._schema.binder.reduce(self._schema, type(self), self.to_bytes())
+
+
+def _shown(field: Field, raw: Any) -> object:
+    value = field.kind.to_shown(raw)
+    # An Any that cannot be opened. protobuf's own repr of it is no call, and takes several lines.
+    return field.schema.to_python(value) if field.schema and isinstance(value, Message) else value
+
+
+def require_mapping(value: _T) -> _T:
+    if pairs_of(value) is None:
+        raise TypeError(f"expected a mapping, got {type(value).__name__}")
+    return value
+
+
+def type_name_in(any: any_pb2.Any) -> str:
+    if not isinstance(any, Message) or any.DESCRIPTOR.full_name != "google.protobuf.Any":
+        raise TypeError(f"expected a google.protobuf.Any, got {type(any).__name__}")
+    return any.type_url.rpartition("/")[2]

@@ -1,0 +1,1 @@
+"""Files: their formats, and loading and saving on top of those."""

@@ -1,0 +1,128 @@
+"""PATH=VALUE, from `--set` or the environment. The field decides what VALUE means."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from optproto._base.errors import Doubt, OptionsError
+from optproto._base.findings import Finding
+from optproto._base.paths import QUOTED, print_path
+from optproto._base.spans import Source, Span
+from optproto._base.wording import show
+from optproto._classes.options import Options
+from optproto._layers import Analysis, Layer, Layers, NamedFileError
+from optproto._model import AnyKind, BytesKind, Kind, Schema
+from optproto._syntax.nodes import Assigned, Pairs, Variable, at
+from optproto._syntax.source import read_file
+
+FLAG = "--set"
+# Reads the options in a file, given their class if the field says it.
+ReadOptions = Callable[[str, Any], Analysis[Options]]
+_FromFile = Callable[[Kind, str], object]
+
+
+def split_assignment(text: str) -> tuple[str, str]:
+    if not isinstance(text, str):
+        raise TypeError(f"expected PATH=VALUE as text, got {type(text).__name__}")
+    # A quoted step may hold an equals sign.
+    path = re.match(rf"(?:[^=]*?\.(?:{QUOTED})(?=[.\[=]))?[^=]*", text)
+    if not path or not path[0].strip() or path.end() == len(text):
+        raise OptionsError(f"expected PATH=VALUE, got {show(text)}").in_file(FLAG)
+    return path[0].strip(), text[path.end() + 1 :]
+
+
+def assign(
+    layers: Layers[Options], assignment: str, read_options: ReadOptions | None = None
+) -> None:
+    """Applies one assignment as a layer. With `read_options`, VALUE may be @FILE."""
+    path, text = split_assignment(assignment)
+    source = Source(FLAG, text, has_lines=False)
+    doubts: list[Finding] = []
+
+    def from_file(kind: Kind, file: str) -> object:
+        assert read_options
+        source.name = file  # The file, and not the flag, is who set these values.
+        try:
+            if isinstance(kind, BytesKind):
+                return read_file(file)
+            analysis = read_options(file, kind.cls if isinstance(kind, Schema) else None)
+            if any(finding.is_error for finding in analysis.findings):
+                raise OptionsError(analysis.problems)
+        except OptionsError as error:
+            raise NamedFileError(error.problems) from None
+        doubts.extend(analysis.findings)
+        return analysis.options
+
+    record = layers.apply(
+        Layer({path: _value(source, from_file if read_options else None)}, source)
+    )
+    record.findings += doubts
+    names = (
+        [] if text.startswith(("[", "{")) else re.findall(r",\s*(\w[\w-]*)[^\s,=]{0,200}=", text)
+    )
+    if any(map(layers.schema.find, names)):
+        advice = "all after the first = is the value; give each field a --set of its own"
+        record.findings.append(Finding((), Doubt(path, advice, FLAG, code="one-assignment")))
+
+
+def assign_environment(layers: Layers[Options], prefix: str) -> None:
+    """Applies the variables that start with `prefix`, as one layer."""
+    if not isinstance(prefix, str):
+        raise TypeError(f"env_prefix: expected text, got {type(prefix).__name__}")
+    if not prefix:
+        raise OptionsError("env_prefix cannot be empty: PATH or HOME would then set a field")
+    pairs: dict[str, tuple[str, object]] = {}
+    for name in sorted(name for name in os.environ if name.startswith(prefix)):
+        source = Source(name, os.environ[name], has_lines=False)
+        path = print_path(tuple(name.removeprefix(prefix).split("__")), whole=True)
+        pairs[name] = at(Variable(path), Span(source)), _value(source, None)
+    # An unknown variable is left out whole, so that it does not even make a message present.
+    doubts = []
+    for key, depth, meant in layers.try_out(Pairs([*pairs.values()])).unknown_keys:
+        if isinstance(key, Variable) and (name := str(key.source.name)) in pairs:
+            del pairs[name]
+            known = name.removeprefix(prefix).split("__")[:depth]
+            known += (str(step).upper() for step in meant or ())
+            hint = f"; did you mean {prefix}{'__'.join(known)}?" if meant else ""
+            message = "names no field, and is left out" + hint
+            doubts.append(Finding((), Doubt("", message, name, code="unknown-variable")))
+    if pairs or doubts:
+        layers.apply(Layer(Pairs([*pairs.values()]), Source(prefix + "*"), doubts))
+
+
+def _value(source: Source, from_file: _FromFile | None) -> Assigned | None:
+    if source.text == "null":
+        return None
+    value = at(Assigned(source.text), Span(source, 0, len(source.text)))
+    value.resolve = partial(_resolve, value, from_file)
+    return value
+
+
+def _resolve(
+    text: Assigned, from_file: _FromFile | None, kind: Kind | None, is_list: bool
+) -> object:
+    if from_file and isinstance(kind, (Schema, AnyKind, BytesKind)) and text.startswith("@"):
+        return from_file(kind, text[1:])
+    is_one_scalar = kind and not is_list and getattr(kind, "scalar", kind).schema is None
+    if is_one_scalar or not text.lstrip().startswith(("[", "{")) or _is_short_form(kind, text):
+        return text
+    from optproto._syntax.yaml_text import parse_yaml
+
+    try:
+        return parse_yaml(text.source)
+    except OptionsError as error:
+        raise OptionsError(f"{show(str(text))}: {error.problems[0].message}") from None
+
+
+def _is_short_form(kind: Kind | None, text: str) -> bool:
+    """A short form may look like a YAML list, in which a blank size would be lost."""
+    if not (isinstance(kind, Schema) and kind.short_form and kind.short_form.from_text):
+        return False
+    try:
+        return all(map(kind.check, kind.split(text) if kind.split else [text]))
+    except OptionsError:
+        return False

@@ -1,0 +1,81 @@
+"""What each format's module provides, and the pieces that several of them share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+from optproto._base.errors import Doubt, OptionsError
+from optproto._base.findings import Finding
+from optproto._base.spans import Source, Span
+from optproto._classes.options import Options
+from optproto._layers import Layer
+from optproto._model import Schema
+from optproto._syntax.nodes import Entry, blamed_span, pairs_of
+
+_O = TypeVar("_O", bound=Options)
+
+
+class Parsed(NamedTuple):
+    """A file whose syntax is sound. It can be stacked any number of times."""
+
+    source: Source
+    # Gives a document for the reader, or finished options, once the type is settled.
+    layer: Callable[[Schema], Layer]
+    doubts: Sequence[Finding] = ()
+    # The type that the file says it holds, if it says, and where it does.
+    type_name: object = None
+    type_span: Callable[[], Span | None] = lambda: None
+    # The syntax tree, with spans, of a format that people edit.
+    tree: Callable[[], object] | None = None
+
+
+class FormatModule(Protocol):
+    def read(self, data: str | bytes, file: str | None) -> Parsed: ...
+    def write(self, options: Options) -> str | bytes: ...
+    def write_standard(self, options: Options) -> str:
+        """Only JSON and YAML have this."""
+
+
+def from_document(
+    source: Source,
+    document: object,
+    with_spans: Callable[[], object] | None = None,
+    doubts: Sequence[Finding] = (),
+) -> Parsed:
+    """For JSON, YAML or TOML. An empty document changes nothing."""
+    layer = Layer({} if document is None else document, source, doubts, with_spans)
+    tree = with_spans or (lambda: document)
+    name = _type_entry(document)[1]
+    return Parsed(
+        source, lambda _: layer, doubts, name, lambda: blamed_span(_type_entry(tree())), tree
+    )
+
+
+def _type_entry(document: object) -> Entry:
+    for entry in pairs_of(document) or ():
+        if entry[0] == "@type":
+            return entry
+    return None, None
+
+
+def doubt_at(span: Span, message: str, *, code: str) -> Finding:
+    return Finding((), Doubt("", message, code=code), span)
+
+
+def typed_dict(options: Options) -> dict[str, Any]:
+    """`dumps` has already dealt with unknown fields."""
+    return {"@type": options._schema.short_name, **options._schema.to_mapping(options._pb)}
+
+
+def require_class(options: Options, cls: type[_O], format: str) -> _O:
+    if not isinstance(options, cls):
+        wanted, got = cls._schema.short_name, options._schema.short_name
+        raise OptionsError(f"the {format} format holds only {wanted}, not {got}")
+    return options
+
+
+def require_bytes(data: str | bytes) -> bytes:
+    if not isinstance(data, (bytes, bytearray, memoryview)):
+        raise TypeError(f"expected bytes, got {type(data).__name__}")
+    return bytes(data)

@@ -1,0 +1,38 @@
+"""JSON. It is written as the ProtoJSON of an Any, which every language's protobuf reads."""
+
+from __future__ import annotations
+
+import json
+from functools import partial
+
+from optproto._base.limits import check_nesting
+from optproto._classes.options import Options
+from optproto._files.formats.interface import Parsed, from_document
+from optproto._model import TextKind
+from optproto._syntax.json_spans import with_json_spans
+from optproto._syntax.json_text import parse_json
+from optproto._syntax.source import to_source
+
+
+def read(data: str | bytes, file: str | None) -> Parsed:
+    source = to_source(data, file)
+    if not source.text.strip():
+        return from_document(source, None)
+    document = parse_json(source)
+    return from_document(source, document, partial(with_json_spans, source, document))
+
+
+def write(options: Options) -> str:
+    schema = options._schema
+    return _text({"@type": schema.type_url, **schema.to_protojson(options._pb)})
+
+
+def write_standard(options: Options) -> str:
+    return _text(options._schema.to_protojson(options._pb))
+
+
+def _text(document: object) -> str:
+    # Only a string that is not UTF-8 reaches `default`, which refuses it.
+    text = json.dumps(document, indent=2, ensure_ascii=False, default=TextKind().to_plain) + "\n"
+    check_nesting(text)
+    return text

@@ -1,0 +1,187 @@
+"""From text format's syntax tree to a document, in which each field comes once."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections.abc import Sequence
+from functools import cache
+
+from optproto._base.errors import MAX_PROBLEMS, Doubt, OptionsError
+from optproto._base.findings import Finding
+from optproto._base.paths import Path, Step, key_step
+from optproto._base.spans import Span
+from optproto._layers import Layer
+from optproto._model import (
+    AnyKind,
+    BoolKind,
+    BytesKind,
+    EnumKind,
+    Field,
+    FloatKind,
+    IntKind,
+    Kind,
+    ListField,
+    MapField,
+    MessageField,
+    Schema,
+    TextKind,
+)
+from optproto._syntax.nodes import (
+    Fields,
+    Items,
+    Pairs,
+    Text,
+    Unquoted,
+    Unreadable,
+    at,
+    respelt,
+    span_of,
+)
+from optproto._syntax.text_format import Escaped
+
+_BOOLS = {"t": "true", "f": "false"}
+_IS_INTEGER = re.compile(
+    r"-?(?:([1-9][0-9]{0,19}|0)|0[0-7]{1,32}|0([xX])[0-9a-fA-F]{1,32})"
+).fullmatch
+_Pair = tuple[str, object]
+
+
+def to_layer(tree: Pairs, doubts: Sequence[Finding], schema: Schema) -> Layer:
+    converter = _Converter([*doubts])
+    return Layer(converter.message(schema, tree, ()), tree.source, converter.doubts)
+
+
+class _Converter:
+    """What does not fit its field is left for the reader, which reports it with all the rest."""
+
+    def __init__(self, doubts: list[Finding]) -> None:
+        self.doubts = doubts
+
+    def _doubt(self, path: Path, message: str, node: object, *, code: str) -> None:
+        if len(self.doubts) < MAX_PROBLEMS:
+            self.doubts.append(Finding(path, Doubt("", message, code=code), span_of(node)))
+
+    def message(self, schema: Schema, tree: Pairs, path: Path) -> Pairs:
+        pairs: list[_Pair] = []
+        lists: dict[Field, Items] = {}
+        maps: dict[Field, _Entries] = {}
+        for key, node in tree.pairs:
+            field = schema.find(key)
+            if field is None:
+                pairs += self._other(schema, key, node, path)
+            elif field.is_scalar or isinstance(field, MessageField):
+                pairs.append((key, self._value(field.kind, key, node, path, field.name)))
+            elif isinstance(field, ListField):
+                if field not in lists:
+                    lists[field] = items = Items()
+                    items.keys = {}
+                    pairs.append((key, items))
+                self._add_items(field, key, node, lists[field], (*path, field.name))
+            elif isinstance(field, MapField):
+                if field not in maps:
+                    pairs.append((key, maps.setdefault(field, _Entries())))
+                for entry in node if isinstance(node, Items) else [node]:
+                    self._add_entry(field, entry, maps[field], (*path, field.name))
+        document = Fields(pairs) if schema.is_well_known else Pairs(pairs)
+        document.source, document.start, document.end = tree.source, tree.start, tree.end
+        return document
+
+    def _other(self, schema: Schema, key: str, node: object, path: Path) -> list[_Pair]:
+        if isinstance(schema.kind, AnyKind) and "/" in key and isinstance(node, Pairs):
+            held = schema.kind.type_named(key[1:-1])
+            named = (respelt("@type", key), key[1:-1])
+            if held and held.is_well_known:
+                return [named, (respelt("value", key), self.message(held, node, path))]
+            return [named, *(self.message(held, node, path).pairs if held else [])]
+        if key in _reserved_names(schema):
+            self._doubt(
+                (*path, key), "is a reserved name, so it is left out", key, code="reserved-name"
+            )
+            return []
+        return [(key, node)]
+
+    def _add_items(self, field: Field, key: str, node: object, items: Items, path: Path) -> None:
+        """An item that is written on its own has its key. One in brackets has none."""
+        for item in node if isinstance(node, Items) else [node]:
+            items.keys[len(items)] = its_key = key if item is node and type(key) is Text else Text()
+            items.append(self._value(field.kind, its_key, item, path, len(items)))
+
+    def _add_entry(self, field: MapField, node: object, entries: _Entries, path: Path) -> None:
+        span, parts = span_of(node), dict(node.pairs) if isinstance(node, Pairs) else {}
+        is_entry = isinstance(node, Pairs) and len(parts) == len(node.pairs)
+        if not is_entry or not parts.keys() <= {"key", "value"}:
+            cause = "expected an entry such as { key: ... value: ... }"
+            entries.pairs.append((at(Unreadable(cause), span), node))  # type: ignore[arg-type]
+            return
+        written = parts["key"] if "key" in parts else _zero(field.key_kind, span)
+        name = same = self._value(field.key_kind, Text(), written, path, "key")
+        with contextlib.suppress(OptionsError):  # The reader reports a bad key.
+            same = field.key_kind.read(name)
+        # As text, a key can carry its span, and that of its value.
+        key = respelt(str(name), written, Unquoted) if type(name) is int else name
+        value = parts["value"] if "value" in parts else _zero(field.kind, span)
+        pair = (key, self._value(field.kind, key, value, path, key_step(same)))
+        position = entries.positions.setdefault(repr(same), len(entries.pairs))
+        if position < len(entries.pairs):
+            twice = "given twice; the last one wins"
+            self._doubt((*path, key_step(same)), twice, node, code="repeated-key")
+        entries.pairs[position : position + 1] = [pair]  # type: ignore[list-item]
+
+    def _value(self, kind: Kind, key: object, node: object, path: Path, step: Step) -> object:
+        """Respells a value as documents do."""
+        if type(node) is Text:
+            if isinstance(kind, BytesKind):
+                return at(Escaped(node.encode(errors="surrogatepass")), span_of(node))
+        elif type(node) is Unquoted:
+            value = _word(kind, node)
+            if type(value) is int and isinstance(key, Text):
+                key.value_span = Span(node.source, node.start, node.end)
+            return value
+        elif isinstance(node, Pairs) and kind.schema:
+            return self.message(kind.schema, node, (*path, step))
+        elif isinstance(node, Escaped) and not isinstance(kind, BytesKind):
+            try:
+                return respelt(node.decode(), node)
+            except UnicodeDecodeError:
+                return at(Unreadable("a string is not UTF-8"), span_of(node))
+        return node
+
+
+class _Entries(Pairs):
+    __slots__ = ("positions",)
+
+    def __init__(self) -> None:
+        super().__init__([])
+        self.positions: dict[str, int] = {}
+
+
+@cache
+def _reserved_names(schema: Schema) -> list[str]:
+    from google.protobuf.descriptor_pb2 import DescriptorProto
+
+    schema.descriptor.CopyToProto(proto := DescriptorProto())
+    return list(proto.reserved_name)
+
+
+def _zero(kind: Kind, entry: Span | None) -> object:
+    """What an entry of a map means by a key or a value that it leaves out."""
+    if kind.schema:
+        return at(Pairs([]), entry)
+    if isinstance(kind, EnumKind):
+        return at(Text(next(iter(kind.values))), entry)
+    return at(Text("" if isinstance(kind, (TextKind, BytesKind)) else "0"), entry)
+
+
+def _word(kind: Kind, word: Unquoted) -> object:
+    if isinstance(kind, (TextKind, BytesKind)):
+        return at(Unreadable(f"{word[:60]} needs quotes"), span_of(word))
+    if isinstance(kind, FloatKind):
+        has_suffix = word[-1] in "fF" and word[-2:-1] in tuple("0123456789.")
+        return respelt(word[:-1], word, Unquoted) if has_suffix else word
+    if integer := _IS_INTEGER(word):
+        if integer[1] and isinstance(kind, IntKind):  # As text, it keeps its span at no cost.
+            return word
+        # The format defines 010 as octal, and an enum's number is the schema's.
+        return int(word, 10 if integer[1] else 16 if integer[2] else 8)
+    return respelt(_BOOLS[word], word) if word in _BOOLS and isinstance(kind, BoolKind) else word

@@ -1,0 +1,53 @@
+"""Protobuf text format.
+
+protobuf's own parser keeps no lines for the values that it has read, lets a repeated zero pass, and
+turns a float that is too large into infinity. So the text becomes a document, like any other.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from google.protobuf import text_format
+
+from optproto._base.findings import Finding
+from optproto._base.limits import check_nesting
+from optproto._base.spans import Source, Span
+from optproto._classes.options import Options
+from optproto._files.formats.interface import Parsed, doubt_at
+from optproto._files.formats.text_document import to_layer
+from optproto._syntax.source import to_source
+from optproto._syntax.text_format import parse_text
+
+_HEADER = r"(?<![^\r\n])[ \t]*#[ \t]*proto-message:[ \t]*(\S+)"
+
+
+def read(data: str | bytes, file: str | None) -> Parsed:
+    source = to_source(data, file)
+    tree, doubts = parse_text(source), [*_hidden_by_lone_cr(source)] if "\r" in source.text else []
+    parsed = Parsed(source, partial(to_layer, tree, doubts), doubts, tree=lambda: tree)
+    if header := "proto-message" in source.text and re.search(_HEADER, source.text):
+        return parsed._replace(type_name=header[1], type_span=lambda: Span(source, *header.span(1)))
+    return parsed
+
+
+def write(options: Options) -> str:
+    pool = options._schema.descriptor.file.pool
+    body = text_format.MessageToString(options._pb, as_utf8=True, descriptor_pool=pool)
+    check_nesting(body)
+    return f"# proto-message: {options._schema.full_name}\n{body}"
+
+
+def _hidden_by_lone_cr(source: Source) -> Iterator[Finding]:
+    """For protoc only LF ends a comment."""
+    if "\n" not in source.text or source.text.count("\r") == source.text.count("\r\n"):
+        return
+    for line in re.finditer(r".+", source.text):
+        if "#" in line[0]:
+            outside = re.sub(r"""\\.|"[^"]*"|'[^']*'""", "", line[0])
+            hidden = outside.partition("#")[2].partition("\r")[2]
+            if re.search(r"(?:^|\r)\s*\w+\s*[:{<]", hidden):
+                doubt = "a lone CR does not end a comment, so the field after it is not read"
+                yield doubt_at(Span(source, *line.span()), doubt, code="lone-cr")

@@ -1,0 +1,137 @@
+"""From sources to an analysis: the one way in which files, variables and flags are read."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from google.protobuf.message import Message
+
+from optproto._base.errors import OptionsError, Problem, error_at
+from optproto._base.findings import Finding
+from optproto._base.spans import Source, Span
+from optproto._base.wording import show
+from optproto._classes.options import Options, require_mapping
+from optproto._classes.type_names import resolve_type
+from optproto._files.assignments import assign, assign_environment
+from optproto._files.formats.interface import Parsed
+from optproto._files.formats.table import format_by_suffix, format_named, format_of
+from optproto._layers import Analysis, Layer, Layers, Origins
+from optproto._syntax.source import read_file
+
+TypeOrName = type[Options] | type[Message] | str | None
+
+
+class Input(NamedTuple):
+    """A file to read, or data and the name to blame for it."""
+
+    name: str | None
+    format: str | None = None
+    data: str | bytes | None = None
+
+
+def file_inputs(paths: Iterable[str | os.PathLike[str]], format: str | None) -> list[Input]:
+    """`format` is for the files whose names do not say theirs; if all do, it overrides them."""
+    said = [(name, format_by_suffix(name)) for name in map(os.fsdecode, paths)]
+    all_say = all(by_suffix for _, by_suffix in said)
+    return [Input(name, format if all_say else by_suffix or format) for name, by_suffix in said]
+
+
+def parse(given: Input, *, is_later: bool = False) -> Parsed:
+    """Raises OptionsError, which names the file, if it cannot be read or its syntax is bad."""
+    name, data = given.name or "", given.data
+    try:
+        if given.format is None and not format_by_suffix(name) and os.path.isdir(name):
+            raise OptionsError("is a folder; name the files in it")
+        format = format_named(format_of(name) if given.format is None else given.format)
+        if is_later and not format.is_layer:
+            raise OptionsError(
+                f"the {format.name} format holds a whole value, so it can only come first; "
+                "later layers are JSON, YAML or TOML"
+            )
+        return format.module.read(read_file(name) if data is None else data, given.name)
+    except OptionsError as error:
+        raise error.in_file(given.name) from None
+
+
+def analyse(
+    inputs: Iterable[Input | Parsed],
+    type: TypeOrName,
+    *,
+    env_prefix: str | None = None,
+    assignments: Iterable[str] = (),
+    overrides: Mapping[str, Any] | None = None,
+    validate: bool = True,
+    ignore_unknown: bool = False,
+    may_read_files: bool = False,
+) -> Analysis[Options]:
+    """Stacks the files and what goes over them. Bad input raises nothing: it is a finding.
+
+    With `may_read_files`, the value of an assignment may be @FILE.
+    """
+    files: list[Parsed] = []
+    try:
+        _parse_all(inputs, files)
+        layers = stack(files, common_type(files, type), ignore_unknown)
+        if env_prefix is not None:
+            assign_environment(layers, env_prefix)
+        if isinstance(assignments, (str, Mapping)):
+            raise TypeError("assignments: expected a list of PATH=VALUE")
+        for assignment in assignments or ():  # argparse gives None for a flag that was not passed.
+            assign(layers, assignment, _named_file if may_read_files else None)
+        if overrides is not None:
+            layers.apply(Layer(require_mapping(overrides), Source("overrides")))
+        return layers.analyse(validate=validate)
+    except OptionsError as error:
+        found = [doubt for file in files for doubt in file.doubts]
+        found += (Finding((), problem) for problem in error.problems)
+        return Analysis(None, found, Origins(), error.__class__)
+
+
+def _parse_all(inputs: Iterable[Input | Parsed], files: list[Parsed]) -> None:
+    """Adds each sound file to `files`, and then raises with the problems of all the others."""
+    problems: list[Problem] = []
+    for position, given in enumerate(inputs):
+        try:
+            files.append(parse(given, is_later=position > 0) if isinstance(given, Input) else given)
+        except OptionsError as error:
+            problems += error.problems
+    if problems:
+        raise OptionsError(problems)
+
+
+def _named_file(file: str, type: TypeOrName) -> Analysis[Options]:
+    return analyse([Input(file)], type, validate=False)
+
+
+def stack(files: Iterable[Parsed], cls: type[Options], ignore_unknown: bool) -> Layers[Options]:
+    layers = Layers(cls, ignore_unknown)
+    for file in files:
+        try:
+            layer = file.layer(layers.schema)
+        except OptionsError as error:
+            raise error.in_file(file.source.name) from None
+        (layers.start_from if isinstance(layer.content, Options) else layers.apply)(layer)
+    return layers
+
+
+def common_type(files: Sequence[Parsed], type: TypeOrName) -> type[Options]:
+    """The class that the caller and every file agree on."""
+    cls = None if type is None else resolve_type(type)
+    for file in files:
+        try:
+            if (name := file.type_name) is not None and not isinstance(name, str):
+                raise OptionsError(f"expected the name of a type, got {show(name)}")
+            if name is not None and not (cls and cls._schema.is_named(name)):
+                named = resolve_type(name)
+                if cls is not None:
+                    wanted, got = cls._schema.short_name, named._schema.short_name
+                    raise OptionsError(f"holds {got}, but {wanted} is expected")
+                cls = named
+        except OptionsError as error:
+            raise error_at(file.type_span() or Span(file.source), str(error)) from None
+    if cls is None:
+        message = 'the type is not known; give one (type= or --type), or put an "@type" in the file'
+        raise OptionsError(message).in_file(files[0].source.name if files else None)
+    return cls

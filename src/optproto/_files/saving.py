@@ -1,0 +1,102 @@
+"""Writing options as text, as bytes and to files."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from typing import Literal, overload
+
+from optproto._base.errors import Doubt, OptionsError, report
+from optproto._base.limits import MAX_BINARY_BYTES, MAX_TEXT_BYTES, check_size
+from optproto._base.wording import cause_of
+from optproto._classes.options import Options
+from optproto._classes.type_names import find_type
+from optproto._files.atomic_write import write_atomically
+from optproto._files.formats.table import Format, format_by_suffix, format_named, format_of
+from optproto._inspect.unknown import drop_unknown_fields, refuse_lossy_text
+
+
+@overload
+def dumps(
+    options: Options,
+    format: Literal["pb", "binpb"],
+    *,
+    drop_unknown: bool = False,
+    standard: bool = False,
+) -> bytes: ...
+@overload
+def dumps(
+    options: Options,
+    format: Literal["json", "yaml", "toml", "text", "hex", "tarch", "armnn"],
+    *,
+    drop_unknown: bool = False,
+    standard: bool = False,
+) -> str: ...
+@overload
+def dumps(
+    options: Options, format: str, *, drop_unknown: bool = False, standard: bool = False
+) -> str | bytes: ...
+def dumps(
+    options: Options, format: str, *, drop_unknown: bool = False, standard: bool = False
+) -> str | bytes:
+    """The options in a format: bytes for pb and binpb, otherwise text.
+
+    With `standard`, JSON or YAML is plain ProtoJSON with no "@type", for a reader without optproto.
+
+    Raises OptionsError for what `loads` would refuse for its size, and for unknown fields that the
+    format would lose, unless `drop_unknown`.
+    """
+    if not isinstance(options, Options):
+        raise TypeError(f"expected options, got {type(options).__name__}")
+    chosen = format_named(format)
+    if standard and not chosen.has_standard:
+        raise OptionsError(f"standard is a spelling of json and yaml, not of {format}")
+    if drop_unknown:
+        known = options.to_proto()
+        drop_unknown_fields(options._schema.kind, known)
+        options = options._wrap(known)
+    if not chosen.keeps_unknown_fields:
+        refuse_lossy_text(options._schema, options._pb)
+    data = (chosen.module.write_standard if standard else chosen.module.write)(options)
+    check_size(len(as_file(data)), MAX_BINARY_BYTES if isinstance(data, bytes) else MAX_TEXT_BYTES)
+    return data
+
+
+def save(
+    options: Options,
+    path: str | os.PathLike[str],
+    *,
+    format: str | None = None,
+    drop_unknown: bool = False,
+    standard: bool = False,
+) -> None:
+    """Write the options to a file. On any OptionsError, the file is left as it was."""
+    name = os.fsdecode(path)
+    try:
+        if name.lower().endswith(".tmodel"):
+            raise OptionsError("only Tensil's compiler writes a .tmodel; save a .tarch")
+        format = format or format_of(name)
+        data = dumps(options, format, drop_unknown=drop_unknown, standard=standard)
+    except OptionsError as error:
+        raise error.in_file(name) from None
+    report(_doubts(options, name, format_named(format), standard))
+    try:
+        write_atomically(name, as_file(data))
+    except (OSError, ValueError) as error:
+        raise OptionsError(f"cannot be written: {cause_of(error)}").in_file(name) from error
+
+
+def _doubts(options: Options, name: str, format: Format, standard: bool) -> Iterator[Doubt]:
+    """Why `load` would not give the options back."""
+    if (by_suffix := format_by_suffix(name)) not in (None, format.name, *format.also_read_as):
+        message = f"holds {format.name}, but its suffix makes readers expect {by_suffix}"
+        yield Doubt("", message, name, code="other-suffix")
+    schema = options._schema
+    found = find_type(schema.full_name) if format.names_type and not standard else None
+    if found and found.family and found.full_name != schema.full_name:
+        message = f"its type's name also means the built-in {found.full_name}; load it with type="
+        yield Doubt("", message, name, code="ambiguous-type")
+
+
+def as_file(data: str | bytes) -> bytes:
+    return data if isinstance(data, bytes) else data.removesuffix("\n").encode() + b"\n"

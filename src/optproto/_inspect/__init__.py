@@ -1,0 +1,1 @@
+"""Looking at a finished message: checking, comparing, reporting and describing it."""

@@ -1,0 +1,73 @@
+"""A type's fields for people: as a listing, and as a YAML file to start from."""
+
+from __future__ import annotations
+
+import json
+import textwrap
+from collections.abc import Iterator
+
+from optproto._inspect.describe.summary import comment_of, rules_of, type_of
+from optproto._model import EnumKind, Field, ListField, MapField, Schema
+
+_WIDTH = 96
+
+
+def describe_fields(described: Schema) -> Iterator[str]:
+    yield described.short_name
+    yield from _wrap(comment_of(described), "    ")
+    for field in described.fields.values():
+        yield f"\n{field.name}: {', '.join([type_of(field), *rules_of(field)])}"
+        yield from _wrap(_explanation(described, field), "    ")
+
+
+def template(described: Schema) -> Iterator[str]:
+    yield from _wrap(comment_of(described), "## ")
+    yield "## Fill in the required fields. Each other one is commented out, at its default."
+    yield f'"@type": {described.short_name}'
+    yield from _settings(described, "", True, {described})
+
+
+def _settings(owner: Schema, indent: str, is_live: bool, shown: set[Schema]) -> Iterator[str]:
+    """`shown` has the types whose fields are listed already, so that a recursive one ends."""
+    for field in owner.fields.values():
+        if not indent:
+            yield ""
+        rules = ", ".join([type_of(field), *rules_of(field)])
+        yield from _wrap(f"{_explanation(owner, field)} ({rules})".lstrip(), f"{indent}## ")
+        mark = "" if is_live and field.required else "# "
+        key = f"{indent}{mark}{field.name}:"
+        if field.schema and field.takes_function and not field.unset_is_none:
+            if field.schema in shown:
+                yield f"{key} null  ## Its fields are listed above."
+            else:
+                shown.add(field.schema)
+                yield key if field.schema.fields else key + " {}"
+                yield from _settings(field.schema, indent + "  ", not mark, shown)
+        else:
+            yield f"{key} {_default(owner, field)}".rstrip()
+
+
+def _default(owner: Schema, field: Field) -> str:
+    if field.required:
+        return ""
+    if field.default is not None:
+        return json.dumps(field.convert(field.default, field.kind.to_plain))
+    if field.oneof:
+        return "null"
+    if isinstance(field, (ListField, MapField)):
+        return "{}" if isinstance(field, MapField) else "[]"
+    if field.unset_is_none or field.zero_is_unset:
+        return "null"
+    return json.dumps(field.kind.to_plain(getattr(owner.empty, field.name)))
+
+
+def _explanation(owner: Schema, field: Field) -> str:
+    text = comment_of(owner, field)
+    if isinstance(field.kind, EnumKind):
+        return f"{text} One of {', '.join(field.kind.names.values())}.".lstrip()
+    form = field.schema.short_form if field.schema else None
+    return f"{text} Short form: {form.example}." if form else text
+
+
+def _wrap(text: str, prefix: str) -> list[str]:
+    return textwrap.wrap(text, _WIDTH, initial_indent=prefix, subsequent_indent=prefix)

@@ -1,0 +1,57 @@
+"""Options as plain data for trackers and data frames: flat, or with the defaults in force."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from google.protobuf.message import Message
+
+from optproto._inspect.walk import Part, part_of
+from optproto._model import AnyKind, Field, MessageField, Schema, stated
+
+
+def to_report(schema: Schema, message: Message, *, defaults: bool, flat: bool) -> dict[str, Any]:
+    report: dict[str, Any] = {}
+    for field, part in (_in_force if defaults else _stated)(schema, message):
+        if not field.schema:
+            report[field.name] = field.convert(part.raw, field.kind.to_plain)
+            continue
+        is_nested = isinstance(field, MessageField) and isinstance(field.kind, (Schema, AnyKind))
+        value = part.convert(partial(_plain, defaults, flat and is_nested))
+        # In a dotted key, null would be a reset and not a value.
+        if flat and is_nested and isinstance(value, dict) and value and None not in value.values():
+            report |= {f"{field.name}.{key}": inner for key, inner in value.items()}
+        else:
+            report[field.name] = value
+    return report
+
+
+def _plain(defaults: bool, flat: bool, part: Part) -> Any:
+    held, raw, container = part.inside()
+    if container or not isinstance(held, Schema):
+        return part.kind.to_plain(part.raw)
+    if held is not part.kind:
+        return {"@type": part.raw.type_url, **to_report(held, raw, defaults=defaults, flat=flat)}
+    short = held.to_short_form(raw)
+    return to_report(held, raw, defaults=defaults, flat=flat) if short is None else short
+
+
+def _stated(schema: Schema, message: Message) -> Iterator[tuple[Field, Part]]:
+    for field, _ in stated(schema.by_descriptor, message):
+        if part := part_of(field, message):
+            yield field, part
+
+
+def _in_force(schema: Schema, message: Message) -> Iterator[tuple[Field, Part]]:
+    for field in schema.fields.values():
+        part = part_of(field, message)
+        if part and (part.container or field.is_set(message)):
+            yield field, part
+        elif field.unset_is_none or field.zero_is_unset or field.oneof:
+            continue
+        elif field.schema is None:
+            yield field, Part(field.kind, getattr(message, field.name))
+        elif field.schema not in field.schema.held_types:
+            yield field, Part(field.kind, field.schema.empty)

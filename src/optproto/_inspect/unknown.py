@@ -1,0 +1,93 @@
+"""What a newer schema sent and this one does not know."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from google.protobuf.message import Message
+from google.protobuf.unknown_fields import UnknownFieldSet
+
+from optproto._base.errors import OptionsError, Problem
+from optproto._base.paths import print_path
+from optproto._inspect.walk import messages
+from optproto._model import AnyKind, EnumKind, Kind, Schema
+
+
+def unknown_values(message: Message) -> dict[str, list[Any]]:
+    """The unknown fields of this one message, by their step in a path: #99 for number 99."""
+    values = _by_number(UnknownFieldSet(message))
+    if extensions := _extensions(message):
+        from google.protobuf.empty_pb2 import Empty
+
+        # Read as an empty message, extensions look as they would if their module were not loaded.
+        fields = unknown_values(
+            Empty.FromString(message.SerializePartialToString(deterministic=True))
+        )
+        values |= {step: fields[step] for step in (f"#{each.number}" for each in extensions)}
+    return values
+
+
+def _extensions(message: Any) -> list[Any]:
+    if not message.DESCRIPTOR.extension_ranges:
+        return []
+    return [field for field, _ in message.ListFields() if field.is_extension]
+
+
+def _by_number(fields: Any) -> dict[str, list[Any]]:
+    values: dict[str, list[Any]] = {}
+    for field in fields:
+        data = field.data if isinstance(field.data, (int, bytes)) else _by_number(field.data)
+        values.setdefault(f"#{field.field_number}", []).append(data)
+    return values
+
+
+def unknown_fields(schema: Schema, message: Message) -> Iterator[Problem]:
+    """Also each `Any` whose contents cannot be read."""
+    for path, owner, child in messages(schema.kind, message):
+        for step in unknown_values(child):
+            yield Problem(
+                print_path((*path, step)),
+                f"not a field of {owner.short_name}; it comes from a newer schema or another type",
+            )
+        if isinstance(owner.kind, AnyKind) and (cause := owner.kind.why_closed(child)):
+            yield Problem(print_path(path), cause)
+
+
+def drop_unknown_fields(kind: Kind, message: Any) -> None:
+    """An `Any` of unknown type stays, since its field is known."""
+    message.DiscardUnknownFields()
+    if isinstance(kind, AnyKind) and (held := kind.unpack(message)):
+        drop_unknown_fields(held[0].kind, held[1])
+        message.CopyFrom(kind.pack(message.type_url, held[1]))
+    for extension in _extensions(message):
+        message.ClearExtension(extension)
+    assert kind.schema
+    for field, schema in kind.schema.nested.items():
+        for child in field.values(message) if schema.is_open else ():
+            drop_unknown_fields(field.kind, child)
+
+
+def unknown_enum_numbers(schema: Schema, message: Message) -> Iterator[Problem]:
+    for path, owner, child in messages(schema.kind, message):
+        for field in owner.fields.values():
+            if isinstance(kind := field.kind, EnumKind):
+                for steps, number in field.items(child):
+                    if number not in kind.proto_names:
+                        yield Problem(
+                            print_path(path + steps), f"{number} is not a known {kind.name}"
+                        )
+
+
+def refuse_unknown_fields(schema: Schema, message: Message, consequence: str) -> None:
+    if not schema.is_open:
+        known = message.__deepcopy__()
+        known.DiscardUnknownFields()
+        if known == message:  # Far quicker than asking each message in turn.
+            return
+    if problems := list(unknown_fields(schema, message)):
+        raise OptionsError(p._replace(message=f"{p.message}, and {consequence}") for p in problems)
+
+
+def refuse_lossy_text(schema: Schema, message: Message) -> None:
+    refuse_unknown_fields(schema, message, "only a binary format or hex can keep it")

@@ -1,0 +1,109 @@
+"""Finding every problem in a message: the annotations first, then each class's own rules."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Set
+from functools import cache
+from typing import Any
+
+from google.protobuf.message import Message
+
+from optproto._base.errors import MAX_PROBLEMS, Problem
+from optproto._base.findings import Finding
+from optproto._base.paths import Path
+from optproto._model import Field, Kind, Rule, Schema, Wrapper
+
+# Up to this many fields are asked for one by one. For more, listing those that are set is quicker.
+_FEW_FIELDS = 12
+_MISSING = Problem("", "required, but not set")
+_Check = tuple[Any, Field, Callable[[Any], Problem | None] | None, Problem | None]
+
+
+def findings(options: Wrapper, incomplete: Set[Path] = frozenset()) -> list[Finding]:
+    """The problems and doubts in `options` and in everything that they hold.
+
+    Rules between fields are not applied to the messages at the `incomplete` paths.
+    """
+    found: list[Finding] = []
+    schema = options._schema
+    _visit(schema, options._pb, (), incomplete, found)
+    if () not in incomplete:
+        rules = options._rules
+        if type(options) is not schema._cls and not isinstance(options, schema.cls):
+            # The class in its python_module has a say too.
+            others = [rule for rule in schema.cls._rules if rule not in rules]
+            _apply(others, schema.to_python(options._pb), (), found)
+        if rules:
+            _apply(rules, options, (), found)
+    if schema.has_buf_rules:
+        found += _buf_findings(options._pb, (), incomplete)
+    return found
+
+
+@cache
+def _checks(schema: Schema) -> list[_Check]:
+    """The fields that can be wrong. With each go its descriptor, its kind's test if it holds one
+    scalar, and the problem if it is unset.
+    """
+    checks: list[_Check] = []
+    for descriptor, field in schema.by_descriptor.items():
+        kind = field.kind
+        if field.required or kind.has_rules or kind.has_fields:
+            test = kind.problem_in if field.is_scalar and kind.has_rules else None
+            # Without presence, unset is a zero like any other, and has the same bounds.
+            is_zero = not field.has_presence and field.raw_when_unset == 0
+            if_unset = _MISSING if field.required else test(0) if test and is_zero else None
+            checks.append((descriptor, field, test, if_unset))
+    return checks
+
+
+def _visit(
+    schema: Schema, message: Message, path: Path, incomplete: Set[Path], found: list[Finding]
+) -> None:
+    checks = _checks(schema)
+    listed = dict(message.ListFields()) if len(checks) > _FEW_FIELDS else None
+    for descriptor, field, test, problem in checks:
+        if listed is not None and descriptor not in listed:
+            pass
+        elif field.is_scalar:
+            raw = listed[descriptor] if listed else getattr(message, field.name)
+            if (raw and not field.raw_when_unset) or field.is_set(message):  # The quick test first.
+                problem = test(raw) if test else None
+        else:
+            for steps, raw in field.items(message):
+                problem = None
+                _visit_value(field.kind, raw, path + steps, incomplete, found)
+                if len(found) > MAX_PROBLEMS and found[-1].is_error:
+                    return
+        if problem:
+            found.append(Finding((*path, field.name), problem))
+
+
+def _visit_value(
+    kind: Kind, raw: Any, path: Path, incomplete: Set[Path], found: list[Finding]
+) -> None:
+    held, raw = (kind, raw) if kind.has_fields else kind.opened(raw)
+    if isinstance(held, Schema):
+        _visit(held, raw, path, incomplete, found)
+        if (rules := held.class_rules()) and path not in incomplete:
+            _apply(rules, held.to_python(raw), path, found)
+        if held is not kind and held.has_buf_rules:  # protovalidate does not look into an Any.
+            found += _buf_findings(raw, path, incomplete)
+    elif held.has_rules and (problem := held.problem_in(raw)):
+        found.append(Finding(path, problem))
+
+
+def _apply(rules: Iterable[Rule], options: object, path: Path, found: list[Finding]) -> None:
+    for rule in rules:
+        result: Any = rule(options)
+        for each in [result] if result is None or isinstance(result, (Problem, str)) else result:
+            if each is result or not isinstance(each, Problem):
+                raise TypeError(f"{rule.__qualname__} must yield Problems and Doubts, got {each!r}")
+            found.append(Finding(path, each))
+
+
+def _buf_findings(message: Message, path: Path, incomplete: Set[Path]) -> list[Finding]:
+    from optproto._inspect.buf_validate import violations
+
+    found = [Finding(path + steps, problem) for steps, problem in violations(message)]
+    return [each for each in found if each.under not in incomplete or not each.is_error]

@@ -1,0 +1,48 @@
+"""What reading gives: the options, every finding, and who set what."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Generic, TypeVar
+
+from optproto._base.errors import OptionsError, Problem, capped, report
+from optproto._base.findings import Finding
+from optproto._layers.origins import Origins
+from optproto._layers.settings import Setting, settings
+from optproto._model import Wrapper
+
+_O = TypeVar("_O", bound=Wrapper)
+
+
+class Analysis(Generic[_O]):
+    def __init__(
+        self,
+        options: _O | None,
+        findings: Sequence[Finding],
+        origins: Origins,
+        error: type[OptionsError] = OptionsError,
+    ) -> None:
+        # As far as they could be read. None if reading could not start, or gave up.
+        self.options = options
+        self.findings, self.origins = findings, origins
+        self._error = error
+
+    @property
+    def problems(self) -> list[Problem]:
+        """The errors and the doubts, in words."""
+        return capped(finding.to_problem() for finding in self.findings)
+
+    def result(self) -> _O:
+        """The options. Raises if there is an error, and otherwise warns of each doubt."""
+        if self.findings:
+            report((finding.to_problem() for finding in self.findings), self._error)
+        assert self.options is not None
+        return self.options
+
+    def settings(self) -> list[Setting]:
+        assert self.options is not None
+        return list(settings(self.options._schema, self.options._pb, self.origins.top))
+
+    def locate(self, problems: Iterable[Problem]) -> list[Problem]:
+        """Problems that were found later, each at the place that set its value."""
+        return [self.origins.locate(Finding((), problem)).to_problem() for problem in problems]

@@ -1,0 +1,119 @@
+"""Stacking documents into one message, with every problem traced to its file."""
+
+from __future__ import annotations
+
+from functools import partial
+from operator import attrgetter
+from typing import Generic, TypeVar
+
+from google.protobuf.message import Message
+
+from optproto._base.errors import OptionsError, report
+from optproto._base.findings import Finding
+from optproto._base.paths import Path
+from optproto._inspect.validate import findings
+from optproto._layers.analysis import Analysis
+from optproto._layers.origins import Origins
+from optproto._layers.reader import Reader
+from optproto._layers.record import Layer, Record
+from optproto._model import Schema, Wrapper
+
+_O = TypeVar("_O", bound=Wrapper)
+_FINDINGS = attrgetter("findings")
+
+
+def read_alone(schema: Schema, layer: Layer, ignore_unknown: bool, is_whole: bool) -> Message:
+    """The message for one document that no other layer can put right. It is not validated."""
+    message: Message = schema.message_class()
+    Reader(schema, record := Record(layer), ignore_unknown, is_whole).read(message)
+    if record.findings:
+        if layer.with_spans:
+            return read_alone(schema, layer.located(), ignore_unknown, is_whole)
+        report(finding.to_problem() for finding in record.findings)
+    if schema.has_defaults:
+        schema.fill_defaults(message)
+    return message
+
+
+class Layers(Generic[_O]):
+    """Options under construction, in which each document wins over those before it."""
+
+    def __init__(self, cls: type[_O], ignore_unknown: bool = False) -> None:
+        self._cls, self.schema = cls, cls._schema
+        self._ignore_unknown = ignore_unknown
+        self._message = self.schema.message_class()
+        self.records: list[Record] = []
+        self._has_given_up = False
+
+    def start_from(self, layer: Layer) -> None:
+        """For a layer that holds finished options."""
+        self._message = layer.content.to_proto()  # type: ignore[attr-defined]
+        self.records.append(Record(layer, merges=False))
+
+    def apply(self, layer: Layer) -> Record:
+        record = Record(layer)
+        if not self._has_given_up:
+            Reader(self.schema, record, self._ignore_unknown, False).read(self._message)
+            self.records.append(record)
+            self._has_given_up = record.has_given_up
+        return record
+
+    def try_out(self, document: object) -> Record:
+        """What `apply` would record. Nothing changes."""
+        record = Record(Layer(document))
+        Reader(self.schema, record, False, False).read(self._message.__deepcopy__())
+        return record
+
+    def analyse(self, *, validate: bool) -> Analysis[_O]:
+        """The options, with their defaults, and the findings of every layer."""
+        origins = Origins(self._records_with_spans)
+        if self._has_given_up:
+            records = self._records_with_spans()
+            return Analysis(None, [each for record in records for each in record.findings], origins)
+        if self.schema.has_defaults:
+            self.schema.fill_defaults(self._message)
+        options = self._cls._wrap(self._message)
+        found: list[Finding] = []
+        failed: set[Path] = set()
+        if any(map(_FINDINGS, self.records)):
+            found, failed = self._left_by_reading(origins)
+        if validate:
+            if more := _validated(options, failed) if failed else findings(options):
+                found += map(origins.locate, more)
+            if not (found and any(finding.is_error for finding in found)):
+                try:
+                    options._run_own_validate()
+                except OptionsError as error:
+                    found += (origins.locate(Finding((), each)) for each in error.problems)
+                    return Analysis(options, found, origins, type(error))
+        return Analysis(options, found, origins)
+
+    def _records_with_spans(self) -> list[Record]:
+        """Reads the files again if one came without spans. Only files do, and they come first."""
+        lacking = [index for index, record in enumerate(self.records) if record.layer.with_spans]
+        if lacking:
+            again = Layers(self._cls, self._ignore_unknown)
+            for record in self.records[: lacking[-1] + 1]:
+                (again.apply if record.top.merges else again.start_from)(record.layer.located())
+            self.records[: lacking[-1] + 1] = again.records
+        return self.records
+
+    def _left_by_reading(self, origins: Origins) -> tuple[list[Finding], set[Path]]:
+        """The findings, and the paths that got no value, which no later layer put right."""
+        found: list[Finding] = []
+        failed: set[Path] = set()
+        for layer, record in enumerate(self._records_with_spans()):
+            is_mended = partial(origins.is_replaced_after, layer)
+            found += (f for f in record.findings if not (f.is_fixable and is_mended(f.under)))
+            failed |= {path for path in record.failed if not is_mended(path)}
+        return found, failed
+
+
+def _validated(options: Wrapper, failed: set[Path]) -> list[Finding]:
+    """A value that could not be read must not also count as missing, or as its default."""
+    incomplete = {holder for path in failed for holder in _starts_of(path)[:-1]}
+    return [f for f in findings(options, incomplete) if failed.isdisjoint(_starts_of(f.path))]
+
+
+def _starts_of(path: Path) -> list[Path]:
+    return [path[:length] for length in range(len(path) + 1)]

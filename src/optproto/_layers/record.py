@@ -1,0 +1,130 @@
+"""What one layer did: where it wrote, and what went wrong. The reader fills this in."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from optproto._base.errors import MAX_PROBLEMS, Doubt, OptionsError, OutOfBoundsError
+from optproto._base.findings import Finding
+from optproto._base.paths import Path, Step
+from optproto._base.spans import Source, Span
+from optproto._syntax.nodes import Entry, Inherited, span_of, value_span
+
+_NAMELESS = Source(None)
+
+
+class Layer:
+    __slots__ = ("content", "doubts", "source", "with_spans")
+
+    def __init__(
+        self,
+        content: object,
+        source: Source = _NAMELESS,
+        doubts: Sequence[Finding] = (),
+        with_spans: Callable[[], object] | None = None,
+    ) -> None:
+        # A document, or for `Layers.start_from` finished options; and what its parser had to say.
+        self.content, self.source, self.doubts = content, source, doubts
+        # For a document whose nodes have no spans, gives the same one with them.
+        self.with_spans = with_spans
+
+    def located(self) -> Layer:
+        return Layer(self.with_spans(), self.source, self.doubts) if self.with_spans else self
+
+
+class Place:
+    """A message, map or list that a layer wrote into."""
+
+    __slots__ = ("entries", "inner", "level", "merges", "path")
+
+    def __init__(self, path: Path, merges: bool, level: int) -> None:
+        self.path = path
+        # Whether what earlier layers put here stays, where this one does not name it.
+        self.merges = merges
+        # How many messages deep it is.
+        self.level = level
+        # Each step that the layer named, with the key and the value that did so.
+        self.entries: dict[Step, Entry] = {}
+        # The steps that it went on into. Each other one was replaced whole.
+        self.inner: dict[Step, Place] = {}
+
+    def enter(self, step: Step, merges: bool, deeper: int = 0) -> Place:
+        if step not in self.inner:
+            self.inner[step] = Place((*self.path, step), merges, 0)
+        place = self.inner[step]
+        place.level = self.level + deeper
+        return place
+
+    def note_reset(self, step: Step) -> None:
+        self.inner[step] = Reset((*self.path, step), False, self.level)
+
+
+class Reset(Place):
+    """A value that the layer removed: by null, or by setting another member of its oneof."""
+
+    __slots__ = ()
+
+
+class UnknownKey(NamedTuple):
+    key: object
+    # How many steps down it stood, and the path that it probably means, from there or the top.
+    depth: int
+    meant: Path | None
+
+
+class NamedFileError(OptionsError):
+    """Problems in a file that a value names. Their paths start at the top of that file."""
+
+
+class GivenUpError(Exception):
+    """Ends the reading at once. It is no OptionsError, so that no step on the way records it."""
+
+
+class Record:
+    __slots__ = ("failed", "findings", "has_given_up", "layer", "problems", "top", "unknown_keys")
+
+    def __init__(self, layer: Layer, merges: bool = True) -> None:
+        self.layer = layer
+        self.top = Place((), merges, 1)
+        self.findings: list[Finding] = [*layer.doubts]
+        # The paths that were meant to get a value, and did not.
+        self.failed: list[Path] = []
+        self.unknown_keys: list[UnknownKey] = []
+        self.problems = 0
+        self.has_given_up = False
+
+    def refuse(self, error: OptionsError, path: Path, span: Span | None) -> None:
+        self.failed.append(path)
+        under = () if isinstance(error, NamedFileError) else path
+        for problem in error.problems:
+            place = None if problem.file or problem.line else span or Span(self.layer.source)
+            self.findings.append(Finding(under, problem, place, type(error) is OutOfBoundsError))
+        self.problems += len(error.problems)
+        if self.problems > MAX_PROBLEMS:
+            raise GivenUpError
+
+    def give_up(self, message: str, path: Path, span: Span | None) -> GivenUpError:
+        """For a problem that leaves no sense in reporting any other."""
+        self.findings, self.problems = [], 0
+        self.refuse(OptionsError(message), path, span)
+        return GivenUpError()
+
+    def doubt(self, doubt: Doubt, path: Path, span: Span | None) -> None:
+        if len(self.findings) < MAX_PROBLEMS:
+            self.findings.append(Finding(path, doubt, span or Span(self.layer.source)))
+
+    def is_repeat(self, place: Place, step: Step, entry: Entry) -> bool:
+        """Records that `entry` names `step`. If another one already did, that is a problem."""
+        if step not in place.entries:
+            place.entries[step] = entry
+            return False
+        if not isinstance(entry[0], Inherited):
+            earlier = place.entries[step]
+            message, first = "given twice", span_of(earlier[0]) or value_span(earlier)
+            if first and first.line:
+                message += f" (first on line {first.line})"
+            elif first and first.source is not self.layer.source:
+                message += f" (also by {first.source.name})"
+            self.refuse(OptionsError(message), (*place.path, step), span_of(entry[0]))
+        return True

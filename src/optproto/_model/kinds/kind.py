@@ -1,0 +1,166 @@
+"""What every kind of value provides. Nothing outside a kind asks which one it is."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Protocol, TypeVar
+
+from optproto._base.errors import Doubt, OptionsError, Problem
+from optproto._base.wording import show
+
+if TYPE_CHECKING:
+    from google.protobuf.message import Message
+
+    from optproto._model.fields import Field
+    from optproto._model.schema import Schema
+
+_W = TypeVar("_W")
+Json = dict[str, Any]
+# A class's `__optproto_rules__`.
+Rule = Callable[[Any], Iterable[Problem]]
+
+
+class Kind:
+    """A type of value. "Raw" is the form in which a protobuf message holds it."""
+
+    name: str
+    # Completes "expected ...".
+    expected: str
+    # For generated signatures. Names are written with their module, and a proto type's as <name>.
+    # <raw name> is protobuf's own class for it.
+    python_type: str
+    other_argument_types: tuple[str, ...] = ()
+    # Whether a value from the wire can be wrong, so that `validate()` must look at it.
+    has_rules = False
+    # Whether the raw value is already the Python value; and already the ProtoJSON value.
+    raw_is_python = raw_is_protojson = False
+    # The type of the raw value, if that is a message.
+    schema: Schema | None = None
+    # Whether it is an ordinary message, and so its own schema. A well-known type is one value.
+    has_fields = False
+    # The fast path of `check`, as source for the compiled constructor: a test that `{value}` is
+    # plainly good, and its raw form. `{classes}` is `classes`, which `check` fills over time.
+    fast_test, fast_raw = "False", "{value}"
+    classes: set[type]
+    # In a document, splits one text that is given for a whole list of these.
+    split: Callable[[str], list[str]] | None = None
+    # For unquoted text that reads well but may be a slip, gives the warning.
+    doubt: Callable[[str], Doubt | None] | None = None
+    # Whether it is one value, which a later layer replaces and does not merge into.
+    is_atomic = True
+    # Whether null in a document is a value of this kind, and not a reset.
+    takes_null = False
+    # Whether a mapping in a document may give its message's own fields, as {seconds: 5} does.
+    reads_fields = False
+
+    def check(self, value: Any) -> Any:
+        """The raw form of a setter's argument. Raises TypeError or OptionsError."""
+        raise NotImplementedError
+
+    def read(self, value: Any) -> Any:
+        """The raw form of a value in a document. Raises OptionsError."""
+        try:
+            return self.check(value)
+        except TypeError:
+            raise self.unexpected(value) from None
+
+    def problem_in(self, raw: Any) -> Problem | None:
+        """What is wrong with a value that came off the wire, where nothing checked it."""
+        try:
+            self.check(raw)
+        except OptionsError as error:
+            return error.problems[0]
+        return None
+
+    def bounded(self, low: int | None, high: int | None) -> Kind:
+        """The same kind, within a field's min and max."""
+        raise OptionsError(f"min and max are for integers, not {self.name}")
+
+    def opened(self, raw: Any) -> tuple[Kind, Any]:
+        """The value itself, or for an `Any` what it holds."""
+        return self, raw
+
+    def check_depth(self, raw: Any, level: int = 1) -> None:
+        """For a message at `level`: raises if anything in it lies past the limit."""
+        if self.schema:
+            self.schema.check_depth(raw, level)
+
+    def as_container(self, raw: Any) -> tuple[Field, Message] | None:
+        """For plain data that is a mapping or a list: the field with its parts, and its message."""
+        return None
+
+    def to_python(self, raw: Any) -> Any:
+        return raw
+
+    def to_shown(self, raw: Any) -> Any:
+        """The value in `repr` and `diff`. Unlike `to_python`, it loses nothing and never raises."""
+        return self.to_python(raw)
+
+    def to_plain(self, raw: Any) -> Any:
+        """The value in `to_dict`, YAML and TOML."""
+        return raw
+
+    def to_protojson(self, raw: Any) -> Any:
+        return raw
+
+    def to_canonical(self, raw: Any) -> bytes:
+        """The value's part of a fingerprint."""
+        return b"%d" % raw
+
+    def json_schema(self, standard: bool) -> Json:
+        """What config files may hold, or if `standard`, what ProtoJSON writes."""
+        raise NotImplementedError
+
+    def unexpected(self, value: object) -> OptionsError:
+        return OptionsError(f"expected {self.expected}, got {show(value)}")
+
+    def refuse_type(self, value: object) -> NoReturn:
+        got = f"{type(value).__module__}.{type(value).__name__}".removeprefix("builtins.")
+        raise TypeError(f"expected {self.expected}, got {got}")
+
+
+class Wrapper(Protocol):
+    """Options, as the layers below their class see them."""
+
+    _pb: Any
+    _schema: ClassVar[Schema]
+    _rules: ClassVar[tuple[Rule, ...]]
+
+    @classmethod
+    def _wrap(cls: type[_W], message: Message) -> _W: ...
+    def _run_own_validate(self) -> None: ...
+
+
+class Binder(Protocol):
+    """Knows the Python classes, which are built on top of the model."""
+
+    def class_of(self, kind: NamedKind) -> tuple[type[Any], bool]:
+        """The class that values of `kind` get, and whether that answer may be kept."""
+
+    def reduce(self, kind: NamedKind, cls: type[Any], value: bytes | int) -> tuple[Any, ...]:
+        """How an instance of `cls` is pickled."""
+
+
+class NamedKind(Kind):
+    """A message or an enum. Its Python class is looked up when a value first needs it."""
+
+    def __init__(self, descriptor: Any, binder: Binder, family: str | None) -> None:
+        self.descriptor, self.binder, self.family = descriptor, binder, family
+        self.full_name: str = descriptor.full_name
+        self.name = self.full_name.removeprefix(descriptor.file.package + ".")
+        # What files and messages call it.
+        self.short_name = f"{family}.{self.name}" if family else self.full_name
+        self.python_type = f"<{self.full_name}>"
+        self.classes = set()
+        self._cls: Any = None
+
+    @property
+    def cls(self) -> Any:
+        if self._cls is not None:
+            return self._cls
+        cls, is_final = self.binder.class_of(self)
+        self._cls = cls if is_final else None
+        return cls
+
+    def forget_class(self) -> None:
+        self._cls = None

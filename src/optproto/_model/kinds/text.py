@@ -1,0 +1,117 @@
+"""Text and bytes."""
+
+from __future__ import annotations
+
+import binascii
+import os
+import re
+from typing import Any
+
+from optproto._base.errors import Doubt, OptionsError
+from optproto._base.wording import show
+from optproto._model.forms import TextForm
+from optproto._model.kinds.kind import Json, Kind
+
+_WORD = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,31}"
+
+
+class TextKind(Kind):
+    name = "string"
+    expected = "text"
+    python_type = "builtins.str"
+    other_argument_types: tuple[str, ...] = ("os.PathLike[builtins.str]",)
+    raw_is_python = raw_is_protojson = True
+
+    def __init__(self, form: TextForm | None = None) -> None:
+        self.form = form
+        if form is None:
+            self.fast_test = "type({value}) is str and {value}.isascii()"
+        else:
+            self.has_rules, self.split = True, form.split
+            self.other_argument_types += (f"<{form.enum}>",) if form.enum else ()
+
+    def is_enum_member(self, value: object) -> bool:
+        """Whether `value` is a member of the enum that may stand for this text."""
+        enum = getattr(getattr(value, "_kind", None), "full_name", "")
+        return self.form is not None and enum == self.form.enum
+
+    def check(self, value: Any) -> str:
+        form = self.form
+        if form is None and type(value) is str and value.isascii():
+            return value
+        if form and self.is_enum_member(value):
+            return form.normalise(value)
+        if type(value) is not str:
+            text = os.fspath(value) if isinstance(value, os.PathLike) else value
+            value = str.__str__(text) if isinstance(text, str) else self.refuse_type(value)
+        if not value.isascii() and re.search("[\ud800-\udfff]", value):
+            raise OptionsError(f"{show(value)} is not valid Unicode")
+        return form.normalise(value) if form else value
+
+    def read(self, value: Any) -> Any:
+        if isinstance(value, str) and self.form is None and value.isascii():
+            return value if type(value) is str else str.__str__(value)
+        # An integer keeps its digits. A float may not have, so parsers hand those over as text.
+        is_digits = type(value) is int and value.bit_length() <= 128
+        return super().read(str(value) if is_digits else value)
+
+    def doubt(self, text: str) -> Doubt | None:
+        if text == "None":
+            advice = "write null to leave it unset, or quote it"
+            return Doubt("", f"is the text 'None'; {advice}", code="none-text")
+        return None
+
+    def to_plain(self, raw: str | bytes) -> str:
+        if isinstance(raw, bytes):  # proto2 lets any bytes into a string.
+            raise OptionsError(f"{show(raw)} is not UTF-8, so only a binary format can hold it")
+        return raw
+
+    def to_canonical(self, raw: str | bytes) -> bytes:
+        data = raw.encode() if isinstance(raw, str) else raw
+        return b"%d:%b" % (len(data), data)
+
+    def json_schema(self, standard: bool) -> Json:
+        return {"type": "string"}
+
+
+class BytesKind(Kind):
+    name = "bytes"
+    expected = "bytes (base64 in a file)"
+    python_type = "builtins.bytes"
+    raw_is_python = True
+
+    def check(self, value: Any) -> bytes:
+        is_bytes = isinstance(value, (bytes, bytearray, memoryview))
+        return bytes(value) if is_bytes else self.refuse_type(value)
+
+    def read(self, value: Any) -> Any:
+        if not isinstance(value, str):
+            return super().read(value)
+        digits = "".join(value.split()).rstrip("=").replace("-", "+").replace("_", "/")
+        if len(digits) % 4 != 1 and re.fullmatch(r"[A-Za-z0-9+/]*", digits):
+            data = binascii.a2b_base64(digits + "=" * (-len(digits) % 4))
+            # A word with bits left over was never base64.
+            if self.to_plain(data).rstrip("=") == digits or not re.fullmatch(_WORD, value):
+                return data
+        hint = self._spelt_out(value) if re.fullmatch(_WORD, value) else ""
+        raise OptionsError(f"{self.unexpected(value)}{hint}")
+
+    def doubt(self, text: str) -> Doubt | None:
+        if not re.fullmatch(_WORD, text) or re.fullmatch(rb"[ -~]*", data := self.read(text)):
+            return None
+        message = f"{text} is read as base64, which gives {len(data)} bytes{self._spelt_out(text)}"
+        return Doubt("", message, code="base64-word")
+
+    def _spelt_out(self, word: str) -> str:
+        return f"; for the word itself, write {self.to_plain(word.encode())}"
+
+    def to_plain(self, raw: bytes) -> str:
+        return binascii.b2a_base64(raw, newline=False).decode()
+
+    to_protojson = to_plain
+
+    def to_canonical(self, raw: bytes) -> bytes:
+        return b"%d:%b" % (len(raw), raw)
+
+    def json_schema(self, standard: bool) -> Json:
+        return {"type": "string", "contentEncoding": "base64"}

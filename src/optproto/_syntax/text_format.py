@@ -1,0 +1,169 @@
+"""The syntax of protobuf text format, with no schema."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import accumulate, chain, repeat
+from typing import NoReturn
+
+from optproto._base.errors import OptionsError, error_at
+from optproto._base.limits import MAX_LEVELS, check_nesting
+from optproto._base.spans import Source, Span
+from optproto._base.wording import show
+from optproto._syntax.nodes import Items, Node, Pairs, Text, Unquoted, at
+
+# What lies before a token, and the token. At the end of the text, that is empty.
+_TOKEN = re.compile(r"""(\s*(?:#.*\s*)*)([\w.+-]+|"[^"\n]*"|'[^'\n]*'|\S|)""")
+_WORD = re.compile(r"[\w.+-]")
+_NUMBER = re.compile(r"(?i)[0-9.][\w.+-]*|inf|infinity|nan")
+_ESCAPE = re.compile(
+    rb"\\(?:([0-7]{1,3})|[xX]([0-9a-fA-F]{1,2})|(u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})|(.?))"
+)
+_SIMPLE_ESCAPES = {
+    bytes([name]): bytes([byte])
+    for name, byte in zip(b"abfnrtv?\\'\"", b"\a\b\f\n\r\t\v?\\'\"", strict=True)
+}
+_CLOSERS = {"{": "}", "<": ">"}
+_END = ""
+
+
+class Escaped(bytes, Node):
+    """A string with escapes, whose field says whether it is text or bytes."""
+
+
+def parse_text(source: Source) -> Pairs:
+    # For protoc only LF ends a comment. A file with no LF at all was saved with CR alone.
+    text = source.text if "\n" in source.text else source.text.replace("\r", "\n")
+    if text.count("{") + text.count("[") + text.count("<") > MAX_LEVELS:
+        plain = text.replace("\\\\", "x").replace("\\'", "x").replace("<", "{").replace(">", "}")
+        check_nesting(plain, r""""[^"\n]*"?|'[^'\n]*'?|#.*""")
+    return _Parser(source, text).message(_END, 0)
+
+
+def unescape(body: str) -> bytes:
+    """The bytes of a string literal with C's escapes."""
+    data = body.encode(errors="surrogatepass")
+    return _ESCAPE.sub(_unescape_one, data) if "\\" in body else data
+
+
+def _unescape_one(escape: re.Match[bytes]) -> bytes:
+    octal, hexadecimal, code_point, simple = escape.groups()
+    try:
+        if code_point:
+            return chr(int(code_point[1:], 16)).encode()
+        if octal or hexadecimal:
+            return bytes([int(octal, 8) if octal else int(hexadecimal, 16)])
+        return _SIMPLE_ESCAPES[simple]
+    except (KeyError, OverflowError, ValueError):
+        spelt = escape[0].decode(errors="replace")
+        raise OptionsError(f"{spelt} is not an escape; write a backslash twice") from None
+
+
+def _tokens(text: str) -> Iterator[tuple[str, int, int]]:
+    """Each token with its start and end, and then the end for ever. It has no loop, for speed."""
+    # With the escapes masked, a string needs no pattern that could backtrack.
+    masked = re.sub(r"\\.", "__", text) if "\\" in text else text
+    pieces = [*chain.from_iterable(_TOKEN.findall(masked.rstrip()))]
+    offsets = [*accumulate(map(len, pieces))]
+    starts, ends = offsets[::2], offsets[1::2]
+    tokens = pieces[1::2] if masked is text else map(text.__getitem__, map(slice, starts, ends))
+    return chain(zip(tokens, starts, ends, strict=True), repeat((_END, ends[-1], ends[-1])))
+
+
+class _Parser:
+    def __init__(self, source: Source, text: str) -> None:
+        self._source, self._next = source, _tokens(text).__next__
+        self._token, self._start, self._end = self._next()
+
+    def _advance(self) -> str:
+        token = self._token
+        self._token, self._start, self._end = self._next()
+        return token
+
+    def _accept(self, token: str) -> bool:
+        return self._token == token and self._advance() == token
+
+    def _refuse(self, message: str) -> NoReturn:
+        raise error_at(Span(self._source, self._start, self._end), message)
+
+    def _unexpected(self, wanted: str) -> NoReturn:
+        got = "an unclosed string" if self._token in ('"', "'") else show(self._token)
+        self._refuse(
+            f"not valid text format: expected {wanted}, got {got if self._token else 'the end'}"
+        )
+
+    def message(self, closer: str, start: int) -> Pairs:
+        message, source = Pairs([]), self._source
+        while self._token != closer:
+            if self._token.isidentifier():
+                key = Text(self._token)
+                key.source, key.start, key.end = source, self._start, self._end
+                self._token, self._start, self._end = self._next()
+            else:
+                key = self._type_name(closer)
+            if self._token == ":":
+                self._token, self._start, self._end = self._next()
+            elif self._token not in ("{", "<", "["):
+                self._unexpected(f"a colon after {show(key)}")
+            message.pairs.append((key, self._list() if self._token == "[" else self._value()))
+            if self._token in (",", ";"):
+                self._token, self._start, self._end = self._next()
+        message.source, message.start, message.end = source, start, self._end
+        self._token, self._start, self._end = self._next()
+        return message
+
+    def _type_name(self, closer: str) -> Text:
+        """The key of an extension, or of what an Any holds. It keeps its brackets."""
+        start, parts = self._start, []
+        if not self._accept("["):
+            self._unexpected(f"a field name or {closer}" if closer else "a field name")
+        while self._token in ("/", ":") or _WORD.match(self._token):
+            parts.append(self._advance())
+        span = Span(self._source, start, self._end)
+        if not (parts and self._accept("]")):
+            self._unexpected("a type's name in brackets")
+        return at(Text(f"[{''.join(parts)}]"), span)
+
+    def _list(self) -> Items:
+        items, start = Items(), self._start
+        self._advance()
+        while self._token != "]":
+            if items and not self._accept(","):
+                self._unexpected("a comma or ]")
+            items.append(self._value())
+        items.source, items.start, items.end = self._source, start, self._end
+        self._advance()
+        return items
+
+    def _value(self) -> Node:
+        token, start, end = self._token, self._start, self._end
+        if token in _CLOSERS:
+            return self.message(_CLOSERS[self._advance()], start)
+        if len(token) > 1 and token[0] in "\"'":
+            return self._string()
+        if not _WORD.match(token) or "\\" in token:
+            self._unexpected("a value")
+        self._token, self._start, self._end = self._next()
+        if token == "-" and _NUMBER.fullmatch(self._token):
+            end = self._end
+            token += self._advance()
+        word = Unquoted(token)
+        word.source, word.start, word.end = self._source, start, end
+        return word
+
+    def _string(self) -> Text | Escaped:
+        """Strings that follow each other are one."""
+        start, end, parts = self._start, self._end, []
+        while len(self._token) > 1 and self._token[0] in "\"'":
+            parts.append(self._token[1:-1])
+            end = self._end
+            self._token, self._start, self._end = self._next()
+        string: Text | Escaped = Text(joined := "".join(parts))
+        if "\\" in joined:
+            try:
+                string = Escaped(b"".join(map(unescape, parts)))
+            except OptionsError as error:
+                raise error_at(Span(self._source, start, end), str(error)) from None
+        string.source, string.start, string.end = self._source, start, end
+        return string

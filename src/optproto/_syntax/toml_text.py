@@ -1,0 +1,98 @@
+"""TOML text to a document. The syntax is left to tomllib."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from optproto._base.errors import OptionsError
+from optproto._base.limits import MAX_LEVELS, TOO_DEEP, check_brackets, structure_of
+from optproto._base.spans import Source, Span
+from optproto._syntax.causes import syntax_error
+from optproto._syntax.nodes import Numeral
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+_KEY_BYTES = b" \t_-" + bytes(byte for byte in range(128) if chr(byte).isalnum())
+STRINGS_AND_COMMENTS = (
+    r'''(?s)""".*?(?:"{3,5}|\Z)|\'\'\'.*?(?:'{3,5}|\Z)|"[^"\n]*"?|'[^'\n]*'?|#[^\n]*'''
+)
+_FINE_TIME = r":[0-9]{2}\.[0-9]{6}0{0,9}[1-9][0-9]*"
+
+
+def parse_toml(source: Source) -> tuple[dict[str, Any], list[Span]]:
+    """The document, and each time in it that tomllib has cut to microseconds."""
+    structure = structure_of(source.text, STRINGS_AND_COMMENTS)
+    check_brackets(structure)
+    _check_key_depth(structure.translate(None, _KEY_BYTES))
+    try:
+        document = tomllib.loads(source.text, parse_float=Numeral)
+    except tomllib.TOMLDecodeError as error:
+        raise _explained(source, str(error)) from None
+    except ValueError:
+        raise OptionsError("holds a number with thousands of digits") from None
+    cut = []
+    if re.search(_FINE_TIME.encode(), structure):
+        found = re.finditer(f"{STRINGS_AND_COMMENTS}|({_FINE_TIME})", without_escapes(source.text))
+        cut = [Span(source, *match.span()) for match in found if match[1]]
+    # Typed by a person, as in YAML, and so not to be taken for ProtoJSON's enum numbers.
+    return map_integers(document, lambda n: Numeral(n) if n.bit_length() <= 64 else n), cut
+
+
+def without_escapes(text: str) -> str:
+    """Text of the same length, in which every string ends at its next quote."""
+    # A literal string has no escapes, but there these two pairs cannot hold its end either.
+    return text.replace("\\\\", "__").replace('\\"', "__")
+
+
+def read_key(token: str) -> str:
+    return next(iter(tomllib.loads(f"{token} = 0"))) if token[0] in "\"'" else token
+
+
+def _check_key_depth(structure: bytes) -> None:
+    """Refuses deep keys before tomllib, which is slow, and quadratic in one key's length."""
+    if b"." * MAX_LEVELS in structure:
+        raise OptionsError(TOO_DEEP)
+    if b"." * (MAX_LEVELS // 2 - 1) in structure:  # A header and a key under it add up.
+        _, *parts = re.split(rb"(?m)^\[\[?(\.*)\]\]?\r?$", structure)
+        for header, body in zip(parts[::2], parts[1::2], strict=True):
+            if b"." * (MAX_LEVELS - 1 - len(header)) + b"=" in body:
+                raise OptionsError(TOO_DEEP)
+
+
+def _explained(source: Source, report: str) -> OptionsError:
+    cause, _, place = report.rpartition(" (at ")
+    lines = source.text.rstrip().split("\n")
+    found = re.match(r"line (\d+), column (\d+)", place)
+    number = min(int(found[1]), len(lines)) if found else len(lines)
+    column = int(found[2]) - 1 if found else len(lines[-1])
+    if cause.endswith("not overwrite a value"):
+        key = lines[number - 1].partition("=")[0]
+        cause, column = f"{key.strip()[:60]} is given twice", len(key) - len(key.lstrip())
+    elif cause == "Invalid value":
+        cause = "invalid value; text and enum names need quotes, and true and false are lower case"
+    offset = sum(len(line) + 1 for line in lines[: number - 1]) + column
+    return syntax_error(source, offset, f"not valid TOML: {cause}")
+
+
+def map_integers(value: Any, convert: Callable[[int], object], level: int = 1) -> Any:
+    """`value` with its integers converted, and its keys as text."""
+    if isinstance(value, (dict, list)) and level > MAX_LEVELS:
+        raise OptionsError(TOO_DEEP)
+    if isinstance(value, dict):
+        return {
+            str(key).lower() if isinstance(key, bool) else str(key): map_integers(
+                item, convert, level + 1
+            )
+            for key, item in value.items()
+        }
+    if isinstance(value, list):
+        return [map_integers(item, convert, level + 1) for item in value]
+    if value is None:
+        raise OptionsError("TOML has no null; use JSON or YAML")
+    return convert(value) if type(value) is int else value

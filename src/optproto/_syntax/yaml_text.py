@@ -1,0 +1,187 @@
+"""From YAML's events to a document, in which the field, not YAML, types each scalar."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from yaml import (
+    AliasEvent,
+    MappingEndEvent,
+    MappingStartEvent,
+    ScalarEvent,
+    SequenceEndEvent,
+    SequenceStartEvent,
+)
+
+from optproto._base.errors import OptionsError
+from optproto._base.limits import MAX_LEVELS, MAX_YAML_VALUES, TOO_DEEP
+from optproto._base.spans import Source, Span
+from optproto._base.wording import show
+from optproto._syntax.nodes import (
+    Inherited,
+    Items,
+    Pairs,
+    Text,
+    Unquoted,
+    Valueless,
+    at,
+    respelt,
+    span_of,
+    stand_in,
+)
+from optproto._syntax.yaml_events import check_limits, event_span, events, refuse
+
+_NULLS = frozenset({"", "~", "null", "Null", "NULL"})
+_TEXTS = frozenset({Text, Unquoted, Valueless})
+_STANDARD = "tag:yaml.org,2002:"
+_TEXT_TAGS = ("!", _STANDARD + "str", _STANDARD + "binary")
+_OTHER_TAGS = tuple(_STANDARD + tag for tag in ("int", "float", "bool", "null", "map", "seq"))
+# An anchor and a tag, which YAML counts as the start of their value.
+_PROPERTIES = re.compile(r"(?:[&!][^\s,\[\]{}]*(?:\s|#.*)*)*")
+
+
+def parse_yaml(source: Source) -> object:
+    """The one document in the text; None if it is empty."""
+    # Only a long text, or one with anchors, needs measuring before anything is built.
+    if len(source.text) > MAX_YAML_VALUES // 2 or "&" in source.text:
+        check_limits(source)
+    try:
+        documents = _build(source)
+    except (OptionsError, KeyError):
+        check_limits(source)  # A syntax error, or an alias with no anchor, explains it better.
+        raise
+    # A closing `---` starts an empty document, which loses nothing.
+    first, *others = [document for document in documents if document is not None] or [None]
+    if others:
+        refuse("a second YAML document; put each layer in a file of its own", span_of(others[0]))
+    return first
+
+
+def _build(source: Source) -> Items:
+    anchors: dict[str, object] = {}
+    documents = items = Items()
+    start: Any = None  # The event that opened `items`.
+    in_mapping = False
+    parents: list[tuple[Any, Items, bool]] = []
+    end = 0  # Of the latest value. YAML's own end of a block lies past the comments that follow.
+    node: Any
+    for event in events(source):
+        kind = type(event)
+        if kind is ScalarEvent:
+            value = event.value
+            if event.style or event.tag or event.anchor or value in _NULLS:
+                span = _own_span(source, event)
+                node, end = _other_scalar(event, span, in_mapping and len(items) % 2 == 0), span.end
+                if node is None:
+                    if in_mapping and not value:
+                        items[-1] = _without_value(items[-1], start)
+                    _note_span(items, in_mapping, span)
+            else:
+                node = Unquoted(value)
+                node.source, node.start = source, event.start_mark.index
+                node.end = end = event.end_mark.index
+        elif kind is MappingStartEvent or kind is SequenceStartEvent:
+            if event.tag:
+                _check_tag(event, event_span(source, event))
+            if len(parents) >= MAX_LEVELS:
+                refuse(TOO_DEEP, event_span(source, event))
+            parents.append((start, items, in_mapping))
+            start, items, in_mapping = event, Items(), kind is MappingStartEvent
+            continue
+        elif kind is MappingEndEvent or kind is SequenceEndEvent:
+            node = _mapping(items) if in_mapping else items
+            end, event = event.end_mark.index if start.flow_style else end, start
+            node.source, node.start, node.end = source, event.start_mark.index, end
+            if event.anchor or event.tag:
+                node.start = _past_properties(source, node.start, end)
+            start, items, in_mapping = parents.pop()
+        elif kind is AliasEvent:
+            node, end = anchors[event.anchor], event.end_mark.index
+            if not in_mapping or len(items) % 2:
+                _note_span(items, in_mapping, event_span(source, event))
+            elif isinstance(node, Text):  # A key, which must not share its anchor's span.
+                node = at(type(node)(node), event_span(source, event))
+            items.append(node)
+            continue
+        else:
+            continue
+        items.append(node)
+        if event.anchor:
+            anchors[event.anchor] = node
+    return documents
+
+
+def _own_span(source: Source, scalar: Any) -> Span:
+    """Without its anchor and its tag, and without the blank lines after a block of text."""
+    start, end = scalar.start_mark.index, scalar.end_mark.index
+    if scalar.anchor or scalar.tag:
+        start = _past_properties(source, start, end)
+    if scalar.style in ("|", ">"):
+        end = start + len(source.text[start:end].rstrip())
+    return Span(source, start, end)
+
+
+def _past_properties(source: Source, start: int, end: int) -> int:
+    found = _PROPERTIES.match(source.text, start, end)
+    return found.end() if found else start
+
+
+def _note_span(items: Items, in_mapping: bool, span: Span) -> None:
+    """For the next value, which is a null or an alias."""
+    if not in_mapping:
+        items.keys = getattr(items, "keys", {})
+        items.keys[len(items)] = stand_in(span)
+    elif isinstance(key := items[-1], Text):
+        key.value_span = span
+
+
+def _check_tag(event: Any, span: Span) -> None:
+    if event.tag and event.tag not in _TEXT_TAGS and event.tag not in _OTHER_TAGS:
+        refuse(f"the tag {event.tag[:60]!r} is not supported", span)
+
+
+def _other_scalar(event: Any, span: Span, is_key: bool) -> Text | None:
+    _check_tag(event, span)
+    if event.tag in _TEXT_TAGS or (event.style and not event.tag):
+        return at(Text(event.value), span)
+    return None if event.value in _NULLS and not is_key else at(Unquoted(event.value), span)
+
+
+def _without_value(key: object, mapping: Any) -> object:
+    if mapping.flow_style:  # {GPU:0} is the one key "GPU:0".
+        message = f"{show(key)} has no value; put a colon and a space between a key and its value"
+        refuse(message, span_of(key))
+    return respelt(key, key, Valueless) if isinstance(key, Text) else key
+
+
+def _mapping(items: list[Any]) -> Pairs:
+    """Keys that are written out come first, and then those that `<<` brings in."""
+    keys = items[::2]
+    if _TEXTS.issuperset(map(type, keys)) and "<<" not in keys:
+        return Pairs([*zip(keys, items[1::2], strict=True)])
+    written: list[tuple[str, object]] = []
+    inherited: list[tuple[str, object]] | None = None
+    for key, value in zip(keys, items[1::2], strict=True):
+        if not isinstance(key, Text):
+            refuse("a key must be a name or a number", span_of(key) or span_of(value))
+        if key != "<<" or not isinstance(key, Unquoted):
+            written.append((key, value))
+            continue
+        if inherited is not None:
+            refuse("<< is given twice; give it a list of mappings", span_of(key))
+        inherited = []
+        for parent in value if isinstance(value, list) else [value]:
+            if not isinstance(parent, Pairs):
+                refuse("<< takes a mapping, or a list of mappings", span_of(key))
+            inherited += _inherit(parent)
+    return Pairs(written + (inherited or []))
+
+
+def _inherit(parent: Pairs) -> Iterator[tuple[str, object]]:
+    """A key that the parent itself repeats stays as it is, so that the reader reports it."""
+    seen = set()
+    for key, value in parent.pairs:
+        yield key if key in seen else respelt(key, key, Inherited), value
+        seen.add(key)

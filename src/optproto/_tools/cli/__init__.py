@@ -1,0 +1,31 @@
+"""The `optproto` command."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Sequence
+
+from optproto._base.errors import OptionsError
+from optproto._tools.cli.arguments import parse_arguments
+from optproto._tools.cli.console import print_problems, warnings_printed
+from optproto._tools.cli.own_types import load_types
+
+_INTERRUPTED, _PIPE_CLOSED = 130, 141  # What a shell reports for SIGINT and SIGPIPE.
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = parse_arguments(argv)
+    try:
+        with warnings_printed() as warned:
+            load_types(arguments.imports, arguments.descriptors)
+            return int(arguments.run(arguments) or (arguments.strict and bool(warned)))
+    except OptionsError as error:
+        print_problems(error.problems)
+        return int(arguments.trouble)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes standard output once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED

@@ -1,0 +1,81 @@
+"""Standard input, output and error."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, BinaryIO, TextIO
+
+from optproto._base.errors import Doubt, OptionsError, OptionsWarning, Problem
+from optproto._base.limits import MAX_BINARY_BYTES
+from optproto._base.wording import cause_of
+from optproto._files.reading import Input, file_inputs
+
+STDIN = "-"
+
+
+def inputs(files: Sequence[str], format: str | None) -> list[Input]:
+    found = file_inputs(files, format)
+    if STDIN not in files:
+        return found
+    with _stream(sys.stdin, "read standard input") as stream:
+        piped = Input("<stdin>", format, stream.read(MAX_BINARY_BYTES + 1))
+    return [piped if each.name == STDIN else each for each in found]
+
+
+def write_output(data: bytes, *, is_text: bool = True) -> None:
+    with _stream(sys.stdout, "write the output") as stream:
+        if not is_text and stream.isatty():
+            raise OptionsError("will not write bytes to a terminal; use -o, a pipe, or --to hex")
+        stream.write(data)
+        stream.flush()
+
+
+@contextlib.contextmanager
+def _stream(standard: TextIO | None, purpose: str) -> Iterator[BinaryIO]:
+    if standard is None:
+        raise OptionsError(f"cannot {purpose}: it is closed")
+    try:
+        yield standard.buffer
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise OptionsError(f"cannot {purpose}: {cause_of(error)}") from error
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    # Always UTF-8, like the files. A file's name that is not keeps its bytes.
+    write_output("".join(line + "\n" for line in lines).encode(errors="surrogateescape"))
+
+
+def print_problems(problems: Iterable[Problem]) -> None:
+    # With standard error closed, `print` would fall back on standard output.
+    if sys.stderr is not None:
+        with contextlib.suppress(OSError):
+            sys.stderr.write("".join(f"{_labelled(problem)}\n" for problem in problems))
+
+
+def _labelled(problem: Problem) -> Problem:
+    is_doubt = isinstance(problem, Doubt)
+    return problem._replace(message=f"warning: {problem.message}") if is_doubt else problem
+
+
+@contextlib.contextmanager
+def warnings_printed() -> Iterator[set[object]]:
+    """Prints each OptionsWarning like a problem, once. Gives a set that is empty if none came."""
+    printed: set[object] = set()
+
+    def show(message: Warning | str, *_: Any, **__: Any) -> None:
+        is_ours = isinstance(message, OptionsWarning) and isinstance(message.args[0], Problem)
+        doubt: Any = message.args[0] if is_ours else Problem("", str(message))  # type: ignore[union-attr]
+        # A hand-over validates again, and then repeats a doubt without its file.
+        if (doubt if doubt.file else doubt[:2]) not in printed:
+            printed.update((doubt, doubt[:2]) if is_ours else ())
+            print_problems([Doubt(*doubt, code=doubt.code)])
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", OptionsWarning)
+        warnings.showwarning = show
+        yield printed

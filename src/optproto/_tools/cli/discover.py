@@ -1,0 +1,43 @@
+"""The commands that explain the schema: describe, schema and proto-path."""
+
+from __future__ import annotations
+
+import json
+from argparse import Namespace
+from collections.abc import Iterator
+
+from optproto._classes.binding import binder, catalog
+from optproto._classes.by_name import json_schema
+from optproto._classes.type_names import all_classes, resolve_type
+from optproto._inspect.describe import comment_of, describe_fields, template
+from optproto._proto_path import proto_path
+from optproto._tools.cli.console import print_lines
+
+
+def describe(arguments: Namespace) -> None:
+    if arguments.type is not None:
+        described = resolve_type(arguments.type)._schema
+        print_lines(template(described) if arguments.template else describe_fields(described))
+    elif arguments.template:
+        arguments.usage_error("--template needs a type")
+    else:
+        print_lines(_types(bool(arguments.imports or arguments.descriptors)))
+
+
+def schema(arguments: Namespace) -> None:
+    print_lines([json.dumps(json_schema(arguments.type, complete=arguments.complete), indent=2)])
+
+
+def print_proto_path(arguments: Namespace) -> None:
+    print_lines([str(proto_path())])
+
+
+def _types(with_own: bool) -> Iterator[str]:
+    own = (
+        [catalog.kind_of(binder.by_name[name]) for name in sorted(binder.by_name)]
+        if with_own
+        else []
+    )
+    for described in [*(cls._schema for cls in all_classes()), *own]:
+        first_sentence = comment_of(described).partition(". ")[0].removesuffix(".")
+        yield f"{described.short_name:<38} {first_sentence}".rstrip()

@@ -1,0 +1,59 @@
+"""The commands that belong to one runtime."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from argparse import Namespace
+from typing import Any, cast
+
+from optproto._base.errors import OptionsError
+from optproto._base.wording import cause_of
+from optproto._files.saving import save
+from optproto._tools.cli.console import print_lines
+from optproto._tools.cli.files import options_of, stacked
+
+_COMPILES = {True: "yes", False: "no", None: "never traced"}
+
+
+def tensil_command(arguments: Namespace) -> None:
+    from optproto.tensil import CompilerOptions
+
+    analysis = stacked(arguments, CompilerOptions)
+    options = cast(CompilerOptions, options_of(analysis))
+    try:
+        flags = options.to_args(arguments.arch_file, arguments.ignore)
+        if arguments.check_hardware:
+            _check_hardware(options.arch)
+    except OptionsError as error:
+        raise OptionsError(analysis.locate(error.problems)) from None
+    for file in arguments.files:
+        if os.path.realpath(arguments.arch_file) == os.path.realpath(file):
+            raise OptionsError("--arch-file would overwrite it").in_file(file)
+    try:
+        os.makedirs(os.path.dirname(arguments.arch_file) or ".", exist_ok=True)
+    except OSError as error:
+        message = f"cannot make its folder: {cause_of(error)}"
+        raise OptionsError(message).in_file(arguments.arch_file) from error
+    # Any unknown field that is still there was named by --ignore.
+    save(options.arch, arguments.arch_file, format="tarch", drop_unknown=True)
+    outputs = ["-o", ",".join(arguments.output)] if arguments.output else []
+    print_lines([shlex.join(["tensil", "compile", "-m", arguments.model, *outputs, *flags])])
+
+
+def _check_hardware(arch: Any) -> None:
+    try:
+        arch.check_hardware()
+    except OptionsError as error:
+        raise error.under("arch") from None
+
+
+def jit(arguments: Namespace) -> None:
+    from optproto.tensorflow import list_functions
+
+    rows = [("FUNCTION", "KIND", "JIT_COMPILE", "COMPILES")] + [
+        (found.path, str(found.kind), str(found.experimental_compile), _COMPILES[found.compiles])
+        for found in list_functions(arguments.directory)
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    print_lines("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

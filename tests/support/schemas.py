@@ -1,0 +1,43 @@
+"""Small schemas for one test, made without protoc."""
+
+from google.protobuf import (
+    any_pb2,
+    descriptor_pb2,
+    descriptor_pool,
+    duration_pb2,
+    message_factory,
+    struct_pb2,
+    text_format,
+    wrappers_pb2,
+)
+
+from optproto.v1 import annotations_pb2
+
+_IMPORTS = [
+    module.DESCRIPTOR
+    for module in (annotations_pb2, any_pb2, duration_pb2, struct_pb2, wrappers_pb2)
+]
+
+
+def descriptor_set(*files):
+    found = {}
+
+    def add(each):
+        for dependency in each.dependencies:
+            add(dependency)
+        found[each.name] = descriptor_pb2.FileDescriptorProto.FromString(each.serialized_pb)
+
+    for file in files:
+        add(file)
+    return descriptor_pb2.FileDescriptorSet(file=found.values())
+
+
+def class_from(text, name):
+    """A class in a pool of its own, as from reflection. `text` is a FileDescriptorProto's."""
+    pool = descriptor_pool.DescriptorPool()
+    for file in descriptor_set(*_IMPORTS).file:
+        pool.Add(file)
+    file = text_format.Parse(text, descriptor_pb2.FileDescriptorProto())
+    file.dependency.extend(each.name for each in _IMPORTS if each.name not in file.dependency)
+    pool.Add(file)
+    return message_factory.GetMessageClass(pool.FindMessageTypeByName(name))

@@ -22,21 +22,34 @@ from optproto._proto_path import proto_path
 
 if TYPE_CHECKING:
     from optproto._classes.by_name import from_any, json_schema
+    from optproto._classes.by_path import get
+    from optproto._classes.masks import apply_mask, field_mask
+    from optproto._classes.patches import make_patch
+    from optproto._files.flags import parse_args
     from optproto._files.loading import check, explain, load, loads
     from optproto._files.saving import dumps, save
+    from optproto._files.watching import watch
     from optproto._layers.settings import Setting
+    from optproto._tools.edit import edit
 else:
     # A program that only builds and sends options need not import what reads files.
     _HOMES = {
         "Setting": "_layers.settings",
+        "apply_mask": "_classes.masks",
         "check": "_files.loading",
         "dumps": "_files.saving",
+        "edit": "_tools.edit",
         "explain": "_files.loading",
+        "field_mask": "_classes.masks",
         "from_any": "_classes.by_name",
+        "get": "_classes.by_path",
         "json_schema": "_classes.by_name",
         "load": "_files.loading",
         "loads": "_files.loading",
+        "make_patch": "_classes.patches",
+        "parse_args": "_files.flags",
         "save": "_files.saving",
+        "watch": "_files.watching",
     }
 
     def __getattr__(name):
@@ -60,15 +73,22 @@ __all__ = [
     "Problem",
     "Setting",
     "UnsupportedOptionError",
+    "apply_mask",
     "check",
     "dumps",
+    "edit",
     "explain",
+    "field_mask",
     "from_any",
+    "get",
     "json_schema",
     "load",
     "loads",
+    "make_patch",
+    "parse_args",
     "proto_path",
     "save",
+    "watch",
     "wrap",
 ]
 

@@ -1,0 +1,225 @@
+"""Options that follow their files while a program runs."""
+
+from __future__ import annotations
+
+import codecs
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Generic, NamedTuple, TypeVar, overload
+
+from google.protobuf.message import Message
+
+from optproto._base.errors import OptionsError, Problem
+from optproto._classes.options import Options
+from optproto._files.formats.table import format_by_suffix
+from optproto._files.reading import Input, TypeOrName, analyse, file_inputs
+from optproto._syntax.source import read_file
+
+_O = TypeVar("_O", bound=Options)
+_log = logging.getLogger("optproto")
+# The coarsest clock of a file system. A second write within one tick leaves the times as they are.
+_TICK_SECONDS = 2.0
+_CLOSING_SECONDS = 2.0
+_EMPTIED = "has been emptied; if it is meant to set nothing, leave a comment or {} in it"
+
+
+class _State(NamedTuple):
+    """A file at one moment: what `os.stat` said, and its bytes or why they could not be read."""
+
+    stamp: tuple[int, ...]
+    content: bytes | Problem
+
+
+class _File:
+    def __init__(self, given: Input) -> None:
+        assert given.name is not None
+        self.given, self._path = given, str(Path(given.name).absolute())  # Outlives a `chdir`.
+        self._is_bare_bytes = (given.format or format_by_suffix(given.name)) == "pb"
+        self._state = _State((), b"")
+        self._stamped_at = self._read_at = 0.0
+
+    def look(self) -> _State:
+        """Reads the file only if it may have changed."""
+        stamp, now = self._stamp(), time.monotonic()
+        if stamp != self._state.stamp:
+            self._stamped_at = now
+        is_settled = self._read_at > self._stamped_at + _TICK_SECONDS
+        if not (is_settled and isinstance(self._state.content, bytes)):
+            self._state, self._read_at = _State(stamp, self._read()), now
+        return self._state
+
+    def _stamp(self) -> tuple[int, ...]:
+        try:
+            stat = os.stat(self._path)
+        except (OSError, ValueError):
+            return ()
+        return stat.st_dev, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+
+    def _read(self) -> bytes | Problem:
+        try:
+            return read_file(self._path)
+        except OptionsError as error:
+            return error.problems[0]._replace(file=self.given.name)
+
+    def is_blank(self, data: bytes) -> bool:
+        return not (data if self._is_bare_bytes else data.removeprefix(codecs.BOM_UTF8).strip())
+
+
+class Watcher(Generic[_O]):
+    """What `watch` gives. Leaving its `with` block closes it."""
+
+    def __init__(
+        self,
+        inputs: Sequence[Input],
+        load: Callable[[list[Input]], _O],
+        on_change: Callable[[_O, _O], object] | None,
+        on_error: Callable[[OptionsError], object],
+        interval: float,
+    ) -> None:
+        self._files = [_File(given) for given in inputs]
+        self._load, self._on_change, self._on_error = load, on_change, on_error
+        # Which files held something when they last loaded.
+        self._filled: set[_File] = set()
+        self._last_seen = [file.look() for file in self._files]
+        self._last_tried = [state.content for state in self._last_seen]
+        self._current = self._options_in(self._last_tried)
+        self._closed = threading.Event()
+        self._thread = threading.Thread(
+            target=self._run, args=[interval], name="optproto.watch", daemon=True
+        )
+        self._thread.start()
+
+    @property
+    def current(self) -> _O:
+        """The last good options. Read it once for each job, so that the job sees one version."""
+        return self._current
+
+    def close(self) -> None:
+        """Stop watching. It waits up to two seconds for a callback that is running."""
+        self._closed.set()
+        if threading.current_thread() is not self._thread:
+            self._thread.join(_CLOSING_SECONDS)
+
+    def __enter__(self) -> Watcher[_O]:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _run(self, interval: float) -> None:
+        while not self._closed.wait(interval):
+            try:
+                self._poll()
+            except BaseException:  # `sys.exit` in a callback would end just this thread, unseen.
+                _log.exception("an exception while reloading options; the files are still watched")
+
+    def _poll(self) -> None:
+        before, self._last_seen = self._last_seen, [file.look() for file in self._files]
+        contents = [state.content for state in self._last_seen]
+        if self._last_seen != before or contents == self._last_tried:
+            return
+        self._last_tried = contents
+        try:
+            new = self._options_in(contents)
+        except OptionsError as error:
+            self._on_error(error)
+            return
+        if new != self._current:
+            old, self._current = self._current, new
+            if self._on_change:
+                self._on_change(old, new)
+
+    def _options_in(self, contents: Sequence[bytes | Problem]) -> _O:
+        """Loads the very bytes that were seen, since the files may have changed again."""
+        inputs, problems, filled = [], [], set()
+        for file, content in zip(self._files, contents, strict=True):
+            if isinstance(content, Problem):
+                problems.append(content)
+                continue
+            inputs.append(file.given._replace(data=content))
+            if not file.is_blank(content):
+                filled.add(file)
+            elif file in self._filled:
+                problems.append(Problem("", _EMPTIED, file.given.name))
+        if problems:
+            raise OptionsError(problems)
+        options = self._load(inputs)
+        self._filled = filled
+        return options
+
+
+def _log_error(error: OptionsError) -> None:
+    _log.error("keeping the last good options:\n%s", error)
+
+
+@overload
+def watch(
+    *paths: str | os.PathLike[str],
+    type: type[_O],
+    on_change: Callable[[_O, _O], object] | None = None,
+    on_error: Callable[[OptionsError], object] | None = None,
+    interval: float = 1.0,
+    format: str | None = None,
+    env_prefix: str | None = None,
+    assignments: Iterable[str] = (),
+    overrides: Mapping[str, Any] | None = None,
+    validate: bool = True,
+    ignore_unknown: bool = False,
+) -> Watcher[_O]: ...
+@overload
+def watch(
+    *paths: str | os.PathLike[str],
+    type: type[Message] | str | None = None,
+    on_change: Callable[[Options, Options], object] | None = None,
+    on_error: Callable[[OptionsError], object] | None = None,
+    interval: float = 1.0,
+    format: str | None = None,
+    env_prefix: str | None = None,
+    assignments: Iterable[str] = (),
+    overrides: Mapping[str, Any] | None = None,
+    validate: bool = True,
+    ignore_unknown: bool = False,
+) -> Watcher[Options]: ...
+def watch(
+    *paths: str | os.PathLike[str],
+    type: TypeOrName = None,
+    on_change: Callable[[Any, Any], object] | None = None,
+    on_error: Callable[[OptionsError], object] | None = None,
+    interval: float = 1.0,
+    format: str | None = None,
+    env_prefix: str | None = None,
+    assignments: Iterable[str] = (),
+    overrides: Mapping[str, Any] | None = None,
+    validate: bool = True,
+    ignore_unknown: bool = False,
+) -> Watcher[Any]:
+    """Load as `load` does, and again whenever the files change. `.current` holds the result.
+
+    A thread looks at the files every `interval` seconds, and calls `on_change(old, new)` when the
+    options differ. If a file is bad, gone or emptied, the last good options stay, and the error
+    goes once to `on_error`, or else to `logging`. Only the first load raises OptionsError.
+    """
+    if not 0 < interval <= threading.TIMEOUT_MAX:
+        raise ValueError(f"interval: expected a positive number of seconds, got {interval!r}")
+    if isinstance(assignments, Iterator):  # Every load needs them.
+        assignments = list(assignments)
+
+    def load(inputs: list[Input]) -> Options:
+        nonlocal type
+        options = analyse(
+            inputs,
+            type,
+            env_prefix=env_prefix,
+            assignments=assignments,
+            overrides=overrides,
+            validate=validate,
+            ignore_unknown=ignore_unknown,
+        ).result()
+        type = options.__class__  # A later "@type" must not hand the program another class.
+        return options
+
+    return Watcher(file_inputs(paths, format), load, on_change, on_error or _log_error, interval)

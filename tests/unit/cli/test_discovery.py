@@ -18,7 +18,7 @@ COMMANDS = ("convert", "check", "diff", "describe", "schema", "proto-path", "ten
 def test_help_has_an_example_that_parses(run, command):
     example = shlex.split(run(command, "--help").out.partition("example:")[2].partition(">")[0])
     assert example[:2] == ["optproto", command]
-    assert build_parser().parse_args(example[1:]).run
+    assert build_parser([command]).parse_args(example[1:]).run
     assert command in run("--help").out
 
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from optproto._base.errors import OptionsError
 from optproto._tools.cli.arguments import parse_arguments
 from optproto._tools.cli.console import print_problems, warnings_printed
-from optproto._tools.cli.own_types import load_types
+from optproto._tools.cli.flags import open_project
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # What a shell reports for SIGINT and SIGPIPE.
 
@@ -18,8 +18,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parse_arguments(argv)
     try:
         with warnings_printed() as warned:
-            load_types(arguments.imports, arguments.descriptors)
-            return int(arguments.run(arguments) or (arguments.strict and bool(warned)))
+            if arguments.loads_types:
+                open_project(arguments)
+            is_strict = getattr(arguments, "strict", False)
+            return int(arguments.run(arguments) or (is_strict and bool(warned)))
     except OptionsError as error:
         print_problems(error.problems)
         return int(arguments.trouble)

@@ -5,24 +5,22 @@ from __future__ import annotations
 import contextlib
 import sys
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO, TextIO
 
 from optproto._base.errors import Doubt, OptionsError, OptionsWarning, Problem
 from optproto._base.limits import MAX_BINARY_BYTES
 from optproto._base.wording import cause_of
-from optproto._files.reading import Input, file_inputs
+from optproto._files.reading import Input
 
 STDIN = "-"
 
 
-def inputs(files: Sequence[str], format: str | None) -> list[Input]:
-    found = file_inputs(files, format)
-    if STDIN not in files:
-        return found
+def with_stdin(file: Input) -> Input:
+    if file.name != STDIN:
+        return file
     with _stream(sys.stdin, "read standard input") as stream:
-        piped = Input("<stdin>", format, stream.read(MAX_BINARY_BYTES + 1))
-    return [piped if each.name == STDIN else each for each in found]
+        return Input("<stdin>", file.format, stream.read(MAX_BINARY_BYTES + 1))
 
 
 def write_output(data: bytes, *, is_text: bool = True) -> None:

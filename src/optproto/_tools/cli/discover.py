@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
 from optproto._classes.binding import binder, catalog
@@ -11,7 +11,31 @@ from optproto._classes.by_name import json_schema
 from optproto._classes.type_names import all_classes, resolve_type
 from optproto._inspect.describe import comment_of, describe_fields, template
 from optproto._proto_path import proto_path
+from optproto._tools.cli import flags
 from optproto._tools.cli.console import print_lines
+
+
+def declare_describe(parser: ArgumentParser) -> None:
+    flags.add_example(parser, "lamp.STenOptions --template > tensor.yaml")
+    parser.add_argument("type", nargs="?", metavar="T")
+    parser.add_argument("--template", action="store_true", help="print a YAML file to start from")
+    flags.add_own_types(parser)
+    parser.set_defaults(run=describe)
+
+
+def declare_schema(parser: ArgumentParser) -> None:
+    flags.add_example(parser, "armnn.DelegateOptions > delegate.schema.json")
+    parser.add_argument("type", metavar="T")
+    parser.add_argument(
+        "--complete", action="store_true", help="of a whole standard document, with required fields"
+    )
+    flags.add_own_types(parser)
+    parser.set_defaults(run=schema)
+
+
+def declare_proto_path(parser: ArgumentParser) -> None:
+    flags.add_example(parser, "")
+    parser.set_defaults(run=print_proto_path)
 
 
 def describe(arguments: Namespace) -> None:
@@ -21,7 +45,10 @@ def describe(arguments: Namespace) -> None:
     elif arguments.template:
         arguments.usage_error("--template needs a type")
     else:
-        print_lines(_types(bool(arguments.imports or arguments.descriptors)))
+        sources = arguments.project.sources
+        print_lines(
+            _types(any(each.imports or each.descriptors or each.protos for each in sources))
+        )
 
 
 def schema(arguments: Namespace) -> None:

@@ -1,34 +1,92 @@
-"""The commands that read option files: convert, explain, fingerprint, check and diff."""
+"""The commands that read files and print what they hold: convert, explain, fingerprint and diff."""
 
 from __future__ import annotations
 
 import json
-from argparse import Namespace
-from collections.abc import Mapping
+from argparse import SUPPRESS, ArgumentParser, Namespace
+from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
 
-from optproto._base.errors import Doubt, OptionsError, Problem
+from optproto._base.errors import OptionsError
 from optproto._classes.options import Options
-from optproto._files.formats.table import format_by_suffix
+from optproto._classes.type_names import resolve_type
 from optproto._files.reading import TypeOrName, analyse, common_type, parse
 from optproto._files.saving import as_file, dumps, save
-from optproto._inspect.unknown import unknown_enum_numbers, unknown_fields
 from optproto._layers import Analysis
 from optproto._model import OptionsEnum
-from optproto._tools.cli.console import inputs, print_lines, print_problems, write_output
+from optproto._tools.cli import flags
+from optproto._tools.cli.console import print_lines, write_output
+from optproto._tools.project.project import ConfigFile
 
 _WIDEST_ALIGNED = 60
 
 
-def stacked(arguments: Namespace, type: TypeOrName) -> Analysis[Options]:
+def declare_convert(parser: ArgumentParser) -> None:
+    example = (
+        "--type tensil.CompilerOptions --set arch=pynqz1 --set input_batch_size=4 -o job.binpb"
+    )
+    _declare_stacking(parser, convert, example)
+    # --standard would make this abbreviation of --set ambiguous.
+    parser.add_argument("--s", dest="set", action="append", type=flags.assignment, help=SUPPRESS)
+    parser.add_argument(
+        "--standard",
+        action="store_true",
+        help="write plain ProtoJSON, for a reader without optproto",
+    )
+    flags.add_format(parser, "--to", "the output's format; by default OUT's suffix, or else yaml")
+    parser.add_argument("-o", dest="out", metavar="OUT", help="the file to write; default stdout")
+
+
+def declare_explain(parser: ArgumentParser) -> None:
+    _declare_stacking(parser, explain, "base.yaml prod.yaml")
+
+
+def declare_fingerprint(parser: ArgumentParser) -> None:
+    _declare_stacking(parser, fingerprint, "a.yaml b.yaml")
+
+
+def _declare_stacking(
+    parser: ArgumentParser, run: Callable[[Namespace], None], example: str
+) -> None:
+    flags.add_example(parser, example)
+    flags.add_layers(parser, "*")
+    flags.add_no_validate(parser)
+    flags.add_input_options(parser)
+    parser.set_defaults(run=run)
+
+
+def declare_diff(parser: ArgumentParser) -> None:
+    flags.add_example(parser, "board.tarch model.tmodel")
+    for name in "AB":
+        parser.add_argument("files", action="append", metavar=name)
+    flags.add_input_options(parser)
+    parser.set_defaults(run=diff, trouble=2)
+
+
+def stacked(arguments: Namespace, type: TypeOrName = None) -> Analysis[Options]:
     """The files, the environment and each --set."""
+    configs = flags.configs_of(arguments, arguments.files)
     return analyse(
-        inputs(arguments.files, arguments.from_format),
-        type,
+        [config.input for config in configs],
+        type or _shared_type(arguments, configs),
         env_prefix=arguments.env_prefix,
         assignments=arguments.set,
+        validate=getattr(arguments, "validate", True) and all(each.validate for each in configs),
         may_read_files=True,
     )
+
+
+def _shared_type(arguments: Namespace, configs: list[ConfigFile]) -> TypeOrName:
+    """The one type that --type, the project file or headers give these files, if they give any."""
+    shared = None if arguments.type is None else resolve_type(arguments.type)
+    for config in configs:
+        if (given := arguments.project.type_of(config)) is not None:
+            cls = resolve_type(given)
+            shared = shared or cls
+            if (got := cls._schema.short_name) != (wanted := shared._schema.short_name):
+                message = f"holds {got}, but {wanted} is expected"
+                raise OptionsError(message).in_file(config.input.name)
+    return shared
 
 
 def options_of(analysis: Analysis[Options]) -> Options:
@@ -39,19 +97,20 @@ def options_of(analysis: Analysis[Options]) -> Options:
 
 
 def convert(arguments: Namespace) -> None:
-    options = options_of(stacked(arguments, arguments.type))
+    options = options_of(stacked(arguments))
     out, format = arguments.out, arguments.to_format
     if out in (None, "-"):
         data = dumps(options, format or "yaml", standard=arguments.standard)
         write_output(as_file(data), is_text=isinstance(data, str))
         return
-    if out.startswith(("/dev/", "/proc/self/fd/")) and not format_by_suffix(out):
+    format = format or arguments.project.format_of(out)
+    if out.startswith(("/dev/", "/proc/self/fd/")):
         format = format or "yaml"  # A stream has no suffix to go by.
     save(options, out, format=format, standard=arguments.standard)
 
 
 def explain(arguments: Namespace) -> None:
-    options_of(analysis := stacked(arguments, arguments.type))
+    options_of(analysis := stacked(arguments))
     rows = [
         (f"{path}: {_spell(value)}", f"{file}:{line}" if line else file)
         for path, value, file, line in analysis.settings()
@@ -61,35 +120,13 @@ def explain(arguments: Namespace) -> None:
 
 
 def fingerprint(arguments: Namespace) -> None:
-    print_lines([options_of(stacked(arguments, arguments.type)).fingerprint()])
-
-
-def check(arguments: Namespace) -> int:
-    given = inputs([*arguments.bases, *arguments.files], arguments.from_format)
-    bases, files = given[: len(arguments.bases)], given[len(arguments.bases) :]
-    printed: set[Problem] = set()  # A base's problems come up again with each file.
-    for file in files:
-        problems = checked(analyse([*bases, file], arguments.type))
-        print_problems(problem for problem in problems if problem not in printed)
-        printed.update(problems)
-    return int(any(arguments.strict or not isinstance(each, Doubt) for each in printed))
-
-
-def checked(analysis: Analysis[Options]) -> list[Problem]:
-    """The findings, and what a relay may pass on but no runtime will take."""
-    problems = analysis.problems
-    if (options := analysis.options) is not None:
-        for find in (unknown_fields, unknown_enum_numbers):
-            found = find(options._schema, options._pb)
-            doubts = analysis.locate(Doubt(*each, code="newer-schema") for each in found)
-            # An Any that is corrupt is a problem already.
-            problems += [doubt for doubt in doubts if doubt not in problems]
-    return problems
+    print_lines([options_of(stacked(arguments)).fingerprint()])
 
 
 def diff(arguments: Namespace) -> int:
-    files = [*map(parse, inputs(arguments.files, arguments.from_format))]
-    cls = common_type(files, arguments.type)
+    configs = flags.configs_of(arguments, arguments.files)
+    files = [parse(config.input) for config in configs]
+    cls = common_type(files, _shared_type(arguments, configs))
     old, new = (options_of(analyse([file], cls, validate=False)) for file in files)
     changes = old.diff(new)
     print_lines(f"{path}: {_spell(before)} -> {_spell(after)}" for path, before, after in changes)

@@ -5,38 +5,33 @@ from __future__ import annotations
 import importlib.util
 import os
 import shutil
-import subprocess
-import sys
-import sysconfig
 import tempfile
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
 from optproto._base.errors import OptionsError, Problem
 from optproto._base.wording import cause_of
-from optproto._proto_path import proto_path
+from optproto._tools.cli import flags
 from optproto._tools.cli.console import print_problems
+from optproto._tools.project.protoc import run_protoc
+
+
+def declare_generate(parser: ArgumentParser) -> None:
+    flags.add_example(parser, "acme/deploy/v1/deploy.proto -I proto -o src")
+    parser.add_argument("protos", nargs="+", metavar="FILE", help="as protoc takes it")
+    parser.add_argument(
+        "-I", dest="includes", action="append", metavar="DIR", help="where imports are; repeatable"
+    )
+    parser.add_argument("-o", dest="out", required=True, metavar="DIR", help="where to write")
+    parser.set_defaults(run=generate)
 
 
 def generate(arguments: Namespace) -> None:
     if not all(map(importlib.util.find_spec, ("grpc_tools", "mypy_protobuf"))):
         raise OptionsError("generating needs protoc; install the extra optproto[generate]")
-    includes = [f"-I{folder}" for folder in (*(arguments.includes or ["."]), proto_path())]
-    # protoc looks for its plugins on the PATH, and the environment may not be activated.
-    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
     with tempfile.TemporaryDirectory() as stage:
         outputs = [f"--python_out={stage}", f"--mypy_out=quiet:{stage}", f"--optproto_out={stage}"]
-        done = subprocess.run(
-            [sys.executable, "-m", "grpc_tools.protoc", *includes, *outputs, *arguments.protos],
-            env=os.environ | {"PATH": path},
-            stderr=subprocess.PIPE,
-            text=True,
-            errors="replace",
-        )
-        lines = done.stderr.replace("--optproto_out: ", "").splitlines()
-        if done.returncode:
-            errors = [line for line in lines if ": warning: " not in line]
-            raise OptionsError(Problem("", line) for line in errors or ["protoc failed"])
-        print_problems(Problem("", line) for line in lines)
+        warnings = run_protoc([*outputs, *arguments.protos], arguments.includes or ["."])
+        print_problems(Problem("", line) for line in warnings)
         _copy_files(stage, arguments.out)
 
 

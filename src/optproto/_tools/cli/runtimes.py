@@ -4,25 +4,62 @@ from __future__ import annotations
 
 import os
 import shlex
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from typing import Any, cast
 
 from optproto._base.errors import OptionsError
 from optproto._base.wording import cause_of
 from optproto._files.saving import save
+from optproto._tools.cli import flags
 from optproto._tools.cli.console import print_lines
 from optproto._tools.cli.files import options_of, stacked
+from optproto._tools.project.project import Project
 
 _COMPILES = {True: "yes", False: "no", None: "never traced"}
+
+
+def declare_tensil_command(parser: ArgumentParser) -> None:
+    flags.add_example(parser, "job.binpb --model resnet.onnx --arch-file out/pynqz1.tarch")
+    flags.add_layers(parser, "+")
+    parser.add_argument(
+        "--check-hardware", action="store_true", help="also refuse what a board could not run"
+    )
+    flags.add_format(parser, "--from", "the input's format, if its suffix does not say")
+    flags.add_project(parser)
+    parser.add_argument("--model", required=True, metavar="M", help="the .onnx or .pb to compile")
+    parser.add_argument(
+        "--arch-file",
+        required=True,
+        metavar="OUT.tarch",
+        help="Tensil names its artifacts after it",
+    )
+    parser.add_argument(
+        "--output", action="append", default=[], metavar="NODE", help="an output node; repeatable"
+    )
+    parser.add_argument(
+        "--ignore",
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="leave out an option that has no flag; repeatable",
+    )
+    parser.set_defaults(run=tensil_command)
+
+
+def declare_jit(parser: ArgumentParser) -> None:
+    flags.add_example(parser, "exported/model")
+    parser.add_argument("directory", metavar="SAVED_MODEL_DIR")
+    parser.set_defaults(run=jit)
 
 
 def tensil_command(arguments: Namespace) -> None:
     from optproto.tensil import CompilerOptions
 
+    arguments.project = Project(flags.project_file_of(arguments))
     analysis = stacked(arguments, CompilerOptions)
     options = cast(CompilerOptions, options_of(analysis))
     try:
-        flags = options.to_args(arguments.arch_file, arguments.ignore)
+        options_flags = options.to_args(arguments.arch_file, arguments.ignore)
         if arguments.check_hardware:
             _check_hardware(options.arch)
     except OptionsError as error:
@@ -38,7 +75,9 @@ def tensil_command(arguments: Namespace) -> None:
     # Any unknown field that is still there was named by --ignore.
     save(options.arch, arguments.arch_file, format="tarch", drop_unknown=True)
     outputs = ["-o", ",".join(arguments.output)] if arguments.output else []
-    print_lines([shlex.join(["tensil", "compile", "-m", arguments.model, *outputs, *flags])])
+    print_lines(
+        [shlex.join(["tensil", "compile", "-m", arguments.model, *outputs, *options_flags])]
+    )
 
 
 def _check_hardware(arch: Any) -> None:

@@ -1,0 +1,81 @@
+"""The command that checks files, and its reports."""
+
+from __future__ import annotations
+
+import json
+import os
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable, Iterator
+
+from optproto._base.errors import Doubt, OptionsError, Problem
+from optproto._tools.cli import flags
+from optproto._tools.cli.console import print_lines, print_problems
+from optproto._tools.project.checking import checked
+
+_JSON_KEYS = ("file", "line", "column", "path", "message", "severity", "code")
+_GITHUB_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
+_GITHUB_PROPERTY = _GITHUB_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
+
+
+def declare_check(parser: ArgumentParser) -> None:
+    flags.add_example(parser, "--base base.yaml overlays/*.yaml")
+    flags.add_files(parser, "*", "a folder, or none, is what the project file matches; - is stdin")
+    flags.add_bases(parser)
+    parser.add_argument("--strict", action="store_true", help="exit 1 on a warning too")
+    flags.add_allow(parser)
+    flags.add_no_validate(parser)
+    parser.add_argument(
+        "--report", choices=["json", "github"], help="print the findings for a program, on stdout"
+    )
+    flags.add_input_options(parser)
+    # It loads them itself, so that a mistake in the project file or a schema is in the report.
+    parser.set_defaults(run=check, loads_types=False)
+
+
+def check(arguments: Namespace) -> int:
+    found: dict[Problem, None] = {}  # A base's problems come up again with each file.
+    for problem in _problems(arguments):
+        if problem not in found and not arguments.report:
+            print_problems([problem])
+        found.setdefault(problem)
+    if arguments.report == "json":
+        print_lines(_json_report(found))
+    elif arguments.report == "github":
+        print_lines(map(_annotation, found))
+    return int(any(arguments.strict or not isinstance(each, Doubt) for each in found))
+
+
+def _problems(arguments: Namespace) -> Iterator[Problem]:
+    try:
+        project = flags.open_project(arguments)
+        if not arguments.files and project.file is None:
+            arguments.usage_error("name the files to check, or list them in an optproto.toml")
+        configs = flags.configs_of(arguments, project.files_in(arguments.files))
+    except OptionsError as error:
+        yield from error.problems
+        return
+    allowed = flags.allowed_codes(arguments)
+    for analysis in project.analyse(configs):
+        yield from (problem for problem in checked(analysis) if problem.code not in allowed)
+
+
+def _json_report(problems: Iterable[Problem]) -> list[str]:
+    objects = [{key: getattr(problem, key) for key in _JSON_KEYS} for problem in problems]
+    return json.dumps(objects, indent=2).split("\n")
+
+
+def _annotation(problem: Problem) -> str:
+    """A workflow command, which GitHub shows beside that line of a pull request."""
+    # GitHub wants a path from the root of the checkout, whatever a step's working folder is.
+    file = problem.file and os.path.relpath(problem.file, os.environ.get("GITHUB_WORKSPACE") or ".")
+    place: dict[str, object] = {"file": file, "line": problem.line, "endLine": problem.end_line}
+    if problem.end_line in (None, problem.line):  # It takes columns only within one line.
+        place |= {"col": problem.column, "endColumn": problem.end_column}
+    properties = ",".join(
+        f"{key}={str(value).translate(_GITHUB_PROPERTY)}"
+        for key, value in (place | {"title": problem.code}).items()
+        if value is not None
+    )
+    # The log shows only the message, so that repeats the place.
+    message = str(problem).translate(_GITHUB_MESSAGE)
+    return f"::{f'{problem.severity} {properties}'.rstrip()}::{message}"

@@ -1,0 +1,150 @@
+"""The arguments that several commands share, and what they come to."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Sequence
+
+from optproto._base.errors import OptionsError
+from optproto._files.assignments import split_assignment
+from optproto._files.formats.table import FORMATS
+from optproto._tools.cli.console import with_stdin
+from optproto._tools.project.project import ConfigFile, Project
+from optproto._tools.project.settings import TypeSources, find_project_file
+
+_SET_HELP = (
+    "set one field, after the files; repeatable. VALUE is null to reset it, [a, b] or {k: v} for "
+    "a list or a mapping, or @FILE for a message or bytes. Text is otherwise taken as it is"
+)
+
+
+def add_example(parser: ArgumentParser, arguments: str) -> None:
+    parser.epilog = f"example:\n  {parser.prog} {arguments}".rstrip()
+
+
+def add_files(parser: ArgumentParser, count: str, meaning: str) -> None:
+    parser.add_argument("files", nargs=count, metavar="FILE", help=meaning)
+    parser.set_defaults(takes_more_files=True)
+
+
+def add_layers(parser: ArgumentParser, count: str) -> None:
+    add_files(parser, count, "later ones win; - is stdin")
+    parser.add_argument(
+        "--env-prefix", metavar="PREFIX", help="with JOB_, the variable JOB_A__B sets a.b"
+    )
+    add_set(parser)
+
+
+def add_set(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--set", action="append", default=[], type=assignment, metavar="PATH=VALUE", help=_SET_HELP
+    )
+
+
+def assignment(text: str) -> str:
+    try:
+        split_assignment(text)
+    except OptionsError as error:
+        raise ArgumentTypeError(error.problems[0].message) from None
+    return text
+
+
+def add_bases(parser: ArgumentParser) -> None:
+    _add_list(parser, "--base", "bases", "FILE", "take each file as a layer over this one")
+
+
+def add_allow(parser: ArgumentParser) -> None:
+    _add_list(parser, "--allow", "allow", "CODE", "drop the findings with this code")
+
+
+def add_no_validate(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--no-validate",
+        dest="validate",
+        action="store_false",
+        help="skip required fields and the rules between fields",
+    )
+
+
+def add_reveal(parser: ArgumentParser) -> None:
+    parser.add_argument("--reveal", action="store_true", help="print secrets, not <secret>")
+
+
+def add_project(parser: ArgumentParser) -> None:
+    group = parser.add_mutually_exclusive_group()
+    meaning = "the project file; by default the nearest optproto.toml or pyproject.toml"
+    group.add_argument("--project", dest="project_file", metavar="FILE", help=meaning)
+    group.add_argument("--no-project", action="store_true", help="read no project file")
+
+
+def add_own_types(parser: ArgumentParser) -> None:
+    """A command with these flags runs with `arguments.project`, whose types are loaded."""
+    _add_list(parser, "--import", "imports", "MODULE", "a wrapper or _pb2 module with your types")
+    _add_list(parser, "--descriptors", "descriptors", "FILE", "a FileDescriptorSet with your types")
+    _add_list(parser, "--proto", "protos", "FILE", "a .proto file with your types")
+    _add_list(parser, "-I", "includes", "DIR", "where .proto files are imported from")
+    add_project(parser)
+    parser.set_defaults(loads_types=True)
+
+
+def add_input_options(parser: ArgumentParser) -> None:
+    add_own_types(parser)
+    parser.add_argument("--type", metavar="T", help='the type, if the files have no "@type"')
+    add_format(parser, "--from", "the format, where a suffix does not say it")
+
+
+def add_format(parser: ArgumentParser, flag: str, meaning: str) -> None:
+    parser.add_argument(
+        flag,
+        dest=f"{flag.lstrip('-')}_format",
+        choices=list(FORMATS),
+        metavar="F",
+        help=f"{meaning}: one of %(choices)s",
+    )
+
+
+def _add_list(parser: ArgumentParser, flag: str, dest: str, metavar: str, meaning: str) -> None:
+    parser.add_argument(
+        flag, dest=dest, action="append", default=[], metavar=metavar, help=f"{meaning}; repeatable"
+    )
+
+
+def open_project(arguments: Namespace) -> Project:
+    """Sets `arguments.project`, and makes its types known."""
+    arguments.project = project = Project(project_file_of(arguments), type_sources_of(arguments))
+    project.load_types()
+    return project
+
+
+def project_file_of(arguments: Namespace) -> str | None:
+    if arguments.no_project or arguments.project_file is not None:
+        return arguments.project_file  # type: ignore[no-any-return]
+    return find_project_file()
+
+
+def type_sources_of(arguments: Namespace) -> TypeSources:
+    lists = arguments.imports, arguments.descriptors, arguments.protos, arguments.includes
+    return TypeSources(".", *lists)
+
+
+def configs_of(arguments: Namespace, files: Sequence[str]) -> list[ConfigFile]:
+    """How to read each file, by the project file and the flags that this command has."""
+    project: Project = arguments.project
+    configs = project.configs(
+        files,
+        type=getattr(arguments, "type", None),
+        format=arguments.from_format,
+        bases=getattr(arguments, "bases", ()),
+        validate=getattr(arguments, "validate", True),
+    )
+    if not configs:
+        return []
+    # Only --base can name standard input, and then every file has the same bases.
+    if getattr(arguments, "bases", ()):
+        bases = tuple(map(with_stdin, configs[0].bases))
+        configs = [config._replace(bases=bases) for config in configs]
+    return [config._replace(input=with_stdin(config.input)) for config in configs]
+
+
+def allowed_codes(arguments: Namespace) -> set[str]:
+    return {*arguments.allow, *arguments.project.allow}

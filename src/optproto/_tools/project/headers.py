@@ -1,0 +1,91 @@
+"""The comments with which a file in text format names its own schema.
+
+# proto-file: acme/pipeline.proto
+# proto-message: Pipeline
+# proto-import: acme/blur.proto
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import PurePath
+
+from optproto._base.errors import OptionsError, error_at
+from optproto._base.spans import Source, Span
+from optproto._base.wording import did_you_mean, show
+from optproto._classes.binding import binder, catalog
+from optproto._classes.options import Options
+from optproto._files.reading import Input
+from optproto._syntax.source import read_file, to_source
+from optproto._tools.project.own_types import OwnTypes
+from optproto._tools.project.pools import Schemas, messages_in
+from optproto._tools.project.settings import TypeSources
+
+_TOP_COMMENTS = r"(?:\s*#.*)*"
+_HEADER = r"(?m)^[ \t]*#[ \t]*proto-(file|message|import):[ \t]*(\S+)"
+
+
+class Headers:
+    def __init__(self, include: Sequence[str], types: OwnTypes) -> None:
+        self._include, self._types = include, types
+        self._compiled: dict[tuple[str, ...], Schemas | OptionsError] = {}
+
+    def type_of(self, file: Input) -> type[Options] | None:
+        """None if the file names no .proto file, or a type that is known already."""
+        try:
+            data = read_file(file.name or "") if file.data is None else file.data
+            source = to_source(data, file.name)
+        except OptionsError as error:
+            raise error.in_file(file.name) from None
+        said = _headers_of(source)
+        if not said["file"] or (said["message"] and _text(said["message"][0]) in binder.by_name):
+            return None
+        if not said["message"]:
+            raise error_at(said["file"][0], "add a `# proto-message:` line, to say which message")
+        protos = tuple(map(self._found, (said["file"][0], *said["import"])))
+        declared = self._compile(protos).pool.FindFileByName(protos[0])
+        name = _text(said["message"][0]).removeprefix(".")
+        by_name = {message.full_name: message for message in messages_in(declared)}
+        if not (message := by_name.get(name) or by_name.get(f"{declared.package}.{name}")):
+            hint = did_you_mean(name, (each.name for each in by_name.values()))
+            raise error_at(said["message"][0], f"{protos[0]} has no message {show(name)}{hint}")
+        return catalog.kind_of(message).cls  # type: ignore[no-any-return]
+
+    def _found(self, header: Span) -> str:
+        """The name that imports the file. A config cannot lead to a file outside the folders."""
+        path = PurePath(_text(header).lstrip("/"))  # Bazel's users start at the root, with //.
+        if os.pardir not in path.parts and not path.drive:
+            for root in self._include:
+                if os.path.isfile(os.path.join(root, path)):
+                    return path.as_posix()
+        folders = ", ".join(self._include)
+        raise error_at(header, f"{_text(header)} is not in the folders of -I ({folders})")
+
+    def _compile(self, protos: tuple[str, ...]) -> Schemas:
+        if protos not in self._compiled:
+            paths = [
+                next(filter(os.path.isfile, (os.path.join(root, name) for root in self._include)))
+                for name in protos
+            ]
+            try:
+                sources = TypeSources(protos=paths, include=self._include)
+                self._compiled[protos] = self._types.compile(sources)
+            except OptionsError as error:
+                self._compiled[protos] = error
+        if isinstance(compiled := self._compiled[protos], OptionsError):
+            raise OptionsError(compiled.problems)
+        return compiled
+
+
+def _headers_of(source: Source) -> dict[str, list[Span]]:
+    found: dict[str, list[Span]] = {"file": [], "message": [], "import": []}
+    top = re.match(_TOP_COMMENTS, source.text)
+    for header in re.finditer(_HEADER, top[0] if top else ""):
+        found[header[1]].append(Span(source, *header.span(2)))
+    return found
+
+
+def _text(span: Span) -> str:
+    return span.source.text[span.start : span.end]

@@ -1,0 +1,76 @@
+"""Making users' types known by name: from modules, descriptor sets and .proto files."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+from google.protobuf.descriptor import FileDescriptor
+
+from optproto._base.errors import OptionsError
+from optproto._classes.binding import binder
+from optproto._tools.project.definitions import Definition, definitions_in
+from optproto._tools.project.patterns import path_in
+from optproto._tools.project.pools import Schemas, load_pool, messages_in, read_descriptor_set
+from optproto._tools.project.settings import TypeSources, blamed
+
+
+class OwnTypes:
+    """The types that one project has made known, and where their .proto files define them."""
+
+    def __init__(self) -> None:
+        self.definitions: dict[str, Definition] = {}
+        self._compiled: list[Schemas] = []
+
+    def add(self, sources: TypeSources) -> None:
+        """A type takes the place of an earlier one of the same name."""
+        if sources.descriptors or sources.protos:
+            for message in self.compile(sources).messages():
+                binder.make_known(message)
+        for index, name in enumerate(sources.imports):
+            with blamed(sources.locate, f"imports[{index}]"):
+                _import(name, sources.folder)
+
+    def compile(self, sources: TypeSources) -> Schemas:
+        """The descriptor sets and the .proto files, in a new pool."""
+        paths = [path_in(sources.folder, path) for path in sources.descriptors]
+        sets = [(path or None, read_descriptor_set(path)) for path in paths]
+        roots: Sequence[str] = ()
+        if sources.protos:
+            from optproto._tools.project import protoc  # subprocess is slow to import.
+
+            files = []
+            for index, pattern in enumerate(sources.protos):
+                with blamed(sources.locate, f"protos[{index}]"):
+                    files += protoc.find_protos(pattern, sources.include, sources.folder)
+            roots = protoc.import_roots(files, sources.include, sources.folder)
+            sets += [(None, protoc.compile_protos(sources.protos, sources.include, sources.folder))]
+        self._compiled.append(schemas := load_pool(sets))
+        for name, file in schemas.files.items():
+            on_disk = filter(os.path.isfile, (path_in(root, name) for root in roots))
+            found = definitions_in(file, next(on_disk, name))
+            self.definitions |= found
+        return schemas
+
+    def forget(self) -> None:
+        """Takes back all but the modules, which Python cannot unload."""
+        for schemas in self._compiled:
+            for message in schemas.messages():
+                if binder.by_name.get(name := message.full_name) is message:
+                    del binder.by_name[name]
+        self.definitions, self._compiled = {}, []
+
+
+def _import(name: str, folder: str) -> None:
+    if (folder := os.path.abspath(folder)) not in sys.path:
+        sys.path.append(folder)  # Last, so that a stray file there hides no library.
+    try:
+        module = importlib.import_module(name)
+    except Exception as error:  # The module is the user's, and may raise anything.
+        hint = "; give a module's name, not a file's" if name.endswith(".py") else ""
+        raise OptionsError(f"cannot import {name}: {error}{hint}") from error
+    if isinstance(file := getattr(module, "DESCRIPTOR", None), FileDescriptor):
+        for message in messages_in(file):
+            binder.make_known(message)

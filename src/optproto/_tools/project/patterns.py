@@ -1,0 +1,82 @@
+"""Patterns for files, as in a shell: `*` stays in one folder, and `**` is any run of folders.
+
+Neither matches a hidden name, and `**` follows no link, so a search keeps out of .git, .venv and
+Bazel's output.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from pathlib import PurePath
+
+from optproto._base.errors import OptionsError
+from optproto._base.wording import cause_of
+
+
+def path_in(folder: str, path: str) -> str:
+    """`path`, which starts at `folder`, in the shortest way from the working folder."""
+    joined = os.path.join(folder, path)
+    return os.path.normpath(joined) if os.path.isabs(joined) else os.path.relpath(joined)
+
+
+def matches(pattern: str, folder: str, file: str) -> bool:
+    """Whether the pattern, which starts at `folder`, names the file. It need not exist."""
+    start = os.path.dirname(os.path.abspath(file))
+    # The two may be reached through different links, as /tmp and /private/tmp are on macOS.
+    ways = (
+        os.path.relpath(start, folder),
+        os.path.relpath(*map(os.path.realpath, (start, folder))),
+    )
+    steps, name = _steps(pattern), os.path.basename(file)
+    return any(_fit(steps, PurePath(way, name).parts) for way in ways)
+
+
+def expand(pattern: str, folder: str) -> list[str]:
+    """The files that the pattern names, in order."""
+    return sorted({path_in(found, "") for found in _search(_steps(pattern), folder)})
+
+
+def _steps(pattern: str) -> Sequence[str]:
+    steps = PurePath(pattern).parts
+    return (*steps, "*") if steps[-1:] == ("**",) else steps
+
+
+def _fit(steps: Sequence[str], names: Sequence[str]) -> bool:
+    if not (steps and names):
+        return not (steps or names)
+    if steps[0] == "**":
+        return _fit(steps[1:], names) or (_fits("*", names[0]) and _fit(steps, names[1:]))
+    return _fits(steps[0], names[0]) and _fit(steps[1:], names[1:])
+
+
+def _fits(step: str, name: str) -> bool:
+    return fnmatchcase(name, step) and (step.startswith(".") or not name.startswith("."))
+
+
+def _search(steps: Sequence[str], path: str) -> Iterator[str]:
+    if not steps:
+        if os.path.lexists(path) and not os.path.isdir(path):  # A broken link is worth an error.
+            yield path
+    elif not any(mark in steps[0] for mark in "*?["):
+        yield from _search(steps[1:], os.path.join(path, steps[0]))
+    elif steps[0] == "**":
+        yield from _search(steps[1:], path)
+        for entry in _entries(path):
+            if _fits("*", entry.name) and entry.is_dir(follow_symlinks=False):
+                yield from _search(steps, entry.path)
+    else:
+        for entry in _entries(path):
+            if _fits(steps[0], entry.name):
+                yield from _search(steps[1:], entry.path)
+
+
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return list(entries)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:  # Passing over it would leave its files unchecked.
+        raise OptionsError(f"cannot be listed: {cause_of(error)}").in_file(folder) from error

@@ -1,0 +1,81 @@
+"""From descriptor sets to a pool of their own. Nothing here makes a type known by its name."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from google.protobuf import descriptor_pool
+from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
+
+from optproto._base.errors import OptionsError
+from optproto._model import DECODE_ERRORS
+from optproto._syntax.source import read_file
+
+
+class Schemas(NamedTuple):
+    pool: Any
+    # By the name that imports them, each after its own imports. They keep their comments.
+    files: dict[str, FileDescriptorProto]
+
+    def messages(self) -> Iterator[Any]:
+        """The descriptor of every message but those of protobuf, optproto and buf.validate."""
+        for name in self.files:
+            if not is_shared(name):
+                yield from messages_in(self.pool.FindFileByName(name))
+
+
+def read_descriptor_set(path: str) -> FileDescriptorSet:
+    try:
+        found = FileDescriptorSet.FromString(read_file(path))
+    except DECODE_ERRORS:
+        found = FileDescriptorSet()
+    if not found.file or not all(file.name for file in found.file):
+        raise OptionsError("not a FileDescriptorSet, as `buf build` writes one").in_file(path)
+    return found
+
+
+def load_pool(sets: Iterable[tuple[str | None, FileDescriptorSet]]) -> Schemas:
+    """Each set comes with the name to blame for it.
+
+    All go into one pool, so that an Any in one file's type can hold another's.
+    """
+    schemas = Schemas(descriptor_pool.DescriptorPool(), {})
+    for blamed, descriptor_set in sets:
+        try:
+            for file in descriptor_set.file:
+                _add(schemas, file)
+        except OptionsError as error:
+            raise error.in_file(blamed) from None
+    return schemas
+
+
+def _add(schemas: Schemas, file: FileDescriptorProto) -> None:
+    if missing := [name for name in file.dependency if name not in schemas.files]:
+        raise OptionsError(f"lacks {missing[0]}; use protoc's --include_imports")
+    if earlier := schemas.files.get(file.name):
+        if earlier.message_type != file.message_type and not is_shared(file.name):
+            raise OptionsError(f"has another {file.name} than an earlier set")
+        return
+    bare = FileDescriptorProto()
+    bare.CopyFrom(file)
+    bare.ClearField("source_code_info")
+    try:
+        schemas.pool.Add(bare)
+        schemas.pool.FindFileByName(file.name)  # The pure-Python backend builds it only now.
+    except (TypeError, KeyError) as error:
+        raise OptionsError(f"{file.name} cannot be loaded: {error}") from None
+    schemas.files[file.name] = file
+
+
+def is_shared(file_name: str) -> bool:
+    return file_name.startswith(("google/protobuf/", "optproto/", "buf/validate/"))
+
+
+def messages_in(file: Any) -> Iterator[Any]:
+    """The descriptors of a file's messages, the nested ones too."""
+    waiting = list(file.message_types_by_name.values())
+    for message in waiting:
+        if not message.GetOptions().map_entry:
+            yield message
+            waiting += message.nested_types

@@ -1,0 +1,101 @@
+"""Reading a project file. It is a config like any other, so its schema is a message."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import Any
+
+from google.protobuf import descriptor_pool
+from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorProto
+
+from optproto._base.errors import OptionsError, Problem
+from optproto._classes.binding import catalog
+from optproto._classes.options import Options
+from optproto._files.formats.interface import Parsed, from_document
+from optproto._files.formats.table import format_named
+from optproto._files.reading import Input, analyse, parse
+from optproto._syntax.nodes import pairs_of
+from optproto._tools.project.settings import Entry, Settings, TypeSources
+
+_ONE, _LIST = FieldDescriptorProto.LABEL_OPTIONAL, FieldDescriptorProto.LABEL_REPEATED
+_REQUIRED = FieldDescriptorProto.LABEL_REQUIRED
+_TEXT, _BOOL = FieldDescriptorProto.TYPE_STRING, FieldDescriptorProto.TYPE_BOOL
+_TABLE = FieldDescriptorProto.TYPE_MESSAGE
+_KEYS = {
+    "Project": {
+        "imports": (_LIST, _TEXT),
+        "descriptors": (_LIST, _TEXT),
+        "protos": (_LIST, _TEXT),
+        "include": (_LIST, _TEXT),
+        "allow": (_LIST, _TEXT),
+        "files": (_LIST, _TABLE),
+    },
+    "Entry": {
+        "match": (_REQUIRED, _TEXT),
+        "type": (_ONE, _TEXT),
+        "format": (_ONE, _TEXT),
+        "base": (_LIST, _TEXT),
+        "validate": (_ONE, _BOOL),
+    },
+}
+
+
+def read_settings(path: str) -> Settings:
+    """Raises OptionsError with every mistake, each at its line."""
+    analysis = analyse([_our_table(path)], _project_class())
+    said: Any = analysis.result().to_proto()
+    entries = [
+        Entry(**{field.name: value for field, value in entry.ListFields()}) for entry in said.files
+    ]
+    folder = os.path.dirname(path) or "."
+    if mistakes := [*_mistakes(folder, said.include, entries)]:
+        raise OptionsError(analysis.locate(mistakes))
+    types = TypeSources(
+        folder, said.imports, said.descriptors, said.protos, said.include, analysis.locate
+    )
+    return Settings(types, said.allow, entries)
+
+
+def _our_table(path: str) -> Parsed:
+    parsed = parse(Input(path, "toml"))
+    assert parsed.tree is not None
+    if os.path.basename(path) != "pyproject.toml":
+        return parsed
+    table = parsed.tree()
+    for key in ("tool", "optproto"):
+        table = dict(pairs_of(table) or ()).get(key)
+    if table is None:
+        raise OptionsError("has no [tool.optproto] table").in_file(path)
+    return from_document(parsed.source, table)
+
+
+def _mistakes(folder: str, include: Iterable[str], entries: Iterable[Entry]) -> Iterator[Problem]:
+    for index, root in enumerate(include):
+        if not os.path.isdir(os.path.join(folder, root)):
+            yield Problem(f"include[{index}]", f"there is no folder {root}")
+    for index, entry in enumerate(entries):
+        if os.path.isabs(entry.match):
+            yield Problem(f"files[{index}].match", "must start at the project file's folder")
+        try:
+            format_named("yaml" if entry.format is None else entry.format)
+        except OptionsError as error:
+            yield Problem(f"files[{index}].format", str(error))
+        for position, base in enumerate(entry.base):
+            if not os.path.isfile(os.path.join(folder, base)):
+                yield Problem(f"files[{index}].base[{position}]", f"there is no file {base}")
+
+
+@cache
+def _project_class() -> type[Options]:
+    """Built here and kept in its own pool, since it is no part of the public schema."""
+    file = FileDescriptorProto(name="project_file.proto")
+    for name, keys in _KEYS.items():
+        message = file.message_type.add(name=name)
+        for number, (key, (label, kind)) in enumerate(keys.items(), 1):
+            held = ".Entry" if kind == _TABLE else None
+            message.field.add(name=key, number=number, label=label, type=kind, type_name=held)
+    pool: Any = descriptor_pool.DescriptorPool()
+    pool.Add(file)
+    return catalog.kind_of(pool.FindMessageTypeByName("Project")).cls  # type: ignore[no-any-return]

@@ -1,0 +1,90 @@
+"""Compiling .proto files, with the protoc in grpcio-tools."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import re
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from collections.abc import Iterable, Sequence
+
+from google.protobuf.descriptor_pb2 import FileDescriptorSet
+
+from optproto._base.errors import OptionsError, Problem
+from optproto._proto_path import proto_path
+from optproto._tools.project.patterns import expand, path_in
+
+
+def compile_protos(
+    protos: Sequence[str], include: Sequence[str], folder: str = "."
+) -> FileDescriptorSet:
+    """The files and all that they import, with comments. Paths and patterns start at `folder`.
+
+    Raises OptionsError with each of protoc's errors, at its file and line.
+    """
+    files = [file for pattern in protos for file in find_protos(pattern, include, folder)]
+    roots = import_roots(files, include, folder)
+    with tempfile.TemporaryDirectory() as stage:
+        out = os.path.join(stage, "schema.binpb")
+        flags = ["--include_imports", "--include_source_info", f"--descriptor_set_out={out}"]
+        try:
+            # protoc compares paths as text, so all are spelt in one way.
+            run_protoc([*flags, *map(os.path.abspath, files)], map(os.path.abspath, roots))
+        except OptionsError as error:
+            raise OptionsError(_placed(each.message, folder) for each in error.problems) from None
+        with open(out, "rb") as compiled:
+            return FileDescriptorSet.FromString(compiled.read())
+
+
+def find_protos(pattern: str, include: Sequence[str], folder: str) -> list[str]:
+    """Like protoc, it takes a path on disk, or else the name by which a file is imported."""
+    for root in (".", *include):
+        if os.path.isfile(file := path_in(folder, os.path.join(root, pattern))):
+            return [file]
+    if files := expand(pattern, folder):
+        return files
+    raise OptionsError(f"no .proto file matches {pattern}")
+
+
+def import_roots(files: Iterable[str], include: Sequence[str], folder: str) -> list[str]:
+    """With no `include`, imports start at `folder`, or beside a file that is outside it."""
+    if include:
+        return [path_in(folder, root) for root in include]
+    outside = [file for file in files if os.path.relpath(file, folder).startswith(os.pardir)]
+    return [*dict.fromkeys([folder, *map(os.path.dirname, outside)])]
+
+
+def run_protoc(arguments: Sequence[str], include: Iterable[str]) -> list[str]:
+    """Gives protoc's warnings, and raises OptionsError with its errors."""
+    package = importlib.util.find_spec("grpc_tools")
+    if package is None or package.origin is None:
+        raise OptionsError("reading .proto files needs protoc; install optproto[generate]")
+    # Not `python -m`, which would import from the working folder before the standard library.
+    script = os.path.join(os.path.dirname(package.origin), "protoc.py")
+    # protoc looks for its plugins on the PATH, and the environment may not be activated.
+    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
+    done = subprocess.run(
+        [sys.executable, script, *(f"-I{root}" for root in (*include, proto_path())), *arguments],
+        env=os.environ | {"PATH": path},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+    )
+    lines = [line for line in done.stderr.replace("--optproto_out: ", "").split("\n") if line]
+    if done.returncode:
+        errors = [line for line in lines if ": warning: " not in line]
+        raise OptionsError(Problem("", line) for line in errors or ["protoc failed"])
+    return lines
+
+
+def _placed(line: str, folder: str) -> Problem:
+    if not (found := re.fullmatch(r"(.+?):(\d+):(\d+): (.*)", line)):
+        return Problem("", line)
+    file = found[1] if os.path.isabs(folder) else os.path.relpath(found[1])
+    problem = Problem("", found[4], file, int(found[2]))
+    problem.column = int(found[3])
+    return problem

@@ -15,6 +15,8 @@ Path = tuple[Step, ...]
 _LONGEST_STEP = 100
 _ESCAPE = r"\\[\\'\"nrtxuU]"
 QUOTED = rf"""'(?:[^'\\]|{_ESCAPE})*'|"(?:[^"\\]|{_ESCAPE})*\""""
+# What stands in brackets after a list. Only a quoted value, as in [name='a]'], can hold a bracket.
+_BRACKETED = rf"\[([\w -]+= *(?:{QUOTED}) *|[^\]]*)\](?=[.\[]|\Z)"
 _MARKS = frozenset(" .[]'\"")
 
 
@@ -59,7 +61,7 @@ def split_step(text: str, marks: str = ".[", *, in_list: bool = False) -> tuple[
     The caller knows the schema, and says what may come: an index if `in_list`, and otherwise a name
     that ends at one of the `marks`. A map's key may hold dots or brackets where nothing follows it.
     """
-    if in_list and (bracketed := re.match(r"\[([^\]]*)\](?=[.\[]|\Z)", text)):
+    if in_list and (bracketed := re.match(_BRACKETED, text)):
         name, rest = bracketed[1], text[bracketed.end() :]
     elif quoted := _split_quoted(text):
         name, rest = quoted

@@ -14,7 +14,7 @@ from optproto._base.paths import QUOTED, print_path
 from optproto._base.spans import Source, Span
 from optproto._base.wording import show
 from optproto._classes.options import Options
-from optproto._layers import Analysis, Layer, Layers, NamedFileError
+from optproto._layers import Analysis, Layer, Layers, NamedFileError, may_name_a_list
 from optproto._model import AnyKind, BytesKind, Kind, Schema
 from optproto._syntax.nodes import Assigned, Pairs, Variable, at
 from optproto._syntax.source import read_file
@@ -25,22 +25,38 @@ ReadOptions = Callable[[str, Any], Analysis[Options]]
 _FromFile = Callable[[Kind, str], object]
 
 
-def split_assignment(text: str) -> tuple[str, str]:
+def split_assignment(text: str, schema: Schema | None = None) -> tuple[str, str]:
+    """Only the schema can tell the equals sign in `layer[name=a]` from that in `labels.[a=b]`."""
     if not isinstance(text, str):
         raise TypeError(f"expected PATH=VALUE as text, got {type(text).__name__}")
-    # A quoted step may hold an equals sign.
-    path = re.match(rf"(?:[^=]*?\.(?:{QUOTED})(?=[.\[=]))?[^=]*", text)
-    if not path or not path[0].strip() or path.end() == len(text):
+    end = _end_of_path(text, 0)
+    while (
+        schema
+        and (opened := re.search(r"\[[\w -]{1,200}\Z", text[:end]))
+        and (closed := re.match(rf"= *(?:(?:{QUOTED}) *|[^\]]*)\]", text[end:]))
+        and may_name_a_list(schema, text[: opened.start()].strip())
+    ):
+        end = _end_of_path(text, end + closed.end())
+    if not text[:end].strip() or end == len(text):
         raise OptionsError(f"expected PATH=VALUE, got {show(text)}").in_file(FLAG)
-    return path[0].strip(), text[path.end() + 1 :]
+    return text[:end].strip(), text[end + 1 :]
+
+
+def _end_of_path(text: str, start: int) -> int:
+    # A quoted step may hold an equals sign.
+    path = re.match(rf"(?:[^=]*?\.(?:{QUOTED})(?=[.\[=]))?[^=]*", text[start:])
+    return start + (path.end() if path else 0)
 
 
 def assign(
-    layers: Layers[Options], assignment: str, read_options: ReadOptions | None = None
+    layers: Layers[Options],
+    assignment: str,
+    read_options: ReadOptions | None = None,
+    flag: str = FLAG,
 ) -> None:
     """Applies one assignment as a layer. With `read_options`, VALUE may be @FILE."""
-    path, text = split_assignment(assignment)
-    source = Source(FLAG, text, has_lines=False)
+    path, text = split_assignment(assignment, layers.schema)
+    source = Source(flag, text, has_lines=False)
     doubts: list[Finding] = []
 
     def from_file(kind: Kind, file: str) -> object:
@@ -66,7 +82,7 @@ def assign(
     )
     if any(map(layers.schema.find, names)):
         advice = "all after the first = is the value; give each field a --set of its own"
-        record.findings.append(Finding((), Doubt(path, advice, FLAG, code="one-assignment")))
+        record.findings.append(Finding((), Doubt(path, advice, flag, code="one-assignment")))
 
 
 def assign_environment(layers: Layers[Options], prefix: str) -> None:
@@ -91,7 +107,7 @@ def assign_environment(layers: Layers[Options], prefix: str) -> None:
             message = "names no field, and is left out" + hint
             doubts.append(Finding((), Doubt("", message, name, code="unknown-variable")))
     if pairs or doubts:
-        layers.apply(Layer(Pairs([*pairs.values()]), Source(prefix + "*"), doubts))
+        layers.apply(Layer(Pairs([*pairs.values()]), Source(prefix + "*", has_lines=False), doubts))
 
 
 def _value(source: Source, from_file: _FromFile | None) -> Assigned | None:

@@ -54,8 +54,8 @@ def load(
     """Read options from files, each laid over those before it.
 
     Over the files go the variables that start with `env_prefix`, then `assignments` such as
-    "arch.array_size=16", then `overrides`. The first file has any format; later ones are JSON, YAML
-    or TOML. Only the result is validated.
+    "arch.array_size=16", then `overrides`. The first file has any format; later ones are JSON,
+    YAML, TOML or text format. Only the result is validated.
 
     Raises OptionsError with every problem, each naming the file or variable that set the value.
     """

@@ -48,7 +48,7 @@ def parse(given: Input, *, is_later: bool = False) -> Parsed:
         if is_later and not format.is_layer:
             raise OptionsError(
                 f"the {format.name} format holds a whole value, so it can only come first; "
-                "later layers are JSON, YAML or TOML"
+                "later layers are JSON, YAML, TOML or text format"
             )
         return format.module.read(read_file(name) if data is None else data, given.name)
     except OptionsError as error:
@@ -81,7 +81,7 @@ def analyse(
         for assignment in assignments or ():  # argparse gives None for a flag that was not passed.
             assign(layers, assignment, _named_file if may_read_files else None)
         if overrides is not None:
-            layers.apply(Layer(require_mapping(overrides), Source("overrides")))
+            layers.apply(Layer(require_mapping(overrides), Source("overrides", has_lines=False)))
         return layers.analyse(validate=validate)
     except OptionsError as error:
         found = [doubt for file in files for doubt in file.doubts]

@@ -6,14 +6,24 @@ from typing import Any, Protocol
 
 from google.protobuf.message import Message
 
-from optproto._base.errors import Doubt, OptionsError
+from optproto._base.errors import Doubt, OptionsError, OutOfBoundsError
 from optproto._base.paths import Step, key_step, split_step
 from optproto._base.wording import show
-from optproto._layers.keys import Edits
+from optproto._layers.keys import APPEND, Edits, changes_length
 from optproto._layers.record import Place, Record
+from optproto._layers.selectors import Selector
 from optproto._layers.shorthand import as_items, resolved
-from optproto._model import Kind, ListField, MapField, TextKind
-from optproto._syntax.nodes import Entry, Unreadable, Variable, blamed_span, pairs_of, span_of
+from optproto._model import Field, Kind, ListField, MapField, TextKind
+from optproto._syntax.nodes import (
+    Assigned,
+    Entry,
+    Items,
+    Unreadable,
+    Variable,
+    blamed_span,
+    pairs_of,
+    span_of,
+)
 
 
 class ValueReader(Protocol):
@@ -32,21 +42,34 @@ class ValueReader(Protocol):
 class _Container:
     """One list or map of a message, and the place that notes what a layer does to it."""
 
-    def __init__(self, reader: ValueReader, kind: Kind, stored: Any, place: Place) -> None:
-        self.reader, self.record = reader, reader.record
-        self.kind, self.stored, self.place = kind, stored, place
+    def __init__(self, reader: ValueReader, field: Field, message: Message, place: Place) -> None:
+        self.reader, self.record, self.place = reader, reader.record, place
+        self.field, self.kind, self.stored = field, field.kind, getattr(message, field.name)
+        # By item: the keys that remove from a list inside it, or append to one.
+        self._late: dict[tuple[object, Step], Edits] = {}
 
     def put(self, index: object, step: Step, entry: tuple[Any, object], rest: str) -> None:
         """One item or entry. `rest` is the part of the key that goes on into it."""
-        (key, item), kind, place = entry, self.kind, self.place
-        if rest and not kind.schema:
+        key, item = entry
+        if not rest:
+            if not self.record.is_repeat(self.place, step, entry):
+                self._store(index, step, entry, item)
+        elif not self.kind.schema:
             self.refuse_key(f"is one value, so {show(str(key))} cannot reach into it", key, step)
-            return
-        if rest:
-            item = Edits(key).add(key, rest, item)
+        elif changes_length(key, item):
+            self._late.setdefault((index, step), Edits(key)).add(key, rest, item)
+        else:
+            self._store(index, step, entry, Edits(key).add(key, rest, item))
+
+    def finish(self) -> None:
+        """The late keys go in together, so that each sees its list before any removal."""
+        for (index, step), edits in self._late.items():
+            self._store(index, step, (edits.key, edits), edits)
+
+    def _store(self, index: object, step: Step, entry: Entry, item: object) -> None:
+        kind, place = self.kind, self.place
+        if type(item) is Edits:
             item.note(place, step)
-        elif self.record.is_repeat(place, step, entry):
-            return
         try:
             item = resolved(item, kind)
             if kind.schema:
@@ -62,24 +85,24 @@ class _Container:
 
 
 def read_list(
-    reader: ValueReader,
-    field: ListField,
-    message: Message,
-    value: object,
-    place: Place,
-    whole: Entry,
+    reader: ValueReader, field: ListField, message: Message, entry: Entry, place: Place
 ) -> None:
-    """Replaces the list. `whole` is the entry that gave it, for an item with no span of its own."""
-    items, kind = as_items(field, value), field.kind
+    """Replaces the list."""
+    items = as_items(field, entry[1])
     if not items and not reader.is_whole:
         field.check_may_be_empty()
-    if isinstance(value, str) and "," in value and isinstance(kind, TextKind) and not kind.split:
-        several = ", ".join(item.strip() for item in value[:200].split(","))
-        doubt = Doubt("", f"is read as one item; for several, write [{several}]", code="one-item")
-        reader.record.doubt(doubt, place.path, blamed_span(whole))
     message.ClearField(field.name)
-    stored, keys = getattr(message, field.name), getattr(value, "keys", None)
-    keys, index = keys if type(keys) is dict else {}, 0
+    _append(reader, field, getattr(message, field.name), items, entry, place)
+
+
+def _append(
+    reader: ValueReader, field: Field, stored: Any, items: list[object], whole: Entry, place: Place
+) -> None:
+    """`whole` is the entry that gave the items. It is blamed for one with no span of its own."""
+    kind, value, index = field.kind, whole[1], len(stored)
+    if isinstance(value, str) and isinstance(kind, TextKind) and (doubt := _one_item(kind, value)):
+        reader.record.doubt(doubt, place.path, blamed_span(whole))
+    keys = getattr(value, "keys", {}) if type(value) is Items else {}
     for position, item in enumerate(items):
         place.entries[index] = entry = keys.get(position), item
         try:
@@ -91,30 +114,69 @@ def read_list(
             if not reader.refuse(error, place, index, entry if blamed_span(entry) else whole):
                 del place.entries[index]
                 continue
-            reader.record.failed.append(place.path)
+            if not isinstance(error, OutOfBoundsError):
+                reader.record.failed.append(place.path)
+            elif not field.schema:
+                stored.append(0)  # It keeps its place, so that a later layer can mend it.
         index += 1
+
+
+def _one_item(kind: TextKind, text: str) -> Doubt | None:
+    if kind.split:
+        return None
+    if "," in text:
+        several = ", ".join(item.strip() for item in text[:200].split(","))
+        return Doubt("", f"is read as one item; for several, write [{several}]", code="one-item")
+    if not text and type(text) is Assigned:
+        return Doubt("", "is read as one empty item; for none, write []", code="one-item")
+    return None
 
 
 def change_list(
     reader: ValueReader, field: ListField, message: Message, edits: Edits, place: Place
 ) -> None:
+    """Changes items, then removes and appends. Every step means the list as it was before."""
     if not field.is_set(message):
-        field.set(message, None)  # The default's item can be changed too.
-    items = _Container(reader, field.kind, getattr(message, field.name), place)
+        field.set(message, None)  # The default's items can be changed too.
+    items = _Container(reader, field, message, place)
+    if place.removed:
+        items.refuse_key("another key has removed items from it; spell both alike", edits.key)
+        return
+    selector = Selector(field.kind, items.stored)
+    # Variables and plain data have indices alone.
+    is_plain = message.DESCRIPTOR.full_name == "google.protobuf.ListValue"
+    changes, appends = [], []
+    removed: set[int] = set()
     for entry in edits.pairs:
-        (key, item), count = entry, len(items.stored)
-        index, rest = split_step(key, in_list=True)
-        if not isinstance(index, int):
-            items.refuse_key(
-                f"is a list, so expected an index such as [0], got {show(str(key))}", key
-            )
-        elif index >= count:
-            has = f"the list has {count} item" + "s" * (count != 1)
-            items.refuse_key(f"index {index} is past the end: {has}", key)
-        elif item is None and not rest and not field.kind.takes_null:
-            items.refuse_key("an item cannot be null; to remove one, set the whole list", key)
-        else:
-            items.put(index, index, entry, rest)
+        (key, item), (step, rest) = entry, split_step(entry[0], in_list=True)
+        has_steps = not is_plain and type(key) is not Variable
+        is_bracketed = has_steps and key.startswith("[")
+        try:
+            if has_steps and key == APPEND:
+                appends.append(entry)
+            elif not (indices := (is_bracketed or type(step) is int) and selector.indices(step)):
+                raise OptionsError(
+                    f"is a list, so expected an index such as [0], got {show(str(key))}"
+                )
+            elif item is not None or rest or field.kind.takes_null:
+                changes += [(index, entry, rest) for index in indices]
+            elif is_bracketed:
+                removed.update(indices)
+            else:
+                raise OptionsError("an item cannot be null; to remove one, set the whole list")
+        except OptionsError as error:
+            items.refuse_key(error, key)
+    for index, entry, rest in changes:
+        items.put(index, index, entry, rest)
+    items.finish()
+    for key, item in appends:
+        value = item.resolve(field.kind, True) if type(item) is Assigned else item
+        _append(reader, field, items.stored, as_items(field, value), (key, value), place)
+    place.removed = sorted(removed)
+    for index in reversed(place.removed):
+        del items.stored[index]
+    if removed and not items.stored:
+        field.check_may_be_empty()
 
 
 def read_map(
@@ -123,7 +185,7 @@ def read_map(
     pairs, kind, is_edit = pairs_of(value), field.kind, type(value) is Edits
     if pairs is None:
         raise OptionsError(f"expected a mapping, got {show(value)}")
-    entries = _Container(reader, kind, getattr(message, field.name), place)
+    entries = _Container(reader, field, message, place)
     # Where a value has no parts, a dot belongs to the key.
     marks = ".[" if kind.takes_null else "." * (kind.has_fields or not kind.is_atomic)
     key: Any
@@ -146,11 +208,11 @@ def read_map(
         step = key_step(raw_key)
         # In plain data null is a value, so there only a dotted key can remove an entry.
         is_value = item is not None or (kind.takes_null and not is_edit)
-        if is_value or (rest and raw_key in entries.stored):
+        if is_value or (rest and (raw_key in entries.stored or changes_length(key, item))):
             entries.put(raw_key, step, entry, rest)
         elif rest:  # Nothing is created, but the key is checked.
-            spare = _Container(reader, kind, getattr(type(message)(), field.name), place)
-            spare.put(raw_key, step, entry, rest)
+            _Container(reader, field, type(message)(), place).put(raw_key, step, entry, rest)
         elif not reader.record.is_repeat(place, step, entry):
             entries.stored.pop(raw_key, None)
             place.note_reset(step)
+    entries.finish()

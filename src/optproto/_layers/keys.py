@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from optproto._base.paths import Path, Step
+from optproto._base.paths import Path, Step, split_step
 from optproto._base.wording import closest, fold
 from optproto._layers.record import Place
-from optproto._model import Schema
+from optproto._model import AnyKind, ListField, MapField, Schema
 from optproto._syntax.nodes import Pairs, Text, respelt
 
 _VERY_CLOSE = 0.85
+# After the name of a list, as in `hosts+`.
+APPEND = "+"
 
 
 class Edits(Pairs):
@@ -28,13 +30,30 @@ class Edits(Pairs):
         return self
 
     def only_reset(self) -> bool:
-        return all(value is None for _, value in self.pairs)
+        return all(value is None and not changes_length(key, value) for key, value in self.pairs)
 
     def note(self, place: Place, step: Step) -> None:
         if step in place.entries:
             place.enter(step, merges=False)  # If this layer replaced the value, that still holds.
         else:
             place.entries[step] = self.key, self
+
+
+def changes_length(key: str, value: object) -> bool:
+    """Whether a key is spelt as one that appends to a list, or removes from one."""
+    return key.endswith(APPEND) or (value is None and key.endswith("]"))
+
+
+def may_name_a_list(schema: Schema, text: str) -> bool:
+    """Whether a typed path leads to a repeated field. What an `Any` holds, it cannot tell."""
+    name, rest = split_step(text)
+    if (field := schema.find(str(name))) is None or not rest:
+        return field is None or isinstance(field, ListField)
+    if isinstance(field, (ListField, MapField)):
+        _, rest = split_step(rest.removeprefix("."), ".", in_list=isinstance(field, ListField))
+    if not (rest and isinstance(field.kind, Schema)):
+        return bool(rest) and isinstance(field.kind, AnyKind)
+    return may_name_a_list(field.kind, rest.removeprefix("."))
 
 
 def meant_by(name: str, schema: Schema, top: Schema) -> tuple[Path | None, bool]:

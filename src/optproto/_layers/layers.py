@@ -44,6 +44,7 @@ class Layers(Generic[_O]):
         self._message = self.schema.message_class()
         self.records: list[Record] = []
         self._has_given_up = False
+        self._lacking_spans = 0  # How many layers there are, up to the last that has no spans.
 
     def start_from(self, layer: Layer) -> None:
         """For a layer that holds finished options."""
@@ -56,6 +57,8 @@ class Layers(Generic[_O]):
             Reader(self.schema, record, self._ignore_unknown, False).read(self._message)
             self.records.append(record)
             self._has_given_up = record.has_given_up
+            if layer.with_spans:
+                self._lacking_spans = len(self.records)
         return record
 
     def try_out(self, document: object) -> Record:
@@ -90,12 +93,11 @@ class Layers(Generic[_O]):
 
     def _records_with_spans(self) -> list[Record]:
         """Reads the files again if one came without spans. Only files do, and they come first."""
-        lacking = [index for index, record in enumerate(self.records) if record.layer.with_spans]
-        if lacking:
+        if count := self._lacking_spans:
             again = Layers(self._cls, self._ignore_unknown)
-            for record in self.records[: lacking[-1] + 1]:
+            for record in self.records[:count]:
                 (again.apply if record.top.merges else again.start_from)(record.layer.located())
-            self.records[: lacking[-1] + 1] = again.records
+            self.records[:count], self._lacking_spans = again.records, 0
         return self.records
 
     def _left_by_reading(self, origins: Origins) -> tuple[list[Finding], set[Path]]:
@@ -103,9 +105,15 @@ class Layers(Generic[_O]):
         found: list[Finding] = []
         failed: set[Path] = set()
         for layer, record in enumerate(self._records_with_spans()):
-            is_mended = partial(origins.is_replaced_after, layer)
-            found += (f for f in record.findings if not (f.is_fixable and is_mended(f.under)))
-            failed |= {path for path in record.failed if not is_mended(path)}
+            now = partial(origins.path_now, layer)
+            for finding in record.findings:
+                is_mended = finding.is_fixable and now(finding.under) is None
+                is_meant = finding.problem.code == "oneof-dropped" and origins.is_nulled_from(
+                    layer, finding.under
+                )
+                if not (is_mended or is_meant):
+                    found.append(finding)
+            failed |= {moved for path in record.failed if (moved := now(path)) is not None}
         return found, failed
 
 

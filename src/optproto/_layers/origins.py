@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -28,19 +29,20 @@ class Origin(NamedTuple):
 
 
 class Trace:
-    """One path: who named it last, and who last replaced all that is under it."""
+    """One path: who named it last, which file did, and who last replaced all that is under it."""
 
-    __slots__ = ("inner", "is_reset", "named", "replaced")
+    __slots__ = ("in_file", "inner", "is_reset", "named", "replaced")
 
     def __init__(self, named: Origin, replaced: Origin | None) -> None:
         self.named, self.replaced, self.is_reset = named, replaced, False
+        self.in_file: Origin | None = None
         self.inner: dict[Step, Trace] = {}
 
 
 class Origins:
     """The layers' records, laid over each other as their values were. That waits for a need."""
 
-    def __init__(self, records: Callable[[], Iterable[Record]] = list) -> None:
+    def __init__(self, records: Callable[[], Sequence[Record]] = list) -> None:
         self.records = records
 
     @cached_property
@@ -66,20 +68,34 @@ class Origins:
         traces = self._traces(path)
         if len(traces) > len(path):
             return traces[-1].named.at_value
-        origin = next((each.replaced for each in traces[::-1] if each.replaced), traces[-1].named)
+        # A flag that sets one field is not to blame for what a file leaves out beside it.
+        origin = next((each.replaced for each in traces[::-1] if each.replaced), None)
+        origin = origin or traces[-1].in_file or traces[-1].named
         return origin.at_key if origin.entry[0] else origin.at_value
 
     def locate(self, finding: Finding) -> Finding:
         return finding._replace(span=self.span_of(finding.path))
 
-    def is_replaced_after(self, layer: int, path: Path) -> bool:
-        return any(each.replaced and each.replaced.layer > layer for each in self._traces(path))
+    def path_now(self, layer: int, path: Path) -> Path | None:
+        """Where a value of that layer is in the end; None if a later one replaced or removed it."""
+        for record in self.records()[layer:]:
+            if (moved := record.after_removals(path)) is None:
+                return None
+            path = moved
+        is_replaced = any(t.replaced and t.replaced.layer > layer for t in self._traces(path))
+        return None if is_replaced else path
+
+    def is_nulled_from(self, layer: int, path: Path) -> bool:
+        """Whether that layer, or a later one, gives null for `path`."""
+        return any(record.nulls(path) for record in self.records()[layer:])
 
 
 def _overlay(trace: Trace | None, place: Place | None, origin: Origin, replaces: bool) -> Trace:
     if trace is None or replaces:
         trace = Trace(origin, origin if replaces else None)
     trace.named, trace.is_reset = origin, isinstance(place, Reset) and not place.entries
+    if origin.source.has_lines:
+        trace.in_file = origin
     if place:
         for step in place.entries | place.inner:
             inner, entry = place.inner.get(step), place.entries.get(step)
@@ -89,4 +105,8 @@ def _overlay(trace: Trace | None, place: Place | None, origin: Origin, replaces:
             )
             is_whole = replaces or inner is None or not inner.merges
             trace.inner[step] = _overlay(trace.inner.get(step), inner, its_origin, is_whole)
+        if removed := place.removed:
+            gone = set(removed)
+            kept = [step for step in trace.inner if isinstance(step, int) and step not in gone]
+            trace.inner = {i - bisect_left(removed, i): trace.inner[i] for i in kept}
     return trace

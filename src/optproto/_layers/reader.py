@@ -16,7 +16,7 @@ from optproto._base.limits import MAX_LEVELS, TOO_DEEP
 from optproto._base.paths import Step, key_step, print_path, split_step
 from optproto._base.wording import fold, show
 from optproto._layers.containers import change_list, read_list, read_map
-from optproto._layers.keys import Edits, meant_by
+from optproto._layers.keys import APPEND, Edits, meant_by
 from optproto._layers.record import GivenUpError, Place, Record, UnknownKey
 from optproto._layers.shorthand import read_whole, resolved
 from optproto._model import AnyKind, BytesKind, Field, Kind, ListField, MapField, Schema, TextKind
@@ -40,6 +40,9 @@ _DROPS = Doubt(
     "",
     "has nothing under it, which drops what earlier layers set; write null or {}",
     code="empty-key",
+)
+_REVIVES = Doubt(
+    "", "is null too, so it is reset first, and then this key sets it", code="null-and-set"
 )
 _Shortcut = tuple[str, Callable[[Any], Any], Callable[[str], Doubt | None] | None, Schema | None]
 
@@ -151,6 +154,8 @@ class Reader:
                 self._field(field, message, entry, place, chosen)
         # Dotted keys come last, so that `a.b` refines `a` in either order.
         for field, edit in edits.items() if edits else ():
+            if place.entries.get(field.name, (None, edit))[1] is None and not edit.only_reset():
+                self._doubt(_REVIVES, place, field.name, (None, edit.key))
             edit.note(place, field.name)
             if edit.only_reset() and not field.is_set(message):
                 # The keys are checked, but nothing is created.
@@ -167,6 +172,12 @@ class Reader:
             self._unknown_key(schema, key, key_step(key), place)
             return
         name, rest = map(str, split_step(key))
+        if not rest and name.endswith(APPEND) and type(key) is not Variable:
+            if isinstance(field := schema.find(name[:-1]), ListField):
+                name, rest = name[:-1], APPEND
+            elif field and not self.ignore_unknown:
+                self._refuse_key("is not a list, so + cannot append to it", place, field.name, key)
+                return
         if not place.path and key in ("@type", "$schema"):
             if key == "@type" and not (isinstance(value, str) and schema.is_named(value)):
                 message = f"expected {schema.short_name}, got {show(value)}"
@@ -238,7 +249,11 @@ class Reader:
             self._refuse_key(str(error), place, field.name, key)
             return False
         if (before := message.WhichOneof(field.oneof or "")) not in (None, field.name):
-            place.note_reset(str(before))
+            rival = field.rivals[str(before)]
+            place.note_reset(rival.name)
+            self.record.push_out(
+                rival, getattr(message, rival.name), (*place.path, field.name), key
+            )
         return True
 
     def _container(
@@ -250,7 +265,8 @@ class Reader:
         elif isinstance(field, ListField) and type(value) is Edits:
             change_list(self, field, message, value, place)
         elif isinstance(field, ListField):
-            read_list(self, field, message, value, place, outer.entries.get(step, (None, value)))
+            key, _ = outer.entries.get(step, (None, None))
+            read_list(self, field, message, (key, value), place)
 
     def message(
         self, kind: Kind, message: Message, value: object, place: Place, step: Step

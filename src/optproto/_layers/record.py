@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from optproto._base.errors import MAX_PROBLEMS, Doubt, OptionsError, OutOfBoundsError
 from optproto._base.findings import Finding
 from optproto._base.paths import Path, Step
 from optproto._base.spans import Source, Span
+from optproto._model import Field, stated
 from optproto._syntax.nodes import Entry, Inherited, span_of, value_span
 
 _NAMELESS = Source(None)
@@ -36,7 +38,7 @@ class Layer:
 class Place:
     """A message, map or list that a layer wrote into."""
 
-    __slots__ = ("entries", "inner", "level", "merges", "path")
+    __slots__ = ("entries", "inner", "level", "merges", "path", "removed")
 
     def __init__(self, path: Path, merges: bool, level: int) -> None:
         self.path = path
@@ -48,6 +50,8 @@ class Place:
         self.entries: dict[Step, Entry] = {}
         # The steps that it went on into. Each other one was replaced whole.
         self.inner: dict[Step, Place] = {}
+        # The items that it removed from a list, in order. All steps count as before that.
+        self.removed: Sequence[int] = ()
 
     def enter(self, step: Step, merges: bool, deeper: int = 0) -> Place:
         if step not in self.inner:
@@ -73,6 +77,13 @@ class UnknownKey(NamedTuple):
     meant: Path | None
 
 
+class PushedOut(NamedTuple):
+    """A member of a oneof that lost its value, because a layer set another."""
+
+    path: Path
+    by: Path
+
+
 class NamedFileError(OptionsError):
     """Problems in a file that a value names. Their paths start at the top of that file."""
 
@@ -82,7 +93,16 @@ class GivenUpError(Exception):
 
 
 class Record:
-    __slots__ = ("failed", "findings", "has_given_up", "layer", "problems", "top", "unknown_keys")
+    __slots__ = (
+        "failed",
+        "findings",
+        "has_given_up",
+        "layer",
+        "problems",
+        "pushed_out",
+        "top",
+        "unknown_keys",
+    )
 
     def __init__(self, layer: Layer, merges: bool = True) -> None:
         self.layer = layer
@@ -91,6 +111,7 @@ class Record:
         # The paths that were meant to get a value, and did not.
         self.failed: list[Path] = []
         self.unknown_keys: list[UnknownKey] = []
+        self.pushed_out: list[PushedOut] = []
         self.problems = 0
         self.has_given_up = False
 
@@ -113,6 +134,34 @@ class Record:
     def doubt(self, doubt: Doubt, path: Path, span: Span | None) -> None:
         if len(self.findings) < MAX_PROBLEMS:
             self.findings.append(Finding(path, doubt, span or Span(self.layer.source)))
+
+    def push_out(self, member: Field, raw: Any, by: Path, key: object) -> None:
+        self.pushed_out.append(pushed := PushedOut((*by[:-1], member.name), by))
+        if member.schema and any(stated(member.schema.by_descriptor, raw)):
+            message = f"is dropped with all it holds, since {by[-1]} is set; if that is meant, "
+            doubt = Doubt("", message + "set it to null too", code="oneof-dropped")
+            self.doubt(doubt, pushed.path, span_of(key))
+
+    def nulls(self, path: Path) -> bool:
+        """Whether the layer gives null for `path` in so many words."""
+        place = self.top
+        for step in path[:-1]:
+            if step not in place.inner:
+                return False
+            place = place.inner[step]
+        return path[-1] in place.entries and place.entries[path[-1]][1] is None
+
+    def after_removals(self, path: Path) -> Path | None:
+        """Where the value at `path` is once the layer's items are removed; None if it is gone."""
+        place: Place | None = self.top
+        moved: list[Step] = []
+        for step in path:
+            removed = place.removed if place else ()
+            if step in removed:
+                return None
+            moved.append(step - bisect_left(removed, step) if isinstance(step, int) else step)
+            place = place.inner.get(step) if place else None
+        return tuple(moved)
 
     def is_repeat(self, place: Place, step: Step, entry: Entry) -> bool:
         """Records that `entry` names `step`. If another one already did, that is a problem."""

@@ -43,6 +43,8 @@ class Catalog:
     def __init__(self, binder: Binder) -> None:
         self.binder = binder
         self.kinds: dict[Any, Any] = {}
+        # The comments of types that have no generated class, by the full name of each or its field.
+        self.comments: dict[str, str] = {}
         self._lock = threading.Lock()
 
     def kind_of(self, descriptor: Any) -> Any:
@@ -106,6 +108,7 @@ class _Batch:
     def _schema(self, descriptor: Any) -> Schema:
         is_copy = family_of(descriptor) and descriptor.file.pool is not descriptor_pool.Default()
         schema = (CopiedSchema if is_copy else Schema)(descriptor, self._catalog.binder)
+        schema.comments = self._catalog.comments
         self._schemas.append(schema)
         if descriptor.file.package == "google.protobuf":
             from optproto._model.well_known import kind_of  # No built-in type needs these.
@@ -127,6 +130,11 @@ class _Batch:
         fields = schema.fields.values()
         if any(field.rules.aliases for field in fields if field.rules is not NO_RULES):
             check_aliases(schema.descriptor)
+        for field in fields:
+            if field.oneof:
+                field.rivals = {
+                    f.name: f for f in fields if f.oneof == field.oneof and f is not field
+                }
         schema.nested = {field: field.schema for field in fields if field.schema}
         schema.has_defaults = any(field.default is not None for field in fields)
         schema.is_open = isinstance(schema.kind, AnyKind) or bool(

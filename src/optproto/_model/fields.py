@@ -38,6 +38,8 @@ class Field:
         oneof = descriptor.containing_oneof
         # protobuf puts an `optional` field into a oneof of its own.
         self.oneof: str | None = oneof.name if oneof and len(oneof.fields) > 1 else None
+        # The other members of its oneof, by name.
+        self.rivals: dict[str, Field] = {}
         self.raw_when_unset = descriptor.default_value if self.is_scalar else None
         # proto2's own kind of default, which is read but never written in.
         self.has_declared_default: bool = self.is_scalar and descriptor.has_default_value

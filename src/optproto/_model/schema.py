@@ -30,6 +30,7 @@ class Schema(NamedKind):
     fast_test, fast_raw = "type({value}) in {classes}", "{value}._pb"
     has_fields = True
     schema: Schema
+    comments: dict[str, str]  # The catalog's.
 
     def __init__(self, descriptor: Any, binder: Binder) -> None:
         super().__init__(descriptor, binder, family_of(descriptor))

@@ -105,10 +105,10 @@ def test_a_value_from_a_binary_file_is_blamed_on_it(write):
 
 def test_a_whole_value_cannot_be_a_later_layer(write):
     [problem] = problems_of(
-        optproto.load, write("a.yaml", ""), write("b.txtpb", ""), type=ConfigProto
+        optproto.load, write("a.yaml", ""), write("b.hex", ""), type=ConfigProto
     )
     assert problem.startswith(
-        "b.txtpb: the text format holds a whole value, so it can only come first"
+        "b.hex: the hex format holds a whole value, so it can only come first"
     )
 
 

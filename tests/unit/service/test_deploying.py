@@ -129,10 +129,10 @@ def test_one_item_of_a_list_is_changed(key):
     [
         ("backends[1]=CpuAcc", "backends: index 1 is past the end: the list has 1 item"),
         (
-            "backends[-1]=CpuAcc",
-            "backends: is a list, so expected an index such as [0], got '[-1]'",
+            "backends[-x]=CpuAcc",
+            "backends: is a list, so expected an index such as [0], got '[-x]'",
         ),
-        ("backends[0]=null", "backends: an item cannot be null; to remove one, set the whole list"),
+        ("backends.0=null", "backends: an item cannot be null; to remove one, set the whole list"),
         ("backends[0].a=b", "backends[0]: is one value, so '[0].a' cannot reach into it"),
     ],
 )
@@ -178,7 +178,7 @@ def test_explain_gives_the_layer_that_won(load, write):
     [
         (
             Tree,
-            ["presence: {flag: on}", "weight: 1", "presence: {count: 1}"],
+            ["presence: {flag: on}", "{weight: 1, presence: null}", "presence: {count: 1}"],
             [("presence.count", 1, "2")],
         ),
         (Tree, ["left: {name: a}", "left: null", "left: {}"], [("left", Tree(), "2")]),

@@ -42,7 +42,9 @@ FORMATS = {
         ),
         Format("yaml", (".yaml", ".yml"), is_layer=True, has_standard=True, names_type=True),
         Format("toml", (".toml",), is_layer=True, names_type=True),
-        Format("text", (".txtpb", ".textproto", ".pbtxt", ".prototxt"), names_type=True),
+        Format(
+            "text", (".txtpb", ".textproto", ".pbtxt", ".prototxt"), is_layer=True, names_type=True
+        ),
         Format("binpb", (".binpb",), names_type=True, keeps_unknown_fields=True),
         Format("pb", (".pb",), keeps_unknown_fields=True),
         Format("hex", (".hex",), keeps_unknown_fields=True),

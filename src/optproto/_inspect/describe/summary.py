@@ -28,7 +28,9 @@ def rules_of(field: Field) -> list[str]:
 
 
 def comment_of(schema: Schema, field: Field | None = None) -> str:
-    """The comment in the .proto file, which the generated class holds as a docstring."""
+    """The comment in the .proto file, which a generated class holds as a docstring."""
+    if comment := schema.comments.get(schema.full_name + (f".{field.name}" if field else "")):
+        return " ".join(comment.split())
     declared = next(cls for cls in schema.cls.__mro__[::-1] if "_schema" in vars(cls))
     member = vars(declared).get(field.python_name) if field else declared
     return " ".join((member.__doc__ or "").split()) if member else ""

@@ -11,12 +11,13 @@ import pydantic
 import pytest
 from awkward import Tree
 from awkward.known_opt import Known
+from awkward.secret_opt import Tracker
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
 from optproto.armnn import DelegateOptions
-from optproto.lamp import DType
-from optproto.tensil import CompilerOptions
+from optproto.lamp import Device, DType
+from optproto.tensil import CompilerOptions, Strategy
 from optproto.tensorflow import ConfigProto
 
 
@@ -114,3 +115,52 @@ def test_a_sweep_has_no_gaps_where_a_default_is_in_force():
         1: 3,
         4: 1,
     }
+
+
+@pytest.mark.parametrize("as_any", [False, True])
+@pytest.mark.parametrize(
+    ("union", "value", "dumped"),
+    [
+        (DType | Strategy, Strategy.LOCAL_VARS, "LOCAL_VARS"),
+        (Strategy | DType, DType.INT8, "INT8"),
+        (DType | bool, True, True),
+        (DType | float, 2.5, 2.5),
+        (Tree | Known, Known(count=1), {"count": 1}),
+        (Tree | str, "a", "a"),
+    ],
+)
+def test_each_member_of_a_union_is_dumped_as_itself(union, value, dumped, as_any):
+    model = pydantic.create_model("Model", field=(union, ...))(field=value)
+    assert json.loads(model.model_dump_json(serialize_as_any=as_any)) == {"field": dumped}
+
+
+class Run(pydantic.BaseModel):
+    tracker: Tracker
+    device: Device = Device()
+
+
+@pytest.mark.parametrize("as_any", [False, True])
+def test_a_field_that_is_excluded_is_left_out(as_any):
+    run = Run(tracker={"project": "p", "api_key": "k"})
+    ways = [
+        {"exclude": {"tracker": {"api_key"}, "device": True}},
+        {"include": {"tracker": {"project"}}},
+    ]
+    for way in ways:
+        assert run.model_dump(**way, serialize_as_any=as_any) == {"tracker": {"project": "p"}}
+        assert run.model_dump_json(**way, serialize_as_any=as_any) == '{"tracker":{"project":"p"}}'
+
+
+def test_fastapi_leaves_out_an_excluded_field_and_takes_a_short_form():
+    app = FastAPI()
+
+    @app.post("/runs", response_model_exclude={"tracker": {"api_key"}})
+    def echo(run: Run) -> Run:
+        return run
+
+    body = {"tracker": {"project": "p", "api_key": "k"}, "device": "cuda:1"}
+    assert TestClient(app).post("/runs", json=body).json() == {
+        "tracker": {"project": "p"},
+        "device": {"type": "CUDA", "index": 1},
+    }
+    assert TestClient(app).post("/runs", json=body | {"device": "cuda:x"}).status_code == 422

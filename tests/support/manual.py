@@ -20,7 +20,16 @@ RUNTIME_PAGES = [ROOT / "docs" / name for name in ("pytorch.md", "tensorflow.md"
 # These need protoc, or other projects' packages.
 INTEGRATION_PAGES = [
     ROOT / "README.md",
-    *(ROOT / "docs" / name for name in ("deploying.md", "other-projects.md", "your-messages.md")),
+    *(
+        ROOT / "docs" / name
+        for name in (
+            "deploying.md",
+            "other-projects.md",
+            "programs.md",
+            "secrets.md",
+            "your-messages.md",
+        )
+    ),
 ]
 # These two pages also show other languages, which tests/interop checks.
 _INTEROP_PAGES = ("other-languages.md", "services.md")

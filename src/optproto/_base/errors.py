@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from optproto._base.paths import join_path
 from optproto._base.spans import Placed, Span, placed
+from optproto._base.wording import SECRET, Wording, printable
 
 _E = TypeVar("_E", bound="OptionsError")
 _P = TypeVar("_P", bound="Problem")
@@ -30,6 +31,8 @@ class Problem(Placed, _ProblemFields):
     severity = "error"
     # A short, stable name for the kind of warning.
     code: str | None = None
+    # The message without the value that it quotes, where that is known.
+    _masked: str | None = None
 
     def __new__(
         cls: type[_P],
@@ -40,7 +43,10 @@ class Problem(Placed, _ProblemFields):
         *,
         code: str | None = None,
     ) -> _P:
-        problem = tuple.__new__(cls, (path, message, file, line))
+        is_apart = isinstance(message, Wording)
+        problem = tuple.__new__(cls, (path, str(message) if is_apart else message, file, line))
+        if isinstance(message, Wording):
+            problem._masked = message.masked
         if code is not None:
             problem.code = code
         return problem
@@ -50,7 +56,8 @@ class Problem(Placed, _ProblemFields):
             place = self.file
         else:
             place = f"{self.file}:{self.line}" if self.file else f"line {self.line}"
-        return ": ".join(part for part in (place, self.path, self.message) if part)
+        lines = self.message and "\n".join(map(printable, self.message.split("\n")))
+        return ": ".join(filter(None, (printable(place or ""), printable(self.path or ""), lines)))
 
     def under(self, path: str) -> Problem:
         """The same problem, as seen from the message that holds its subject at `path`."""
@@ -105,6 +112,14 @@ class OptionsWarning(UserWarning):
 # Released pickles have these names, so new ones need freeze no others.
 OutOfBoundsError.__module__ = UnknownNameError.__module__ = "optproto._errors"
 MissingRuntimeError.__module__ = "optproto._handover"
+
+
+def without_value(problem: Problem, *, if_unknown: bool = True) -> Problem:
+    """For a secret. A message that was not written with this in mind goes whole, `if_unknown`."""
+    if problem._masked is None and not if_unknown:
+        return problem
+    verdict = "may not be meant" if isinstance(problem, Doubt) else "is not valid"
+    return problem._replace(message=problem._masked or f"{SECRET} {verdict}")
 
 
 def error_at(span: Span | None, message: str, path: str = "") -> OptionsError:

@@ -16,6 +16,13 @@ class Finding(NamedTuple):
     span: Span | None = None
     # Whether it goes away when a later layer replaces the value.
     is_fixable: bool = False
+    # What was typed, which decides whether the problem may quote it; and whether that is a key.
+    value: object = None
+    is_about_key: bool = False
+    # False for what a user's own rule says, which is printed as it is.
+    is_ours: bool = True
+    # `under`, where that must be printed otherwise.
+    printed: Path | None = None
 
     @property
     def path(self) -> Path:
@@ -26,4 +33,4 @@ class Finding(NamedTuple):
         return not isinstance(self.problem, Doubt)
 
     def to_problem(self) -> Problem:
-        return placed(self.problem.under(print_path(self.under)), self.span)
+        return placed(self.problem.under(print_path(self.printed or self.under)), self.span)

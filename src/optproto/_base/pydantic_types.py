@@ -6,13 +6,19 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from pydantic_core import InitErrorDetails, PydanticCustomError, ValidationError, core_schema
+from pydantic_core import (
+    InitErrorDetails,
+    PydanticCustomError,
+    PydanticSerializationUnexpectedValue,
+    ValidationError,
+    core_schema,
+)
 
 from optproto._base.errors import OptionsError, Problem
 from optproto._base.paths import Step, parse_path
 
 
-def field_type(read: Callable[[Any], Any], write: Callable[[Any], Any]) -> Any:
+def field_type(cls: type, read: Callable[[Any], Any], write: Callable[[Any], Any]) -> Any:
     def validate(value: Any) -> Any:
         try:
             return read(value)
@@ -20,10 +26,18 @@ def field_type(read: Callable[[Any], Any], write: Callable[[Any], Any]) -> Any:
             details = [*map(_details, error.problems)]
             raise ValidationError.from_exception_data("options", details) from None
 
-    to_json = core_schema.plain_serializer_function_ser_schema(
-        lambda value: _finite(write(value)), when_used="json"
+    def serialize(value: Any, handler: Any, info: Any) -> Any:
+        if not isinstance(value, cls):  # In a union, pydantic offers each value to each type.
+            raise PydanticSerializationUnexpectedValue(f"expected {cls.__qualname__}")
+        if info.mode_is_json():
+            return handler(_finite(write(value)))
+        # Only plain data can have some of its fields left out.
+        return value if info.include is None and info.exclude is None else handler(write(value))
+
+    serialization = core_schema.wrap_serializer_function_ser_schema(
+        serialize, schema=core_schema.any_schema(), info_arg=True
     )
-    return core_schema.no_info_plain_validator_function(validate, serialization=to_json)
+    return core_schema.no_info_plain_validator_function(validate, serialization=serialization)
 
 
 def _details(problem: Problem) -> InitErrorDetails:

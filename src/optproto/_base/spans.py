@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple, TypeVar
 
+_A = TypeVar("_A", bound="Attributed")
 _P = TypeVar("_P", bound="Placed")
 
 
@@ -43,8 +44,19 @@ class Span(NamedTuple):
         return self.source.position(self.start)[0] if is_known else None
 
 
-class Placed:
-    """For a named tuple with a `file` and a `line`: the rest of its position, as attributes.
+class Attributed:
+    """For a named tuple that has gained attributes: they last through `_replace`."""
+
+    def _replace(self: _A, **fields: Any) -> _A:
+        copy: _A = super()._replace(**fields)  # type: ignore[misc]
+        vars(copy).update(vars(self))
+        return copy
+
+    __replace__ = _replace
+
+
+class Placed(Attributed):
+    """For a named tuple with a `file` and a `line`: the rest of its position.
 
     They count from 1, in characters, and the end is just past the last one.
     """
@@ -52,14 +64,6 @@ class Placed:
     column: int | None = None
     end_line: int | None = None
     end_column: int | None = None
-
-    def _replace(self: _P, **fields: Any) -> _P:
-        copy: _P = super()._replace(**fields)  # type: ignore[misc]
-        vars(copy).update(vars(self))
-        return copy
-
-    def __replace__(self: _P, **fields: Any) -> _P:
-        return self._replace(**fields)
 
 
 def placed(subject: _P, span: Span | None) -> _P:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
+SECRET = "<secret>"
 _T = TypeVar("_T")
 _LONGEST_QUOTE = 60
 _CLOSE = 0.7  # On difflib's scale, where 1 is equal.
@@ -24,6 +26,32 @@ def show(value: object) -> str:
         return "a list"
     text = repr(value)
     return text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "..."
+
+
+class Wording(str):
+    """A message that keeps its value apart: `masked` says the same without it."""
+
+    masked: str
+
+
+def quoting(template: str, value: object, hint: str = "") -> Wording:
+    """`template` has {} for the value. The hint is left out with it, since it may give it away."""
+    return worded(template.replace("{}", show(value)) + hint, template.replace("{}", SECRET))
+
+
+def worded(message: str, masked: str | None = None) -> Wording:
+    """With no `masked`, the message is known to quote nothing."""
+    wording = Wording(message)
+    wording.masked = message if masked is None else masked
+    return wording
+
+
+def printable(text: str) -> str:
+    """Escapes what a terminal would act on, or a reader would take for the end of a line."""
+    if text.isprintable():
+        return text
+    controls = "[\0-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
+    return re.sub(controls, lambda found: ascii(found[0])[1:-1], text)
 
 
 def fold(name: str) -> str:

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from google.protobuf.message import Message
 
+from optproto._base.any_serializer import PydanticSerializer
 from optproto._base.errors import OptionsError, report
 from optproto._base.limits import MAX_BINARY_BYTES, too_large
-from optproto._base.wording import did_you_mean, show
+from optproto._base.wording import SECRET, did_you_mean, quoting, show
 from optproto._inspect.compare import Change, changes, hashable
 from optproto._inspect.unknown import refuse_lossy_text, refuse_unknown_fields, unknown_values
 from optproto._inspect.validate import findings
@@ -129,7 +130,8 @@ class Options:
             raise OptionsError("does not hold the name of a hook").under(field)
         if not hooks or name not in hooks:
             hint = did_you_mean(name, map(str, hooks or ()))
-            raise OptionsError(f"no hook named {show(name)} was passed{hint}").under(field)
+            error = OptionsError(quoting("no hook named {} was passed", name, hint))
+            raise self._schema.field(field).blame(error)
         return hooks[name]
 
     def validate(self) -> Self:
@@ -210,19 +212,24 @@ class Options:
         return cls._wrap(layers.read_alone(cls._schema, layer, ignore_unknown, is_whole=True))
 
     def to_dict(
-        self, *, drop_unknown: bool = False, defaults: bool = False, flat: bool = False
+        self,
+        *,
+        drop_unknown: bool = False,
+        defaults: bool = False,
+        flat: bool = False,
+        redact: bool = False,
     ) -> dict[str, Any]:
         """Plain data. Unknown fields raise OptionsError unless `drop_unknown`.
 
         `defaults` adds each value that is in force by default, for reports. `flat` gives dotted
-        keys in place of nested messages.
+        keys in place of nested messages. `redact` gives "<secret>" in place of each secret.
         """
         if not drop_unknown:
             refuse_lossy_text(self._schema, self._pb)
-        if defaults or flat:
+        if defaults or flat or redact:
             from optproto._inspect.report import to_report
 
-            return to_report(self._schema, self._pb, defaults=defaults, flat=flat)
+            return to_report(self._schema, self._pb, defaults=defaults, flat=flat, redact=redact)
         return self._schema.to_mapping(self._pb)
 
     @classmethod
@@ -273,7 +280,8 @@ class Options:
 
     def __repr__(self) -> str:
         arguments = [
-            f"{field.python_name}={field.convert(raw, partial(_shown, field))!r}"
+            f"{field.python_name}="
+            + (SECRET if field.is_secret else repr(field.convert(raw, partial(_shown, field))))
             for field, raw in stated(self._schema.by_descriptor, self._pb)
         ]
         # No call can build these, so the text must not pass for one.
@@ -282,11 +290,15 @@ class Options:
 
     # pydantic's own hooks, which only it calls.
 
+    __pydantic_serializer__ = PydanticSerializer()
+
     @classmethod
     def __get_pydantic_core_schema__(cls, source: object, handler: object) -> Any:
         from optproto._base.pydantic_types import field_type
 
         def read(value: Any) -> Any:
+            if cls._schema.short_form and pairs_of(value) is None:
+                value = cls._schema.to_python(_layers().read_whole(cls._schema, value))
             layers, layer = _layers().Layers(cls), _layers().Layer(value)
             if isinstance(value, Options) and value._schema is cls._schema:
                 layers.start_from(layer)
@@ -294,7 +306,7 @@ class Options:
                 layers.apply(layer)
             return layers.analyse(validate=True).result()
 
-        return field_type(read, Options.to_dict)
+        return field_type(cls, read, Options.to_dict)
 
     @classmethod
     def __get_pydantic_json_schema__(cls, core_schema: object, handler: Any) -> Any:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import copyreg
 from collections.abc import Callable
+from enum import EnumMeta
 from functools import partial, update_wrapper
-from typing import Any
+from typing import Any, Protocol
 
 from optproto._base.wording import did_you_mean
 from optproto._classes.options import KEEP, Options
@@ -55,7 +57,7 @@ def make_class(kind: NamedKind, class_of: Callable[[Any], type[Any]]) -> type[An
     """`class_of` gives the class of a nested type's descriptor."""
     name = kind.descriptor.name
     if isinstance(kind, EnumKind):
-        make: Any = OptionsEnum
+        make: Any = _WrappedEnum
         enum: type[Any] = make(name, kind.member_numbers, module=_MODULE, qualname=kind.name)
         enum._kind = kind
         return enum
@@ -67,7 +69,7 @@ def make_class(kind: NamedKind, class_of: Callable[[Any], type[Any]]) -> type[An
     for field in kind.fields.values():
         members |= _setter_methods(field)
     members |= {"__slots__": (), "__module__": _MODULE, "__qualname__": kind.name}
-    bind_message(cls := type(name, (_Wrapped,), members), kind)
+    bind_message(cls := _WrappedType(name, (_Wrapped,), members), kind)
     return cls
 
 
@@ -77,6 +79,30 @@ class _Nested:
 
     def __get__(self, instance: object, owner: type) -> type[Any]:
         return self._class_of(self._descriptor)
+
+
+# pickle would look for a class that was made here in its `__module__`. A metaclass is the one way
+# to tell it otherwise. This one's base lets a subclass mix in an ABC or a Protocol as well.
+class _WrappedType(type(Protocol)):  # type: ignore[misc]
+    pass
+
+
+class _WrappedEnumType(EnumMeta):
+    pass
+
+
+def _reduce_class(cls: Any) -> Any:
+    if cls.__module__ != _MODULE:  # A user's subclass, which has a module of its own.
+        return cls.__qualname__
+    return type, (next(iter(cls)) if issubclass(cls, OptionsEnum) else cls(),)
+
+
+copyreg.pickle(_WrappedType, _reduce_class)
+copyreg.pickle(_WrappedEnumType, _reduce_class)
+
+
+class _WrappedEnum(OptionsEnum, metaclass=_WrappedEnumType):
+    pass
 
 
 class _Wrapped(Options):

@@ -8,11 +8,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from optproto._base.errors import Doubt, OptionsError
+from optproto._base.errors import MAX_PROBLEMS, Doubt, OptionsError, without_value
 from optproto._base.findings import Finding
 from optproto._base.paths import QUOTED, print_path
 from optproto._base.spans import Source, Span
-from optproto._base.wording import show
+from optproto._base.wording import SECRET, show, worded
 from optproto._classes.options import Options
 from optproto._layers import Analysis, Layer, Layers, NamedFileError, may_name_a_list
 from optproto._model import AnyKind, BytesKind, Kind, Schema
@@ -23,6 +23,12 @@ FLAG = "--set"
 # Reads the options in a file, given their class if the field says it.
 ReadOptions = Callable[[str, Any], Analysis[Options]]
 _FromFile = Callable[[Kind, str], object]
+
+
+class Flagged(str):
+    """An assignment that came from another flag than --set."""
+
+    flag: str
 
 
 def split_assignment(text: str, schema: Schema | None = None) -> tuple[str, str]:
@@ -38,7 +44,8 @@ def split_assignment(text: str, schema: Schema | None = None) -> tuple[str, str]
     ):
         end = _end_of_path(text, end + closed.end())
     if not text[:end].strip() or end == len(text):
-        raise OptionsError(f"expected PATH=VALUE, got {show(text)}").in_file(FLAG)
+        shown = SECRET if schema and schema.has_secrets else show(text)
+        raise OptionsError(f"expected PATH=VALUE, got {shown}").in_file(FLAG)
     return text[:end].strip(), text[end + 1 :]
 
 
@@ -52,10 +59,10 @@ def assign(
     layers: Layers[Options],
     assignment: str,
     read_options: ReadOptions | None = None,
-    flag: str = FLAG,
 ) -> None:
     """Applies one assignment as a layer. With `read_options`, VALUE may be @FILE."""
     path, text = split_assignment(assignment, layers.schema)
+    flag = assignment.flag if isinstance(assignment, Flagged) else FLAG
     source = Source(flag, text, has_lines=False)
     doubts: list[Finding] = []
 
@@ -82,7 +89,9 @@ def assign(
     )
     if any(map(layers.schema.find, names)):
         advice = "all after the first = is the value; give each field a --set of its own"
-        record.findings.append(Finding((), Doubt(path, advice, flag, code="one-assignment")))
+        record.findings.append(
+            Finding((), Doubt(path, worded(advice), flag, code="one-assignment"))
+        )
 
 
 def assign_environment(layers: Layers[Options], prefix: str) -> None:
@@ -106,6 +115,9 @@ def assign_environment(layers: Layers[Options], prefix: str) -> None:
             hint = f"; did you mean {prefix}{'__'.join(known)}?" if meant else ""
             message = "names no field, and is left out" + hint
             doubts.append(Finding((), Doubt("", message, name, code="unknown-variable")))
+    if (more := len(doubts) - MAX_PROBLEMS) > 0:
+        rest = Doubt("", f"{more} more name no field", prefix + "*", code="unknown-variable")
+        doubts[MAX_PROBLEMS:] = [Finding((), rest)]
     if pairs or doubts:
         layers.apply(Layer(Pairs([*pairs.values()]), Source(prefix + "*", has_lines=False), doubts))
 
@@ -131,7 +143,9 @@ def _resolve(
     try:
         return parse_yaml(text.source)
     except OptionsError as error:
-        raise OptionsError(f"{show(str(text))}: {error.problems[0].message}") from None
+        cause = error.problems[0]
+        masked = without_value(cause, if_unknown=False).message
+        raise OptionsError(worded(f"{show(str(text))}: {cause.message}", masked)) from None
 
 
 def _is_short_form(kind: Kind | None, text: str) -> bool:

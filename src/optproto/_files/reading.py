@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from google.protobuf.message import Message
 
-from optproto._base.errors import OptionsError, Problem, error_at
+from optproto._base.errors import OptionsError, Problem, error_at, without_value
 from optproto._base.findings import Finding
 from optproto._base.spans import Source, Span
 from optproto._base.wording import show
@@ -38,8 +38,11 @@ def file_inputs(paths: Iterable[str | os.PathLike[str]], format: str | None) -> 
     return [Input(name, format if all_say else by_suffix or format) for name, by_suffix in said]
 
 
-def parse(given: Input, *, is_later: bool = False) -> Parsed:
-    """Raises OptionsError, which names the file, if it cannot be read or its syntax is bad."""
+def parse(given: Input, type: TypeOrName = None, *, is_later: bool = False) -> Parsed:
+    """Raises OptionsError, which names the file, if it cannot be read or its syntax is bad.
+
+    The error quotes text only if `type` is known to hold no secret.
+    """
     name, data = given.name or "", given.data
     try:
         if given.format is None and not format_by_suffix(name) and os.path.isdir(name):
@@ -52,7 +55,17 @@ def parse(given: Input, *, is_later: bool = False) -> Parsed:
             )
         return format.module.read(read_file(name) if data is None else data, given.name)
     except OptionsError as error:
+        if _may_hold_secrets(type):
+            error = OptionsError(without_value(each, if_unknown=False) for each in error.problems)
         raise error.in_file(given.name) from None
+
+
+def _may_hold_secrets(type: TypeOrName) -> bool:
+    try:
+        schema = None if type is None else resolve_type(type)._schema
+    except OptionsError:
+        return True
+    return not schema or schema.has_secrets or schema.is_open
 
 
 def analyse(
@@ -72,7 +85,7 @@ def analyse(
     """
     files: list[Parsed] = []
     try:
-        _parse_all(inputs, files)
+        _parse_all(inputs, type, files)
         layers = stack(files, common_type(files, type), ignore_unknown)
         if env_prefix is not None:
             assign_environment(layers, env_prefix)
@@ -85,16 +98,20 @@ def analyse(
         return layers.analyse(validate=validate)
     except OptionsError as error:
         found = [doubt for file in files for doubt in file.doubts]
+        if found and _may_hold_secrets(type):
+            found = [f._replace(problem=without_value(f.problem, if_unknown=False)) for f in found]
         found += (Finding((), problem) for problem in error.problems)
         return Analysis(None, found, Origins(), error.__class__)
 
 
-def _parse_all(inputs: Iterable[Input | Parsed], files: list[Parsed]) -> None:
+def _parse_all(inputs: Iterable[Input | Parsed], type: TypeOrName, files: list[Parsed]) -> None:
     """Adds each sound file to `files`, and then raises with the problems of all the others."""
     problems: list[Problem] = []
     for position, given in enumerate(inputs):
         try:
-            files.append(parse(given, is_later=position > 0) if isinstance(given, Input) else given)
+            files.append(
+                given if isinstance(given, Parsed) else parse(given, type, is_later=position > 0)
+            )
         except OptionsError as error:
             problems += error.problems
     if problems:
@@ -120,6 +137,8 @@ def common_type(files: Sequence[Parsed], type: TypeOrName) -> type[Options]:
     """The class that the caller and every file agree on."""
     cls = None if type is None else resolve_type(type)
     for file in files:
+        if file.is_type_a_hint and type is not None:
+            continue
         try:
             if (name := file.type_name) is not None and not isinstance(name, str):
                 raise OptionsError(f"expected the name of a type, got {show(name)}")

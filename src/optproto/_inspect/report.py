@@ -8,18 +8,25 @@ from typing import Any
 
 from google.protobuf.message import Message
 
+from optproto._base.wording import SECRET
+from optproto._inspect.secrets import redacted
 from optproto._inspect.walk import Part, part_of
 from optproto._model import AnyKind, Field, MessageField, Schema, stated
 
 
-def to_report(schema: Schema, message: Message, *, defaults: bool, flat: bool) -> dict[str, Any]:
+def to_report(
+    schema: Schema, message: Message, *, defaults: bool, flat: bool, redact: bool
+) -> dict[str, Any]:
     report: dict[str, Any] = {}
     for field, part in (_in_force if defaults else _stated)(schema, message):
+        if redact and field.is_secret:
+            report[field.name] = SECRET
+            continue
         if not field.schema:
             report[field.name] = field.convert(part.raw, field.kind.to_plain)
             continue
         is_nested = isinstance(field, MessageField) and isinstance(field.kind, (Schema, AnyKind))
-        value = part.convert(partial(_plain, defaults, flat and is_nested))
+        value = part.convert(partial(_plain, defaults, flat and is_nested, redact))
         # In a dotted key, null would be a reset and not a value.
         if flat and is_nested and isinstance(value, dict) and value and None not in value.values():
             report |= {f"{field.name}.{key}": inner for key, inner in value.items()}
@@ -28,14 +35,16 @@ def to_report(schema: Schema, message: Message, *, defaults: bool, flat: bool) -
     return report
 
 
-def _plain(defaults: bool, flat: bool, part: Part) -> Any:
+def _plain(defaults: bool, flat: bool, redact: bool, part: Part) -> Any:
     held, raw, container = part.inside()
     if container or not isinstance(held, Schema):
-        return part.kind.to_plain(part.raw)
-    if held is not part.kind:
-        return {"@type": part.raw.type_url, **to_report(held, raw, defaults=defaults, flat=flat)}
-    short = held.to_short_form(raw)
-    return to_report(held, raw, defaults=defaults, flat=flat) if short is None else short
+        plain = part.kind.to_plain(part.raw)
+        return redacted(part.kind, plain) if redact else plain  # An Any may hold another.
+    short = held.to_short_form(raw) if held is part.kind else None
+    if short is not None:
+        return short
+    report = to_report(held, raw, defaults=defaults, flat=flat, redact=redact)
+    return report if held is part.kind else {"@type": part.raw.type_url, **report}
 
 
 def _stated(schema: Schema, message: Message) -> Iterator[tuple[Field, Part]]:

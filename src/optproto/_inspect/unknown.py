@@ -9,7 +9,8 @@ from google.protobuf.message import Message
 from google.protobuf.unknown_fields import UnknownFieldSet
 
 from optproto._base.errors import OptionsError, Problem
-from optproto._base.paths import print_path
+from optproto._base.paths import Path, print_path
+from optproto._inspect.secrets import hidden_path, secret_on
 from optproto._inspect.walk import messages
 from optproto._model import AnyKind, EnumKind, Kind, Schema
 
@@ -47,11 +48,16 @@ def unknown_fields(schema: Schema, message: Message) -> Iterator[Problem]:
     for path, owner, child in messages(schema.kind, message):
         for step in unknown_values(child):
             yield Problem(
-                print_path((*path, step)),
+                _printed(schema, (*path, step)),
                 f"not a field of {owner.short_name}; it comes from a newer schema or another type",
             )
         if isinstance(owner.kind, AnyKind) and (cause := owner.kind.why_closed(child)):
-            yield Problem(print_path(path), cause)
+            yield Problem(_printed(schema, path), cause)
+
+
+def _printed(schema: Schema, path: Path) -> str:
+    secret = secret_on(schema, path)
+    return print_path(hidden_path(secret[0], path, secret[1]) if secret else path)
 
 
 def drop_unknown_fields(kind: Kind, message: Any) -> None:
@@ -75,7 +81,7 @@ def unknown_enum_numbers(schema: Schema, message: Message) -> Iterator[Problem]:
                 for steps, number in field.items(child):
                     if number not in kind.proto_names:
                         yield Problem(
-                            print_path(path + steps), f"{number} is not a known {kind.name}"
+                            _printed(schema, path + steps), f"{number} is not a known {kind.name}"
                         )
 
 

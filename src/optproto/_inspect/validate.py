@@ -8,14 +8,16 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from optproto._base.errors import MAX_PROBLEMS, Problem
+from optproto._base.errors import MAX_PROBLEMS, Problem, without_value
 from optproto._base.findings import Finding
 from optproto._base.paths import Path
+from optproto._base.wording import worded
+from optproto._inspect.secrets import hidden_finding, secret_on
 from optproto._model import Field, Kind, Rule, Schema, Wrapper
 
 # Up to this many fields are asked for one by one. For more, listing those that are set is quicker.
 _FEW_FIELDS = 12
-_MISSING = Problem("", "required, but not set")
+_MISSING = Problem("", worded("required, but not set"))
 _Check = tuple[Any, Field, Callable[[Any], Problem | None] | None, Problem | None]
 
 
@@ -36,7 +38,7 @@ def findings(options: Wrapper, incomplete: Set[Path] = frozenset()) -> list[Find
         if rules:
             _apply(rules, options, (), found)
     if schema.has_buf_rules:
-        found += _buf_findings(options._pb, (), incomplete)
+        found += _buf_findings(schema, options._pb, (), incomplete)
     return found
 
 
@@ -71,11 +73,14 @@ def _visit(
                 problem = test(raw) if test else None
         else:
             for steps, raw in field.items(message):
-                problem = None
+                problem, count = None, len(found)
                 _visit_value(field.kind, raw, path + steps, incomplete, found)
+                if field.is_secret:
+                    found[count:] = [hidden_finding(f, field, len(path) + 1) for f in found[count:]]
                 if len(found) > MAX_PROBLEMS and found[-1].is_error:
                     return
         if problem:
+            problem = without_value(problem) if field.is_secret else problem
             found.append(Finding((*path, field.name), problem))
 
 
@@ -88,7 +93,7 @@ def _visit_value(
         if (rules := held.class_rules()) and path not in incomplete:
             _apply(rules, held.to_python(raw), path, found)
         if held is not kind and held.has_buf_rules:  # protovalidate does not look into an Any.
-            found += _buf_findings(raw, path, incomplete)
+            found += _buf_findings(held, raw, path, incomplete)
     elif held.has_rules and (problem := held.problem_in(raw)):
         found.append(Finding(path, problem))
 
@@ -99,11 +104,18 @@ def _apply(rules: Iterable[Rule], options: object, path: Path, found: list[Findi
         for each in [result] if result is None or isinstance(result, (Problem, str)) else result:
             if each is result or not isinstance(each, Problem):
                 raise TypeError(f"{rule.__qualname__} must yield Problems and Doubts, got {each!r}")
-            found.append(Finding(path, each))
+            found.append(Finding(path, each, is_ours=rule.__module__.startswith("optproto.")))
 
 
-def _buf_findings(message: Message, path: Path, incomplete: Set[Path]) -> list[Finding]:
+def _buf_findings(
+    schema: Schema, message: Message, path: Path, incomplete: Set[Path]
+) -> list[Finding]:
     from optproto._inspect.buf_validate import violations
 
-    found = [Finding(path + steps, problem) for steps, problem in violations(message)]
+    found = []
+    for steps, problem in violations(message):
+        finding = Finding(path + steps, problem, is_ours=False)
+        if secret := secret_on(schema, steps):
+            finding = hidden_finding(finding, secret[0], len(path) + secret[1])
+        found.append(finding)
     return [each for each in found if each.under not in incomplete or not each.is_error]

@@ -5,3 +5,4 @@ from optproto._layers.keys import may_name_a_list
 from optproto._layers.layers import Layers, read_alone
 from optproto._layers.origins import Origins
 from optproto._layers.record import Layer, NamedFileError
+from optproto._layers.shorthand import read_whole

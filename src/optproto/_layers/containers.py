@@ -8,7 +8,7 @@ from google.protobuf.message import Message
 
 from optproto._base.errors import Doubt, OptionsError, OutOfBoundsError
 from optproto._base.paths import Step, key_step, split_step
-from optproto._base.wording import show
+from optproto._base.wording import quoting, show, worded
 from optproto._layers.keys import APPEND, Edits, changes_length
 from optproto._layers.record import Place, Record
 from optproto._layers.selectors import Selector
@@ -22,7 +22,6 @@ from optproto._syntax.nodes import (
     Variable,
     blamed_span,
     pairs_of,
-    span_of,
 )
 
 
@@ -55,7 +54,9 @@ class _Container:
             if not self.record.is_repeat(self.place, step, entry):
                 self._store(index, step, entry, item)
         elif not self.kind.schema:
-            self.refuse_key(f"is one value, so {show(str(key))} cannot reach into it", key, step)
+            self.refuse_key(
+                quoting("is one value, so {} cannot reach into it", str(key)), key, step
+            )
         elif changes_length(key, item):
             self._late.setdefault((index, step), Edits(key)).add(key, rest, item)
         else:
@@ -80,8 +81,10 @@ class _Container:
             self.reader.refuse(error, place, step, entry)
 
     def refuse_key(self, cause: str | OptionsError, key: object, *steps: Step) -> None:
-        error = OptionsError(cause) if isinstance(cause, str) else cause
-        self.record.refuse(error, (*self.place.path, *steps), span_of(key))
+        if isinstance(cause, str):
+            self.record.refuse_key(cause, (*self.place.path, *steps), key)
+        else:
+            self.record.refuse(cause, (*self.place.path, *steps), (key, None), at_key=True)
 
 
 def read_list(
@@ -91,7 +94,7 @@ def read_list(
     items = as_items(field, entry[1])
     if not items and not reader.is_whole:
         field.check_may_be_empty()
-    message.ClearField(field.name)
+    field.clear(message)
     _append(reader, field, getattr(message, field.name), items, entry, place)
 
 
@@ -101,7 +104,7 @@ def _append(
     """`whole` is the entry that gave the items. It is blamed for one with no span of its own."""
     kind, value, index = field.kind, whole[1], len(stored)
     if isinstance(value, str) and isinstance(kind, TextKind) and (doubt := _one_item(kind, value)):
-        reader.record.doubt(doubt, place.path, blamed_span(whole))
+        reader.record.doubt(doubt, place.path, whole)
     keys = getattr(value, "keys", {}) if type(value) is Items else {}
     for position, item in enumerate(items):
         place.entries[index] = entry = keys.get(position), item
@@ -126,9 +129,10 @@ def _one_item(kind: TextKind, text: str) -> Doubt | None:
         return None
     if "," in text:
         several = ", ".join(item.strip() for item in text[:200].split(","))
-        return Doubt("", f"is read as one item; for several, write [{several}]", code="one-item")
+        advice = "is read as one item; for several, write [{}]".format
+        return Doubt("", worded(advice(several), advice("a, b")), code="one-item")
     if not text and type(text) is Assigned:
-        return Doubt("", "is read as one empty item; for none, write []", code="one-item")
+        return Doubt("", worded("is read as one empty item; for none, write []"), code="one-item")
     return None
 
 
@@ -184,7 +188,7 @@ def read_map(
 ) -> None:
     pairs, kind, is_edit = pairs_of(value), field.kind, type(value) is Edits
     if pairs is None:
-        raise OptionsError(f"expected a mapping, got {show(value)}")
+        raise OptionsError(quoting("expected a mapping, got {}", value))
     entries = _Container(reader, field, message, place)
     # Where a value has no parts, a dot belongs to the key.
     marks = ".[" if kind.takes_null else "." * (kind.has_fields or not kind.is_atomic)
@@ -198,7 +202,7 @@ def read_map(
         if type(key) is Variable and name == key:
             name = key.replace(".", "__")
         if rest.startswith("[") and rest == key:
-            entries.refuse_key(f"is not a list, so it has no {key}", key)
+            entries.refuse_key(worded(f"is not a list, so it has no {key}", "is not a list"), key)
             continue
         try:
             raw_key = field.key_kind.read(name)

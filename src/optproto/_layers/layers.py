@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from functools import partial
 from operator import attrgetter
 from typing import Generic, TypeVar
 
 from google.protobuf.message import Message
 
-from optproto._base.errors import OptionsError, report
+from optproto._base.errors import OptionsError, report, without_value
 from optproto._base.findings import Finding
 from optproto._base.paths import Path
 from optproto._inspect.validate import findings
@@ -49,7 +50,9 @@ class Layers(Generic[_O]):
     def start_from(self, layer: Layer) -> None:
         """For a layer that holds finished options."""
         self._message = layer.content.to_proto()  # type: ignore[attr-defined]
-        self.records.append(Record(layer, merges=False))
+        self.records.append(record := Record(layer, merges=False))
+        if record.findings and self.schema.has_secrets:
+            record.findings = [f._replace(problem=without_value(f.problem)) for f in layer.doubts]
 
     def apply(self, layer: Layer) -> Record:
         record = Record(layer)
@@ -64,6 +67,7 @@ class Layers(Generic[_O]):
     def try_out(self, document: object) -> Record:
         """What `apply` would record. Nothing changes."""
         record = Record(Layer(document))
+        record.most_problems = math.inf
         Reader(self.schema, record, False, False).read(self._message.__deepcopy__())
         return record
 

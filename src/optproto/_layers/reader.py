@@ -14,10 +14,11 @@ from google.protobuf.message import Message
 from optproto._base.errors import Doubt, OptionsError, Problem, UnknownNameError, error_at
 from optproto._base.limits import MAX_LEVELS, TOO_DEEP
 from optproto._base.paths import Step, key_step, print_path, split_step
-from optproto._base.wording import fold, show
+from optproto._base.wording import SECRET, fold, quoting, show, worded
 from optproto._layers.containers import change_list, read_list, read_map
 from optproto._layers.keys import APPEND, Edits, meant_by
 from optproto._layers.record import GivenUpError, Place, Record, UnknownKey
+from optproto._layers.secrets import concealed
 from optproto._layers.shorthand import read_whole, resolved
 from optproto._model import AnyKind, BytesKind, Field, Kind, ListField, MapField, Schema, TextKind
 from optproto._syntax.nodes import (
@@ -32,17 +33,19 @@ from optproto._syntax.nodes import (
     Variable,
     blamed_span,
     pairs_of,
-    span_of,
 )
 
 _TEXT = TextKind()
 _DROPS = Doubt(
     "",
-    "has nothing under it, which drops what earlier layers set; write null or {}",
+    worded("has nothing under it, which drops what earlier layers set; write null or {}"),
     code="empty-key",
 )
 _REVIVES = Doubt(
-    "", "is null too, so it is reset first, and then this key sets it", code="null-and-set"
+    "", worded("is null too, so it is reset first, and then this key sets it"), code="null-and-set"
+)
+_REDACTED = Doubt(
+    "", worded(f"is {SECRET}, which stands for a value that was left out"), code="redacted"
 )
 _Shortcut = tuple[str, Callable[[Any], Any], Callable[[str], Doubt | None] | None, Schema | None]
 
@@ -50,13 +53,14 @@ _Shortcut = tuple[str, Callable[[Any], Any], Callable[[str], Doubt | None] | Non
 @cache
 def _shortcuts(schema: Schema) -> dict[object, _Shortcut]:
     """For the keys of most single fields: the name, the kind's `read` and `doubt`, and the schema
-    of a message. A oneof's members, closed enums and bytes need more care.
+    of a message. A oneof's members, closed enums, secrets and bytes need more care.
     """
     return {
         key: (field.name, field.kind.read, field.kind.doubt, field.schema)
         for key, field in schema.spellings.items()
         if (field.is_scalar or field.takes_function)
-        and not (field.oneof or field.is_closed_enum or isinstance(field.kind, BytesKind))
+        and not (field.oneof or field.is_closed_enum or field.is_secret)
+        and not isinstance(field.kind, BytesKind)
     }
 
 
@@ -78,12 +82,14 @@ class Reader:
             if self.is_whole and self.top.is_well_known:
                 self._read_well_known(message, document)
             elif (pairs := pairs_of(document)) is None:
-                error = OptionsError(f"expected a mapping of fields, got {show(document)}")
-                record.refuse(error, (), span_of(document))
+                error = OptionsError(quoting("expected a mapping of fields, got {}", document))
+                record.refuse(error, (), (None, document))
             else:
                 self.fields(self.top, message, pairs, record.top)
         except GivenUpError:
             record.has_given_up = True
+        if record.findings:
+            record.findings = [concealed(each, self.top, record.top) for each in record.findings]
 
     def _read_well_known(self, message: Message, document: object) -> None:
         """Such a type is one value, so it is read as if a field held it."""
@@ -101,18 +107,18 @@ class Reader:
             error = OptionsError(entry[1].cause)
         elif self.ignore_unknown and isinstance(error, UnknownNameError):
             return False
-        self.record.refuse(error, (*place.path, step), blamed_span(entry))
+        self.record.refuse(error, (*place.path, step), entry)
         return True
 
     def _refuse_key(self, message: str, place: Place, step: Step, key: object) -> None:
-        self.record.refuse(OptionsError(message), (*place.path, step), span_of(key))
+        self.record.refuse_key(message, (*place.path, step), key)
 
     def _doubt(self, doubt: Doubt, place: Place, step: Step, entry: Entry) -> None:
-        self.record.doubt(doubt, (*place.path, step), blamed_span(entry))
+        self.record.doubt(doubt, (*place.path, step), entry)
 
     def _too_deep(self, place: Place, step: Step) -> GivenUpError:
         key, _ = place.entries.get(step, (None, None))
-        return self.record.give_up(TOO_DEEP, (), span_of(key))
+        return self.record.give_up(TOO_DEEP, (), (key, None))
 
     def value(self, kind: Kind, value: object, place: Place, step: Step) -> Any:
         """The raw form of a value that is read as a whole."""
@@ -126,7 +132,7 @@ class Reader:
     def fields(
         self, schema: Schema, message: Message, pairs: Iterable[Entry], place: Place
     ) -> None:
-        entries, shortcuts = place.entries, _shortcuts(schema)
+        entries, shortcuts, place.schema = place.entries, _shortcuts(schema), schema
         edits: dict[Field, Edits] = {}
         chosen: dict[str, Field] = {}  # The member of each oneof that this mapping sets.
         for entry in pairs:
@@ -155,7 +161,7 @@ class Reader:
         # Dotted keys come last, so that `a.b` refines `a` in either order.
         for field, edit in edits.items() if edits else ():
             if place.entries.get(field.name, (None, edit))[1] is None and not edit.only_reset():
-                self._doubt(_REVIVES, place, field.name, (None, edit.key))
+                self._doubt(_REVIVES, place, field.name, (edit.key, None))
             edit.note(place, field.name)
             if edit.only_reset() and not field.is_set(message):
                 # The keys are checked, but nothing is created.
@@ -180,15 +186,15 @@ class Reader:
                 return
         if not place.path and key in ("@type", "$schema"):
             if key == "@type" and not (isinstance(value, str) and schema.is_named(value)):
-                message = f"expected {schema.short_name}, got {show(value)}"
-                raise self.record.give_up(message, (key,), blamed_span(entry))
+                message = quoting(f"expected {schema.short_name}, got {{}}", value)
+                raise self.record.give_up(message, (key,), entry)
             self.record.is_repeat(place, key, entry)
         elif (field := _find(schema, name, key)) is None or not rest:
             self._unknown_key(schema, key, name if rest and name else key, place)
         elif field.is_scalar or (rest[0] == "[" and not _holds_a_list(field)):
             cause = "takes its keys after a dot" if isinstance(field, MapField) else "is one value"
             self._refuse_key(
-                f"{cause}, so {show(key)} cannot reach into it", place, field.name, key
+                quoting(f"{cause}, so {{}} cannot reach into it", key), place, field.name, key
             )
         # A dotted key that YAML's `<<` brought in yields to a field that is written out.
         elif not isinstance(key, Inherited) or isinstance(
@@ -214,7 +220,7 @@ class Reader:
         self, field: Field, message: Message, entry: Entry, place: Place, chosen: dict[str, Field]
     ) -> None:
         key, value = entry
-        name, is_container = field.name, isinstance(field, (ListField, MapField))
+        name, is_container = field.name, field.is_container
         if value is None and (is_container or not field.kind.takes_null):
             is_section = not field.is_scalar and field.default is None
             if isinstance(key, Valueless) and is_section and field.is_set(message):
@@ -222,6 +228,10 @@ class Reader:
             field.set(message, None)
             place.note_reset(name)
             return
+        if field.is_secret and isinstance(value, str) and value == SECRET:
+            self._doubt(_REDACTED, place, name, entry)
+            if not _takes_text(field):
+                return
         if field.oneof and not self._choose(field, message, key, place, chosen):
             return
         try:
@@ -352,6 +362,8 @@ class Reader:
             place.entries["value"] = rest[0]
             place.level -= not isinstance(schema.kind, AnyKind)
             self.message(schema.kind, inner, resolved(rest[0][1], schema.kind), place, "value")
+        if schema.has_defaults:  # So that a plain reader sees them, as in any other message.
+            schema.fill_defaults(inner)
         message.CopyFrom(kind.pack(str(type_url), inner))
 
 
@@ -363,6 +375,11 @@ def _find(schema: Schema, name: str, key: object) -> Field | None:
 def _holds_a_list(field: Field) -> bool:
     is_data = not field.kind.is_atomic and not field.kind.has_fields
     return isinstance(field, ListField) or (is_data and not isinstance(field, MapField))
+
+
+def _takes_text(field: Field) -> bool:
+    is_text = isinstance(getattr(field.kind, "scalar", field.kind), TextKind)
+    return (is_text or field.kind.takes_null) and not isinstance(field, MapField)
 
 
 def _type_in(pairs: Iterable[Entry]) -> Entry | None:

@@ -10,8 +10,9 @@ from optproto._base.errors import MAX_PROBLEMS, Doubt, OptionsError, OutOfBounds
 from optproto._base.findings import Finding
 from optproto._base.paths import Path, Step
 from optproto._base.spans import Source, Span
-from optproto._model import Field, stated
-from optproto._syntax.nodes import Entry, Inherited, span_of, value_span
+from optproto._base.wording import Wording, worded
+from optproto._model import Field, Schema, stated
+from optproto._syntax.nodes import Entry, Inherited, blamed_span, span_of, value_span
 
 _NAMELESS = Source(None)
 
@@ -38,12 +39,14 @@ class Layer:
 class Place:
     """A message, map or list that a layer wrote into."""
 
-    __slots__ = ("entries", "inner", "level", "merges", "path", "removed")
+    __slots__ = ("entries", "inner", "level", "merges", "path", "removed", "schema")
 
     def __init__(self, path: Path, merges: bool, level: int) -> None:
         self.path = path
         # Whether what earlier layers put here stays, where this one does not name it.
         self.merges = merges
+        # The type of a message, once its fields are read.
+        self.schema: Schema | None = None
         # How many messages deep it is.
         self.level = level
         # Each step that the layer named, with the key and the value that did so.
@@ -93,16 +96,7 @@ class GivenUpError(Exception):
 
 
 class Record:
-    __slots__ = (
-        "failed",
-        "findings",
-        "has_given_up",
-        "layer",
-        "problems",
-        "pushed_out",
-        "top",
-        "unknown_keys",
-    )
+    most_problems: float = MAX_PROBLEMS
 
     def __init__(self, layer: Layer, merges: bool = True) -> None:
         self.layer = layer
@@ -115,32 +109,41 @@ class Record:
         self.problems = 0
         self.has_given_up = False
 
-    def refuse(self, error: OptionsError, path: Path, span: Span | None) -> None:
+    def refuse(self, error: OptionsError, path: Path, entry: Entry, at_key: bool = False) -> None:
+        """Blames the entry's value, or its key."""
         self.failed.append(path)
         under = () if isinstance(error, NamedFileError) else path
+        span = (span_of(entry[0]) if at_key else blamed_span(entry)) or Span(self.layer.source)
+        is_fixable, typed = type(error) is OutOfBoundsError, entry[0] if at_key else entry[1]
         for problem in error.problems:
-            place = None if problem.file or problem.line else span or Span(self.layer.source)
-            self.findings.append(Finding(under, problem, place, type(error) is OutOfBoundsError))
+            its_span = None if problem.file or problem.line else span
+            self.findings.append(Finding(under, problem, its_span, is_fixable, typed, at_key))
         self.problems += len(error.problems)
-        if self.problems > MAX_PROBLEMS:
+        if self.problems > self.most_problems:
             raise GivenUpError
 
-    def give_up(self, message: str, path: Path, span: Span | None) -> GivenUpError:
+    def refuse_key(self, message: str, path: Path, key: object) -> None:
+        """A message that is no `Wording` must quote nothing."""
+        wording = message if isinstance(message, Wording) else worded(message)
+        self.refuse(OptionsError(wording), path, (key, None), at_key=True)
+
+    def give_up(self, message: str, path: Path, entry: Entry) -> GivenUpError:
         """For a problem that leaves no sense in reporting any other."""
         self.findings, self.problems = [], 0
-        self.refuse(OptionsError(message), path, span)
+        self.refuse(OptionsError(message), path, entry)
         return GivenUpError()
 
-    def doubt(self, doubt: Doubt, path: Path, span: Span | None) -> None:
+    def doubt(self, doubt: Doubt, path: Path, entry: Entry) -> None:
         if len(self.findings) < MAX_PROBLEMS:
-            self.findings.append(Finding(path, doubt, span or Span(self.layer.source)))
+            span = blamed_span(entry) or Span(self.layer.source)
+            self.findings.append(Finding(path, doubt, span, value=entry[1]))
 
     def push_out(self, member: Field, raw: Any, by: Path, key: object) -> None:
         self.pushed_out.append(pushed := PushedOut((*by[:-1], member.name), by))
         if member.schema and any(stated(member.schema.by_descriptor, raw)):
             message = f"is dropped with all it holds, since {by[-1]} is set; if that is meant, "
-            doubt = Doubt("", message + "set it to null too", code="oneof-dropped")
-            self.doubt(doubt, pushed.path, span_of(key))
+            doubt = Doubt("", worded(message + "set it to null too"), code="oneof-dropped")
+            self.doubt(doubt, pushed.path, (key, None))
 
     def nulls(self, path: Path) -> bool:
         """Whether the layer gives null for `path` in so many words."""
@@ -175,5 +178,5 @@ class Record:
                 message += f" (first on line {first.line})"
             elif first and first.source is not self.layer.source:
                 message += f" (also by {first.source.name})"
-            self.refuse(OptionsError(message), (*place.path, step), span_of(entry[0]))
+            self.refuse_key(message, (*place.path, step), entry[0])
         return True

@@ -8,7 +8,7 @@ from typing import Any
 
 from optproto._base.errors import OptionsError
 from optproto._base.paths import Step, split_step
-from optproto._base.wording import did_you_mean, show
+from optproto._base.wording import SECRET, did_you_mean, show
 from optproto._inspect.walk import Part
 from optproto._model import AnyKind, Field, Kind, ListField, MapField, Schema
 from optproto._syntax.nodes import Unquoted
@@ -42,11 +42,18 @@ class Selector:
     def _matching(self, name: str, text: str) -> list[int]:
         value, _ = split_step(text, marks="")
         found: list[int] = []
+        is_secret = False
         for field, by_value in self._table(name).items():
-            raw = field.kind.read(value if value != text else Unquoted(text))
+            is_secret |= field.is_secret
+            try:
+                raw = field.kind.read(value if value != text else Unquoted(text))
+            except OptionsError:
+                if not is_secret:
+                    raise
+                continue
             found += by_value.get(field.kind.to_canonical(raw), ())
         if not found:
-            raise OptionsError(f"no item has the {name} {show(value)}")
+            raise OptionsError(f"no item has the {name} {SECRET if is_secret else show(value)}")
         return sorted(found)
 
     def _table(self, name: str) -> dict[Field, dict[bytes, list[int]]]:

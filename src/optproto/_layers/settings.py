@@ -9,9 +9,10 @@ from google.protobuf.message import Message
 
 from optproto._base.paths import Path, Step, print_path
 from optproto._base.spans import Placed, placed
+from optproto._inspect.secrets import InSecret, MayBeSecret
 from optproto._inspect.walk import Part, part_of
 from optproto._layers.origins import Origin, Trace
-from optproto._model import ListField, Schema, stated
+from optproto._model import Field, ListField, Schema, stated
 
 
 class _SettingFields(NamedTuple):
@@ -22,10 +23,11 @@ class _SettingFields(NamedTuple):
     line: int | None
 
 
-class Setting(Placed, _SettingFields):
+class Setting(MayBeSecret, Placed, _SettingFields):
     """One value that `explain` lists, and who set it last."""
 
     __module__ = "optproto"
+    _value_fields = ("value",)
 
 
 class _Spot(NamedTuple):
@@ -34,16 +36,19 @@ class _Spot(NamedTuple):
     path: Path
     trace: Trace | None
     replaced: Origin | None
+    secret: InSecret = None
 
-    def down(self, step: Step) -> _Spot:
+    def down(self, step: Step, field: Field | None = None) -> _Spot:
         trace = self.trace.inner.get(step) if self.trace else None
-        return _Spot((*self.path, step), trace, (trace and trace.replaced) or self.replaced)
+        path = (*self.path, step)
+        secret = self.secret or ((field, len(path)) if field and field.is_secret else None)
+        return _Spot(path, trace, (trace and trace.replaced) or self.replaced, secret)
 
     def setting(self, value: object) -> Iterator[Setting]:
         origin = self.trace.named if self.trace else self.replaced
         if origin and not (self.trace and self.trace.is_reset):
             unplaced = Setting(print_path(self.path, whole=True), value, None, None)
-            yield placed(unplaced, origin.at_value)
+            yield placed(unplaced, origin.at_value)._hiding(self.path, self.secret)
 
     def is_from_one_layer(self) -> bool:
         return self.trace is None or self.trace.replaced is self.trace.named
@@ -56,7 +61,7 @@ def settings(schema: Schema, message: Message, top: Trace) -> Iterator[Setting]:
 def _of_message(schema: Schema, message: Message, spot: _Spot) -> Iterator[Setting]:
     differing = {field for field, _ in stated(schema.by_descriptor, message)}
     for name, field in schema.fields.items():
-        inner = spot.down(name)
+        inner = spot.down(name, field)
         # A zero or a default counts only where a layer named it.
         is_named = inner.trace and (field.is_set(message) or not field.has_presence)
         if (field in differing or is_named) and (part := part_of(field, message)):

@@ -44,6 +44,8 @@ def has_buf_rules(message: Any) -> bool:
 
 
 def _imports_buf_validate(file: Any) -> bool:
+    if b"buf/validate/" in file.serialized_pb:  # An `import option` is not among the dependencies.
+        return True
     imports = [*file.dependencies]
     for imported in imports:
         imports += imported.public_dependencies

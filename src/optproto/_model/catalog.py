@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from operator import attrgetter
 from typing import Any
 
 from google.protobuf import descriptor_pool
@@ -36,6 +37,7 @@ _INTEGERS = {
     FieldDescriptor.CPPTYPE_UINT32: (32, False),
     FieldDescriptor.CPPTYPE_UINT64: (64, False),
 }
+_TRAITS = attrgetter("has_defaults", "is_open", "has_buf_rules", "has_secrets")
 _FLOATS = {FieldDescriptor.CPPTYPE_FLOAT: 32, FieldDescriptor.CPPTYPE_DOUBLE: 64}
 
 
@@ -137,6 +139,7 @@ class _Batch:
                 }
         schema.nested = {field: field.schema for field in fields if field.schema}
         schema.has_defaults = any(field.default is not None for field in fields)
+        schema.has_secrets = any(field.is_secret for field in fields)
         schema.is_open = isinstance(schema.kind, AnyKind) or bool(
             schema.descriptor.extension_ranges
         )
@@ -181,12 +184,13 @@ def _scalar(descriptor: Any) -> Kind:
 
 def _take_from_children(schema: Schema) -> bool:
     """Updates what depends on the types that `schema` holds. True if anything changed."""
-    before = schema.height, schema.has_defaults, schema.is_open, schema.has_buf_rules
     height = MAX_LEVELS + 1 if isinstance(schema.kind, AnyKind) else 1
+    before = schema.height, *_TRAITS(schema)
     for child in schema.nested.values():
         height = max(height, min(child.height + 1, MAX_LEVELS + 1))
         schema.has_defaults |= child.has_defaults
         schema.is_open |= child.is_open
         schema.has_buf_rules |= child.has_buf_rules
+        schema.has_secrets |= child.has_secrets
     schema.height, schema.is_recursive = height, height > MAX_LEVELS
-    return before != (height, schema.has_defaults, schema.is_open, schema.has_buf_rules)
+    return before != (height, *_TRAITS(schema))

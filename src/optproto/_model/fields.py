@@ -8,8 +8,9 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from optproto._base.errors import OptionsError
+from optproto._base.errors import OptionsError, without_value
 from optproto._base.paths import Path, key_step, print_key
+from optproto._base.wording import worded
 from optproto._model.closed_enums import drop_unknown_value
 from optproto._model.compat import container, is_required, sorted_keys
 from optproto._model.kinds.kind import Kind
@@ -31,6 +32,8 @@ class Field:
         self.kind = kind
         self.schema = kind.schema
         self.is_scalar = type(self) is Field
+        self.is_container = isinstance(self, (ListField, MapField))
+        self.is_secret: bool = descriptor.has_options and descriptor.GetOptions().debug_redact
         # Whether its setter also takes a function, which edits the message that is there.
         self.takes_function = kind.has_fields and type(self) is MessageField
         self.required = rules.required or is_required(descriptor)
@@ -46,7 +49,7 @@ class Field:
         has_default = rules.HasField("default") or self.has_declared_default
         reads_as_empty = kind.has_fields and oneof is None
         self.unset_is_none = self.has_presence and not has_default and not reads_as_empty
-        self.is_closed_enum = self.is_scalar and getattr(kind, "is_closed", False)
+        self.is_closed_enum = getattr(kind, "is_closed", False)
         self.zero_is_unset: bool = getattr(kind, "zero_is_unset", False)
         # From a setter's argument to the field's raw value.
         self.check: Callable[[Any], Any] = getattr(self, "_check_all", kind.check)
@@ -59,7 +62,7 @@ class Field:
     def claim_oneof(self, chosen: dict[str, Field], path: str = "") -> None:
         """Records the field in `chosen`, by its oneof. Raises if another member is there."""
         if self.oneof and (other := chosen.setdefault(self.oneof, self)) is not self:
-            raise OptionsError(f"cannot be set together with {other.name}").under(path)
+            raise OptionsError(worded(f"cannot be set together with {other.name}")).under(path)
 
     def is_set(self, message: Message) -> bool:
         if self.has_presence and not self.zero_is_unset:
@@ -79,17 +82,22 @@ class Field:
         except (OptionsError, TypeError) as error:
             raise self.blame(error) from None
         if raw is None:
-            message.ClearField(self.name)
-            if self.is_closed_enum:
-                drop_unknown_value(message, self.number)
+            self.clear(message)
         else:
             self.store(message, raw)
 
+    def clear(self, message: Message) -> None:
+        message.ClearField(self.name)
+        if self.is_closed_enum:
+            drop_unknown_value(message, self.number)
+
     def blame(self, error: OptionsError | TypeError) -> Exception:
         """The same error, naming this field."""
-        if isinstance(error, OptionsError):
-            return error.under(self.name)
-        return TypeError(f"{self.python_name}: {error}")
+        if not isinstance(error, OptionsError):
+            return TypeError(f"{self.python_name}: {error}")
+        if self.is_secret:
+            return type(error)(without_value(p)._replace(path=self.name) for p in error.problems)
+        return error.under(self.name)
 
     def store(self, message: Message, raw: Any) -> None:
         if self.is_closed_enum:
@@ -159,7 +167,7 @@ class ListField(Field):
             )
 
     def store(self, message: Message, raw: Any) -> None:
-        message.ClearField(self.name)
+        self.clear(message)
         self.extend(message, raw)
 
     def extend(self, message: Message, raw: list[Any]) -> None:
@@ -210,7 +218,7 @@ class MapField(Field):
         return entries
 
     def store(self, message: Message, raw: Any) -> None:
-        message.ClearField(self.name)
+        self.clear(message)
         entries = getattr(message, self.name)
         for key, item in raw.items():
             if self.schema:

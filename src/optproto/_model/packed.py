@@ -9,7 +9,7 @@ from google.protobuf.message import Message
 
 from optproto._base.errors import OptionsError, Problem
 from optproto._base.limits import MAX_LEVELS, TOO_DEEP
-from optproto._base.wording import show
+from optproto._base.wording import quoting, show
 from optproto._model.compat import DECODE_ERRORS
 from optproto._model.kinds.kind import Json, Kind
 from optproto._model.schema import Schema
@@ -82,12 +82,15 @@ class AnyKind(Kind):
         if name == self.schema.full_name and message is value:
             raw = self.schema.message_class.FromString(message.SerializeToString())
         else:
+            schema = self.type_named("/" + name) if message is value else None
+            if schema and schema.has_defaults and isinstance(message, schema.message_class):
+                message = schema.adopt(message, level=2)
             raw = self.pack("type.googleapis.com/" + name, message)
         self.check_depth(raw, level=2)
         return raw
 
     def unexpected(self, value: object) -> OptionsError:
-        return OptionsError(f'expected a mapping with an "@type", got {show(value)}')
+        return OptionsError(quoting('expected a mapping with an "@type", got {}', value))
 
     def problem_in(self, raw: Any) -> Problem | None:
         """An unknown type is no problem: a relay may pass it on."""

@@ -54,8 +54,8 @@ class Schema(NamedKind):
         self.is_recursive = True
         # Whether it, or a message that it can hold, has a field with a default.
         self.has_defaults = False
-        # Likewise, whether any has an `Any` field or allows extensions; and rules of buf.validate.
-        self.is_open = self.has_buf_rules = False
+        # Likewise: an `Any` field or room for extensions; rules of buf.validate; a secret.
+        self.is_open = self.has_buf_rules = self.has_secrets = False
         # What a value of this type is: the schema itself, unless it is a well-known type.
         self.kind: Kind = self
         self.is_well_known = False

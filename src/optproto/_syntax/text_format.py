@@ -10,7 +10,7 @@ from typing import NoReturn
 from optproto._base.errors import OptionsError, error_at
 from optproto._base.limits import MAX_LEVELS, check_nesting
 from optproto._base.spans import Source, Span
-from optproto._base.wording import show
+from optproto._base.wording import show, worded
 from optproto._syntax.nodes import Items, Node, Pairs, Text, Unquoted, at
 
 # What lies before a token, and the token. At the end of the text, that is empty.
@@ -26,6 +26,7 @@ _SIMPLE_ESCAPES = {
 }
 _CLOSERS = {"{": "}", "<": ">"}
 _END = ""
+_BAD_ESCAPE = "a string has an unknown escape; write a backslash twice"
 
 
 class Escaped(bytes, Node):
@@ -87,11 +88,18 @@ class _Parser:
     def _refuse(self, message: str) -> NoReturn:
         raise error_at(Span(self._source, self._start, self._end), message)
 
-    def _unexpected(self, wanted: str) -> NoReturn:
-        got = "an unclosed string" if self._token in ('"', "'") else show(self._token)
-        self._refuse(
-            f"not valid text format: expected {wanted}, got {got if self._token else 'the end'}"
+    def _unexpected(self, wanted: str, key: str = "") -> NoReturn:
+        """`wanted` has {} for the key, if there is one."""
+        got = (
+            "an unclosed string" if self._token in ('"', "'") else self._token and show(self._token)
         )
+        start = "not valid text format: expected "
+        shown = f"{start}{wanted.replace('{}', show(key))}, got {got or 'the end'}"
+        is_safe = len(self._token) < 2 and not self._token.isalnum()
+        masked = (
+            f"{start}{wanted.replace('{}', 'the name')}" + f", got {got or 'the end'}" * is_safe
+        )
+        self._refuse(worded(shown, masked))
 
     def message(self, closer: str, start: int) -> Pairs:
         message, source = Pairs([]), self._source
@@ -105,7 +113,7 @@ class _Parser:
             if self._token == ":":
                 self._token, self._start, self._end = self._next()
             elif self._token not in ("{", "<", "["):
-                self._unexpected(f"a colon after {show(key)}")
+                self._unexpected("a colon after {}", key)
             message.pairs.append((key, self._list() if self._token == "[" else self._value()))
             if self._token in (",", ";"):
                 self._token, self._start, self._end = self._next()
@@ -164,6 +172,8 @@ class _Parser:
             try:
                 string = Escaped(b"".join(map(unescape, parts)))
             except OptionsError as error:
-                raise error_at(Span(self._source, start, end), str(error)) from None
+                raise error_at(
+                    Span(self._source, start, end), worded(str(error), _BAD_ESCAPE)
+                ) from None
         string.source, string.start, string.end = self._source, start, end
         return string

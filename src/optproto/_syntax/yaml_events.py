@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
@@ -10,6 +11,7 @@ import yaml
 from optproto._base.errors import error_at
 from optproto._base.limits import MAX_LEVELS, MAX_TEXT_BYTES, MAX_YAML_VALUES, TOO_DEEP
 from optproto._base.spans import Source, Span
+from optproto._base.wording import SECRET, worded
 from optproto._syntax.causes import syntax_error
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -25,7 +27,9 @@ def events(source: Source) -> Iterator[Any]:
         if "nesting depth" in cause:  # libyaml looks ahead, and has a higher limit of its own.
             refuse(TOO_DEEP, Span(source, offset, offset))
         message = f"not valid YAML: {cause}{_hint(text, offset)}"
-        raise syntax_error(source, offset, message) from None
+        # PyYAML without libyaml quotes what it found, which may be more than a character.
+        masked = re.sub(r"'[^' ]{4,}'", SECRET, message)
+        raise syntax_error(source, offset, message, masked) from None
     except (yaml.reader.ReaderError, UnicodeError):
         found = yaml.reader.Reader.NON_PRINTABLE.search(text)
         place = found.start() if found else 0
@@ -108,7 +112,8 @@ def _target(
     sizes: tuple[int, int, int] | None = anchors.get(alias.anchor)
     if sizes is None:
         cause = "is inside its own anchor" if alias.anchor in anchors else "has no anchor before it"
-        refuse(f"the alias *{alias.anchor[:60]} {cause}", event_span(source, alias))
+        message = worded(f"the alias *{alias.anchor[:60]} {cause}", f"the alias {cause}")
+        refuse(message, event_span(source, alias))
     if level + sizes[0] - 1 > MAX_LEVELS:
         refuse(TOO_DEEP, event_span(source, alias))
     return sizes

@@ -6,7 +6,7 @@ import re
 
 from optproto._base.errors import OptionsError
 from optproto._base.spans import Span
-from optproto._base.wording import show
+from optproto._base.wording import show, worded
 from optproto._classes.options import Options
 from optproto._files.formats import pb_file
 from optproto._files.formats.interface import Parsed, doubt_at
@@ -19,6 +19,7 @@ _COMMENTS = r"(?s)/\*.*?(?:\*/|\Z)|(?://|#)[^\r\n]*"
 _BEFORE = r"(?:[^\"'={}]{0,200}=)?\s?(?:new )?(?:\[\w{0,9}\])?(?:[A-Za-z&][\w.!]{0,40})?(?:\[\])?"
 _STRING = rf"(?s)({_BEFORE}\(?b?)([\"'])(.*)\2\)?(?:;? *(?://|#)[^\"']*)?"
 _ARRAY = rf"{_BEFORE} ?\(?[\[{{]([^\[\]{{}}]*)[\]}}]\)?"
+_UNCLEAR = "the bytes may not be read as they are meant"
 
 
 def read(data: str | bytes, file: str | None) -> Parsed:
@@ -32,9 +33,13 @@ def read(data: str | bytes, file: str | None) -> Parsed:
         try:
             payload = _as_first_released(text.strip().removesuffix(";"))
         except OptionsError:
-            raise objection from None
+            raise OptionsError(
+                worded(str(objection), "not hex digits, nor a list of bytes")
+            ) from None
         doubts.append(f"read as {show(payload.hex(' '))}, which may be wrong: {objection}")
-    found = [doubt_at(Span(source), doubt, code="unclear-hex") for doubt in doubts]
+    found = [
+        doubt_at(Span(source), worded(doubt, _UNCLEAR), code="unclear-hex") for doubt in doubts
+    ]
     return pb_file.from_payload(source, payload, found)
 
 

@@ -9,6 +9,7 @@ from optproto._base.errors import Doubt, OptionsError
 from optproto._base.findings import Finding
 from optproto._base.spans import Source, Span
 from optproto._classes.options import Options
+from optproto._inspect.secrets import redacted
 from optproto._layers import Layer
 from optproto._model import Schema
 from optproto._syntax.nodes import Entry, blamed_span, pairs_of
@@ -26,6 +27,8 @@ class Parsed(NamedTuple):
     # The type that the file says it holds, if it says, and where it does.
     type_name: object = None
     type_span: Callable[[], Span | None] = lambda: None
+    # Whether the caller's type wins over it.
+    is_type_a_hint: bool = False
     # The syntax tree, with spans, of a format that people edit.
     tree: Callable[[], object] | None = None
 
@@ -35,6 +38,9 @@ class FormatModule(Protocol):
     def write(self, options: Options) -> str | bytes: ...
     def write_standard(self, options: Options) -> str:
         """Only JSON and YAML have this."""
+
+    def write_data(self, options: Options, *, standard: bool, redact: bool) -> str:
+        """Only JSON, YAML and TOML have this."""
 
 
 def from_document(
@@ -48,7 +54,7 @@ def from_document(
     tree = with_spans or (lambda: document)
     name = _type_entry(document)[1]
     return Parsed(
-        source, lambda _: layer, doubts, name, lambda: blamed_span(_type_entry(tree())), tree
+        source, lambda _: layer, doubts, name, lambda: blamed_span(_type_entry(tree())), tree=tree
     )
 
 
@@ -66,6 +72,10 @@ def doubt_at(span: Span, message: str, *, code: str) -> Finding:
 def typed_dict(options: Options) -> dict[str, Any]:
     """`dumps` has already dealt with unknown fields."""
     return {"@type": options._schema.short_name, **options._schema.to_mapping(options._pb)}
+
+
+def hiding(options: Options, document: dict[str, Any], redact: bool) -> dict[str, Any]:
+    return redacted(options._schema, document) if redact else document
 
 
 def require_class(options: Options, cls: type[_O], format: str) -> _O:

@@ -7,7 +7,7 @@ from functools import partial
 
 from optproto._base.limits import check_nesting
 from optproto._classes.options import Options
-from optproto._files.formats.interface import Parsed, from_document
+from optproto._files.formats.interface import Parsed, from_document, hiding
 from optproto._model import TextKind
 from optproto._syntax.json_spans import with_json_spans
 from optproto._syntax.json_text import parse_json
@@ -23,15 +23,17 @@ def read(data: str | bytes, file: str | None) -> Parsed:
 
 
 def write(options: Options) -> str:
-    schema = options._schema
-    return _text({"@type": schema.type_url, **schema.to_protojson(options._pb)})
+    return write_data(options, standard=False, redact=False)
 
 
 def write_standard(options: Options) -> str:
-    return _text(options._schema.to_protojson(options._pb))
+    return write_data(options, standard=True, redact=False)
 
 
-def _text(document: object) -> str:
+def write_data(options: Options, *, standard: bool, redact: bool) -> str:
+    schema = options._schema
+    document = hiding(options, schema.to_protojson(options._pb), redact)
+    document = document if standard else {"@type": schema.type_url, **document}
     # Only a string that is not UTF-8 reaches `default`, which refuses it.
     text = json.dumps(document, indent=2, ensure_ascii=False, default=TextKind().to_plain) + "\n"
     check_nesting(text)

@@ -19,6 +19,8 @@ class Format(NamedTuple):
     is_layer: bool = False
     # Whether it has a second spelling, plain ProtoJSON.
     has_standard: bool = False
+    # Whether it can hold `<secret>` in place of a value of any type.
+    can_redact: bool = False
     names_type: bool = False
     keeps_unknown_fields: bool = False
     # The other formats whose readers take its files.
@@ -37,11 +39,19 @@ FORMATS = {
             (".json",),
             is_layer=True,
             has_standard=True,
+            can_redact=True,
             names_type=True,
             also_read_as=("yaml",),
         ),
-        Format("yaml", (".yaml", ".yml"), is_layer=True, has_standard=True, names_type=True),
-        Format("toml", (".toml",), is_layer=True, names_type=True),
+        Format(
+            "yaml",
+            (".yaml", ".yml"),
+            is_layer=True,
+            has_standard=True,
+            can_redact=True,
+            names_type=True,
+        ),
+        Format("toml", (".toml",), is_layer=True, can_redact=True, names_type=True),
         Format(
             "text", (".txtpb", ".textproto", ".pbtxt", ".prototxt"), is_layer=True, names_type=True
         ),

@@ -11,6 +11,7 @@ from optproto._base.errors import MAX_PROBLEMS, Doubt, OptionsError
 from optproto._base.findings import Finding
 from optproto._base.paths import Path, Step, key_step
 from optproto._base.spans import Span
+from optproto._base.wording import quoting, worded
 from optproto._layers import Layer
 from optproto._model import (
     AnyKind,
@@ -60,7 +61,7 @@ class _Converter:
 
     def _doubt(self, path: Path, message: str, node: object, *, code: str) -> None:
         if len(self.doubts) < MAX_PROBLEMS:
-            self.doubts.append(Finding(path, Doubt("", message, code=code), span_of(node)))
+            self.doubts.append(Finding(path, Doubt("", worded(message), code=code), span_of(node)))
 
     def message(self, schema: Schema, tree: Pairs, path: Path) -> Pairs:
         pairs: list[_Pair] = []
@@ -112,7 +113,7 @@ class _Converter:
         is_entry = isinstance(node, Pairs) and len(parts) == len(node.pairs)
         if not is_entry or not parts.keys() <= {"key", "value"}:
             cause = "expected an entry such as { key: ... value: ... }"
-            entries.pairs.append((at(Unreadable(cause), span), node))  # type: ignore[arg-type]
+            entries.pairs.append((at(Unreadable(worded(cause)), span), node))  # type: ignore[arg-type]
             return
         written = parts["key"] if "key" in parts else _zero(field.key_kind, span)
         name = same = self._value(field.key_kind, Text(), written, path, "key")
@@ -144,7 +145,7 @@ class _Converter:
             try:
                 return respelt(node.decode(), node)
             except UnicodeDecodeError:
-                return at(Unreadable("a string is not UTF-8"), span_of(node))
+                return at(Unreadable(worded("a string is not UTF-8")), span_of(node))
         return node
 
 
@@ -175,7 +176,7 @@ def _zero(kind: Kind, entry: Span | None) -> object:
 
 def _word(kind: Kind, word: Unquoted) -> object:
     if isinstance(kind, (TextKind, BytesKind)):
-        return at(Unreadable(f"{word[:60]} needs quotes"), span_of(word))
+        return at(Unreadable(quoting("{} needs quotes", word)), span_of(word))
     if isinstance(kind, FloatKind):
         has_suffix = word[-1] in "fF" and word[-2:-1] in tuple("0123456789.")
         return respelt(word[:-1], word, Unquoted) if has_suffix else word

@@ -9,8 +9,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 from google.protobuf import text_format
+from google.protobuf.text_encoding import CEscape
 
 from optproto._base.findings import Finding
 from optproto._base.limits import check_nesting
@@ -18,6 +20,7 @@ from optproto._base.spans import Source, Span
 from optproto._classes.options import Options
 from optproto._files.formats.interface import Parsed, doubt_at
 from optproto._files.formats.text_document import to_layer
+from optproto._syntax.nodes import span_of
 from optproto._syntax.source import to_source
 from optproto._syntax.text_format import parse_text
 
@@ -29,15 +32,35 @@ def read(data: str | bytes, file: str | None) -> Parsed:
     tree, doubts = parse_text(source), [*_hidden_by_lone_cr(source)] if "\r" in source.text else []
     parsed = Parsed(source, partial(to_layer, tree, doubts), doubts, tree=lambda: tree)
     if header := "proto-message" in source.text and re.search(_HEADER, source.text):
-        return parsed._replace(type_name=header[1], type_span=lambda: Span(source, *header.span(1)))
+        first_key = span_of(tree.pairs[0][0]) if tree.pairs else None
+        return parsed._replace(
+            type_name=header[1].removeprefix("."),
+            type_span=lambda: Span(source, *header.span(1)),
+            # Further down, such a comment is more likely about one field.
+            is_type_a_hint=bool(first_key and first_key.start < header.start()),
+        )
     return parsed
 
 
 def write(options: Options) -> str:
-    pool = options._schema.descriptor.file.pool
-    body = text_format.MessageToString(options._pb, as_utf8=True, descriptor_pool=pool)
+    body = text_format.MessageToString(
+        options._pb,
+        as_utf8=True,
+        descriptor_pool=options._schema.descriptor.file.pool,
+        message_formatter=_any_of_another_host if options._schema.is_open else None,
+    )
     check_nesting(body)
     return f"# proto-message: {options._schema.full_name}\n{body}"
+
+
+def _any_of_another_host(message: Any, indent: int, as_one_line: bool) -> str | None:
+    """protoc reads `[url] {...}` only for Google's two hosts, so any other keeps its two fields."""
+    if message.DESCRIPTOR.full_name != "google.protobuf.Any" or not message.type_url:
+        return None
+    if message.type_url.rpartition("/")[0] in ("type.googleapis.com", "type.googleprod.com"):
+        return None
+    url, value = (CEscape(part, False) for part in (message.type_url.encode(), message.value))
+    return f'type_url: "{url}"\n{" " * indent}value: "{value}"'
 
 
 def _hidden_by_lone_cr(source: Source) -> Iterator[Finding]:

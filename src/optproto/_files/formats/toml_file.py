@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from optproto._classes.options import Options
-from optproto._files.formats.interface import Parsed, doubt_at, from_document, typed_dict
+from optproto._files.formats.interface import Parsed, doubt_at, from_document, hiding, typed_dict
 from optproto._syntax.source import to_source
 from optproto._syntax.toml_text import map_integers, parse_toml
 
@@ -23,7 +23,12 @@ def read(data: str | bytes, file: str | None) -> Parsed:
 
 
 def write(options: Options) -> str:
+    return write_data(options, standard=False, redact=False)
+
+
+def write_data(options: Options, *, standard: bool, redact: bool) -> str:
     import tomli_w
 
+    document = hiding(options, typed_dict(options), redact)
     # TOML's integers have 64 bits, with a sign.
-    return tomli_w.dumps(map_integers(typed_dict(options), lambda n: n if n < 2**63 else str(n)))
+    return tomli_w.dumps(map_integers(document, lambda n: n if n < 2**63 else str(n)))

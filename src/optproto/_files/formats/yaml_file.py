@@ -12,7 +12,7 @@ import yaml
 from optproto._base.limits import MAX_TEXT_BYTES, check_size
 from optproto._base.spans import Source
 from optproto._classes.options import Options
-from optproto._files.formats.interface import Parsed, from_document, typed_dict
+from optproto._files.formats.interface import Parsed, from_document, hiding, typed_dict
 from optproto._inspect.walk import messages
 from optproto._model import BytesKind, TextKind
 from optproto._syntax.source import to_source
@@ -28,14 +28,16 @@ def read(data: str | bytes, file: str | None) -> Parsed:
 
 
 def write(options: Options) -> str:
-    return _text(options, typed_dict(options))
+    return write_data(options, standard=False, redact=False)
 
 
 def write_standard(options: Options) -> str:
-    return _text(options, options._schema.to_protojson(options._pb))
+    return write_data(options, standard=True, redact=False)
 
 
-def _text(options: Options, document: object) -> str:
+def write_data(options: Options, *, standard: bool, redact: bool) -> str:
+    whole = options._schema.to_protojson(options._pb) if standard else typed_dict(options)
+    document = hiding(options, whole, redact)
     check_size(_least_size(document), MAX_TEXT_BYTES)  # PyYAML takes a second for each megabyte.
     dumper = _Dumper(stream := io.StringIO(), sort_keys=False, allow_unicode=True, width=2**30)
     dumper.to_quote = {"None", "y", "Y", "n", "N", *_base64_texts(options)}

@@ -6,6 +6,7 @@ import json
 import textwrap
 from collections.abc import Iterator
 
+from optproto._base.wording import printable
 from optproto._inspect.describe.summary import comment_of, rules_of, type_of
 from optproto._model import EnumKind, Field, ListField, MapField, Schema
 
@@ -16,7 +17,7 @@ def describe_fields(described: Schema) -> Iterator[str]:
     yield described.short_name
     yield from _wrap(comment_of(described), "    ")
     for field in described.fields.values():
-        yield f"\n{field.name}: {', '.join([type_of(field), *rules_of(field)])}"
+        yield f"\n{field.name}: {printable(', '.join([type_of(field), *rules_of(field)]))}"
         yield from _wrap(_explanation(described, field), "    ")
 
 
@@ -70,4 +71,4 @@ def _explanation(owner: Schema, field: Field) -> str:
 
 
 def _wrap(text: str, prefix: str) -> list[str]:
-    return textwrap.wrap(text, _WIDTH, initial_indent=prefix, subsequent_indent=prefix)
+    return textwrap.wrap(printable(text), _WIDTH, initial_indent=prefix, subsequent_indent=prefix)

@@ -16,6 +16,7 @@ def rules_of(field: Field) -> list[str]:
     stated = [name for name in ("default", "min", "max") if rules.HasField(name)]
     return [
         *(["required"] if field.required else []),
+        *(["secret"] if field.is_secret else []),
         *(
             [f"default {field.kind.to_plain(field.raw_when_unset)}"]
             if field.has_declared_default

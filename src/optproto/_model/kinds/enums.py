@@ -7,8 +7,9 @@ import re
 from functools import cached_property
 from typing import Any, TypeVar
 
+from optproto._base.any_serializer import PydanticSerializer
 from optproto._base.errors import OptionsError, UnknownNameError
-from optproto._base.wording import Spellings, did_you_mean, show
+from optproto._base.wording import Spellings, did_you_mean, quoting, show
 from optproto._model.forms import EnumForm, family_of, form_of
 from optproto._model.kinds.kind import Binder, Json, NamedKind
 from optproto._model.kinds.scalars import IntKind, from_numpy
@@ -58,6 +59,8 @@ class OptionsEnum(enum.IntEnum):
 
     __hash__ = int.__hash__
 
+    __pydantic_serializer__ = PydanticSerializer()
+
     @classmethod
     def __get_pydantic_core_schema__(cls, source: object, handler: object) -> Any:
         from optproto._base.pydantic_types import field_type
@@ -67,7 +70,7 @@ class OptionsEnum(enum.IntEnum):
                 raise cls._kind.unexpected(value)
             return cls(member)
 
-        return field_type(read, lambda member: cls._kind.to_plain(int(member)))
+        return field_type(cls, read, lambda member: cls._kind.to_plain(int(member)))
 
     @classmethod
     def __get_pydantic_json_schema__(cls, core_schema: object, handler: object) -> Json:
@@ -163,8 +166,8 @@ class EnumKind(NamedKind):
             value = (from_runtime and from_runtime(value)) or self.refuse_type(value)
         number = self.numbers.find(value)
         if number not in self.names:
-            hint = self._hint(value)
-            raise UnknownNameError(f"unknown {self.descriptor.name} {show(value)}{hint}")
+            unknown = f"unknown {self.descriptor.name} {{}}"
+            raise UnknownNameError(quoting(unknown, value, self._hint(value)))
         return number
 
     def _storable(self, number: int) -> int:

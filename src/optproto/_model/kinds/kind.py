@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Protocol, TypeVar
 
 from optproto._base.errors import Doubt, OptionsError, Problem
-from optproto._base.wording import show
+from optproto._base.wording import quoting
 
 if TYPE_CHECKING:
     from google.protobuf.message import Message
@@ -112,7 +112,7 @@ class Kind:
         raise NotImplementedError
 
     def unexpected(self, value: object) -> OptionsError:
-        return OptionsError(f"expected {self.expected}, got {show(value)}")
+        return OptionsError(quoting(f"expected {self.expected}, got {{}}", value))
 
     def refuse_type(self, value: object) -> NoReturn:
         got = f"{type(value).__module__}.{type(value).__name__}".removeprefix("builtins.")

@@ -10,7 +10,7 @@ import struct
 from typing import Any
 
 from optproto._base.errors import Doubt, OptionsError, OutOfBoundsError, Problem
-from optproto._base.wording import show
+from optproto._base.wording import quoting, show
 from optproto._model.kinds.kind import Json, Kind
 from optproto._syntax.nodes import Unquoted
 
@@ -92,9 +92,9 @@ class IntKind(Kind):
             unwrapped = from_numpy(value)
             value = int(unwrapped) if _is_number(unwrapped, int) else self.refuse_type(value)
         if value < self.low:
-            raise OutOfBoundsError(f"{show(value)} is below the minimum, {self.low}")
+            raise OutOfBoundsError(quoting(f"{{}} is below the minimum, {self.low}", value))
         if value > self.high:
-            raise OutOfBoundsError(f"{show(value)} is above the maximum, {self.high}")
+            raise OutOfBoundsError(quoting(f"{{}} is above the maximum, {self.high}", value))
         return value  # type: ignore[no-any-return]
 
     def read(self, value: Any) -> Any:
@@ -135,10 +135,31 @@ class IntKind(Kind):
 
     def json_schema(self, standard: bool) -> Json:
         number = {"type": "integer", "minimum": self.low, "maximum": self.high}
-        # ProtoJSON quotes 64-bit numbers. A pattern can check their sign, but not their size.
-        digits = "[1-9][0-9]*" if self.low > 0 else "[0-9]+" if self.low == 0 else "-?[0-9]+"
-        quoted = {"type": "string", "pattern": f"^{digits}$"}
-        return {"anyOf": [number, quoted]} if self.is_wide else number
+        return {"anyOf": [number, self._quoted_json_schema()]} if self.is_wide else number
+
+    def _quoted_json_schema(self) -> Json:
+        """ProtoJSON quotes 64-bit numbers, so their bounds take a pattern."""
+        signs = [_up_to(self.high)] if self.high >= 0 else []
+        signs += ["-" + _up_to(-self.low)] if self.low < 0 else []
+        quoted: Json = {"type": "string", "pattern": f"^({'|'.join(signs)})$"}
+        if self.low > 0 or self.high < 0:
+            too_near = _up_to(self.low - 1) if self.low > 0 else "-" + _up_to(-self.high - 1)
+            quoted["not"] = {"pattern": f"^{too_near}$"}
+        return quoted
+
+
+def _up_to(most: int) -> str:
+    """A pattern for the numbers from 0 to `most`. A type's own limit is left out, as too long."""
+    if most >= 2**63 - 1:
+        return "[0-9]+"
+    digits = str(most)
+    shorter = [f"[0-9]{{1,{len(digits) - 1}}}"] * (most > 9)
+    lower = [
+        f"{digits[:place]}[0-{int(digit) - 1}][0-9]{{{len(digits) - place - 1}}}"
+        for place, digit in enumerate(digits)
+        if digit != "0"
+    ]
+    return f"({'|'.join([*shorter, *lower, digits])})"
 
 
 class FloatKind(Kind):

@@ -8,7 +8,7 @@ import re
 from typing import Any
 
 from optproto._base.errors import Doubt, OptionsError
-from optproto._base.wording import show
+from optproto._base.wording import quoting, show
 from optproto._model.forms import TextForm
 from optproto._model.kinds.kind import Json, Kind
 
@@ -63,7 +63,7 @@ class TextKind(Kind):
 
     def to_plain(self, raw: str | bytes) -> str:
         if isinstance(raw, bytes):  # proto2 lets any bytes into a string.
-            raise OptionsError(f"{show(raw)} is not UTF-8, so only a binary format can hold it")
+            raise OptionsError("a string is not UTF-8, so only a binary format can hold it")
         return raw
 
     def to_canonical(self, raw: str | bytes) -> bytes:
@@ -94,7 +94,7 @@ class BytesKind(Kind):
             if self.to_plain(data).rstrip("=") == digits or not re.fullmatch(_WORD, value):
                 return data
         hint = self._spelt_out(value) if re.fullmatch(_WORD, value) else ""
-        raise OptionsError(f"{self.unexpected(value)}{hint}")
+        raise OptionsError(quoting(f"expected {self.expected}, got {{}}", value, hint))
 
     def doubt(self, text: str) -> Doubt | None:
         if not re.fullmatch(_WORD, text) or re.fullmatch(rb"[ -~]*", data := self.read(text)):

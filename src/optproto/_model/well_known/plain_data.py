@@ -10,7 +10,7 @@ from typing import Any
 from optproto._base.errors import Doubt, OptionsError, error_at
 from optproto._base.limits import MAX_LEVELS, TOO_DEEP
 from optproto._base.paths import print_key
-from optproto._base.wording import show
+from optproto._base.wording import quoting
 from optproto._model.compat import container
 from optproto._model.frozen import FrozenMap
 from optproto._model.kinds.kind import Json
@@ -48,14 +48,21 @@ def _fill_value(raw: Any, value: Any, level: int) -> None:
         raw.bool_value = value
     elif isinstance(value, (int, float)):
         raw.number_value = number = _DOUBLE.check(value)
-        if number != value or math.isinf(number):
-            raise OptionsError(f"JSON's numbers cannot hold {show(value)}; write it as text")
+        if math.isinf(number) or (number != value and not _is_printed_as(number, value)):
+            raise OptionsError(quoting("JSON's numbers cannot hold {}; write it as text", value))
     elif pairs_of(value) is not None:
         _fill_struct(raw.struct_value, value, level + 1)
     elif is_list(value):
         _fill_list(raw.list_value, value, level + 1)
     else:
         raise TypeError(f"expected plain data, got {type(value).__name__}")
+
+
+def _is_printed_as(number: float, integer: float) -> bool:
+    """Go and JavaScript write a large double as its shortest digits, filled up with zeros."""
+    from fractions import Fraction  # Seldom needed.
+
+    return Fraction(repr(number)) == integer
 
 
 def _fill_struct(raw: Any, mapping: Any, level: int) -> None:

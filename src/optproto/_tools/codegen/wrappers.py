@@ -71,11 +71,20 @@ def _enum(declaration: EnumDeclaration, imports: Imports, depth: int) -> str:
         base = imports.spell_for_run_time(f"{kind.form.base.__module__}.{kind.form.base.__name__}")
     comments = declaration.value_comments[kind.zero_is_unset :]
     members = "".join(
-        f"{name} = {number}\n{_docstring(comment, depth + 1)}"
+        f"{_member_name(kind, name)} = {number}\n{_docstring(comment, depth + 1)}"
         for (name, number), comment in zip(kind.member_numbers.items(), comments, strict=True)
     )
     head = f"@_gencode.wraps(_pb2.{kind.name})\nclass {kind.descriptor.name}({base}):"
     return _block(head, declaration.comment, members, depth)
+
+
+def _member_name(kind: NamedKind, name: str) -> str:
+    """`_1080P` keeps its underscore, without which it would start with a digit."""
+    if name[:1].isalpha():
+        return name
+    if not name or name.endswith("_"):
+        raise OptionsError(f"{kind.full_name}._{name}: Python cannot use this name")
+    return "_" + name
 
 
 def _constructors(declaration: MessageDeclaration, imports: Imports, depth: int) -> Iterator[str]:

@@ -1,0 +1,167 @@
+"""Fields marked `debug_redact` are used, but never printed."""
+
+import json
+import os
+import pickle
+import random
+import traceback
+import warnings
+from unittest import mock
+
+import pytest
+from awkward.known_opt import Known
+from awkward.secret_opt import Login, Tracker, Vault
+from support.problems import problems_of, warnings_of
+
+import optproto
+
+# Damage to one character leaves one half of it whole.
+HALVES = ("zq7731", "xj9442")
+MARK, PIN = "".join(HALVES), 77319442
+
+
+def leaks(text):
+    return any(half in text.lower() for half in (*HALVES, "7731", "9442"))
+
+
+def random_vault(rng):
+    def tracker():
+        return Tracker(
+            project="p", api_key=rng.choice(["{}", "sk-{}", "a {}/="]).format(MARK), retries=2
+        )
+
+    fields = {
+        "name": "n",
+        "wandb": tracker(),
+        "mirrors": [tracker(), tracker()],
+        "named": {"eu": tracker()},
+        "plugin": rng.choice([tracker(), Known(plugin=tracker())]),
+        "pin": PIN,
+        "key": MARK.encode(),
+        "tokens": [MARK, f"t-{MARK}"],
+        "headers": {"auth": f"Bearer {MARK}"},
+        "login": Login(user=MARK, pins={"door": PIN}),
+        "wrapped": MARK,
+        "claims": {"sub": [MARK, {"n": PIN}]},
+        "lease": f"{PIN}s",
+    }
+    return Vault(**{name: value for name, value in fields.items() if rng.random() < 0.4})
+
+
+def damaged(rng, text):
+    """As a hand slips: a character is lost, added or mistyped, most often at a mark or a space."""
+    marks = [index for index, character in enumerate(text) if not character.isalnum()]
+    place = rng.choice(marks) if rng.random() < 0.8 else rng.randrange(len(text))
+    added = rng.choice(["", "", "", *" \n:=,\"'{}[]#-\\*&!x"])
+    return text[:place] + added + text[place + (not added or rng.random() < 0.5) :]
+
+
+def test_a_secret_is_in_no_repr_of_options_changes_or_settings(write):
+    rng = random.Random(1)
+    for _ in range(100):
+        one, other = random_vault(rng), random_vault(rng)
+        other = other.with_headers({MARK: MARK}).with_login(Login(user="u", pins={MARK: 1}))
+        optproto.save(other, "a.yaml")
+        results = [one, one.diff(other), other.diff(one), optproto.explain("a.yaml")]
+        assert not leaks(f"{one} {results} {pickle.loads(pickle.dumps(results))}")
+        for flat in (False, True):
+            assert not leaks(json.dumps(one.to_dict(redact=True, flat=flat, defaults=flat)))
+
+
+@pytest.mark.parametrize("format", ["yaml", "json", "toml", "text"])
+def test_a_secret_is_in_no_finding_about_a_damaged_file(write, format):
+    rng, count = random.Random(format), 0
+    for _ in range(40):
+        text = optproto.dumps(random_vault(rng), format)
+        for _ in range(25 * int(os.environ.get("OPTPROTO_THOROUGHNESS", "1"))):
+            broken = damaged(rng, text)
+            found = optproto.check(
+                write("a", broken), type=rng.choice([Vault, None]), format=format
+            )
+            assert not leaks(f"{found} {[vars(each) for each in found]}"), broken
+            count += bool(found)
+    assert count > 400
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (f"wandb:\n  api_key:{MARK}", "line 2: wandb: expected Tracker, got <secret>"),
+        (
+            f"wandb:\n  retries: 2\n   api_key {MARK}",
+            "line 2: wandb.retries: expected an integer, got <secret>",
+        ),
+        (f"api_key={MARK}: 1", "line 1: api_key<secret>: unknown field"),
+        (f"pin: {PIN}00", "line 1: pin: <secret> is above the maximum, 999999999"),
+        (f"key: {MARK}.", "line 1: key: expected bytes (base64 in a file), got <secret>"),
+        (
+            f"login: {{user: a, pins: {{{MARK}: x}}}}",
+            "line 1: login.pins.<secret>: expected an integer, got <secret>",
+        ),
+        ("login: {}", "line 1: login.user: required, but not set"),
+        (f"tensors: {{device: '{MARK}:1'}}", "line 1: tensors.device: <secret> is not valid"),
+        (f"tensors: {{dtype: float16{MARK}}}", "line 1: tensors.dtype: unknown DType <secret>"),
+        (
+            "tensors: {dtype: long, requires_grad: on}",
+            "line 1: tensors.requires_grad: <secret> is not valid",
+        ),
+        # What is plainly another field's value is quoted as usual.
+        ("wandb: {retries: many}", "line 1: wandb.retries: expected an integer, got many"),
+        ("wandb: {api_kei: a}", "line 1: wandb.api_kei: unknown field; did you mean api_key?"),
+    ],
+)
+def test_what_an_error_says(text, expected):
+    assert problems_of(optproto.loads, text, "yaml", type=Vault) == [expected]
+
+
+@pytest.mark.parametrize(
+    "fail",
+    [
+        lambda: Vault(pin=PIN * 100),
+        lambda: Vault().with_lease(MARK),
+        lambda: Vault().with_added_tokens(MARK + "\ud800"),
+        lambda: Vault(headers={MARK: "\ud800"}),
+        lambda: Vault.from_proto(type(Vault().to_proto())(pin=PIN * 100)).validate(),
+        lambda: Vault.from_json(f'{{"claims": {{"{MARK}": 1, "{MARK}": 2}}}}'),
+        lambda: Vault().updated({"tokens": [[MARK]], "lease": MARK}),
+        lambda: Vault(mirrors=[Tracker()]).updated({f"mirrors[api_key={MARK}]": None}),
+        lambda: Vault(wandb=Tracker(api_key=MARK)).wandb.resolve_hook("api_key", {MARK + "x": 1}),
+        lambda: optproto.load(type=Vault, assignments=[f"wandb.api_key:{MARK}"]),
+        lambda: optproto.load(type=Vault, assignments=[f"wandb={{api_key: {MARK}"]),
+        lambda: optproto.load(type=Vault, env_prefix="V_"),
+        lambda: optproto.loads(f"12 {MARK}", "hex", type=Vault),
+    ],
+)
+def test_a_secret_is_in_no_traceback(fail):
+    with mock.patch.dict(os.environ, V_PIN=MARK), pytest.raises(optproto.OptionsError) as caught:
+        fail()
+    assert not leaks("".join(traceback.format_exception(caught.value)) + repr(caught.value))
+
+
+def test_the_value_stays_where_it_is_used():
+    vault = Vault(wandb=Tracker(api_key=MARK))
+    (change,) = Vault().diff(vault)
+    assert repr(change) == "Change(path='wandb.api_key', old=<secret>, new=<secret>)"
+    assert repr(vault) == "Vault(wandb=Tracker(api_key=<secret>))"
+    assert Vault().updated({change.path: change.new}) == vault
+    assert vault.wandb.api_key == vault.to_dict()["wandb"]["api_key"] == MARK
+    assert MARK in vault.to_json()
+    assert MARK.encode() in vault.to_bytes()
+
+
+def test_loading_what_was_redacted_warns():
+    vault = Vault(name="n", wandb=Tracker(api_key=MARK), pin=PIN, headers={"a": MARK})
+    report = vault.to_dict(redact=True)
+    assert report == {
+        "name": "n",
+        "wandb": {"api_key": "<secret>"},
+        "pin": "<secret>",
+        "headers": "<secret>",
+    }
+    assert warnings_of(Vault.from_dict, report) == [
+        f"{path}: is <secret>, which stands for a value that was left out"
+        for path in ("wandb.api_key", "pin", "headers")
+    ]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        assert Vault.from_dict(report) == Vault(name="n", wandb=Tracker(api_key="<secret>"))

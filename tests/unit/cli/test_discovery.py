@@ -11,7 +11,8 @@ from support.strategies import CLASSES, class_id
 import optproto
 from optproto._tools.cli.arguments import build_parser
 
-COMMANDS = ("convert", "check", "diff", "describe", "schema", "proto-path", "tensil-command", "jit")
+COMMANDS = ("convert", "explain", "fingerprint", "check", "diff", "describe", "schema")
+COMMANDS += ("generate", "proto-path", "tensil-command", "jit")
 
 
 @pytest.mark.parametrize("command", COMMANDS)

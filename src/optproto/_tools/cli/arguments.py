@@ -9,7 +9,7 @@ import sys
 from collections.abc import Container, Sequence
 
 from optproto import __version__
-from optproto._tools.cli.console import STDIN
+from optproto._tools.cli.console import STDIN, escaped
 
 # The module of each command, and its summary. The module has a function `declare_<command>`, which
 # adds the arguments to the command's parser, and sets `run` to a function that gives the status.
@@ -39,7 +39,7 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     arguments, rest = parser.parse_known_args(words)
     # argparse takes only one run of files, and leaves those that come after a flag.
     if rest and (not arguments.takes_more_files or any(re.match("-.", word) for word in rest)):
-        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+        parser.error(escaped(f"unrecognized arguments: {' '.join(rest)}"))
     if rest:
         arguments.files += rest
     piped = [*getattr(arguments, "files", []), *getattr(arguments, "bases", [])].count(STDIN)

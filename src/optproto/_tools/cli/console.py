@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 import sys
 import warnings
 from collections.abc import Iterable, Iterator
@@ -14,6 +15,15 @@ from optproto._base.wording import cause_of
 from optproto._files.reading import Input
 
 STDIN = "-"
+# What a terminal would act on, or an editor take for the end of a line. A tab is harmless.
+_CONTROLS = "[\0-\x08\n-\x1f\x7f-\x9f\u2028\u2029]"
+
+
+def escaped(line: str) -> str:
+    """Control characters as JSON spells them, so that a quoted value keeps its meaning."""
+    if line.isprintable():
+        return line
+    return re.sub(_CONTROLS, lambda found: f"\\u{ord(found[0]):04x}", line)
 
 
 def with_stdin(file: Input) -> Input:
@@ -24,9 +34,15 @@ def with_stdin(file: Input) -> Input:
 
 
 def write_output(data: bytes, *, is_text: bool = True) -> None:
+    """A pipe or a file gets the data as it is, and a terminal gets no control characters."""
     with _stream(sys.stdout, "write the output") as stream:
-        if not is_text and stream.isatty():
-            raise OptionsError("will not write bytes to a terminal; use -o, a pipe, or --to hex")
+        if stream.isatty():
+            if not is_text:
+                raise OptionsError(
+                    "will not write bytes to a terminal; use -o, a pipe, or --to hex"
+                )
+            lines = re.split("\r?\n", data.decode(errors="surrogateescape"))
+            data = "\n".join(map(escaped, lines)).encode(errors="surrogateescape")
         stream.write(data)
         stream.flush()
 
@@ -45,14 +61,14 @@ def _stream(standard: TextIO | None, purpose: str) -> Iterator[BinaryIO]:
 
 def print_lines(lines: Iterable[str]) -> None:
     # Always UTF-8, like the files. A file's name that is not keeps its bytes.
-    write_output("".join(line + "\n" for line in lines).encode(errors="surrogateescape"))
+    write_output("".join(escaped(line) + "\n" for line in lines).encode(errors="surrogateescape"))
 
 
 def print_problems(problems: Iterable[Problem]) -> None:
     # With standard error closed, `print` would fall back on standard output.
     if sys.stderr is not None:
         with contextlib.suppress(OSError):
-            sys.stderr.write("".join(f"{_labelled(problem)}\n" for problem in problems))
+            sys.stderr.write("".join(escaped(str(_labelled(each))) + "\n" for each in problems))
 
 
 def _labelled(problem: Problem) -> Problem:

@@ -41,7 +41,8 @@ def declare_proto_path(parser: ArgumentParser) -> None:
 def describe(arguments: Namespace) -> None:
     if arguments.type is not None:
         described = resolve_type(arguments.type)._schema
-        print_lines(template(described) if arguments.template else describe_fields(described))
+        pieces = template(described) if arguments.template else describe_fields(described)
+        print_lines("\n".join(pieces).split("\n"))
     elif arguments.template:
         arguments.usage_error("--template needs a type")
     else:
@@ -52,7 +53,8 @@ def describe(arguments: Namespace) -> None:
 
 
 def schema(arguments: Namespace) -> None:
-    print_lines([json.dumps(json_schema(arguments.type, complete=arguments.complete), indent=2)])
+    text = json.dumps(json_schema(arguments.type, complete=arguments.complete), indent=2)
+    print_lines(text.split("\n"))
 
 
 def print_proto_path(arguments: Namespace) -> None:

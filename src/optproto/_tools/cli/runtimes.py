@@ -11,7 +11,7 @@ from optproto._base.errors import OptionsError
 from optproto._base.wording import cause_of
 from optproto._files.saving import save
 from optproto._tools.cli import flags
-from optproto._tools.cli.console import print_lines
+from optproto._tools.cli.console import print_lines, write_output
 from optproto._tools.cli.files import options_of, stacked
 from optproto._tools.project.project import Project
 
@@ -75,9 +75,8 @@ def tensil_command(arguments: Namespace) -> None:
     # Any unknown field that is still there was named by --ignore.
     save(options.arch, arguments.arch_file, format="tarch", drop_unknown=True)
     outputs = ["-o", ",".join(arguments.output)] if arguments.output else []
-    print_lines(
-        [shlex.join(["tensil", "compile", "-m", arguments.model, *outputs, *options_flags])]
-    )
+    words = ["tensil", "compile", "-m", arguments.model, *outputs, *options_flags]
+    write_output(f"{shlex.join(words)}\n".encode(errors="surrogateescape"))
 
 
 def _check_hardware(arch: Any) -> None:

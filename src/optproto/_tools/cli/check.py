@@ -6,6 +6,7 @@ import json
 import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from optproto._base.errors import Doubt, OptionsError, Problem
 from optproto._tools.cli import flags
@@ -50,13 +51,15 @@ def _problems(arguments: Namespace) -> Iterator[Problem]:
         project = flags.open_project(arguments)
         if not arguments.files and project.file is None:
             arguments.usage_error("name the files to check, or list them in an optproto.toml")
-        configs = flags.configs_of(arguments, project.files_in(arguments.files))
+        files = project.files_in(arguments.files)
+        configs = flags.configs_of(arguments, files)
     except OptionsError as error:
         yield from error.problems
         return
     allowed = flags.allowed_codes(arguments)
-    for analysis in project.analyse(configs):
-        yield from (problem for problem in checked(analysis) if problem.code not in allowed)
+    idle = [] if arguments.files else project.idle_entries(files)
+    found = chain(idle, chain.from_iterable(map(checked, project.analyse(configs))))
+    yield from (problem for problem in found if problem.code not in allowed)
 
 
 def _json_report(problems: Iterable[Problem]) -> list[str]:

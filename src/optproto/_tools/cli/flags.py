@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
+from functools import cache
 
 from optproto._base.errors import OptionsError
 from optproto._files.assignments import split_assignment
@@ -137,13 +138,10 @@ def configs_of(arguments: Namespace, files: Sequence[str]) -> list[ConfigFile]:
         bases=getattr(arguments, "bases", ()),
         validate=getattr(arguments, "validate", True),
     )
-    if not configs:
-        return []
-    # Only --base can name standard input, and then every file has the same bases.
-    if getattr(arguments, "bases", ()):
-        bases = tuple(map(with_stdin, configs[0].bases))
-        configs = [config._replace(bases=bases) for config in configs]
-    return [config._replace(input=with_stdin(config.input)) for config in configs]
+    read = cache(with_stdin)  # As a base, standard input lies under every file.
+    return [
+        each._replace(input=read(each.input), bases=(*map(read, each.bases),)) for each in configs
+    ]
 
 
 def allowed_codes(arguments: Namespace) -> set[str]:

@@ -12,7 +12,8 @@ from optproto._base.errors import OptionsError, Problem
 from optproto._base.wording import cause_of
 from optproto._tools.cli import flags
 from optproto._tools.cli.console import print_problems
-from optproto._tools.project.protoc import run_protoc
+from optproto._tools.project.import_roots import ImportRoot, find_import
+from optproto._tools.project.protoc import require_utf8, run_protoc
 
 
 def declare_generate(parser: ArgumentParser) -> None:
@@ -30,7 +31,14 @@ def generate(arguments: Namespace) -> None:
         raise OptionsError("generating needs protoc; install the extra optproto[generate]")
     with tempfile.TemporaryDirectory() as stage:
         outputs = [f"--python_out={stage}", f"--mypy_out=quiet:{stage}", f"--optproto_out={stage}"]
-        warnings = run_protoc([*outputs, *arguments.protos], arguments.includes or ["."])
+        include = arguments.includes or ["."]
+        try:
+            warnings = run_protoc([*outputs, *arguments.protos], include)
+        except OptionsError:
+            # A comment in another encoding stops mypy-protobuf with a traceback.
+            roots = [ImportRoot.parse(root, ".") for root in (".", *include)]
+            require_utf8(filter(None, (find_import(name, roots) for name in arguments.protos)))
+            raise
         print_problems(Problem("", line) for line in warnings)
         _copy_files(stage, arguments.out)
 

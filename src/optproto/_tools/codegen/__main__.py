@@ -43,8 +43,13 @@ def _file_name(file: File) -> str:
 
 
 def main() -> None:
-    request = CodeGeneratorRequest.FromString(sys.stdin.buffer.read())
-    sys.stdout.buffer.write(respond(request).SerializeToString())
+    try:
+        request = CodeGeneratorRequest.FromString(sys.stdin.buffer.read())
+    except UnicodeDecodeError:  # Only the pure-Python backend looks, and it does not say where.
+        response = CodeGeneratorResponse(error="a .proto file is not UTF-8 text; save it as UTF-8")
+    else:
+        response = respond(request)
+    sys.stdout.buffer.write(response.SerializeToString())
 
 
 if __name__ == "__main__":

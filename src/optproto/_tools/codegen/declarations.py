@@ -9,14 +9,10 @@ from typing import Any, NamedTuple
 from google.protobuf import descriptor_pool
 from google.protobuf.compiler import plugin_pb2
 
-from optproto._base.errors import OptionsError
+from optproto._base.errors import OptionsError, Problem
 from optproto._classes.binding import catalog
 from optproto._model import EnumKind, Schema
-
-# Field numbers in descriptor.proto, by which protoc says what a comment belongs to.
-_FILE_MESSAGES, _FILE_ENUMS = 4, 5
-_MESSAGE_MESSAGES, _MESSAGE_ENUMS = 3, 4
-_MEMBERS = 2
+from optproto._tools.project.definitions import definitions_in
 
 
 class EnumDeclaration(NamedTuple):
@@ -47,46 +43,43 @@ def read_files(request: plugin_pb2.CodeGeneratorRequest) -> list[File]:
         except TypeError as error:
             raise OptionsError(f"{proto.name}: this protobuf cannot load it: {error}") from None
         if proto.name in request.file_to_generate:
-            comments: dict[tuple[int, ...], str] = defaultdict(str)
-            for place in proto.source_code_info.location:
-                comment = place.leading_comments or place.trailing_comments
-                comments[tuple(place.path)] += " ".join(comment.split())
-            scope = _Scope(pool, comments, proto.package and proto.package + ".", ())
-            declarations = [
-                *scope.enums(proto.enum_type, _FILE_ENUMS),
-                *scope.messages(proto.message_type, _FILE_MESSAGES),
-            ]
-            files.append(File(pool.FindFileByName(proto.name), declarations))
+            _check_comments(proto)
+            found = definitions_in(proto, proto.name)
+            comments = defaultdict(str, {name: each.comment for name, each in found.items()})
+            file = pool.FindFileByName(proto.name)
+            scope = _Scope(pool, comments, proto.package and proto.package + ".")
+            files.append(File(file, [*scope.declared(proto.enum_type, proto.message_type)]))
     return sorted(files, key=lambda file: file.descriptor.name)
+
+
+def _check_comments(proto: Any) -> None:
+    for place in proto.source_code_info.location:
+        if isinstance(place.leading_comments or place.trailing_comments, bytes):
+            message = "its comment is not UTF-8 text; save the file as UTF-8"
+            raise OptionsError([Problem("", message, proto.name, place.span[0] + 1)])
 
 
 class _Scope(NamedTuple):
     pool: Any
-    comments: dict[tuple[int, ...], str]
+    # By full name.
+    comments: dict[str, str]
     prefix: str
-    path: tuple[int, ...]
 
-    def enums(self, protos: Any, slot: int) -> Iterator[EnumDeclaration | MessageDeclaration]:
-        for index, proto in enumerate(protos):
-            path = (*self.path, slot, index)
+    def declared(self, enums: Any, messages: Any) -> Iterator[EnumDeclaration | MessageDeclaration]:
+        for proto in enums:
+            name = self.prefix + proto.name
             yield EnumDeclaration(
-                catalog.kind_of(self.pool.FindEnumTypeByName(self.prefix + proto.name)),
-                self.comments[path],
-                [self.comments[(*path, _MEMBERS, i)] for i in range(len(proto.value))],
+                catalog.kind_of(self.pool.FindEnumTypeByName(name)),
+                self.comments[name],
+                [self.comments[f"{name}.{value.name}"] for value in proto.value],
             )
-
-    def messages(self, protos: Any, slot: int) -> Iterator[EnumDeclaration | MessageDeclaration]:
-        for index, proto in enumerate(protos):
+        for proto in messages:
             if proto.options.map_entry:
                 continue
-            path = (*self.path, slot, index)
-            inner = self._replace(prefix=f"{self.prefix}{proto.name}.", path=path)
+            name = self.prefix + proto.name
             yield MessageDeclaration(
-                catalog.kind_of(self.pool.FindMessageTypeByName(self.prefix + proto.name)),
-                self.comments[path],
-                {f.name: self.comments[(*path, _MEMBERS, i)] for i, f in enumerate(proto.field)},
-                [
-                    *inner.enums(proto.enum_type, _MESSAGE_ENUMS),
-                    *inner.messages(proto.nested_type, _MESSAGE_MESSAGES),
-                ],
+                catalog.kind_of(self.pool.FindMessageTypeByName(name)),
+                self.comments[name],
+                {field.name: self.comments[f"{name}.{field.name}"] for field in proto.field},
+                [*self._replace(prefix=f"{name}.").declared(proto.enum_type, proto.nested_type)],
             )

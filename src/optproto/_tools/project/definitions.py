@@ -33,7 +33,7 @@ def definitions_in(file: FileDescriptorProto, path: str) -> dict[str, Definition
             comment = place.leading_comments or place.trailing_comments
             if isinstance(comment, bytes):  # As protobuf gives a string that is not UTF-8.
                 comment = comment.decode(errors="replace")
-            line, column = places.get((*steps, _NAME), place).span[:2]
+            line, column = places.get((*steps, _NAME), place).span[:2] or (0, 0)
             found[full_name] = Definition(" ".join(comment.split()), path, line + 1, column + 1)
     return found
 

@@ -19,6 +19,7 @@ from optproto._classes.binding import binder, catalog
 from optproto._classes.options import Options
 from optproto._files.reading import Input
 from optproto._syntax.source import read_file, to_source
+from optproto._tools.project.import_roots import ImportRoot, find_import
 from optproto._tools.project.own_types import OwnTypes
 from optproto._tools.project.pools import Schemas, messages_in
 from optproto._tools.project.settings import TypeSources
@@ -28,7 +29,7 @@ _HEADER = r"(?m)^[ \t]*#[ \t]*proto-(file|message|import):[ \t]*(\S+)"
 
 
 class Headers:
-    def __init__(self, include: Sequence[str], types: OwnTypes) -> None:
+    def __init__(self, include: Sequence[ImportRoot], types: OwnTypes) -> None:
         self._include, self._types = include, types
         self._compiled: dict[tuple[str, ...], Schemas | OptionsError] = {}
 
@@ -56,22 +57,20 @@ class Headers:
     def _found(self, header: Span) -> str:
         """The name that imports the file. A config cannot lead to a file outside the folders."""
         path = PurePath(_text(header).lstrip("/"))  # Bazel's users start at the root, with //.
-        if os.pardir not in path.parts and not path.drive:
-            for root in self._include:
-                if os.path.isfile(os.path.join(root, path)):
-                    return path.as_posix()
-        folders = ", ".join(self._include)
+        name, is_inside = path.as_posix(), os.pardir not in path.parts and not path.drive
+        if is_inside and find_import(name, self._include):
+            return name
+        folders = ", ".join(root.folder for root in self._include)
         raise error_at(header, f"{_text(header)} is not in the folders of -I ({folders})")
 
     def _compile(self, protos: tuple[str, ...]) -> Schemas:
         if protos not in self._compiled:
-            paths = [
-                next(filter(os.path.isfile, (os.path.join(root, name) for root in self._include)))
-                for name in protos
-            ]
+            paths = [find_import(name, self._include) or name for name in protos]
+            roots = [root.spelt_from(None) for root in self._include]
             try:
-                sources = TypeSources(protos=paths, include=self._include)
-                self._compiled[protos] = self._types.compile(sources)
+                self._compiled[protos] = self._types.compile(
+                    TypeSources(protos=paths, include=roots)
+                )
             except OptionsError as error:
                 self._compiled[protos] = error
         if isinstance(compiled := self._compiled[protos], OptionsError):

@@ -8,10 +8,12 @@ import sys
 from collections.abc import Sequence
 
 from google.protobuf.descriptor import FileDescriptor
+from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 from optproto._base.errors import OptionsError
-from optproto._classes.binding import binder
+from optproto._classes.binding import binder, catalog
 from optproto._tools.project.definitions import Definition, definitions_in
+from optproto._tools.project.import_roots import ImportRoot, find_import
 from optproto._tools.project.patterns import path_in
 from optproto._tools.project.pools import Schemas, load_pool, messages_in, read_descriptor_set
 from optproto._tools.project.settings import TypeSources, blamed
@@ -35,9 +37,12 @@ class OwnTypes:
 
     def compile(self, sources: TypeSources) -> Schemas:
         """The descriptor sets and the .proto files, in a new pool."""
-        paths = [path_in(sources.folder, path) for path in sources.descriptors]
-        sets = [(path or None, read_descriptor_set(path)) for path in paths]
-        roots: Sequence[str] = ()
+        sets: list[tuple[str | None, FileDescriptorSet]] = []
+        for index, name in enumerate(sources.descriptors):
+            with blamed(sources.locate, f"descriptors[{index}]"):
+                path = path_in(sources.folder, name)
+                sets.append((path, read_descriptor_set(path)))
+        roots: Sequence[ImportRoot] = ()
         if sources.protos:
             from optproto._tools.project import protoc  # subprocess is slow to import.
 
@@ -49,9 +54,9 @@ class OwnTypes:
             sets += [(None, protoc.compile_protos(sources.protos, sources.include, sources.folder))]
         self._compiled.append(schemas := load_pool(sets))
         for name, file in schemas.files.items():
-            on_disk = filter(os.path.isfile, (path_in(root, name) for root in roots))
-            found = definitions_in(file, next(on_disk, name))
+            found = definitions_in(file, find_import(name, roots) or name)
             self.definitions |= found
+            catalog.comments.update((full_name, each.comment) for full_name, each in found.items())
         return schemas
 
     def forget(self) -> None:
@@ -60,6 +65,8 @@ class OwnTypes:
             for message in schemas.messages():
                 if binder.by_name.get(name := message.full_name) is message:
                     del binder.by_name[name]
+        for full_name in self.definitions:
+            catalog.comments.pop(full_name, None)
         self.definitions, self._compiled = {}, []
 
 

@@ -1,7 +1,7 @@
 """Patterns for files, as in a shell: `*` stays in one folder, and `**` is any run of folders.
 
 Neither matches a hidden name, and `**` follows no link, so a search keeps out of .git, .venv and
-Bazel's output.
+Bazel's output. In a list of patterns, one that starts with `!` leaves files out.
 """
 
 from __future__ import annotations
@@ -21,8 +21,24 @@ def path_in(folder: str, path: str) -> str:
     return os.path.normpath(joined) if os.path.isabs(joined) else os.path.relpath(joined)
 
 
-def matches(pattern: str, folder: str, file: str) -> bool:
-    """Whether the pattern, which starts at `folder`, names the file. It need not exist."""
+def matches(patterns: Sequence[str], folder: str, file: str) -> bool:
+    """Whether the patterns, which start at `folder`, name the file. It need not exist."""
+    is_named = any(_matches(each, folder, file) for each in patterns if not each.startswith("!"))
+    return is_named and not is_excluded(patterns, folder, file)
+
+
+def is_excluded(patterns: Sequence[str], folder: str, file: str) -> bool:
+    return any(_matches(each[1:], folder, file) for each in patterns if each.startswith("!"))
+
+
+def expand(patterns: Sequence[str], folder: str) -> list[str]:
+    """The files that the patterns name, in order."""
+    searches = (_search(_steps(each), folder) for each in patterns if not each.startswith("!"))
+    files = {path_in(file, "") for search in searches for file in search}
+    return sorted(file for file in files if not is_excluded(patterns, folder, file))
+
+
+def _matches(pattern: str, folder: str, file: str) -> bool:
     start = os.path.dirname(os.path.abspath(file))
     # The two may be reached through different links, as /tmp and /private/tmp are on macOS.
     ways = (
@@ -31,11 +47,6 @@ def matches(pattern: str, folder: str, file: str) -> bool:
     )
     steps, name = _steps(pattern), os.path.basename(file)
     return any(_fit(steps, PurePath(way, name).parts) for way in ways)
-
-
-def expand(pattern: str, folder: str) -> list[str]:
-    """The files that the pattern names, in order."""
-    return sorted({path_in(found, "") for found in _search(_steps(pattern), folder)})
 
 
 def _steps(pattern: str) -> Sequence[str]:

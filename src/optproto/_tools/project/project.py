@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import takewhile
 from typing import NamedTuple
 
-from optproto._base.errors import OptionsError
+from optproto._base.errors import Doubt, OptionsError, Problem
 from optproto._base.findings import Finding
 from optproto._classes.options import Options
 from optproto._classes.type_names import resolve_type
@@ -16,6 +17,7 @@ from optproto._files.formats.table import format_by_suffix
 from optproto._files.reading import Input, TypeOrName, analyse, parse
 from optproto._layers import Analysis, Origins
 from optproto._tools.project.headers import Headers
+from optproto._tools.project.import_roots import ImportRoot
 from optproto._tools.project.own_types import OwnTypes
 from optproto._tools.project.patterns import expand, matches, path_in
 from optproto._tools.project.settings import Entry, Settings, TypeSources, blamed
@@ -43,13 +45,16 @@ class Project:
 
             settings = read_settings(file)
         self.file, self.folder = file, settings.types.folder
+        self._locate = settings.types.locate
         self.allow, self.entries = settings.allow, settings.entries
         # The project file's and then the flags'. Both search all the folders, those of -I first.
         self.include = [
-            path_in(each.folder, root) for each in (flags, settings.types) for root in each.include
+            ImportRoot.parse(root, each.folder)
+            for each in (flags, settings.types)
+            for root in each.include
         ]
         self.sources = [
-            each._replace(include=[os.path.relpath(root, each.folder) for root in self.include])
+            each._replace(include=[root.spelt_from(each.folder) for root in self.include])
             for each in (settings.types, flags)
         ]
         self.types = OwnTypes()
@@ -63,12 +68,24 @@ class Project:
             self.types.add(sources)
         for index, entry in enumerate(self.entries):
             if entry.type is not None:
-                with blamed(self.sources[0].locate, f"files[{index}].type"):
+                with blamed(self._locate, f"files[{index}].type"):
                     resolve_type(entry.type)
 
     def entry_for(self, file: str) -> Entry | None:
-        found = (each for each in self.entries if matches(each.match, self.folder, file))
-        return None if file == "-" else next(found, None)
+        """The first that matches. A base that none matches takes after the files over it."""
+        if file == "-" or not self.entries:
+            return None
+        for entry in self.entries:
+            if matches(entry.match, self.folder, file):
+                return entry
+        for entry in self.entries:
+            if any(_is_same(path_in(self.folder, base), file) for base in entry.base):
+                is_alike = any(
+                    pattern.endswith(os.path.splitext(file)[1]) for pattern in entry.match
+                )
+                format = entry.format if is_alike else format_by_suffix(file) or entry.format
+                return entry._replace(format=format, validate=False)
+        return None
 
     def format_of(self, file: str) -> str | None:
         entry = self.entry_for(file)
@@ -79,24 +96,37 @@ class Project:
 
         Raises OptionsError if that finds none.
         """
+        if self.file is None:
+            if not names:
+                raise OptionsError("name the files, or list them in an optproto.toml")
+            return list(names)
         if not names:
-            return self._matched(None)
-        found = (self._matched(name) if os.path.isdir(name) else [name] for name in names)
+            return self._found_in(None, self._matched())
+        matched = self._matched() if any(map(os.path.isdir, names)) else []
+        found = (self._found_in(name, matched) if os.path.isdir(name) else [name] for name in names)
         return [*dict.fromkeys(file for files in found for file in files)]
 
-    def _matched(self, folder: str | None) -> list[str]:
-        if self.file is None:
-            what = "is a folder; name the files in it" if folder else "name the files"
-            raise OptionsError(f"{what}, or list them in an optproto.toml").in_file(folder)
+    def _matched(self) -> list[str]:
         files = {file for entry in self.entries for file in expand(entry.match, self.folder)}
-        files.discard(path_in(self.file, ""))
+        return sorted(files - {path_in(self.file or "", "")})
+
+    def _found_in(self, folder: str | None, files: list[str]) -> list[str]:
         if folder is not None:
             start = os.path.join(os.path.realpath(folder), "")
-            files = {file for file in files if _in_real_folder(file).startswith(start)}
+            files = [file for file in files if _real_folder_of(file).startswith(start)]
         if not files:
             where = f" in {folder}" if folder else ""
             raise OptionsError(f"no [[files]] entry matches a file{where}").in_file(self.file)
-        return sorted(files)
+        return files
+
+    def idle_entries(self, files: Sequence[str]) -> list[Problem]:
+        """A warning for each entry that matches none of the files. It has a slip, or is stale."""
+        doubts = [
+            Doubt(f"files[{index}].match", "matches no file", code="matches-nothing")
+            for index, entry in enumerate(self.entries)
+            if not any(matches(entry.match, self.folder, file) for file in files)
+        ]
+        return self._locate(doubts) if self._locate and doubts else []
 
     def configs(
         self,
@@ -115,22 +145,21 @@ class Project:
         if format is not None:
             overrides = all(known.values())
             known = {name: format if overrides else own or format for name, own in known.items()}
-        given_bases = tuple(Input(name, known[name]) for name in bases)
+        format_of = cache(self.format_of)
         found = []
         for name in files:
-            entry, input = self.entry_for(name) or Entry(name), Input(name, known[name])
-            under = given_bases or tuple(self._bases(entry, input))
+            entry = self.entry_for(name) or Entry()
+            listed = [(base, known[base]) for base in bases]
+            listed = listed or [(base, format_of(base)) for base in self._bases(entry, name)]
+            under = tuple(Input(base, own or known[name]) for base, own in listed)
+            input = Input(name, known[name])
             found.append(ConfigFile(input, type or entry.type, under, validate and entry.validate))
         return found
 
-    def _bases(self, entry: Entry, file: Input) -> Iterator[Input]:
-        name = file.name or ""
-        for base in (path_in(self.folder, base) for base in entry.base):
-            if os.path.realpath(base) == os.path.realpath(name):
-                return  # A base that its own entry matches lies only over those before it.
-            is_alike = os.path.splitext(base)[1] == os.path.splitext(name)[1]
-            own = None if is_alike and not self.entry_for(base) else self.format_of(base)
-            yield Input(base, own or file.format)
+    def _bases(self, entry: Entry, file: str) -> Iterator[str]:
+        """A file that is one of its own entry's bases lies only over those before it."""
+        bases = (path_in(self.folder, base) for base in entry.base)
+        return takewhile(lambda base: not _is_same(base, file), bases)
 
     def type_of(self, config: ConfigFile) -> TypeOrName:
         """The type that was given, or else the one that a `# proto-file:` header leads to."""
@@ -158,6 +187,10 @@ def _parsed(base: Input, is_later: bool) -> Parsed | Input:
         return base  # The analysis then reports it, beside the problems of the file over it.
 
 
-def _in_real_folder(file: str) -> str:
+def _is_same(one: str, other: str) -> bool:
+    return os.path.realpath(one) == os.path.realpath(other)
+
+
+def _real_folder_of(file: str) -> str:
     """A file that is a link belongs to the folder that holds the link."""
     return os.path.join(os.path.realpath(os.path.dirname(file)), "")

@@ -17,10 +17,10 @@ from optproto._files.formats.interface import Parsed, from_document
 from optproto._files.formats.table import format_named
 from optproto._files.reading import Input, analyse, parse
 from optproto._syntax.nodes import pairs_of
+from optproto._tools.project.import_roots import ImportRoot
 from optproto._tools.project.settings import Entry, Settings, TypeSources
 
 _ONE, _LIST = FieldDescriptorProto.LABEL_OPTIONAL, FieldDescriptorProto.LABEL_REPEATED
-_REQUIRED = FieldDescriptorProto.LABEL_REQUIRED
 _TEXT, _BOOL = FieldDescriptorProto.TYPE_STRING, FieldDescriptorProto.TYPE_BOOL
 _TABLE = FieldDescriptorProto.TYPE_MESSAGE
 _KEYS = {
@@ -33,7 +33,7 @@ _KEYS = {
         "files": (_LIST, _TABLE),
     },
     "Entry": {
-        "match": (_REQUIRED, _TEXT),
+        "match": (_LIST, _TEXT),
         "type": (_ONE, _TEXT),
         "format": (_ONE, _TEXT),
         "base": (_LIST, _TEXT),
@@ -73,10 +73,12 @@ def _our_table(path: str) -> Parsed:
 
 def _mistakes(folder: str, include: Iterable[str], entries: Iterable[Entry]) -> Iterator[Problem]:
     for index, root in enumerate(include):
-        if not os.path.isdir(os.path.join(folder, root)):
+        if not os.path.isdir(ImportRoot.parse(root, folder).folder):
             yield Problem(f"include[{index}]", f"there is no folder {root}")
     for index, entry in enumerate(entries):
-        if os.path.isabs(entry.match):
+        if not entry.match:
+            yield Problem(f"files[{index}].match", "required, but not set")
+        if any(os.path.isabs(pattern.removeprefix("!")) for pattern in entry.match):
             yield Problem(f"files[{index}].match", "must start at the project file's folder")
         try:
             format_named("yaml" if entry.format is None else entry.format)

@@ -14,8 +14,11 @@ from collections.abc import Iterable, Sequence
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 from optproto._base.errors import OptionsError, Problem
+from optproto._model import DECODE_ERRORS
 from optproto._proto_path import proto_path
-from optproto._tools.project.patterns import expand, path_in
+from optproto._syntax.source import read_file, to_source
+from optproto._tools.project.import_roots import ImportRoot, find_import
+from optproto._tools.project.patterns import expand, is_excluded
 
 
 def compile_protos(
@@ -26,35 +29,50 @@ def compile_protos(
     Raises OptionsError with each of protoc's errors, at its file and line.
     """
     files = [file for pattern in protos for file in find_protos(pattern, include, folder)]
-    roots = import_roots(files, include, folder)
+    files = [file for file in files if not is_excluded(protos, folder, file)]
+    require_utf8(files)
+    # protoc compares paths as text, so all are made absolute.
+    roots = [root.spelt_from(None) for root in import_roots(files, include, folder)]
     with tempfile.TemporaryDirectory() as stage:
         out = os.path.join(stage, "schema.binpb")
         flags = ["--include_imports", "--include_source_info", f"--descriptor_set_out={out}"]
         try:
-            # protoc compares paths as text, so all are spelt in one way.
-            run_protoc([*flags, *map(os.path.abspath, files)], map(os.path.abspath, roots))
+            run_protoc([*flags, *map(os.path.abspath, files)], roots)
         except OptionsError as error:
             raise OptionsError(_placed(each.message, folder) for each in error.problems) from None
-        with open(out, "rb") as compiled:
-            return FileDescriptorSet.FromString(compiled.read())
+        try:
+            return FileDescriptorSet.FromString(read_file(out))
+        except DECODE_ERRORS as error:  # The pure-Python backend, on an import that is not UTF-8.
+            raise OptionsError(f"protoc's output cannot be read: {error}") from None
+
+
+def require_utf8(files: Iterable[str]) -> None:
+    """protoc passes other bytes on, in comments, to programs that cannot read them."""
+    for file in files:
+        try:
+            to_source(read_file(file))
+        except OptionsError as error:
+            raise error.in_file(file) from None
 
 
 def find_protos(pattern: str, include: Sequence[str], folder: str) -> list[str]:
     """Like protoc, it takes a path on disk, or else the name by which a file is imported."""
-    for root in (".", *include):
-        if os.path.isfile(file := path_in(folder, os.path.join(root, pattern))):
-            return [file]
-    if files := expand(pattern, folder):
+    if pattern.startswith("!"):
+        return []
+    roots = [ImportRoot.parse(root, folder) for root in (".", *include)]
+    if file := find_import(pattern, roots):
+        return [file]
+    if files := expand([pattern], folder):
         return files
     raise OptionsError(f"no .proto file matches {pattern}")
 
 
-def import_roots(files: Iterable[str], include: Sequence[str], folder: str) -> list[str]:
+def import_roots(files: Iterable[str], include: Sequence[str], folder: str) -> list[ImportRoot]:
     """With no `include`, imports start at `folder`, or beside a file that is outside it."""
     if include:
-        return [path_in(folder, root) for root in include]
+        return [ImportRoot.parse(root, folder) for root in include]
     outside = [file for file in files if os.path.relpath(file, folder).startswith(os.pardir)]
-    return [*dict.fromkeys([folder, *map(os.path.dirname, outside)])]
+    return [*map(ImportRoot, dict.fromkeys([folder, *map(os.path.dirname, outside)]))]
 
 
 def run_protoc(arguments: Sequence[str], include: Iterable[str]) -> list[str]:

@@ -28,7 +28,8 @@ class TypeSources(NamedTuple):
 class Entry(NamedTuple):
     """One of the `[[files]]`."""
 
-    match: str
+    # Patterns. One that starts with `!` leaves files out.
+    match: Sequence[str] = ()
     type: str | None = None
     format: str | None = None
     base: Sequence[str] = ()

@@ -1,0 +1,170 @@
+"""Field masks: which paths differ, and an update that changes only some paths."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from google.protobuf.field_mask_pb2 import FieldMask
+from google.protobuf.message import Message
+
+from optproto._base.errors import OptionsError, Problem, capped
+from optproto._base.paths import Path, parse_path, print_path
+from optproto._classes.mask_paths import EVERY, MaskStep, parse_mask_path
+from optproto._classes.options import Options
+from optproto._inspect.unknown import unknown_values
+from optproto._inspect.walk import part_of
+from optproto._model import Field, MapField, Schema, container
+
+_O = TypeVar("_O", bound=Options)
+
+
+def field_mask(old: _O, new: _O) -> tuple[str, ...]:
+    """The paths that differ, for protobuf's `FieldMask`.
+
+    A list, a map or a well-known type is named whole. Raises OptionsError if the message itself
+    differs in an unknown field or an extension, since a mask has no name for those.
+    """
+    if not isinstance(old, Options):
+        raise TypeError(f"expected options, got {type(old).__name__}")
+    paths = {}
+    for change in old.diff(new):
+        if not (names := tuple(_names_in(old._schema, parse_path(change.path)))):
+            raise OptionsError("a field mask cannot name this; send the whole value").under(
+                change.path
+            )
+        paths[names] = ".".join(names)
+    return tuple(
+        path
+        for names, path in paths.items()
+        if not any(names[:length] in paths for length in range(len(names)))
+    )
+
+
+def _names_in(schema: Schema, path: Path) -> Iterator[str]:
+    """The start of `path` that protobuf's masks can say."""
+    for step in path:
+        if not (field := schema.fields.get(str(step))):
+            return
+        yield field.name
+        if not (field.takes_function and field.schema):
+            return
+        schema = field.schema
+
+
+def apply_mask(current: _O, update: _O | Message, mask: Iterable[str] | FieldMask | None) -> _O:
+    """A copy of `current` in which each path of `mask` is as in `update`. It is not validated.
+
+    A path that `update` leaves unset is reset. A path may name a map's key, and `*` is everything.
+    With None for a mask, every field that `update` sets is taken, so it must be the protobuf
+    message as it arrived. Raises OptionsError with every path that cannot be applied.
+    """
+    if not isinstance(current, Options):
+        raise TypeError(f"expected options, got {type(current).__name__}")
+    schema, target = current._schema, current.to_proto()
+    if not isinstance(update, Options):
+        source = current.from_proto(update)._pb
+    elif update._schema is not schema:
+        raise TypeError(f"expected {schema.name}, got {type(update).__name__}")
+    elif mask is None:
+        raise TypeError(
+            "without a mask, the update must be the protobuf message as it arrived: "
+            "options have had their defaults filled in, and those would count as set"
+        )
+    else:
+        source = update._pb
+    if mask is None:
+        found = _copy_what_is_set(schema, target, update, ())
+    else:
+        found = _copy_paths(schema, target, source, _paths_of(mask))
+    if problems := capped(found):
+        raise OptionsError(problems)
+    schema.fill_defaults(target)
+    return current._wrap(target)
+
+
+def _paths_of(mask: Any) -> list[str]:
+    # By name, since a mask may come from another descriptor pool.
+    if isinstance(mask, Message) and mask.DESCRIPTOR.full_name == FieldMask.DESCRIPTOR.full_name:
+        mask = container(mask, "paths")
+    paths = [*mask] if isinstance(mask, Iterable) and not isinstance(mask, str) else None
+    if paths is None or not all(isinstance(path, str) for path in paths):
+        raise TypeError("mask: expected a list of paths, a FieldMask or None")
+    return paths
+
+
+def _copy_what_is_set(schema: Schema, target: Any, source: Any, path: Path) -> Iterator[Problem]:
+    for step in unknown_values(source):
+        yield Problem(print_path((*path, step)), f"not a field of {schema.short_name}")
+    for descriptor, raw in source.ListFields():
+        if not (field := schema.by_descriptor.get(descriptor)):
+            continue
+        if field.takes_function and field.schema and not field.kind.is_atomic:
+            (inner := getattr(target, field.name)).SetInParent()
+            yield from _copy_what_is_set(field.schema, inner, raw, (*path, field.name))
+        else:
+            field.store(target, raw)
+
+
+def _copy_paths(
+    schema: Schema, target: Message, source: Message, paths: Iterable[str]
+) -> Iterator[Problem]:
+    parsed = {}
+    for path in dict.fromkeys(paths):
+        try:
+            parsed[path] = parse_mask_path(schema, path)
+        except OptionsError as error:
+            yield from error.problems
+    # Whole values come first, so that the order of the paths does not matter.
+    for path, steps in sorted(parsed.items(), key=lambda each: len(each[1])):
+        try:
+            _copy(steps, target, source)
+        except OptionsError as error:
+            yield from error.under(path).problems
+
+
+def _copy(steps: Sequence[MaskStep], target: Any, source: Any) -> None:
+    """Makes what `steps` lead to in the message `target` as it is in `source`."""
+    if not steps:
+        target.CopyFrom(source)
+        return
+    (field, key), *rest = steps
+    part = part_of(field, source)
+    if key is not None:
+        ours, theirs = getattr(target, field.name), container(source, field.name)
+        if isinstance(field, MapField):
+            for each in {*ours, *theirs} if key is EVERY else [key]:
+                _copy_entry(field, each, rest, ours, theirs)
+        else:
+            _copy_items(rest, ours, theirs)
+    elif rest:
+        if part or field.is_set(target):  # Otherwise a reset would create the message.
+            (inner := getattr(target, field.name)).SetInParent()
+            _copy(rest, inner, part.raw if part else type(inner)())
+    elif field.is_closed_enum and f"#{field.number}" in unknown_values(source):
+        raise OptionsError(f"the update's number is not a known {field.kind.name}")
+    elif part:
+        field.store(target, part.raw)
+    else:
+        field.set(target, None)
+
+
+def _copy_entry(field: Field, key: Any, rest: Sequence[MaskStep], ours: Any, theirs: Any) -> None:
+    if key not in theirs and not (rest and key in ours):
+        ours.pop(key, None)
+    elif key not in theirs:
+        _copy(rest, ours[key], type(ours[key])())
+    elif not field.schema:
+        ours[key] = theirs[key]
+    elif rest and field.kind.takes_null and not theirs[key].HasField("struct_value"):
+        raise OptionsError("goes into a value that is no mapping in the update")
+    else:
+        _copy(rest, ours[key], theirs[key])
+
+
+def _copy_items(rest: Sequence[MaskStep], ours: Any, theirs: Any) -> None:
+    if len(ours) != len(theirs):
+        counts = f"the list has {len(ours)}, and the update's has {len(theirs)}"
+        raise OptionsError(f"* pairs the items by position, but {counts}")
+    for item, given in zip(ours, theirs, strict=True):
+        _copy(rest, item, given)

@@ -1,0 +1,225 @@
+"""`field_mask`, and `apply_mask` with each kind of path that AIP-134 and AIP-161 name."""
+
+from datetime import timedelta
+
+import pytest
+from awkward import Index, Leaf, Presence, Row, Tree
+from awkward.known_opt import Known
+from awkward.old_opt import Old
+from google.protobuf.field_mask_pb2 import FieldMask
+from support.problems import problems_of
+
+from optproto import apply_mask, field_mask
+from optproto.lamp import STenOptions
+from optproto.tensorflow import ConfigProto, GPUOptions, InstantiateOptions
+
+UNKNOWN_FIELD = b"\x98\x06\x01"  # Number 99.
+GROWING = ConfigProto(gpu_options=GPUOptions(allow_growth=True))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "paths"),
+    [
+        (Leaf(), Leaf(), ()),
+        (Leaf(), Leaf(size=0, tags=["other"]), ("size", "tags")),
+        (ConfigProto(), GROWING, ("gpu_options.allow_growth",)),
+        (GROWING, ConfigProto(), ("gpu_options",)),
+        (Index(leaves={"a": Leaf()}), Index(leaves={"a": Leaf(size=1), "b": Leaf()}), ("leaves",)),
+        (
+            Known(extra={"a": 1}, plugin=Leaf()),
+            Known(extra={}, plugin=Leaf(size=1)),
+            ("extra", "plugin"),
+        ),
+        (Tree(index=Index()), Tree(weight=0.0), ("index", "weight")),
+        (
+            Presence(leaf=Leaf()),
+            Presence(leaf=Leaf.from_bytes(UNKNOWN_FIELD).with_size(1)),
+            ("leaf",),
+        ),
+    ],
+)
+def test_the_paths_that_differ(old, new, paths):
+    assert field_mask(old, new) == paths
+    assert apply_mask(old, new, paths) == new
+
+
+def test_an_unknown_field_at_the_top_has_no_path():
+    assert problems_of(field_mask, Leaf(), Leaf.from_bytes(UNKNOWN_FIELD)) == [
+        "#99: a field mask cannot name this; send the whole value"
+    ]
+
+
+def applied(cls, current, update, mask):
+    """The update is built as a client without optproto builds it, with no defaults."""
+    message = cls._schema.message_class(**update)
+    return apply_mask(cls.from_dict(current), message, mask).to_dict()
+
+
+LEAVES = {"leaves": {"a": {"size": 1, "on": False}, "b": {"size": 2}}}
+
+
+@pytest.mark.parametrize(
+    ("cls", "current", "update", "mask", "result"),
+    [
+        (
+            Leaf,
+            {"size": 9, "on": False},
+            {"size": 0, "on": True},
+            ["size"],
+            {"size": 0, "on": False},
+        ),
+        (Leaf, {"size": 9, "tags": ["a"]}, {}, ["size", "tags"], {}),
+        (Leaf, {"size": 9}, {"size": 1}, [], {"size": 9}),
+        (Leaf, {"size": 9}, {"size": 1}, FieldMask(), {"size": 9}),
+        (Leaf, {"size": 9}, {"on": False}, ["*"], {"on": False}),
+        (Leaf, {"tags": ["a"]}, {"tags": ["b"]}, ["tags"], {"tags": ["b"]}),
+        # A message is replaced whole, unless the path goes on into it.
+        (Presence, {"leaf.size": 1}, {"leaf": {"on": False}}, ["leaf"], {"leaf": {"on": False}}),
+        (Presence, {"leaf.size": 1}, {"leaf": {"on": False}}, ["leaf.*"], {"leaf": {"on": False}}),
+        (Presence, {"leaf.size": 1}, {}, ["leaf.size"], {"leaf": {}}),
+        (Presence, {}, {}, ["leaf.size"], {}),
+        (Tree, {"weight": 1}, {}, ["index.counts", "presence"], {"weight": 1}),
+        (Tree, {"weight": 1}, {"presence": {}}, ["presence.flag"], {"presence": {}}),
+        # Keys.
+        (Index, LEAVES, {}, ["leaves.a"], {"leaves": {"b": {"size": 2}}}),
+        (Index, LEAVES, {}, ["leaves.c", "leaves.d.size"], LEAVES),
+        (Index, LEAVES, {}, ["leaves.*"], {}),
+        (
+            Index,
+            LEAVES,
+            {"leaves": {"a": {"size": 5}, "c": {"size": 6, "on": False}}},
+            ["leaves.*.size"],
+            {"leaves": {"a": {"size": 5, "on": False}, "b": {}, "c": {"size": 6}}},
+        ),
+        (Index, {}, {"counts": {True: 1, False: 2}}, ["counts.false"], {"counts": {False: 2}}),
+        (
+            Old,
+            {"counts": dict.fromkeys(["a.b", "c d", "*", "`", "", "e.f", "stays"], 1)},
+            {},
+            [
+                "counts.`a.b`",
+                "counts.`c d`",
+                "counts.`*`",
+                "counts.````",
+                "counts.``",
+                "counts.'e.f'",
+            ],
+            {"counts": {"stays": 1}},
+        ),
+        (
+            Row,
+            {"leaves": [{"size": 1, "on": False}, {"size": 2}]},
+            {"leaves": [{"size": 3}, {}]},
+            ["leaves.*.size"],
+            {"leaves": [{"size": 3, "on": False}, {}]},
+        ),
+        (Row, {}, {"leaves": [{}]}, ["leaves.*.size", "leaves"], {"leaves": [{}]}),
+        (ConfigProto, GROWING.to_dict(), {}, ["gpuOptions.allowGrowth"], {"gpu_options": {}}),
+        (
+            Known,
+            {"timeout": "1.5s"},
+            {"timeout": {"seconds": 3}},
+            ["timeout.seconds"],
+            {"timeout": "3.500s"},
+        ),
+        # Without a mask.
+        (Leaf, {"size": 9}, {"tags": ["b"]}, None, {"size": 9, "tags": ["b"]}),
+        (Leaf, {"size": 9, "on": False}, {"size": 7}, None, {"on": False}),
+        (
+            Presence,
+            {"leaf.size": 1},
+            {"leaf": {"on": False}},
+            None,
+            {"leaf": {"size": 1, "on": False}},
+        ),
+        (Presence, {"leaf.size": 1}, {"leaf": {}}, None, {"leaf": {"size": 1}}),
+        (Tree, {"weight": 1}, {"index": {}}, None, {"index": {}}),
+        (Index, LEAVES, {"leaves": {"c": {}}}, None, {"leaves": {"c": {}}}),
+        (
+            STenOptions,
+            {"device": "cuda:1"},
+            {"device": {"type": "DEVICE_TYPE_CPU"}},
+            None,
+            {"device": "cpu"},
+        ),
+    ],
+)
+def test_an_update_changes_only_its_paths(cls, current, update, mask, result):
+    assert applied(cls, current, update, mask) == result
+
+
+def test_a_key_of_a_struct():
+    current = Known(extra={"a": 1, "b": {"c": 2, "d": 3}, "e": 4})
+    update = Known(extra={"a": None, "b": {"c": [5]}, "e": 6})
+    assert apply_mask(current, update, ["extra.a", "extra.b.c", "extra.b.d"]) == Known(
+        extra={"a": None, "b": {"c": [5]}, "e": 4}
+    )
+    assert problems_of(apply_mask, current, update, ["extra.e.f"]) == [
+        "extra.e.f: goes into a value that is no mapping in the update"
+    ]
+
+
+def test_neither_side_is_changed_and_unknown_fields_stay():
+    current, update = Known.from_bytes(UNKNOWN_FIELD), Known(limits={"a": timedelta(1)}).to_proto()
+    before = current.to_bytes(), update.SerializeToString()
+    result = apply_mask(current, update, ["limits.a", "limits.b", "timeout.nanos"])
+    assert result == current.with_limits({"a": timedelta(1)})
+    assert (current.to_bytes(), update.SerializeToString()) == before
+
+
+ONE_VALUE = "lies inside what a mask takes as one value"
+
+
+@pytest.mark.parametrize(
+    ("cls", "path", "problem"),
+    [
+        (Tree, "left.nam", "left.nam: unknown field; did you mean name?"),
+        (Tree, "*.name", "*: unknown field"),
+        (Tree, "name.x", f"name.x: {ONE_VALUE}"),
+        (Known, "plugin.size", f"plugin.size: {ONE_VALUE}"),
+        (Old, "counts.a.b", f"counts.a.b: {ONE_VALUE}; put a key that holds a dot in backticks"),
+        (Index, "leaves.*.sise", "leaves.*.sise: unknown field; did you mean size?"),
+        (InstantiateOptions, "input_tensor_shapes.x", "input_tensor_shapes.x: expected an integer"),
+        (Row, "leaves.0.size", "leaves.0: a mask cannot pick an item"),
+        (Row, "leaves[0]", "'leaves[0]': a mask cannot pick an item"),
+        (Tree, "", "'' is not a path that a mask can hold"),
+        (Old, "counts.", "'counts.' is not a path that a mask can hold"),
+        (Old, "counts.`a", "'counts.`a' is not a path that a mask can hold"),
+        pytest.param(Tree, "left." * 10**6, "the mask's path 'left.left.", id="long"),
+    ],
+)
+def test_a_bad_path_is_a_problem_whatever_the_values(cls, path, problem):
+    (found,) = problems_of(apply_mask, cls(), cls(), [path])
+    assert found.startswith(problem)
+
+
+def test_lists_of_two_lengths_cannot_be_paired():
+    assert problems_of(apply_mask, Row(leaves=[Leaf()]), Row(), ["leaves.*.size", "x"]) == [
+        "x: unknown field",
+        "leaves.*.size: * pairs the items by position, but the list has 1, and the update's has 0",
+    ]
+
+
+def test_what_a_newer_client_sets_is_not_dropped():
+    update = Presence(leaf=Leaf.from_bytes(UNKNOWN_FIELD)).to_proto()
+    assert problems_of(apply_mask, Presence(), update, None) == [
+        "leaf.#99: not a field of awkward.Leaf"
+    ]
+    assert problems_of(apply_mask, Old(level="LOW"), Old.from_bytes(b"\x18\x09"), ["level"]) == [
+        "level: the update's number is not a known Old.Level"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("update", "mask", "message"),
+    [
+        (Leaf(), None, "options have had their defaults filled in"),
+        (Leaf(), "size", "mask: expected a list of paths"),
+        (Leaf(), [1], "mask: expected a list of paths"),
+        (Row(), [], "expected Leaf, got Row"),
+        (Row().to_proto(), [], "expected the protobuf message awkward.Leaf"),
+    ],
+)
+def test_wrong_arguments(update, mask, message):
+    with pytest.raises(TypeError, match=message):
+        apply_mask(Leaf(), update, mask)

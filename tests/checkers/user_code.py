@@ -1,5 +1,6 @@
 """A user's program. The checkers must flag each line that ends in `# wrong`, and no other."""
 
+import argparse
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -63,6 +64,28 @@ assert_type(optproto.explain("job.yaml")[0].line, int | None)
 spec = FunctionSpec(experimental_compile=False).with_experimental_compile(ExperimentalCompile.ON)
 assert_type(spec.experimental_compile.to_bool(), bool | None)
 
+parsed = optproto.parse_args(CompilerOptions, env_prefix="JOB_", namespace=argparse.Namespace())
+assert_type(parsed, CompilerOptions)
+assert_type(optproto.parse_args("tensil.CompilerOptions"), optproto.Options)
+with optproto.watch(
+    "job.yaml",
+    type=CompilerOptions,
+    on_change=lambda old, new: assert_type(new.input_batch_size - old.input_batch_size, int),
+    on_error=lambda error: assert_type(error.problems, tuple[optproto.Problem, ...]),
+) as watched:
+    assert_type(watched.current, CompilerOptions)
+assert_type(optproto.watch("job.yaml").current, optproto.Options)
+assert_type(job.updated(optproto.make_patch(job, parsed)), CompilerOptions)
+assert_type(optproto.apply_mask(job, parsed, optproto.field_mask(job, parsed)), CompilerOptions)
+assert_type(optproto.apply_mask(job, parsed.to_proto(), None), CompilerOptions)
+
+
+def on_tensor_change(old: STenOptions, new: STenOptions) -> None: ...
+
+
+print(parsed.input_bach_size)  # wrong
+watched.current = job  # wrong
+optproto.watch("job.yaml", type=CompilerOptions, on_change=on_tensor_change)  # wrong
 CompilerOptions(input_bach_size=4)  # wrong
 job.with_print_sumary(True)  # wrong
 job.replace(print_sumary=True)  # wrong

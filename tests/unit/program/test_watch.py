@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 from awkward import Leaf
+from awkward.secret_opt import Vault
 from support.problems import problems_of
 
 import optproto
@@ -242,6 +243,18 @@ def test_without_on_error_an_error_is_logged(start, caplog):
     wait_until(lambda: caplog.records)
     message = "keeping the last good options:\na.yaml:1: size: expected an integer, got 100%s"
     assert caplog.record_tuples == [("optproto", logging.ERROR, message)]
+
+
+def test_the_log_holds_no_secret(start, write, caplog):
+    def fail(old, new):
+        raise ValueError(new)
+
+    start(write("a.yaml", "pin: 1234"), type=Vault, on_change=fail, on_error=None)
+    for count, text in enumerate(["pin: hunter2", "tokens: [*hunter2]", "tokens: hunter2"], 1):
+        replace("a.yaml", text)
+        wait_until(lambda count=count: len(caplog.records) == count)
+    assert "<secret>" in caplog.text
+    assert "hunter2" not in caplog.text
 
 
 @pytest.mark.parametrize("failure", [ZeroDivisionError, SystemExit, optproto.OptionsError])

@@ -25,6 +25,7 @@ spec:
   containers:
     - name: inference
       image: your-image-with-optproto
+      command: [python, mounted.py, /etc/options/delegate.yaml]
       volumeMounts:
         - {name: options, mountPath: /etc/options, readOnly: true}
   volumes:

@@ -1,7 +1,5 @@
-// Asks the worker for a Tensil command, with nothing of optproto but its .proto files.
-import { fileURLToPath } from "node:url";
-import grpc from "@grpc/grpc-js";
-import protoLoader from "@grpc/proto-loader";
+// Asks the worker for a Tensil command.
+import { call } from "./connect.mjs";
 
 const [address, protoPath, batchSize] = process.argv.slice(2);
 // Nine digits fit an int32. protobuf.js would wrap a larger number without a word.
@@ -9,10 +7,6 @@ if (!/^-?\d{1,9}$/.test(batchSize ?? "")) {
   console.error("usage: node client.mjs ADDRESS PROTO_PATH BATCH_SIZE");
   process.exit(2);
 }
-
-const here = fileURLToPath(new URL(".", import.meta.url));
-const definition = protoLoader.loadSync("worker.proto", { includeDirs: [here, protoPath] });
-const { Worker } = grpc.loadPackageDefinition(definition).example.v1;
 
 // What is left out, such as printProgress, gets its default at the worker.
 const tensil = {
@@ -30,15 +24,4 @@ const tensil = {
   inputBatchSize: Number(batchSize),
 };
 
-// gRPC would send even a loopback call through $http_proxy.
-const channelOptions = { "grpc.enable_http_proxy": 0 };
-const worker = new Worker(address, grpc.credentials.createInsecure(), channelOptions);
-worker.prepare({ tensil }, { deadline: Date.now() + 30_000 }, (error, response) => {
-  worker.close();
-  if (error) {
-    console.error(`${grpc.status[error.code]}\n${error.details}`);
-    process.exitCode = 1;
-  } else {
-    console.log(JSON.stringify(response, null, 2));
-  }
-});
+call(address, protoPath, "prepare", { tensil });

@@ -1,11 +1,18 @@
-"""The classes of worker.proto: as generated, but for the request, which gains its rules."""
+"""The classes of worker.proto: as generated, but for PrepareRequest, which gains its rules."""
 
 import worker_opt
-from worker_opt import Keywords, PrepareResponse, TensilCommand
+from worker_opt import Deployment, Keywords, PrepareResponse, TensilCommand, UpdateDeploymentRequest
 
 from optproto import Problem
 
-__all__ = ["Keywords", "PrepareRequest", "PrepareResponse", "TensilCommand"]
+__all__ = [
+    "Deployment",
+    "Keywords",
+    "PrepareRequest",
+    "PrepareResponse",
+    "TensilCommand",
+    "UpdateDeploymentRequest",
+]
 
 
 class PrepareRequest(worker_opt.PrepareRequest):

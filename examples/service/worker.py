@@ -2,13 +2,16 @@
 
 import argparse
 import signal
+import threading
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import grpc
+import worker_pb2
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
-from messages import Keywords, PrepareRequest, PrepareResponse, TensilCommand
+from messages import Deployment, Keywords, PrepareRequest, PrepareResponse, TensilCommand
 from torch_keywords import torch_keywords
 
 import optproto
@@ -46,13 +49,38 @@ def answer(request: PrepareRequest) -> PrepareResponse:
     return PrepareResponse(**{field: native}, warnings=[str(doubt) for doubt in findings])
 
 
+class Store:
+    """One deployment, in memory."""
+
+    def __init__(self, deployment: Deployment) -> None:
+        self.deployment = deployment
+        self.lock = threading.Lock()  # Or one of two updates that come together would be lost.
+
+    def update(self, request: worker_pb2.UpdateDeploymentRequest, context) -> bytes:
+        # The request stays a plain message: as options it would have defaults that nobody sent.
+        mask = request.update_mask if request.HasField("update_mask") else None
+        with self.lock:
+            try:
+                updated = optproto.apply_mask(self.deployment, request.deployment, mask)
+                self.deployment = updated.validate()
+            except optproto.OptionsError as error:
+                context.abort(grpc.StatusCode.INVALID_ARGUMENT, describe(error))
+        return updated.to_bytes()
+
+
 def describe(error: optproto.OptionsError) -> str:
     start = str(error).encode()[:MAX_STATUS_BYTES].decode(errors="ignore")
     return start if start == str(error) else f"{start}...\nproblems in all: {len(error.problems)}"
 
 
 def serve(port: int) -> None:
-    methods = {"Prepare": grpc.unary_unary_rpc_method_handler(prepare)}
+    store = Store(optproto.load(Path(__file__).with_name("deployment.yaml"), type=Deployment))
+    methods = {
+        "Prepare": grpc.unary_unary_rpc_method_handler(prepare),
+        "UpdateDeployment": grpc.unary_unary_rpc_method_handler(
+            store.update, worker_pb2.UpdateDeploymentRequest.FromString
+        ),
+    }
     handlers = [grpc.method_handlers_generic_handler(SERVICE, methods)]
     # By default a second server could bind the same port, and would take some of the calls.
     server = grpc.server(ThreadPoolExecutor(4), handlers, options=[("grpc.so_reuseport", 0)])

@@ -8,6 +8,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -285,7 +286,17 @@ def test_a_worker_catches_up_after_a_restart(etcd, start_worker, publish, free_p
     worker.wait_for(f"revision {publish(CPU, replaces=missed)}: using {CPU_KEYS}")
 
 
-def test_the_pod_mounts_the_same_options(tmp_path):
+def mount_config_map(folder, name, text):
+    """As the kubelet does: each key is a link through `..data`, which it swaps for a new one."""
+    version = Path(tempfile.mkdtemp(prefix="..", dir=folder))
+    (version / name).write_text(text)
+    (folder / "..data_tmp").symlink_to(version.name)
+    (folder / "..data_tmp").replace(folder / "..data")
+    if not (folder / name).is_symlink():
+        (folder / name).symlink_to(f"..data/{name}")
+
+
+def test_the_pod_checks_and_then_follows_the_same_options(tmp_path, spawn):
     config_map, pod = yaml.safe_load_all((EXAMPLE / "configmap.yaml").read_text())
     [(name, text)] = config_map["data"].items()
     assert text == (EXAMPLE / name).read_text()
@@ -296,18 +307,25 @@ def test_the_pod_mounts_the_same_options(tmp_path):
     assert volume == {"name": mount["name"], "configMap": {"name": config_map["metadata"]["name"]}}
     assert check["volumeMounts"] == [mount]
 
-    # In a mounted ConfigMap, each key is a link into a hidden folder.
-    (tmp_path / "..data").mkdir()
-    (tmp_path / "..data" / name).write_text(text)
-    (tmp_path / name).symlink_to(f"..data/{name}")
-    assert optproto.load(tmp_path / name, type=DelegateOptions).to_delegate_options() == FILE_KEYS
+    def command_of(container):
+        return [word.replace(mount["mountPath"], str(tmp_path)) for word in container["command"]]
 
-    command = [word.replace(mount["mountPath"], str(tmp_path)) for word in check["command"]]
-    run(*command)
-    (tmp_path / name).write_text(text.replace("backends", "backend"))
-    assert f"{name}:2: backend: " in run(*command, status=1).stderr
-    (tmp_path / name).write_text(optproto.dumps(STenOptions(), "yaml"))
-    assert "lamp.STenOptions" in run(*command, status=1).stderr
+    mount_config_map(tmp_path, name, text)
+    run(*command_of(check))
+    running = spawn(*command_of(application))
+    running.wait_for(f"using {FILE_KEYS}")
+
+    for bad, complaint in [
+        (text.replace("backends", "backend"), f"{name}:2: backend: "),
+        (optproto.dumps(STenOptions(), "yaml"), "lamp.STenOptions"),
+    ]:
+        mount_config_map(tmp_path, name, bad)
+        assert complaint in run(*command_of(check), status=1).stderr
+        running.wait_for(complaint)
+
+    mount_config_map(tmp_path, name, optproto.dumps(GPU, "yaml"))
+    running.wait_for(f"using {GPU_KEYS}")
+    assert running.log.read_text().count("using") == 2
 
 
 def manual_blocks(language):
@@ -315,11 +333,12 @@ def manual_blocks(language):
     return re.findall(rf"^```{language}\n(.*?)^```$", sections, re.MULTILINE | re.DOTALL)
 
 
-def test_the_manual_quotes_the_manifest():
-    excerpts = manual_blocks("yaml")
+@pytest.mark.parametrize(("language", "file"), [("yaml", "configmap.yaml"), ("py", "mounted.py")])
+def test_the_manual_quotes_the_example(language, file):
+    excerpts = manual_blocks(language)
     assert excerpts
     for excerpt in excerpts:
-        assert excerpt in (EXAMPLE / "configmap.yaml").read_text()
+        assert excerpt in (EXAMPLE / file).read_text()
 
 
 def test_the_manuals_commands_work(etcd, spawn, monkeypatch):

@@ -98,8 +98,8 @@ def node_example(example):
     return example
 
 
-@pytest.fixture(scope="module")
-def address(example):
+@contextlib.contextmanager
+def running_worker(example):
     with started(["python", "worker.py"], example) as worker:
         assert select.select([worker.stdout], [], [], PATIENCE)[0], "the worker printed nothing"
         line = worker.stdout.readline().strip()
@@ -108,22 +108,33 @@ def address(example):
 
 
 @pytest.fixture(scope="module")
+def address(example):
+    with running_worker(example) as address:
+        yield address
+
+
+@pytest.fixture(scope="module")
 def channel(address):
     with grpc.insecure_channel(address, options=[("grpc.enable_http_proxy", 0)]) as channel:
         yield channel
 
 
-@pytest.fixture(scope="module")
-def prepare(channel):
-    """Calls the worker as grpcurl would: with the schema from reflection, and no wrappers."""
+def reflected(channel, name):
+    """A method as grpcurl would call it: with the schema from reflection, and no wrappers."""
     pool = descriptor_pool.DescriptorPool(ProtoReflectionDescriptorDatabase(channel))
-    method = pool.FindServiceByName(SERVICE).methods_by_name["Prepare"]
+    method = pool.FindServiceByName(SERVICE).methods_by_name[name]
     request_class = message_factory.GetMessageClass(method.input_type)
     call = channel.unary_unary(
-        f"/{SERVICE}/Prepare",
+        f"/{SERVICE}/{name}",
         request_serializer=request_class.SerializeToString,
         response_deserializer=message_factory.GetMessageClass(method.output_type).FromString,
     )
+    return request_class, call
+
+
+@pytest.fixture(scope="module")
+def prepare(channel):
+    request_class, call = reflected(channel, "Prepare")
 
     def prepare(**fields):
         request = request_class()
@@ -260,6 +271,72 @@ def test_torch_keywords_have_torchs_names(prepare):
 def test_a_newer_config_proto_passes_through_whole(prepare):
     data = ConfigProto(allow_soft_placement=True).to_bytes() + UNKNOWN_FIELD
     assert prepare(tensorflow=data).tensorflow == data
+
+
+# Partial updates. Each test has a worker of its own, since it changes what that holds.
+
+DEPLOYMENT = {
+    "model": "resnet50",
+    "replicas": 9,
+    "labels": {"team": "vision", "stage": "canary"},
+    "session": {"intraOpParallelismThreads": 4, "logDevicePlacement": True},
+}
+
+
+@pytest.fixture
+def own_address(example):
+    with running_worker(example) as address:
+        yield address
+
+
+@pytest.fixture
+def update(own_address):
+    with grpc.insecure_channel(own_address, options=[("grpc.enable_http_proxy", 0)]) as channel:
+        request_class, call = reflected(channel, "UpdateDeployment")
+
+        def update(paths=None, **fields):
+            request = request_class(update_mask=None if paths is None else {"paths": paths})
+            json_format.ParseDict(fields, request.deployment)
+            return json_format.MessageToDict(call(request, timeout=PATIENCE))
+
+        yield update
+
+
+def test_node_client_sets_a_zero_clears_a_field_and_removes_a_key(
+    node_example, own_address, update
+):
+    assert update([]) == DEPLOYMENT
+    result = run(node_example, "node", "update.mjs", own_address, optproto.proto_path())
+    expected = {
+        "model": "resnet50",
+        "replicas": 0,
+        "labels": {"team": "vision"},
+        "session": {"intraOpParallelismThreads": 4},
+    }
+    assert json.loads(result.stdout) == expected == update([])
+
+
+def test_an_update_of_the_labels_alone_keeps_the_replicas(update):
+    assert update(labels={"team": "speech"}) == DEPLOYMENT | {"labels": {"team": "speech"}}
+    assert update(["replicas"])["replicas"] == 2
+
+
+def test_a_bad_update_changes_nothing(update):
+    assert refusal(update, paths=["replica", "labels"]) == [
+        "replica: unknown field; did you mean replicas?"
+    ]
+    assert refusal(update, paths=["*"], replicas=-1) == [
+        "model: required, but not set",
+        "replicas: -1 is below the minimum, 0",
+    ]
+    assert update([]) == DEPLOYMENT
+
+
+def test_updates_that_come_together_are_all_kept(update):
+    keys = [f"key{n}" for n in range(200)]
+    with ThreadPoolExecutor(4) as clients:
+        list(clients.map(lambda key: update([f"labels.{key}"], labels={key: "x"}), keys))
+    assert update([])["labels"] == DEPLOYMENT["labels"] | dict.fromkeys(keys, "x")
 
 
 # gRPC's size limits, as the manual states them.
@@ -410,7 +487,12 @@ def test_the_demo_sends_every_family_and_stops_its_worker(tmp_path):
     ("file", "old", "new", "complaint"),
     [
         ("worker.py", "import signal", "import absent", "The worker did not start."),
-        ("worker.py", "request.validate", "list", "The worker accepted bad options."),
+        (
+            "worker.py",
+            "raise optproto.OptionsError(errors)",
+            "pass",
+            "The worker accepted bad options.",
+        ),
     ],
     ids=["no worker", "no validation"],
 )
@@ -431,7 +513,8 @@ def manual_blocks(*languages):
 
 
 @pytest.mark.parametrize(
-    ("language", "files"), [("proto", "worker.proto"), ("py", "*.py"), ("yaml", "request.yaml")]
+    ("language", "files"),
+    [("proto", "worker.proto"), ("py", "*.py"), ("yaml", "*.yaml"), ("js", "*.mjs")],
 )
 def test_the_manual_quotes_the_example(example, language, files):
     excerpts = manual_blocks(language)
@@ -440,13 +523,14 @@ def test_the_manual_quotes_the_example(example, language, files):
         assert any(excerpt in file.read_text() for file in example.glob(files)), excerpt
 
 
-def test_the_manuals_commands_work(node_example, address):
+def test_the_manuals_commands_work(node_example, own_address):
     # The `example` fixture runs the first block, and `address` does as the second.
-    _, start_worker, call_from_python, call_from_node = manual_blocks("sh")
+    _, start_worker, call_from_python, call_from_node, update_from_node = manual_blocks("sh")
     assert start_worker == "python worker.py\n"
 
     def output_of(commands):
-        return run(node_example, "bash", "-ec", f"ADDRESS={address}\n{commands}").stdout
+        return run(node_example, "bash", "-ec", f"ADDRESS={own_address}\n{commands}").stdout
 
-    assert [json.loads(output_of(call_from_python))] == [*map(json.loads, manual_blocks("json"))]
+    answers = [output_of(call_from_python), output_of(update_from_node)]
+    assert [*map(json.loads, answers)] == [*map(json.loads, manual_blocks("json"))]
     assert '"[4]"' in output_of(call_from_node)

@@ -70,8 +70,8 @@ assert_type(optproto.parse_args("tensil.CompilerOptions"), optproto.Options)
 with optproto.watch(
     "job.yaml",
     type=CompilerOptions,
-    on_change=lambda old, new: assert_type(new.input_batch_size - old.input_batch_size, int),
-    on_error=lambda error: assert_type(error.problems, tuple[optproto.Problem, ...]),
+    on_change=lambda old, new: print(new.input_batch_size - old.input_batch_size),
+    on_error=lambda error: print(error.problems[0].path),
 ) as watched:
     assert_type(watched.current, CompilerOptions)
 assert_type(optproto.watch("job.yaml").current, optproto.Options)
@@ -85,6 +85,8 @@ def on_tensor_change(old: STenOptions, new: STenOptions) -> None: ...
 
 print(parsed.input_bach_size)  # wrong
 watched.current = job  # wrong
+optproto.watch("job.yaml", type=CompilerOptions, on_change=lambda old, new: new.arc)  # wrong
+optproto.watch("job.yaml", on_error=lambda error: error.problem)  # wrong
 optproto.watch("job.yaml", type=CompilerOptions, on_change=on_tensor_change)  # wrong
 CompilerOptions(input_bach_size=4)  # wrong
 job.with_print_sumary(True)  # wrong

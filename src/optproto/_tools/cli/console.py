@@ -16,7 +16,7 @@ from optproto._files.reading import Input
 
 STDIN = "-"
 # What a terminal would act on, or an editor take for the end of a line. A tab is harmless.
-_CONTROLS = "[\0-\x08\n-\x1f\x7f-\x9f\u2028\u2029]"
+_CONTROLS = "[\0-\x08\n-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
 
 
 def escaped(line: str) -> str:
@@ -68,7 +68,7 @@ def print_problems(problems: Iterable[Problem]) -> None:
     # With standard error closed, `print` would fall back on standard output.
     if sys.stderr is not None:
         with contextlib.suppress(OSError):
-            sys.stderr.write("".join(escaped(str(_labelled(each))) + "\n" for each in problems))
+            sys.stderr.write("".join(f"{_labelled(problem)}\n" for problem in problems))
 
 
 def _labelled(problem: Problem) -> Problem:

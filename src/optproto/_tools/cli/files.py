@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import json
 from argparse import SUPPRESS, ArgumentParser, Namespace
-from collections.abc import Callable, Mapping
-from datetime import datetime, timedelta
+from collections.abc import Callable
 
 from optproto._base.errors import OptionsError
 from optproto._classes.options import Options
@@ -13,9 +11,9 @@ from optproto._classes.type_names import resolve_type
 from optproto._files.reading import TypeOrName, analyse, common_type, parse
 from optproto._files.saving import as_file, dumps, save
 from optproto._layers import Analysis
-from optproto._model import OptionsEnum
 from optproto._tools.cli import flags
-from optproto._tools.cli.console import print_lines, write_output
+from optproto._tools.cli.console import escaped, print_lines, write_output
+from optproto._tools.cli.values import spelt
 from optproto._tools.project.project import ConfigFile
 
 _WIDEST_ALIGNED = 60
@@ -39,6 +37,7 @@ def declare_convert(parser: ArgumentParser) -> None:
 
 def declare_explain(parser: ArgumentParser) -> None:
     _declare_stacking(parser, explain, "base.yaml prod.yaml")
+    flags.add_reveal(parser)
 
 
 def declare_fingerprint(parser: ArgumentParser) -> None:
@@ -60,6 +59,7 @@ def declare_diff(parser: ArgumentParser) -> None:
     for name in "AB":
         parser.add_argument("files", action="append", metavar=name)
     flags.add_input_options(parser)
+    flags.add_reveal(parser)
     parser.set_defaults(run=diff, trouble=2)
 
 
@@ -111,10 +111,11 @@ def convert(arguments: Namespace) -> None:
 
 def explain(arguments: Namespace) -> None:
     options_of(analysis := stacked(arguments))
-    rows = [
-        (f"{path}: {_spell(value)}", f"{file}:{line}" if line else file)
-        for path, value, file, line in analysis.settings()
-    ]
+    rows = []
+    for setting in analysis.settings():
+        path, value = spelt(setting, [setting.value], reveal=arguments.reveal)
+        origin = f"{setting.file}:{setting.line}" if setting.line else setting.file
+        rows.append((escaped(f"{path}: {value}"), origin))
     width = max((len(text) for text, _ in rows if len(text) <= _WIDEST_ALIGNED), default=0)
     print_lines(f"{text:<{width}}  # {origin}" for text, origin in rows)
 
@@ -125,32 +126,11 @@ def fingerprint(arguments: Namespace) -> None:
 
 def diff(arguments: Namespace) -> int:
     configs = flags.configs_of(arguments, arguments.files)
-    files = [parse(config.input) for config in configs]
-    cls = common_type(files, _shared_type(arguments, configs))
+    type = _shared_type(arguments, configs)
+    files = [parse(config.input, type) for config in configs]
+    cls = common_type(files, type)
     old, new = (options_of(analyse([file], cls, validate=False)) for file in files)
     changes = old.diff(new)
-    print_lines(f"{path}: {_spell(before)} -> {_spell(after)}" for path, before, after in changes)
+    rows = (spelt(each, [each.old, each.new], reveal=arguments.reveal) for each in changes)
+    print_lines(f"{path}: {before} -> {after}" for path, before, after in rows)
     return 1 if changes else 0
-
-
-def _spell(value: object) -> str:
-    if isinstance(value, OptionsEnum):
-        return str(value)
-    return json.dumps(_plain(value), ensure_ascii=False, default=repr)
-
-
-def _plain(value: object) -> object:
-    if isinstance(value, Options):
-        try:
-            return value._schema.kind.to_plain(value._pb)
-        except OptionsError:  # Such as a duration that is out of range.
-            return repr(value)
-    if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, timedelta):
-        return f"{value / timedelta(seconds=1):f}".rstrip("0").rstrip(".") + "s"
-    if isinstance(value, datetime):
-        return value.isoformat().replace("+00:00", "Z")
-    return str(value) if isinstance(value, OptionsEnum) else value

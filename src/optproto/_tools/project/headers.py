@@ -7,10 +7,9 @@
 
 from __future__ import annotations
 
-import os
+import posixpath
 import re
 from collections.abc import Sequence
-from pathlib import PurePath
 
 from optproto._base.errors import OptionsError, error_at
 from optproto._base.spans import Source, Span
@@ -56,8 +55,8 @@ class Headers:
 
     def _found(self, header: Span) -> str:
         """The name that imports the file. A config cannot lead to a file outside the folders."""
-        path = PurePath(_text(header).lstrip("/"))  # Bazel's users start at the root, with //.
-        name, is_inside = path.as_posix(), os.pardir not in path.parts and not path.drive
+        name = posixpath.normpath(_text(header).lstrip("/"))  # Bazel's users start with //.
+        is_inside = not re.search(r"^\.\./|[:\\]", name)
         if is_inside and find_import(name, self._include):
             return name
         folders = ", ".join(root.folder for root in self._include)

@@ -9,7 +9,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
-from pathlib import PurePath
 
 from optproto._base.errors import OptionsError
 from optproto._base.wording import cause_of
@@ -46,12 +45,18 @@ def _matches(pattern: str, folder: str, file: str) -> bool:
         os.path.relpath(*map(os.path.realpath, (start, folder))),
     )
     steps, name = _steps(pattern), os.path.basename(file)
-    return any(_fit(steps, PurePath(way, name).parts) for way in ways)
+    return any(_fit(steps, _names(os.path.join(way, name))) for way in ways)
+
+
+def _names(path: str) -> list[str]:
+    """Not with pathlib, which is slow to import."""
+    first, *rest = os.path.normpath(path).split(os.sep)
+    return [os.path.splitdrive(path)[0] + os.sep if os.path.isabs(path) else first, *rest]
 
 
 def _steps(pattern: str) -> Sequence[str]:
-    steps = PurePath(pattern).parts
-    return (*steps, "*") if steps[-1:] == ("**",) else steps
+    steps = _names(pattern)
+    return (*steps, "*") if steps[-1] == "**" else steps
 
 
 def _fit(steps: Sequence[str], names: Sequence[str]) -> bool:

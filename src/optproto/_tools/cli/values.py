@@ -1,0 +1,47 @@
+"""How `diff` and `explain` print a value: as JSON on one line, without its secrets."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Mapping
+from datetime import datetime, timedelta
+
+from optproto._base.errors import OptionsError
+from optproto._base.wording import SECRET
+from optproto._classes.options import Options
+from optproto._inspect.compare import Change
+from optproto._inspect.secrets import redacted
+from optproto._layers.settings import Setting
+from optproto._model import OptionsEnum
+
+
+def spelt(subject: Change | Setting, values: Iterable[object], *, reveal: bool) -> list[str]:
+    """Its path, and then each of the values that it holds."""
+    if reveal or subject._hidden_path is None:
+        return [subject.path, *(_spell(value, reveal) for value in values)]
+    return [subject._hidden_path, *("null" if value is None else SECRET for value in values)]
+
+
+def _spell(value: object, reveal: bool) -> str:
+    if isinstance(value, OptionsEnum):
+        return str(value)
+    return json.dumps(_plain(value, reveal), ensure_ascii=False, default=repr)
+
+
+def _plain(value: object, reveal: bool) -> object:
+    if isinstance(value, Options):
+        kind = value._schema.kind
+        try:
+            plain = kind.to_plain(value._pb)
+        except OptionsError:  # Such as a duration that is out of range.
+            return repr(value)
+        return plain if reveal else redacted(kind, plain)
+    if isinstance(value, Mapping):
+        return {key: _plain(item, reveal) for key, item in value.items()}
+    if isinstance(value, tuple):
+        return [_plain(item, reveal) for item in value]
+    if isinstance(value, timedelta):
+        return f"{value / timedelta(seconds=1):f}".rstrip("0").rstrip(".") + "s"
+    if isinstance(value, datetime):
+        return value.isoformat().replace("+00:00", "Z")
+    return str(value) if isinstance(value, OptionsEnum) else value

@@ -7,12 +7,60 @@ import errno
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from optproto._base.errors import Doubt, report
+from optproto._base.errors import Doubt, OptionsError, report
+from optproto._base.wording import cause_of
+from optproto._syntax.source import read_file
 
 _ACCESS_LIST = "system.posix_acl_access"
 _STANDARD_STREAMS = (1, 2)
+
+
+class Replacement(NamedTuple):
+    path: str
+    # What the file held when it was read.
+    old: bytes
+    new: bytes
+
+
+def replace_all(replacements: Sequence[Replacement]) -> None:
+    """Replaces every file, or raises OptionsError and none. One that changed meanwhile stops it."""
+    with contextlib.ExitStack() as stack:
+        staged: dict[str, tuple[Replacement, str]] = {}
+        for each in replacements:
+            with blaming(each.path):
+                old, (target, descriptor) = os.stat(each.path), _follow(each.path)
+                if descriptor is not None or not stat.S_ISREG(old.st_mode):
+                    raise ValueError("it is not a regular file")
+                if target not in staged:
+                    temporary = stack.enter_context(_staged(each.path, target, old, each.new))
+                    staged[target] = each, temporary
+                elif (first := staged[target][0]).new != each.new:
+                    raise ValueError(
+                        f"it is the same file as {first.path}, which changes otherwise"
+                    )
+        for each, _ in staged.values():
+            if read_file(each.path) != each.old:
+                raise OptionsError("changed while it was being edited; try again").in_file(
+                    each.path
+                )
+        with contextlib.ExitStack() as undo:
+            for target, (each, temporary) in staged.items():
+                with blaming(each.path):
+                    os.replace(temporary, target)
+                undo.callback(write_atomically, each.path, each.old)
+            undo.pop_all()
+
+
+@contextlib.contextmanager
+def blaming(path: str) -> Iterator[None]:
+    """Turns the system's refusal to write into an OptionsError."""
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        raise OptionsError(f"cannot be written: {cause_of(error)}").in_file(path) from error
 
 
 def write_atomically(path: str, data: bytes) -> None:
@@ -27,7 +75,8 @@ def write_atomically(path: str, data: bytes) -> None:
     elif descriptor is not None:
         _write_to_open_file(path, descriptor, data)
     else:
-        _replace(path, target, old, data)
+        with _staged(path, target, old, data) as temporary:
+            os.replace(temporary, target)
 
 
 def _follow(path: str) -> tuple[str, int | None]:
@@ -62,7 +111,9 @@ def _write_to_open_file(path: str, descriptor: int, data: bytes) -> None:
         file.truncate()
 
 
-def _replace(path: str, target: str, old: os.stat_result | None, data: bytes) -> None:
+@contextlib.contextmanager
+def _staged(path: str, target: str, old: os.stat_result | None, data: bytes) -> Iterator[str]:
+    """A finished file beside `target`, which is removed unless it has been renamed."""
     temporary = os.path.join(os.path.dirname(target), f".optproto-{os.urandom(8).hex()}.tmp")
     try:
         with open(temporary, "xb") as file:
@@ -76,7 +127,7 @@ def _replace(path: str, target: str, old: os.stat_result | None, data: bytes) ->
             report(
                 Doubt("", doubt, path, code="file-access") for doubt in _doubts(target, old, new)
             )
-        os.replace(temporary, target)
+        yield temporary
     finally:
         with contextlib.suppress(FileNotFoundError):
             os.unlink(temporary)

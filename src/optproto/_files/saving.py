@@ -8,10 +8,9 @@ from typing import Literal, overload
 
 from optproto._base.errors import Doubt, OptionsError, report
 from optproto._base.limits import MAX_BINARY_BYTES, MAX_TEXT_BYTES, check_size
-from optproto._base.wording import cause_of
 from optproto._classes.options import Options
 from optproto._classes.type_names import find_type
-from optproto._files.atomic_write import write_atomically
+from optproto._files.atomic_write import blaming, write_atomically
 from optproto._files.formats.table import Format, format_by_suffix, format_named, format_of
 from optproto._inspect.unknown import drop_unknown_fields, refuse_lossy_text
 
@@ -80,10 +79,8 @@ def save(
     except OptionsError as error:
         raise error.in_file(name) from None
     report(_doubts(options, name, format_named(format), standard))
-    try:
+    with blaming(name):
         write_atomically(name, as_file(data))
-    except (OSError, ValueError) as error:
-        raise OptionsError(f"cannot be written: {cause_of(error)}").in_file(name) from error
 
 
 def _doubts(options: Options, name: str, format: Format, standard: bool) -> Iterator[Doubt]:

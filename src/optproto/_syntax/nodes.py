@@ -83,7 +83,9 @@ class Items(list[object], Node):
 class Pairs(Node):
     """A mapping as it was written, in which a key may come twice."""
 
-    __slots__ = ("end", "pairs", "source", "start")
+    __slots__ = ("end", "pairs", "source", "start", "written")
+    # Only for a mapping with YAML's `<<`: its own entries, that one among them, in their order.
+    written: list[tuple[str, object]]
 
     def __init__(self, pairs: list[tuple[str, object]]) -> None:
         self.pairs = pairs

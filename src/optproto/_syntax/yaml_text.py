@@ -176,7 +176,9 @@ def _mapping(items: list[Any]) -> Pairs:
             if not isinstance(parent, Pairs):
                 refuse("<< takes a mapping, or a list of mappings", span_of(key))
             inherited += _inherit(parent)
-    return Pairs(written + (inherited or []))
+    mapping = Pairs(written + (inherited or []))
+    mapping.written = [*zip(keys, items[1::2], strict=True)]
+    return mapping
 
 
 def _inherit(parent: Pairs) -> Iterator[tuple[str, object]]:

@@ -1,0 +1,128 @@
+"""A file as groups of slots, on which the planner marks what must change. It knows no format.
+
+A *group* is a mapping or a list, and a *slot* is one of its entries or items. New values are plain
+data: dicts, lists and scalars.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from optproto._syntax.nodes import Items, Pairs, Text
+
+
+class Word(str):
+    """A new value that is a name, such as an enum's, and so needs no quotes in text format."""
+
+    __slots__ = ()
+
+
+class New(NamedTuple):
+    """An entry to add, or with no key an item."""
+
+    key: str | None
+    value: object
+    # For an item that only moves, where it was.
+    source: Slot | None = None
+
+
+class Moved(NamedTuple):
+    """A new item that is an old one, whose text can go with it."""
+
+    slot: Slot
+    value: object
+
+
+class Slot:
+    # The value that takes the place of this one, and where a comma or a semicolon follows.
+    new: New | None = None
+    separator: int | None = None
+    is_removed = False
+
+    def __init__(
+        self, group: Group, key: Text | None, node: object, start: int, value_start: int, end: int
+    ) -> None:
+        self.group, self.key, self.node = group, key, node
+        self.start, self.value_start, self.end = start, value_start, end
+        # What is to be added right before it, and right after it.
+        self.before: list[New] = []
+        self.following: list[New] = []
+
+    @property
+    def after(self) -> int:
+        return self.end if self.separator is None else self.separator + 1
+
+    @property
+    def is_alias(self) -> bool:
+        return self.group.text.startswith("*", self.value_start, self.end)
+
+    @cached_property
+    def inner(self) -> Group | None:
+        """The mapping or the list that is written here."""
+        if not isinstance(self.node, (Pairs, Items)) or self.is_alias:
+            return None
+        return self.group.child(self, self.node)
+
+    def replace(self, value: object) -> None:
+        self.new = New(self.key, value)
+        self.group.mark()
+
+    def remove(self) -> None:
+        self.is_removed = True
+        self.group.mark()
+
+    def insert(self, value: object, *, key: str | None = None, before: bool = False) -> None:
+        """Adds a neighbour. With no key it is another item, for which text format repeats one."""
+        moved, value = value if isinstance(value, Moved) else (None, value)
+        (self.before if before else self.following).append(New(key or self.key, value, moved))
+        self.group.mark()
+
+
+class Group:
+    def __init__(
+        self,
+        text: str,
+        node: Pairs | Items,
+        holder: Slot | None,
+        read_slots: Callable[[Group], Iterator[Slot]],
+    ) -> None:
+        self.text, self.node, self.holder, self._read_slots = text, node, holder, read_slots
+        self.is_list = isinstance(node, Items)
+        self.depth: int = holder.group.depth + 1 if holder else 0
+        # What is to be added at its end.
+        self.added: list[New] = []
+        # Every group of the file that has a change marked on it.
+        self.marked: dict[Group, None] = holder.group.marked if holder else {}
+
+    def child(self, holder: Slot, node: Pairs | Items) -> Group:
+        return Group(self.text, node, holder, self._read_slots)
+
+    @cached_property
+    def slots(self) -> list[Slot]:
+        return [*self._read_slots(self)]
+
+    def add(self, key: str | None, value: object) -> None:
+        self.added.append(New(key, value))
+        self.mark()
+
+    def mark(self) -> None:
+        self.marked[self] = None
+
+    def arranged(self) -> Iterator[Slot | New]:
+        """The slots that stay and what is added, in their new order."""
+        for slot in self.slots:
+            yield from slot.before
+            if not slot.is_removed:
+                yield slot
+            yield from slot.following
+        yield from self.added
+
+    def walk(self) -> Iterator[Slot]:
+        """Every slot in it, nearest first."""
+        groups = [self]
+        for group in groups:
+            for slot in group.slots:
+                yield slot
+                groups += [slot.inner] if slot.inner else []

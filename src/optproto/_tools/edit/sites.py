@@ -1,0 +1,221 @@
+"""Where a file speaks of a field or a map's key, however it spells that.
+
+A *site* is a message or a map as the file has it: a mapping, some dotted keys, both, or nothing
+yet. A *spot* is one of its fields or keys.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from optproto._base.errors import OptionsError
+from optproto._base.paths import print_path, split_step
+from optproto._layers.keys import APPEND
+from optproto._model import Field, Kind, MapField, Schema
+from optproto._syntax.nodes import Inherited
+from optproto._tools.edit.outline import Group, Slot
+
+# A slot, and the part of its key that is still to be followed.
+Mention = tuple[str, Slot]
+_Add = Callable[[object], None]
+
+
+class Spot:
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        # The slots that give it, of which only text format has several; and keys that reach in.
+        self.own: list[Slot] = []
+        self.dotted: list[Mention] = []
+        # Whether YAML's `<<` gives it too, and as what.
+        self.is_inherited = False
+        self.inherited: object = None
+        # The key that it gets if it is added.
+        self.new_key: Callable[[], str] = str
+
+    @property
+    def slot(self) -> Slot | None:
+        return self.own[0] if self.own else None
+
+    @property
+    def is_mentioned(self) -> bool:
+        return bool(self.own or self.dotted)
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether its value is written elsewhere, under an anchor."""
+        return self.own[0].is_alias if self.own else self.is_inherited
+
+    def add(self, value: object) -> None:
+        self.site.add(self.new_key(), value)
+
+    def write(self, value: object) -> None:
+        """Makes `value` all that the file says here."""
+        self.drop(keep=1)
+        if self.own:
+            self.own[0].replace(value)
+        else:
+            self.add(value)
+
+    def drop(self, keep: int = 0) -> None:
+        for slot in (*self.own[keep:], *(slot for _, slot in self.dotted)):
+            slot.remove()
+
+    def inside(self, group: Group | None) -> Site:
+        """With no mapping of its own, it gets new keys with dots, beside those that it has."""
+        dotted = [(rest.removeprefix("."), slot) for rest, slot in self.dotted]
+        if group:
+            return Site(group, dotted)
+        if self.dotted:
+            rest, last = self.dotted[-1]
+            return Site(None, dotted, (last, str(last.key).removesuffix(rest)))
+        return Site(None, [], (self.own[0], str(self.own[0].key)))
+
+
+class ItemSpot(Spot):
+    def __init__(self, slot: Slot) -> None:
+        super().__init__(Site())
+        self.own = [slot]
+
+
+class Site:
+    def __init__(
+        self,
+        group: Group | None = None,
+        dotted: Iterable[Mention] = (),
+        beside: tuple[Slot, str] | None = None,
+    ) -> None:
+        self.group, self.dotted = group, [*dotted]
+        # The slot that new dotted keys follow, and how they start.
+        self._beside = beside
+        # What has been added. For a site that is not in the file, that is its new value.
+        self.new: dict[str, object] = {}
+
+    def add(self, key: str, value: object) -> None:
+        self.new[key] = value
+        if self.group:
+            self.group.add(key, value)
+        elif self._beside:
+            slot, start = self._beside
+            step = key if key.startswith("[") else print_path((key,), whole=True)
+            slot.insert(value, key=f"{start}.{step}")
+
+    def value(self) -> object:
+        return self.new
+
+    def spot(self) -> Spot:
+        return Spot(self)
+
+    def spots(self, split: Callable[[str, bool], tuple[object, str]]) -> dict[object, Spot]:
+        """`split` takes a key and whether it is part of a dotted one. It gives what the key
+        starts with, or None if that is unknown, and the rest.
+        """
+        spots: dict[object, Spot] = {}
+        written = [(slot.key, slot, False) for slot in (self.group.slots if self.group else ())]
+        for key, slot, is_part in (*written, *((*each, True) for each in self.dotted)):
+            name, rest = split(key or "", is_part)
+            spot = spots.get(name) or spots.setdefault(name, self.spot())
+            if rest:
+                spot.dotted.append((rest, slot))
+            else:
+                spot.own.append(slot)
+        if self.group and hasattr(self.group.node, "written"):
+            for key, node in getattr(self.group.node, "pairs", ())[::-1]:  # The first one wins.
+                if isinstance(key, Inherited):
+                    spot = spots.setdefault(split(key, False)[0], self.spot())
+                    spot.is_inherited, spot.inherited = True, node
+        return spots
+
+
+class EntrySpot(Spot):
+    """In text format a map's entry is a message, with the fields `key` and `value`."""
+
+    def __init__(self, site: Site) -> None:
+        super().__init__(site)
+        self.entries: list[Slot] = []
+
+    def add(self, value: object) -> None:
+        if self.entries and (last := self.entries[-1].inner):
+            last.add("value", value)
+        else:
+            super().add(value)
+
+    def drop(self, keep: int = 0) -> None:
+        for entry in () if keep else self.entries:
+            entry.remove()
+
+
+class EntriesSite(Site):
+    """A map in text format. `spot` is the field that holds it, if the file has that."""
+
+    def __init__(self, key_kind: Kind, spot: Spot | None = None) -> None:
+        super().__init__()
+        self._key_kind, self._spot = key_kind, spot
+        self._entries = items_of(spot) if spot else []
+
+    def add(self, key: Any, value: object) -> None:
+        self.new[key] = value
+        if self._spot:
+            append(self._spot, self._entries, {"key": key, "value": value})
+
+    def value(self) -> object:
+        return [{"key": key, "value": value} for key, value in self.new.items()]
+
+    def spot(self) -> EntrySpot:
+        return EntrySpot(self)
+
+    def spots(self, split: Callable[[str, bool], tuple[object, str]]) -> dict[object, Spot]:
+        spots: dict[object, EntrySpot] = {}
+        for entry in self._entries:
+            parts = {str(slot.key): slot for slot in entry.inner.slots} if entry.inner else {}
+            key: Any = parts["key"].node if "key" in parts else self._key_kind.read("0")
+            if isinstance(key, bytes):
+                key = key.decode(errors="replace")
+            name = "" if "key" not in parts and isinstance(key, str) else split(key, False)[0]
+            spot = spots.setdefault(name, self.spot())
+            spot.entries.append(entry)  # Of several with one key, the last wins.
+            spot.own = [parts["value"]] if "value" in parts else []
+        return {**spots}
+
+
+def items_of(spot: Spot) -> list[Slot]:
+    """Those in brackets, and those that stand for a list of one."""
+    lists = (
+        slot.inner.slots if isinstance(slot.node, list) and slot.inner else [slot]
+        for slot in spot.own
+    )
+    return [item for items in lists for item in items]
+
+
+def append(spot: Spot, items: list[Slot], value: object) -> None:
+    if items:
+        items[-1].insert(value)
+    elif spot.slot and spot.slot.inner:
+        spot.slot.inner.add(None, value)
+
+
+def field_splitter(schema: Schema) -> Callable[[str, bool], tuple[Field | None, str]]:
+    def split(key: str, is_part: bool) -> tuple[Field | None, str]:
+        if field := schema.find(key):
+            return field, ""
+        name, rest = map(str, split_step(key))
+        if not rest and name.endswith(APPEND):
+            name, rest = name[:-1], APPEND
+        return schema.find(name), rest
+
+    return split
+
+
+def key_splitter(field: MapField) -> Callable[[str, bool], tuple[object, str]]:
+    return partial(_split_key, field)
+
+
+def _split_key(field: MapField, key: str, is_part: bool) -> tuple[object, str]:
+    kind = field.kind
+    marks = ".[" if kind.takes_null else "." * (kind.has_fields or not kind.is_atomic)
+    name, rest = split_step(key, marks) if is_part else (key, "")
+    with suppress(OptionsError):
+        return field.key_kind.read(name), rest
+    return None, ""

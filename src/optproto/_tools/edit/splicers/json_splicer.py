@@ -1,0 +1,25 @@
+"""JSON."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from optproto._tools.edit.outline import Group, New, Slot
+from optproto._tools.edit.splicers.splicer import Splicer
+from optproto._tools.edit.splices import Splice
+
+
+class JsonSplicer(Splicer):
+    def scalar(self, value: Any, like: Slot | None, group: Group | None) -> str:
+        return json.dumps(value, ensure_ascii=False)
+
+    def key(self, key: str, like: Slot | None) -> str:
+        return json.dumps(key, ensure_ascii=False)
+
+    def fill(self, group: Group, added: list[New]) -> Iterator[Splice]:
+        if self.is_bracketed(group):
+            yield from super().fill(group, added)
+        else:  # An empty file.
+            yield Splice(0, len(self.text), self.brackets(added, False, None, "") + "\n")

@@ -1,0 +1,239 @@
+"""TOML. What is in brackets is edited as in the other formats; this adds tables.
+
+A table's parts may lie anywhere in the file, so tables are edited through their statements.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from optproto._base.errors import OptionsError
+from optproto._base.paths import Path
+from optproto._syntax.nodes import Pairs, value_span
+from optproto._syntax.toml_spans import TomlDocument
+from optproto._tools.edit.outline import Group, New, Slot
+from optproto._tools.edit.splicers.printer import entries_of
+from optproto._tools.edit.splicers.splicer import Splicer
+from optproto._tools.edit.splices import Splice
+
+
+class TomlSplicer(Splicer):
+    has_null = False
+    colon, padding = " = ", " "
+
+    def __init__(self, text: str, tree: object) -> None:
+        super().__init__(text, tree)
+        assert isinstance(tree, TomlDocument)
+        self._paths: dict[Group | Slot, Path] = {self.root: ()}
+        self._statements = tree.statements
+        # The positions of the statements that give a path, or something in it.
+        self._within: dict[Path, list[int]] = {(): []}
+        for position, statement in enumerate(tree.statements):
+            for length in range(len(statement.path) + 1):
+                self._within.setdefault(statement.path[:length], []).append(position)
+        self._new_tables: list[Splice] = []
+
+    def is_bracketed(self, group: Group) -> bool:
+        return group.holder is not None and super().is_bracketed(group)
+
+    def read(self, group: Group) -> Iterator[Slot]:
+        if self.is_bracketed(group) and not self._has_dotted_keys(group):
+            yield from super().read(group)
+            return
+        path = self._paths.get(group.holder or group, ())
+        for index, (key, node) in enumerate(entries_of(group.node)):
+            span = value_span((key, node))
+            assert span
+            start = key.start if key is not None and not group.is_list else span.start
+            slot = Slot(group, None if group.is_list else key, node, start, span.start, span.end)
+            self._paths[slot] = (*path, index if slot.key is None else slot.key)
+            yield slot
+
+    def _has_dotted_keys(self, group: Group) -> bool:
+        """Whether a table in braces has keys such as `a.b`."""
+        nodes = [] if group.is_list else [node for _, node in entries_of(group.node)]
+        return any(isinstance(node, Pairs) and self.text[node.start] != "{" for node in nodes)
+
+    # Printing.
+
+    def scalar(self, value: Any, like: Slot | None, group: Group | None) -> str:
+        if not isinstance(value, str):
+            return json.dumps(value)
+        written = self.written(like)
+        if written in ('"""', "'''") and "\n" in value:
+            is_plain = re.sub(r"[\n\t]", "", value).isprintable() and "\r" not in self.text
+            if is_plain and written[0] not in value and (written == "'''" or "\\" not in value):
+                return f"{written}\n{value}{written}"
+        if written[:1] == "'" and value.isprintable() and "'" not in value:
+            return f"'{value}'"
+        return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+    def key(self, key: str, like: Slot | None) -> str:
+        return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else self.scalar(key, None, None)
+
+    def wants_lines(self, parts: list[New]) -> bool:
+        return parts[0].key is None and isinstance(parts[0].value, dict)
+
+    def is_tall(self, group: Group) -> bool:
+        return group.is_list and super().is_tall(group)
+
+    def _dotted(self, path: Path) -> str:
+        return ".".join(self.key(step, None) for step in path if isinstance(step, str))
+
+    def _goes_in_table(self, value: object, like: Slot | None) -> bool:
+        is_tables = isinstance(value, list) and value and all(type(v) is dict for v in value)
+        is_inline = like and like.inner and self.is_bracketed(like.inner)
+        return bool(is_tables or (isinstance(value, dict) and value)) and not is_inline
+
+    def _table(self, path: Path, value: Any, like: Slot | None, indent: str) -> str:
+        """A table, or an item if the path ends in a number, or a list of those."""
+        model = like.inner if like else None
+        if isinstance(value, list):
+            return "".join(
+                self._table((*path, 0), item, self.like(model, New(None, item)), indent)
+                for item in value
+            )
+        pairs = tables = ""
+        for new in (New(*pair) for pair in value.items()):
+            its_like = self.like(model, new)
+            if self._goes_in_table(new.value, its_like):
+                tables += self._table((*path, str(new.key)), new.value, its_like, indent)
+            else:
+                pairs += f"{indent}{self.entry(new, its_like, indent, None)}\n"
+        if isinstance(path[-1], int):
+            return f"\n{indent}[[{self._dotted(path)}]]\n{pairs}{tables}"
+        return (
+            f"\n{indent}[{self._dotted(path)}]\n{pairs}{tables}" if pairs or not tables else tables
+        )
+
+    # Splicing.
+
+    def finish(self, splices: list[Splice]) -> list[Splice]:
+        """At one place, keys go before headers, which would claim them."""
+        tables = self._new_tables
+        if tables and not self.text and not splices:
+            tables[0] = tables[0]._replace(text=tables[0].text.lstrip("\n"))
+        return super().finish(splices + tables)
+
+    def rearrange(self, group: Group) -> Iterator[Splice]:
+        is_in_braces = any(map(self.is_bracketed, _outwards(group)))
+        if is_in_braces and self.is_bracketed(group) and not self._has_dotted_keys(group):
+            yield from super().rearrange(group)
+        elif is_in_braces:
+            yield from self._rearrange_dotted_in_braces(group)
+        elif group.is_list:
+            yield from self._rearrange_items(group)
+        else:
+            yield from self._rearrange_table(group)
+
+    def _rearrange_dotted_in_braces(self, group: Group) -> Iterator[Splice]:
+        for slot in group.slots:
+            is_table = slot.inner and not self.is_bracketed(slot.inner)
+            if group.added or slot.is_removed or slot.following or (slot.new and is_table):
+                raise OptionsError(
+                    "a table in braces that has dotted keys can only have its values changed"
+                )
+            if slot.new:
+                yield from self.replace(slot, slot.new.value)
+
+    def _rearrange_table(self, group: Group) -> Iterator[Splice]:
+        added, stays = [], False
+        for each in group.arranged():
+            if isinstance(each, New):
+                added.append(each)
+            elif each.new and each.inner and not self.is_bracketed(each.inner):
+                each.is_removed = True
+                added.append(each.new)
+            else:
+                stays = True
+                yield from self.replace(each, each.new.value) if each.new else ()
+        for slot in group.slots:
+            yield from self._erase(self._paths[slot]) if slot.is_removed else ()
+        yield from self._add(group, added)
+        path = self._paths[group.holder or group]
+        own = (self._statements[position].path for position in self._within[path])
+        if group.holder and not stays and not added and path not in own:
+            yield from self._add(group.holder.group, [New(group.holder.key, {})])
+
+    def _rearrange_items(self, group: Group) -> Iterator[Splice]:
+        assert group.holder
+        path = self._paths[group.holder]
+        for slot in group.slots:
+            within = self._within[self._paths[slot]]
+            first = self._statements[within[0]]
+            indent = self.lines.indent(first.start)
+            before = [*slot.before, *([slot.new] if slot.new else [])]
+            if text := self._table(path, [new.value for new in before], group.holder, indent):
+                limit = self._statements[within[0] - 1].end if within[0] else 0
+                top = self.lines.above_comments(first.start, limit)
+                self._new_tables.append(Splice(top, top, text[1:] + "\n"))
+            after = slot.following + (group.added if slot is group.slots[-1] else [])
+            if text := self._table(path, [new.value for new in after], group.holder, indent):
+                self._new_tables.append(self._after(within[-1], text))
+            yield from self._erase(self._paths[slot]) if slot.is_removed or slot.new else ()
+        if not any(group.arranged()):
+            yield from self._add(group.holder.group, [New(group.holder.key, [])])
+
+    def _erase(self, path: Path) -> Iterator[Splice]:
+        """The lines that give `path`, and all that lies between a header and its last key."""
+        start = 0
+        for position in self._within[path]:
+            statement = self._statements[position]
+            if statement.is_header or len(statement.table) < len(path):
+                start = self.lines.start(statement.start)
+                is_apart = statement.is_header and self.lines.follows_blank(start)
+                start = self.lines.start(start - 1) if is_apart else start
+            yield Splice(start, self.lines.end(statement.end))
+
+    def _after(self, position: int, text: str) -> Splice:
+        """After the last key under the same header as the statement at `position`."""
+        statements = self._statements
+        while position + 1 < len(statements) and not statements[position + 1].is_header:
+            position += 1
+        end = self.lines.end(statements[position].end) if statements else len(self.text)
+        return Splice(end, end, text)
+
+    def _add(self, group: Group, added: list[New]) -> Iterator[Splice]:
+        path = self._paths[group.holder or group]
+        within = self._within[path]
+        own = [s for p in within if len((s := self._statements[p]).table) <= len(path)]
+        last = own[-1] if own else None
+        indent = self.lines.indent(last.start) if last else ""
+        prefix = self._dotted(path[len(last.table) :]) if last else ""
+        pairs = tables = ""
+        for new in added:
+            like = self.like(group, new)
+            if not prefix and self._goes_in_table(new.value, like):
+                tables += self._table((*path, str(new.key)), new.value, like, "")
+            else:
+                pairs += (
+                    f"{indent}{prefix and prefix + '.'}{self.entry(new, like, indent, group)}\n"
+                )
+        if pairs and last:
+            yield Splice(end := self.lines.end(last.end), end, pairs)
+        elif pairs:
+            yield from self._first_pairs(path, pairs)
+        if tables:
+            self._new_tables.append(self._after(within[-1] if within else 0, tables))
+
+    def _first_pairs(self, path: Path, pairs: str) -> Iterator[Splice]:
+        """For a table that so far only holds other tables."""
+        if not self._statements:
+            yield Splice(len(self.text), len(self.text), pairs)
+            return
+        position = self._within[path][0]
+        limit = self._statements[position - 1].end if position else 0
+        top = self.lines.above_comments(self._statements[position].start, limit)
+        if path:
+            self._new_tables.append(Splice(top, top, f"[{self._dotted(path)}]\n{pairs}\n"))
+        else:
+            yield Splice(top, top, pairs + "\n")
+
+
+def _outwards(group: Group | None) -> Iterator[Group]:
+    while group:
+        yield group
+        group = group.holder.group if group.holder else None

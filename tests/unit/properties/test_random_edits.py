@@ -1,0 +1,200 @@
+"""Random options, laid out at random, get random changes. The law holds, and comments survive."""
+
+import os
+import re
+import warnings
+from collections import Counter
+from random import Random
+
+import awkward
+import pytest
+from awkward import known_opt, old_opt
+from support.layouts import laid_out
+from support.strategies import AWKWARD_TEXT
+
+import optproto
+from optproto._base.paths import key_step, print_path
+from optproto._files.reading import Input, analyse
+from optproto._inspect.walk import Part, part_of
+from optproto._model import (
+    AnyKind,
+    BoolKind,
+    BytesKind,
+    EnumKind,
+    FloatKind,
+    IntKind,
+    ListField,
+    MapField,
+    Schema,
+)
+from optproto._tools.edit import revise
+from optproto.tensil import CompilerOptions
+
+ROUNDS = 120 * int(os.environ.get("OPTPROTO_THOROUGHNESS", "1"))
+CLASSES = [awkward.Tree, awkward.Tree, known_opt.Known, old_opt.Old, CompilerOptions]
+# The refusals that the manual gives: what a format cannot say, and a oneof's other member.
+MEANT = r".*: (a base sets|a base gives|is null, which TOML|would push out)"
+WORDS = ["word", "other", "a\nb", "a\n"]
+
+
+def any_data(random, depth=2):
+    kinds = [random.choice(WORDS + AWKWARD_TEXT), random.randrange(9), 0.5, True]
+    if depth:
+        items = [any_data(random, depth - 1) for _ in range(random.randrange(3))]
+        kinds += [items, dict(zip("abc", items, strict=False))] * 2
+    return random.choice(kinds)
+
+
+def any_value(kind, random, depth):
+    """As a layer gives it."""
+    kind = getattr(kind, "scalar", kind)
+    if isinstance(kind, Schema):
+        return any_message(kind, random, depth - 1)
+    if isinstance(kind, AnyKind):
+        held = random.choice([awkward.Leaf, awkward.Tree])._schema
+        if random.random() < 0.2:
+            return {"@type": "type.googleapis.com/google.protobuf.Duration", "value": "2s"}
+        return {"@type": held.type_url, **any_message(held, random, depth - 1)}
+    if kind.schema:
+        return {
+            "Duration": random.choice(["1s", "48h", "1.5s"]),
+            "Timestamp": f"203{random.randrange(9)}-01-31T12:00:00Z",
+            "FieldMask": random.sample(["a", "max_size"], random.randrange(3)),
+            "Struct": {key: any_data(random) for key in random.sample("abc", 2)},
+            "ListValue": [any_data(random) for _ in range(random.randrange(4))],
+            "Value": any_data(random),
+        }[kind.name]
+    if isinstance(kind, EnumKind):
+        return random.choice([*kind.names.values()])
+    if isinstance(kind, IntKind):
+        return random.choice([kind.low, kind.high, *[max(kind.low, random.randrange(9))] * 6])
+    if isinstance(kind, FloatKind):
+        return random.choice([0.0, 0.5, -2.0, 1e-5, 1e20])
+    if isinstance(kind, BoolKind):
+        return random.random() < 0.5
+    if isinstance(kind, BytesKind):
+        return random.randbytes(random.randrange(5))
+    return random.choice(random.choice([WORDS, AWKWARD_TEXT]))
+
+
+def any_field(field, random, depth):
+    if isinstance(field, ListField):
+        count = random.randrange(bool(field.default), 4)
+        return [any_value(field.kind, random, depth) for _ in range(count)]
+    if isinstance(field, MapField):
+        keys = [any_value(field.key_kind, random, 0) for _ in range(random.randrange(4))]
+        return {key: any_value(field.kind, random, depth) for key in keys}
+    return any_value(field.kind, random, depth)
+
+
+def any_message(schema, random, depth):
+    usable = [field for field in schema.fields.values() if depth > 0 or not field.schema]
+    chosen = random.sample(usable, random.randint(0, min(len(usable), 6)))
+    fields = {field.oneof or field.name: field for field in chosen}.values()
+    return {field.name: any_field(field, random, depth) for field in fields}
+
+
+def any_change(part, random, path=()):
+    """The path of what changes, a key and a value of a layer, and whether anything goes."""
+    part = part.inside()
+    if part.container:
+        items = part.items()
+        key = random.choice([*items]) if items and random.random() < 0.75 else None
+        if key is None and isinstance(part.container, ListField) and not part.kind.takes_null:
+            added = [any_value(part.kind, random, 1)]
+            return (*path, len(items)), print_path(path, whole=True) + "+", added
+        if key is None and isinstance(part.container, ListField):
+            return path, print_path(path, whole=True), [1]
+        if key is None:
+            key = any_value(part.container.key_kind, random, 0)
+        path, inner = (*path, part.step(key)), items.get(key)
+        fresh = any_value(part.kind, random, 1)
+        may_go = not (part.container.default or (part.kind.takes_null and type(key) is int))
+    else:
+        present = [part.kind.by_descriptor[each] for each, _ in part.raw.ListFields()]
+        field = random.choice(present * 3 + [*part.kind.fields.values()])
+        if field.oneof and (member := part.raw.WhichOneof(field.oneof)):
+            field = part.kind.fields[member]
+        path, inner = (*path, key_step(field.name)), part_of(field, part.raw)
+        fresh, may_go = any_field(field, random, 2), True
+    inside = inner and inner.inside()
+    if inside and (inside.container or getattr(inside.kind, "fields", None)):
+        if random.random() < 0.8:
+            return any_change(inner, random, path)
+    return path, print_path(path, whole=True), None if may_go and random.random() < 0.4 else fresh
+
+
+def any_layer(options, random):
+    """A few changes, none inside another, and their paths."""
+    layer, paths = {}, []
+    for _ in range(random.randint(1, 4)):
+        path, key, value = any_change(Part(options._schema, options._pb), random)
+        is_rival = any(
+            p[:-1] == path[:-1] and p[-1] in ("index", "presence", "weight") for p in paths
+        )
+        if not is_rival and not any(p[: len(path)] == path[: len(p)] for p in paths):
+            layer[key] = value
+            paths.append(path)
+    return layer, paths
+
+
+def loaded(inputs, cls, **more):
+    return analyse(inputs, cls, validate=False, **more).result()
+
+
+def edit_at_random(format, seed):
+    """Gives the refusal, if there is one."""
+    random = Random(f"{format} {seed}")
+    cls = random.choice(CLASSES)
+    options, under = (cls.from_dict(any_message(cls._schema, random, 3)) for _ in range(2))
+    text, comments = laid_out(options, format, random)
+    bases = [Input("base", "pb", under.to_bytes())] * (random.random() < 0.25)
+    file = Input("file", format, text.encode())
+    old = loaded([*bases, file], cls)
+    assert bases or old == options
+    layer, paths = any_layer(old, random)
+    wanted = loaded([*bases, file], cls, overrides=layer)
+    is_function = random.random() < 0.4
+    change = (lambda given: given.updated(layer)) if is_function else [layer]
+    story = f"seed {seed}: {layer}, {is_function=}, over {bases and under}\n{text}\n"
+    try:
+        revision = revise(file, change, cls, bases=bases, validate=False)
+    except optproto.OptionsError as error:
+        return f"{error}\n{story}"
+    new = revision.new.decode()
+    assert loaded([*bases, file._replace(data=new)], cls) == wanted, story
+    assert ("\r\n" in text) == ("\r\n" in new) or not ("\n" in text and "\n" in new), story
+    assert "\r\n" not in text or not re.search(r"(?<!\r)\n|\r(?!\n)", new), story
+    assert patched(text, revision.diff()) == new, story
+    if is_function:  # It cannot tell an item that changed from one that took another's place.
+        paths = [next((p[:n] for n, s in enumerate(p) if type(s) is int), p) for p in paths]
+    for comment, owner in comments.items():
+        may_go = any(owner[: len(path)] == path for path in paths)
+        assert may_go or comment in new or comment not in text, f"{comment} is lost; {story}{new}"
+    return None
+
+
+def patched(text, diff):
+    """Applies a unified diff, strictly."""
+    old, new, position = re.findall(r"[^\n]*\n|[^\n]+", text), [], 0
+    for line in re.findall(r"[^\n]*\n(?:\\ No.*\n)?", diff)[2:]:
+        mark, line = line[0], line[1:].removesuffix("\n\\ No newline at end of file\n")
+        if mark == "@":
+            first, count = re.match(r"@ -(\d+),?(\d*)", line).groups()
+            new += old[position : (position := int(first) - (count != "0"))]
+            continue
+        if mark != "+":
+            assert old[position] == line
+            position += 1
+        new += [line] * (mark != "-")
+    return "".join(new + old[position:])
+
+
+@pytest.mark.parametrize("format", ["yaml", "text", "toml", "json"])
+def test_the_law_holds_comments_survive_and_refusals_are_rare(format):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", optproto.OptionsWarning)
+        refusals = [each for seed in range(ROUNDS) if (each := edit_at_random(format, seed))]
+    unexplained = [each for each in refusals if not re.match(MEANT, each)]
+    assert not unexplained, Counter(each.partition("\n")[0] for each in unexplained)
+    assert len(refusals) <= ROUNDS * 0.1

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 import pytest
-from awkward import Index, Leaf, Presence, Row, Tree
+from awkward import Index, Leaf, Presence, Row, Tree, nesting_pb2
 from awkward.known_opt import Known
 from awkward.old_opt import Old
 from google.protobuf.field_mask_pb2 import FieldMask
@@ -87,7 +87,7 @@ LEAVES = {"leaves": {"a": {"size": 1, "on": False}, "b": {"size": 2}}}
         (
             Index,
             LEAVES,
-            {"leaves": {"a": {"size": 5}, "c": {"size": 6, "on": False}}},
+            {"leaves": {"a": nesting_pb2.Leaf(size=5), "c": nesting_pb2.Leaf(size=6, on=False)}},
             ["leaves.*.size"],
             {"leaves": {"a": {"size": 5, "on": False}, "b": {}, "c": {"size": 6}}},
         ),
@@ -134,7 +134,7 @@ LEAVES = {"leaves": {"a": {"size": 1, "on": False}, "b": {"size": 2}}}
         ),
         (Presence, {"leaf.size": 1}, {"leaf": {}}, None, {"leaf": {"size": 1}}),
         (Tree, {"weight": 1}, {"index": {}}, None, {"index": {}}),
-        (Index, LEAVES, {"leaves": {"c": {}}}, None, {"leaves": {"c": {}}}),
+        (Index, LEAVES, {"leaves": {"c": nesting_pb2.Leaf()}}, None, {"leaves": {"c": {}}}),
         (
             STenOptions,
             {"device": "cuda:1"},

@@ -143,7 +143,7 @@ def _copy(steps: Sequence[MaskStep], target: Any, source: Any) -> None:
             _copy(rest, inner, part.raw if part else type(inner)())
     elif field.is_closed_enum and f"#{field.number}" in unknown_values(source):
         raise OptionsError(f"the update's number is not a known {field.kind.name}")
-    elif part and field.is_set(source):
+    elif part and (part.raw or not field.is_container):
         field.store(target, part.raw)
     else:
         field.set(target, None)

@@ -49,7 +49,7 @@ def _message_patch(schema: Schema, old: Message, new: Message, path: Path) -> Js
             if value != {} or not removed:
                 patch[field.name] = value
             patch |= {print_path(each[len(path) :], whole=True): None for each in removed}
-        elif not field.kind.takes_null or (before and before.container) or not field.has_presence:
+        elif not (field.kind.takes_null and field.has_presence):  # There, null would be a value.
             patch[field.name] = None
     return patch
 

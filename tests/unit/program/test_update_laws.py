@@ -7,9 +7,10 @@ from google.protobuf.field_mask_pb2 import FieldMask
 from hypothesis import given
 from hypothesis import strategies as st
 from support.pairs import CHANGING_CLASSES, pairs
+from support.schemas import class_from
 from support.strategies import class_id, seeded
 
-from optproto import OptionsError, apply_mask, field_mask, make_patch
+from optproto import OptionsError, apply_mask, field_mask, make_patch, wrap
 
 
 @pytest.mark.parametrize("cls", CHANGING_CLASSES, ids=class_id)
@@ -20,6 +21,54 @@ def test_patches_and_masks_lead_from_old_to_new(cls, data):
     for old, new in [(one, other), (other, one)]:
         check_patch(old, new)
         check_mask(old, new)
+
+
+Data = wrap(
+    class_from(
+        """
+        name: "data.proto" syntax: "proto3"
+        message_type {
+          name: "Data"
+          field { name: "struct" number: 1 type_name: ".google.protobuf.Struct" }
+          field { name: "values" number: 2 type_name: "ValuesEntry" label: LABEL_REPEATED }
+          field { name: "packed" number: 3 type_name: "PackedEntry" label: LABEL_REPEATED }
+          nested_type {
+            name: "ValuesEntry" options { map_entry: true }
+            field { name: "key" number: 1 type: TYPE_STRING }
+            field { name: "value" number: 2 type_name: ".google.protobuf.Value" }
+          }
+          nested_type {
+            name: "PackedEntry" options { map_entry: true }
+            field { name: "key" number: 1 type: TYPE_STRING }
+            field { name: "value" number: 2 type_name: ".google.protobuf.Any" }
+          }
+        }
+        """,
+        "Data",
+    )
+)
+# Few keys, so that two values share some. Each is one that a dotted key could misread.
+KEYS = st.sampled_from(["a.b", "[0]", "c+", ""])
+PLAIN = st.recursive(
+    st.sampled_from([None, 0, False, "null"]),
+    lambda inner: st.dictionaries(KEYS, inner, max_size=2) | st.lists(inner, max_size=1),
+    max_leaves=4,
+)
+MAPPINGS = st.dictionaries(KEYS, PLAIN)
+PACKED = st.one_of(
+    st.fixed_dictionaries({"@type": st.just(f"x/google.protobuf.{name}"), "value": values})
+    for name, values in [("Struct", MAPPINGS), ("Value", PLAIN)]
+)
+DATA = st.fixed_dictionaries(
+    {"struct": MAPPINGS, "values": MAPPINGS, "packed": st.dictionaries(KEYS, PACKED)}
+).map(Data.from_dict)
+
+
+@seeded(60)
+@given(DATA, DATA)
+def test_in_plain_data_too_where_null_is_a_value(old, new):
+    check_patch(old, new)
+    check_mask(old, new)
 
 
 def check_patch(old, new):

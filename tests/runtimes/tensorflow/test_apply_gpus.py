@@ -4,6 +4,8 @@ TensorFlow's list of physical devices is replaced, and the rest of `tf.config` i
 checked is the config that TensorFlow would start with; it is never started.
 """
 
+import itertools
+
 import pytest
 import tensorflow as tf
 from tensorflow.python import pywrap_tfe
@@ -78,11 +80,54 @@ def refuses(earlier, document, message):
         ({}, {"device_count.CPU": 2, GROWTH: True}, "allow_growth: tf.config drops"),
         ({"device_count.CPU": 2}, {GROWTH: True}, "allow_growth: tf.config drops"),
         ({GROWTH: True}, {"device_count.CPU": 2}, "CPU: memory growth is on"),
+        ({VISIBLE: "0", GROWTH: True}, {VISIBLE: "1", VIRTUAL: [HALVES]}, "memory growth is on"),
         ({VISIBLE: "0", VIRTUAL: [HALVES]}, {VIRTUAL: [{}]}, "whole again"),
     ],
 )
 def test_what_the_gpus_cannot_take_changes_nothing(fresh, earlier, document, message):
     fresh(refuses, earlier, document, message)
+
+
+def keeps_growth(visible, growth):
+    pretend()
+    apply({VISIBLE: "0", GROWTH: growth})
+    if not growth:
+        tf.config.experimental.set_memory_growth(tf.config.get_visible_devices("GPU")[0], False)
+    apply({VISIBLE: visible})
+    gpus = in_force().gpu_options
+    assert (gpus.visible_device_list, gpus.allow_growth) == (visible, growth)
+
+
+@pytest.mark.parametrize("growth", [True, False])
+@pytest.mark.parametrize("visible", ["0,1", "1"])
+def test_growth_passes_to_the_gpus_that_become_visible(fresh, visible, growth):
+    fresh(keeps_growth, visible, growth)
+
+
+def any_three_in_a_row():
+    pretend()
+    choices = [{}, {VISIBLE: "0"}, {VISIBLE: "1"}, {VISIBLE: "0,1"}, {"device_count.GPU": 0}]
+    others = [{}, {GROWTH: True}, {"device_count.CPU": 2}, {VIRTUAL: [HALVES]}]
+    documents = [a | b for a, b in itertools.product(choices, others)]
+    documents.remove({VISIBLE: "0,1", VIRTUAL: [HALVES]})  # It lacks an entry.
+    configs = [*map(ConfigProto.from_dict, documents)]
+    for sequence in itertools.product(configs, repeat=3):
+        context._set_context(context.Context())
+        wants_growth, before = False, context.context().config
+        for config in sequence:
+            try:
+                config.apply()
+            except UnsupportedOptionError:
+                assert context.context().config == before, sequence
+                continue
+            before = context.context().config  # It raises if TensorFlow could not start.
+            if before.device_count["GPU"]:
+                wants_growth |= config.gpu_options.allow_growth
+                assert before.gpu_options.allow_growth == wants_growth, sequence
+
+
+def test_in_any_order_growth_holds_or_the_config_is_refused(fresh):
+    fresh(any_three_in_a_row)
 
 
 def growth_is_dropped():

@@ -19,6 +19,7 @@ Step = tuple[str, Callable[[], None]]
 
 _CPU_COUNT, _GPU_COUNT = "device_count.CPU", "device_count.GPU"
 _NO_GROWTH = "tf.config drops memory growth once a CPU or a GPU is divided into logical devices"
+_WOULD_DROP_GROWTH = f"memory growth is on, and {_NO_GROWTH}"
 
 
 def device_steps(settings: Mapping[str, Any], ignore: Collection[str]) -> list[Step]:
@@ -42,16 +43,19 @@ class _Plan:
             path = f"device_count.{print_key(device_type)}"
             visible = tf.config.get_visible_devices(device_type)
             self._show(path, device_type, visible[: settings.get(path)])
-        self._gpus = self._choose_gpus()
+        self._gpus_before = tf.config.get_visible_devices("GPU")
+        self._gpus, self._gpus_path = self._choose_gpus()
+        self._show(self._gpus_path, "GPU", self._gpus)
         self._divide(_CPU_COUNT, self._cpu_parts())
         self._divide(VIRTUAL_GPUS, self._gpu_parts())
-        self._allow_growth()
+        self._set_growth()
 
     def _show(self, path: str, device_type: str, devices: list[Any]) -> None:
         if devices != tf.config.get_visible_devices(device_type):
             self.steps.append((path, partial(tf.config.set_visible_devices, devices, device_type)))
 
-    def _choose_gpus(self) -> list[Any]:
+    def _choose_gpus(self) -> tuple[list[Any], str]:
+        """The GPUs to be visible, and the setting that says so."""
         present = tf.config.list_physical_devices("GPU")
         count = self._settings.get(_GPU_COUNT)
         # A session does not read the list when it is to use no GPU.
@@ -60,9 +64,11 @@ class _Plan:
             message = f"there is no GPU {max(indices)}; TensorFlow finds {len(present)} GPU(s)"
             self.problems.append(Problem(VISIBLE_GPUS, message))
             indices = []
-        gpus = ([present[i] for i in indices] or tf.config.get_visible_devices("GPU"))[:count]
-        self._show(VISIBLE_GPUS if indices else _GPU_COUNT, "GPU", gpus)
-        return gpus
+        gpus = ([present[i] for i in indices] or self._gpus_before)[:count]
+        if self._is_divided and not self._gpus_before and _growth_for(gpus):
+            self.problems.append(Problem(VISIBLE_GPUS, _WOULD_DROP_GROWTH))
+            gpus = []
+        return gpus, VISIBLE_GPUS if indices else _GPU_COUNT
 
     def _cpu_parts(self) -> dict[Any, list[Any]]:
         cpu = tf.config.list_physical_devices("CPU")[0]
@@ -91,20 +97,34 @@ class _Plan:
             return
         if not all(changes.values()):
             self.problems.append(Problem(path, "tf.config cannot make a divided GPU whole again"))
-        elif any(map(tf.config.experimental.get_memory_growth, self._gpus)):
-            self.problems.append(Problem(path, f"memory growth is on, and {_NO_GROWTH}"))
+        elif _growth_for(self._gpus):
+            self.problems.append(Problem(path, _WOULD_DROP_GROWTH))
         else:
             self._is_divided = True
             divide = tf.config.set_logical_device_configuration
             self.steps += [(path, partial(divide, *change)) for change in changes.items()]
 
-    def _allow_growth(self) -> None:
-        if GROWTH not in self._settings or not self._gpus:
-            return
+    def _set_growth(self) -> None:
+        is_asked, earlier = GROWTH in self._settings, _growth_for(self._gpus)
         if self._is_divided:
-            self.problems.append(
-                Problem(GROWTH, f"{_NO_GROWTH}; set TF_FORCE_GPU_ALLOW_GROWTH=true")
-            )
-        else:
-            grow = tf.config.experimental.set_memory_growth
+            if is_asked and self._gpus:
+                advice = "set TF_FORCE_GPU_ALLOW_GROWTH=true"
+                self.problems.append(Problem(GROWTH, f"{_NO_GROWTH}; {advice}"))
+            return
+        grow = tf.config.experimental.set_memory_growth
+        if self._gpus != self._gpus_before and earlier is not None:
+            self.steps += [(self._gpus_path, partial(grow, gpu, earlier)) for gpu in self._gpus]
+        if is_asked:
             self.steps += [(GROWTH, partial(grow, gpu, True)) for gpu in self._gpus]
+
+
+def _growth_for(gpus: list[Any]) -> bool | None:
+    """The memory growth that was set earlier: for these GPUs, or else for any other.
+
+    A ConfigProto has one switch. tf.config has one for each GPU, and TensorFlow cannot start if
+    those of the visible GPUs differ.
+    """
+    for group in (gpus, tf.config.list_physical_devices("GPU")) if gpus else ():
+        if stated := set(map(tf.config.experimental.get_memory_growth, group)) - {None}:
+            return any(stated)
+    return None

@@ -66,7 +66,7 @@ def _reason_against(torch: Any, tensor: Any, name: str, value: Any) -> str | Non
 
 
 def _is_pinned(torch: Any, tensor: Any) -> bool:
-    return not torch.nn.parameter.is_lazy(tensor) and is_pinned(torch, tensor)
+    return not torch.nn.parameter.is_lazy(tensor) and is_pinned(tensor)
 
 
 def _takes_format(torch: Any, tensor: Any, memory_format: Any) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -10,6 +11,9 @@ from optproto._base.errors import UnsupportedOptionError
 from optproto.lamp._torch import is_pinned, memory_format_of
 
 Refusals = dict[str, str]
+
+# On the CPU, for pinned memory and on some devices, torch raises a plain RuntimeError for this.
+_OUT_OF_MEMORY = r"(?i)DefaultCPUAllocator|out of memory|bad_alloc"
 
 
 def convert(torch: Any, tensor: Any, values: dict[str, Any]) -> tuple[Any, Refusals]:
@@ -37,6 +41,8 @@ def refusing(torch: Any, name: str, refusals: Refusals) -> Iterator[None]:
         raise  # No fault of the option's, and callers catch these by their class.
     # torch refuses with many classes: AssertionError without CUDA, ImportError without a plug-in.
     except Exception as error:
+        if re.search(_OUT_OF_MEMORY, str(error)):
+            raise
         first_sentence = str(error).strip().partition("\n")[0].partition(". ")[0]
         refusals[name] = f"torch cannot apply it: {first_sentence}"
 
@@ -81,10 +87,10 @@ def _memory_format(torch: Any, tensor: Any, memory_format: Any) -> Any:
 
 
 def _pinned_memory(torch: Any, tensor: Any, pinned: bool) -> Any:
-    if is_pinned(torch, tensor) == pinned:
+    if is_pinned(tensor) == pinned:
         return tensor
-    if tensor.layout != torch.strided or not tensor.is_cpu:
-        raise UnsupportedOptionError("only a strided tensor on the CPU can be pinned")
+    if not tensor.is_cpu:
+        raise UnsupportedOptionError("only a tensor on the CPU can be pinned")
     return tensor.pin_memory() if pinned else tensor.clone()
 
 

@@ -64,13 +64,16 @@ def fields(tensor: Any) -> dict[str, Any]:
         "device": tensor.device,
         "layout": tensor.layout,
         "requires_grad": tensor.requires_grad,
-        "pinned_memory": is_pinned(torch, tensor),
+        "pinned_memory": is_pinned(tensor),
         "memory_format": memory_format_of(torch, tensor),
     }
 
 
-def is_pinned(torch: Any, tensor: Any) -> bool:
-    return bool(tensor.layout == torch.strided and tensor.is_cpu and tensor.is_pinned())
+def is_pinned(tensor: Any) -> bool:
+    try:
+        return bool(tensor.is_cpu and tensor.is_pinned())
+    except NotImplementedError:  # For an MKLDNN tensor, and before torch 2.5 for a sparse one.
+        return False
 
 
 def memory_format_of(torch: Any, tensor: Any) -> Any:

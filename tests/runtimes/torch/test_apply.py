@@ -118,14 +118,18 @@ def test_what_a_tensor_cannot_take_is_refused_by_name(tensor, name, value, reaso
     assert STenOptions(**{name: value}).apply(tensor, ignore=[name]) is tensor
 
 
-def test_pinning_needs_an_accelerator():
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_tensor_is_pinned_wherever_torch_can_do_that(layout):
+    tensor = LAYOUTS[layout](torch.eye(2))
     try:
-        torch.ones(2).pin_memory()
-    except RuntimeError:
-        assert refusals(torch.ones(2), pinned_memory=True)[0].startswith("pinned_memory: ")
+        tensor.pin_memory()
+    except RuntimeError:  # It needs an accelerator.
+        assert refusals(tensor, pinned_memory=True)[0].startswith("pinned_memory: torch cannot")
     else:
-        pinned = STenOptions(pinned_memory=True, dtype="half").apply(torch.ones(2))
+        pinned = STenOptions(pinned_memory=True, dtype="half").apply(tensor)
         assert pinned.is_pinned()
+        assert STenOptions.from_torch(pinned).pinned_memory
+        assert torch.equal(pinned.to_dense(), torch.eye(2).half())
         assert not STenOptions(pinned_memory=False).apply(pinned).is_pinned()
 
 
@@ -150,12 +154,31 @@ def test_options_are_checked_first():
         STenOptions().apply([1.0])
 
 
-def test_running_out_of_memory_is_not_blamed_on_an_option(monkeypatch):
+@pytest.mark.parametrize(
+    ("name", "value"), [("dtype", "half"), ("layout", "mkldnn"), ("memory_format", "contiguous")]
+)
+def test_running_out_of_memory_on_the_cpu_is_torchs_own_error(name, value):
+    larger_than_any_memory = torch.ones(1, 1).expand(2**30, 2**29)
+    with pytest.raises(RuntimeError, match="can't allocate memory"):
+        STenOptions(**{name: value}).apply(larger_than_any_memory, ignore=[name])
+
+
+def test_a_module_that_runs_out_of_memory_does_not_skip_its_memory_format():
+    module = nn.Module()
+    module.register_buffer("huge", torch.ones(1, 1).expand(2**30, 2**29))
+    with pytest.raises(RuntimeError, match="can't allocate memory"):
+        STenOptions(memory_format="contiguous").apply(module)
+
+
+@pytest.mark.parametrize(
+    "error", [torch.cuda.OutOfMemoryError(), RuntimeError("CUDA error: out of memory")], ids=repr
+)
+def test_running_out_of_memory_on_a_gpu_is_not_blamed_on_an_option(monkeypatch, error):
     def exhausted(*_):
-        raise torch.cuda.OutOfMemoryError
+        raise error
 
     monkeypatch.setattr(torch.Tensor, "to", exhausted)
-    with pytest.raises(torch.cuda.OutOfMemoryError):
+    with pytest.raises(type(error)):
         STenOptions(dtype="half").apply(torch.ones(2), ignore=["dtype"])
 
 

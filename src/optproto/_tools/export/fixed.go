@@ -1,0 +1,429 @@
+// Package rules gives messages the defaults, checks and fingerprints that they have in Python.
+package rules
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"math"
+	"math/big"
+	"sort"
+	"strconv"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+	pr "google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
+)
+
+// Problem is one thing wrong with a message. Path is spelt as in Python: steps[0].name.
+type Problem struct{ Path, Message string }
+
+func (p Problem) Error() string { return strings.TrimPrefix(p.Path+": "+p.Message, ": ") }
+
+// Resolve gives a copy for reading, in which each default is in force. Test presence on the
+// original, and validate, fingerprint and send the original. It fails for a type that was not
+// exported.
+func Resolve[M proto.Message](message M) (M, error) {
+	var w walker
+	resolved := message.ProtoReflect().New()
+	proto.Merge(resolved.Interface(), message)
+	w.resolve(resolved)
+	return resolved.Interface().(M), w.err
+}
+
+// Validate gives the problems with required, min, max and range. None quotes a value, which may
+// be a secret. A type that was not exported is a problem too.
+func Validate(message proto.Message) []Problem {
+	var w walker
+	w.validate(message.ProtoReflect(), "", false)
+	if w.err != nil {
+		w.report("", w.err.Error())
+	}
+	return w.problems
+}
+
+// Fingerprint gives Python's digest. It fails for what it cannot read, such as an unknown field.
+func Fingerprint(message proto.Message) (string, error) {
+	var w walker
+	m := message.ProtoReflect()
+	text := string(m.Descriptor().FullName()) + w.canonicalMessage(m)
+	if w.err != nil {
+		return "", w.err
+	}
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(text))), nil
+}
+
+// rule is what holds for one field.
+type rule struct {
+	number        pr.FieldNumber
+	encoded       string // The default, as the bytes of a message that has only this field.
+	defaultCounts bool   // The default is NaN, which equals nothing, so fingerprints include it.
+	create        bool   // An absent message is created, for the defaults that it holds.
+	required      bool
+	secret        bool // Paths leave out the keys of the maps inside it.
+	zeroIsUnset   bool // The enum's 0 means "unspecified".
+	closedEnum    bool // A number that the enum lacks is an unknown field.
+	low, high     string
+	lowOpen       bool
+	highOpen      bool
+	outside       string // The problem with a value that is not between low and high.
+}
+
+const maxNestedAnys = 64
+
+var errCorrupt = errors.New("its bytes are not of the type that it names")
+
+type walker struct {
+	problems []Problem
+	err      error
+	anys     int // How many are open around the current message.
+}
+
+func (w *walker) report(path, message string) {
+	w.problems = append(w.problems, Problem{strings.TrimPrefix(path, "."), message})
+}
+
+func (w *walker) fail(err error) {
+	if w.err == nil {
+		w.err = err
+	}
+}
+
+// eachField visits the fields of m's type in the order of their declaration.
+func (w *walker) eachField(m pr.Message, visit func(pr.FieldDescriptor, rule)) {
+	name, fields := m.Descriptor().FullName(), m.Descriptor().Fields()
+	rules, isExported := table[name]
+	if !isExported && name.Parent() != "google.protobuf" {
+		w.fail(fmt.Errorf("%s was not exported; name it in `optproto export`", name))
+	}
+	for i := 0; i < fields.Len(); i++ {
+		var found rule
+		for _, r := range rules {
+			if r.number == fields.Get(i).Number() {
+				found = r
+			}
+		}
+		visit(fields.Get(i), found)
+	}
+}
+
+// eachValue visits a field's one value, a list's items, or a map's values in the order of their
+// keys. The key is an int for a list, a pr.MapKey for a map, and otherwise nil.
+func eachValue(field pr.FieldDescriptor, value pr.Value, visit func(key any, item pr.Value)) {
+	switch {
+	case field.IsList():
+		for i := 0; i < value.List().Len(); i++ {
+			visit(i, value.List().Get(i))
+		}
+	case field.IsMap():
+		var keys []pr.MapKey
+		value.Map().Range(func(key pr.MapKey, _ pr.Value) bool {
+			keys = append(keys, key)
+			return true
+		})
+		sort.Slice(keys, func(i, j int) bool {
+			if a := numberIn(keys[i].Value()); a != nil {
+				return a.Cmp(numberIn(keys[j].Value())) < 0
+			}
+			return keys[i].String() < keys[j].String()
+		})
+		for _, key := range keys {
+			visit(key, value.Map().Get(key))
+		}
+	default:
+		visit(nil, value)
+	}
+}
+
+// isListed is Has, but without presence -0 is a zero like any other.
+func isListed(m pr.Message, field pr.FieldDescriptor) bool {
+	switch m.Get(field).Interface().(type) {
+	case float32, float64:
+		return m.Has(field) && (field.HasPresence() || m.Get(field).Float() != 0)
+	}
+	return m.Has(field)
+}
+
+func (r rule) isSet(m pr.Message, field pr.FieldDescriptor) bool {
+	number, isEnum := m.Get(field).Interface().(pr.EnumNumber)
+	isUnspecified := isEnum && r.zeroIsUnset && number == 0
+	return isListed(m, field) && !isUnspecified && !r.isUnknown(field, m.Get(field))
+}
+
+func (r rule) isUnknown(field pr.FieldDescriptor, value pr.Value) bool {
+	if field.IsMap() {
+		field = field.MapValue()
+	}
+	number, isEnum := value.Interface().(pr.EnumNumber)
+	return isEnum && r.closedEnum && field.Enum().Values().ByNumber(number) == nil
+}
+
+func (w *walker) defaultOf(m pr.Message, field pr.FieldDescriptor, r rule) pr.Value {
+	holder := m.New()
+	w.fail(proto.UnmarshalOptions{AllowPartial: true}.Unmarshal([]byte(r.encoded), holder.Interface()))
+	return holder.Get(field)
+}
+
+func isA(m pr.Message, name pr.FullName) bool {
+	return m.Descriptor().FullName() == "google.protobuf."+name
+}
+
+func fieldOf(m pr.Message, name pr.Name) pr.FieldDescriptor {
+	return m.Descriptor().Fields().ByName(name)
+}
+
+func nameIn(packed pr.Message) string {
+	url := packed.Get(fieldOf(packed, "type_url")).String()
+	return url[strings.LastIndex(url, "/")+1:]
+}
+
+// open visits what an Any holds, or else says why it cannot.
+func (w *walker) open(packed pr.Message, visit func(held pr.Message)) error {
+	name := pr.FullName(nameIn(packed))
+	heldType, err := protoregistry.GlobalTypes.FindMessageByName(name)
+	if err != nil {
+		err = fmt.Errorf("an Any holds %q; import the package that defines it", name)
+		if _, isExported := table[name]; isExported {
+			w.fail(err) // It has rules, so it cannot just be passed on.
+		}
+		return err
+	}
+	held, data := heldType.New(), packed.Get(fieldOf(packed, "value")).Bytes()
+	if (proto.UnmarshalOptions{AllowPartial: true}).Unmarshal(data, held.Interface()) != nil {
+		return errCorrupt
+	}
+	if w.anys++; w.anys > maxNestedAnys {
+		w.fail(errors.New("nested too deeply"))
+	} else {
+		visit(held)
+	}
+	w.anys--
+	return nil
+}
+
+func (w *walker) resolve(m pr.Message) {
+	if isA(m, "Any") {
+		_ = w.open(m, func(held pr.Message) { // One that cannot be opened stays as it is.
+			w.resolve(held)
+			data, err := proto.MarshalOptions{AllowPartial: true, Deterministic: true}.Marshal(held.Interface())
+			w.fail(err)
+			m.Set(fieldOf(m, "value"), pr.ValueOfBytes(data))
+		})
+	}
+	w.eachField(m, func(field pr.FieldDescriptor, r rule) {
+		if r.encoded != "" && !r.isSet(m, field) {
+			m.Set(field, w.defaultOf(m, field, r))
+		} else if r.create {
+			m.Mutable(field)
+		}
+		if field.Message() != nil && m.Has(field) {
+			eachValue(field, m.Get(field), func(_ any, item pr.Value) {
+				if child, isMessage := item.Interface().(pr.Message); isMessage {
+					w.resolve(child)
+				}
+			})
+		}
+	})
+}
+
+func (w *walker) validate(m pr.Message, path string, inSecret bool) {
+	validateHeld := func(held pr.Message) { w.validate(held, path, inSecret) }
+	if isA(m, "Any") && w.open(m, validateHeld) == errCorrupt {
+		w.report(path, errCorrupt.Error())
+	}
+	if isBadTime(m) {
+		w.report(path, "is not a valid "+string(m.Descriptor().Name()))
+	}
+	w.eachField(m, func(field pr.FieldDescriptor, r rule) {
+		fieldPath, isSet := path+"."+string(field.Name()), r.isSet(m, field)
+		if !isSet && r.required {
+			w.report(fieldPath, "required, but not set")
+		} else if isSet || !field.HasPresence() { // Without presence, a zero has bounds too.
+			eachValue(field, m.Get(field), func(key any, item pr.Value) {
+				itemPath := fieldPath + step(key, inSecret || r.secret)
+				child, isMessage := item.Interface().(pr.Message)
+				if r.outside != "" && !(isMessage && isBadTime(child)) && !r.allows(item) {
+					w.report(itemPath, r.outside)
+				} else if isMessage {
+					w.validate(child, itemPath, inSecret || r.secret)
+				}
+			})
+		}
+	})
+}
+
+func isBadTime(m pr.Message) bool {
+	if !isA(m, "Duration") && !isA(m, "Timestamp") {
+		return false
+	}
+	seconds, nanos := m.Get(fieldOf(m, "seconds")).Int(), m.Get(fieldOf(m, "nanos")).Int()
+	if isA(m, "Timestamp") { // The years 1 to 9999.
+		return seconds < -62135596800 || seconds >= 253402300800 || nanos < 0 || nanos >= 1e9
+	}
+	return math.Abs(float64(seconds)) > 315576000000 || nanos <= -1e9 || nanos >= 1e9 ||
+		float64(seconds)*float64(nanos) < 0
+}
+
+func (r rule) allows(value pr.Value) bool {
+	number := numberIn(value)
+	if number == nil {
+		return false
+	}
+	low, high := number.Cmp(bound(r.low)), number.Cmp(bound(r.high))
+	return (low > 0 || low == 0 && !r.lowOpen) && (high < 0 || high == 0 && !r.highOpen)
+}
+
+// bound reads an end of a range exactly: an integer in decimal, a float in hex, or an infinity.
+func bound(text string) *big.Float {
+	number, _ := new(big.Float).SetPrec(128).SetString(text)
+	return number
+}
+
+// numberIn gives a number, a wrapper's number or a Duration's nanoseconds; nil for NaN and the rest.
+func numberIn(value pr.Value) *big.Float {
+	number := new(big.Float).SetPrec(128)
+	switch v := value.Interface().(type) {
+	case int32, int64:
+		return number.SetInt64(value.Int())
+	case uint32, uint64:
+		return number.SetUint64(value.Uint())
+	case float32, float64:
+		if !math.IsNaN(value.Float()) {
+			return number.SetFloat64(value.Float())
+		}
+	case pr.Message:
+		if !isA(v, "Duration") {
+			return numberIn(v.Get(fieldOf(v, "value")))
+		}
+		number.Mul(numberIn(v.Get(fieldOf(v, "seconds"))), big.NewFloat(1e9))
+		return number.Add(number, numberIn(v.Get(fieldOf(v, "nanos"))))
+	}
+	return nil
+}
+
+// step prints an index or a key. As in Python, a long key is cut short and an unclear one is quoted.
+func step(key any, isSecret bool) string {
+	mapKey, isInMap := key.(pr.MapKey)
+	if key == nil {
+		return ""
+	} else if !isInMap {
+		return fmt.Sprintf("[%d]", key)
+	} else if isSecret {
+		return ".<secret>"
+	}
+	text, quote := mapKey.String(), "'"
+	if letters := []rune(text); len(letters) > 100 {
+		text = fmt.Sprintf("%s~%08x", string(letters[:60]), crc32.ChecksumIEEE([]byte(text)))
+	}
+	if strings.Contains(text, "'") && !strings.Contains(text, `"`) {
+		quote = `"`
+	}
+	isPlain, escaped := text != "" && !strings.ContainsAny(text, ` .[]'"`), ""
+	for _, letter := range text {
+		isPlain = isPlain && strconv.IsPrint(letter)
+		switch {
+		case letter == '\\' || string(letter) == quote:
+			escaped += `\` + string(letter)
+		case strconv.IsPrint(letter):
+			escaped += string(letter)
+		case letter <= 0xff && !strings.ContainsRune("\t\n\r", letter):
+			escaped += fmt.Sprintf(`\x%02x`, letter)
+		default:
+			escaped += strings.Trim(strconv.QuoteRune(letter), "'")
+		}
+	}
+	if isPlain {
+		return "." + text
+	}
+	return "." + quote + escaped + quote
+}
+
+// canonicalMessage gives the text that a fingerprint hashes.
+func (w *walker) canonicalMessage(m pr.Message) string {
+	if len(m.GetUnknown()) > 0 {
+		w.fail(fmt.Errorf("%s has an unknown field, which a fingerprint cannot cover", m.Descriptor().FullName()))
+	}
+	if isA(m, "Any") {
+		contents := "{}"
+		if m.Has(fieldOf(m, "type_url")) || m.Has(fieldOf(m, "value")) {
+			w.fail(w.open(m, func(held pr.Message) { contents = w.canonicalMessage(held) }))
+		}
+		return w.canonicalValue(pr.ValueOfString(nameIn(m))) + contents
+	}
+	var numbers []int
+	texts := map[int]string{}
+	add := func(field pr.FieldDescriptor, r rule) {
+		if r.encoded == "" && !isListed(m, field) {
+			return
+		}
+		text := w.canonicalField(field, m.Get(field), r)
+		if r.encoded != "" {
+			ofDefault := w.canonicalField(field, w.defaultOf(m, field, r), r)
+			if !r.isSet(m, field) {
+				text = ofDefault
+			}
+			if text == ofDefault && !r.defaultCounts {
+				return
+			}
+		}
+		numbers, texts[int(field.Number())] = append(numbers, int(field.Number())), text
+	}
+	w.eachField(m, add)
+	proto.RangeExtensions(m.Interface(), func(extension pr.ExtensionType, _ any) bool {
+		add(extension.TypeDescriptor(), rule{})
+		return true
+	})
+	sort.Ints(numbers)
+	var parts []string
+	for _, number := range numbers {
+		parts = append(parts, fmt.Sprintf("%d=%s", number, texts[number]))
+	}
+	return "{" + strings.Join(parts, ";") + "}"
+}
+
+func (w *walker) canonicalField(field pr.FieldDescriptor, value pr.Value, r rule) string {
+	var parts []string
+	eachValue(field, value, func(key any, item pr.Value) {
+		if r.isUnknown(field, item) {
+			w.fail(fmt.Errorf("%s has an unknown number, which a fingerprint cannot cover", field.FullName()))
+		}
+		text := w.canonicalValue(item)
+		if mapKey, isInMap := key.(pr.MapKey); isInMap {
+			text = w.canonicalValue(mapKey.Value()) + "=" + text
+		}
+		parts = append(parts, text)
+	})
+	if field.Cardinality() != pr.Repeated {
+		return parts[0]
+	}
+	return "[" + strings.Join(parts, ",") + "]"
+}
+
+func (w *walker) canonicalValue(value pr.Value) string {
+	switch v := value.Interface().(type) {
+	case pr.Message:
+		return w.canonicalMessage(v)
+	case bool:
+		if v {
+			return "1"
+		}
+		return "0"
+	case string:
+		return fmt.Sprintf("%d:%s", len(v), v)
+	case []byte:
+		return fmt.Sprintf("%d:%s", len(v), v)
+	case float32, float64:
+		if math.IsNaN(value.Float()) {
+			return "7ff8000000000000"
+		} else if value.Float() == 0 { // Also -0.
+			return "0000000000000000"
+		}
+		return fmt.Sprintf("%016x", math.Float64bits(value.Float()))
+	}
+	return fmt.Sprintf("%d", value.Interface()) // An integer, or an enum's number.
+}
+
+// table has each exported type, with the rules of those fields that have any.
+var table = map[pr.FullName][]rule{}

@@ -1,0 +1,339 @@
+// Gives messages the defaults, checks and fingerprints that they have in Python.
+import { clone, create, fromBinary, getExtension, ScalarType, toBinary } from "@bufbuild/protobuf";
+import type { DescField, DescMessage, MessageShape, Registry } from "@bufbuild/protobuf";
+import { isReflectList, isReflectMap, isReflectMessage, reflect } from "@bufbuild/protobuf/reflect";
+import type { ReflectMessage } from "@bufbuild/protobuf/reflect";
+import { FeatureSet_FieldPresence } from "@bufbuild/protobuf/wkt";
+import type { Any, Duration } from "@bufbuild/protobuf/wkt";
+
+/** One thing wrong with a message. The path is spelt as in Python: steps[0].name. */
+export interface Problem {
+  path: string;
+  message: string;
+}
+
+/** The registry has the types that an Any may hold, and the extensions. */
+type Options = { registry?: Registry };
+
+/**
+ * A copy for reading, in which each default is in force. Test presence on the original, and
+ * validate, fingerprint and send the original. It throws for a type that was not exported.
+ */
+export function resolve<D extends DescMessage>(
+  schema: D,
+  message: MessageShape<D>,
+  options: Options = {},
+): MessageShape<D> {
+  const copy = clone(schema, message);
+  new Walker(options.registry).resolve(reflect(schema, copy));
+  return copy;
+}
+
+/**
+ * The problems with required, min, max and range. None quotes a value, which may be a secret.
+ * A type that was not exported is a problem too.
+ */
+export function validate<D extends DescMessage>(
+  schema: D,
+  message: MessageShape<D>,
+  options: Options = {},
+): Problem[] {
+  const walker = new Walker(options.registry);
+  try {
+    walker.validate(reflect(schema, message), "", false);
+  } catch (error) {
+    if (!(error instanceof Unreadable)) throw error;
+    walker.report("", error.message);
+  }
+  return walker.problems;
+}
+
+/** Python's digest. It fails for what it cannot read, such as an unknown field. */
+export async function fingerprint<D extends DescMessage>(
+  schema: D,
+  message: MessageShape<D>,
+  options: Options = {},
+): Promise<string> {
+  const text = new Walker(options.registry).canonicalMessage(reflect(schema, message));
+  const bytes = Uint8Array.from(schema.typeName + text, (letter) => letter.charCodeAt(0));
+  const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", bytes));
+  return Array.from(digest, (byte) => hex(byte, 2)).join("");
+}
+
+/** What holds for one field. */
+interface Rule {
+  number?: number;
+  encoded?: number[]; // The default, as the bytes of a message that has only this field.
+  defaultCounts?: boolean; // The default is NaN, which equals nothing, so fingerprints include it.
+  create?: boolean; // An absent message is created, for the defaults that it holds.
+  required?: boolean;
+  secret?: boolean; // Paths leave out the keys of the maps inside it.
+  zeroIsUnset?: boolean; // The enum's 0 means "unspecified".
+  closedEnum?: boolean; // A number that the enum lacks is an unknown field.
+  low?: number | bigint;
+  high?: number | bigint;
+  lowOpen?: boolean;
+  highOpen?: boolean;
+  outside?: string; // The problem with a value that is not between low and high.
+}
+
+type Key = string | number | bigint | boolean;
+const MAX_NESTED_ANYS = 64;
+const CORRUPT = "its bytes are not of the type that it names";
+
+class Unreadable extends Error {}
+
+class Walker {
+  problems: Problem[] = [];
+  registry: Registry | undefined;
+  anys = 0; // How many are open around the current message.
+
+  constructor(registry: Registry | undefined) {
+    this.registry = registry;
+  }
+
+  report(path: string, message: string): void {
+    this.problems.push({ path: path.replace(/^\./, ""), message });
+  }
+
+  /** Visits what an Any holds, or else says why it cannot. */
+  open(packed: Any, visit: (held: ReflectMessage) => void): string | undefined {
+    const name = nameIn(packed);
+    const schema = this.registry?.getMessage(name);
+    if (!schema) {
+      const cause = `an Any holds ${JSON.stringify(name)}; pass a registry that has it`;
+      if (TABLE.has(name)) throw new Unreadable(cause); // It has rules, so it cannot just be passed on.
+      return cause;
+    }
+    let held;
+    try {
+      held = fromBinary(schema, packed.value);
+    } catch {
+      return CORRUPT;
+    }
+    if (++this.anys > MAX_NESTED_ANYS) throw new Unreadable("nested too deeply");
+    visit(reflect(schema, held));
+    this.anys--;
+    return undefined;
+  }
+
+  resolve(m: ReflectMessage): void {
+    if (isA(m, "Any")) {
+      const packed = m.message as Any;
+      // One that cannot be opened stays as it is.
+      this.open(packed, (held) => {
+        this.resolve(held);
+        packed.value = toBinary(held.desc, held.message);
+      });
+    }
+    for (const [field, rule] of fieldsOf(m)) {
+      if (rule.create ? !m.isSet(field) : rule.encoded && !isSet(m, field, rule)) {
+        m.set(field, defaultOf(m, field, rule));
+      }
+      for (const [, item] of field.message && m.isSet(field) ? valuesIn(m.get(field)) : []) {
+        if (isReflectMessage(item)) this.resolve(item);
+      }
+    }
+  }
+
+  validate(m: ReflectMessage, path: string, inSecret: boolean): void {
+    const validateHeld = (held: ReflectMessage) => this.validate(held, path, inSecret);
+    if (isA(m, "Any") && this.open(m.message as Any, validateHeld) === CORRUPT) {
+      this.report(path, CORRUPT);
+    }
+    if (isBadTime(m)) this.report(path, `is not a valid ${m.desc.name}`);
+    for (const [field, rule] of fieldsOf(m)) {
+      const isSecret = inSecret || !!rule.secret;
+      if (!isSet(m, field, rule)) {
+        if (rule.required) this.report(`${path}.${field.name}`, "required, but not set");
+        if (rule.required || hasPresence(field)) continue; // Without presence, a zero has bounds too.
+      }
+      for (const [key, item] of valuesIn(m.get(field))) {
+        const step = field.fieldKind === "list" ? `[${key}]` : keyStep(key, isSecret);
+        const itemPath = `${path}.${field.name}${step}`;
+        if (rule.outside && !isBadTime(item) && !allows(rule, numberIn(item, field))) {
+          this.report(itemPath, rule.outside);
+        } else if (isReflectMessage(item)) {
+          this.validate(item, itemPath, isSecret);
+        }
+      }
+    }
+  }
+
+  /** The text that a fingerprint hashes, with one character for each byte. */
+  canonicalMessage(m: ReflectMessage): string {
+    const counted = this.extensionsOf(m);
+    if (isA(m, "Any")) {
+      const packed = m.message as Any;
+      let contents = "{}";
+      const cause = this.open(packed, (held) => (contents = this.canonicalMessage(held)));
+      if (cause && (packed.typeUrl || packed.value.length)) throw new Unreadable(cause);
+      return this.canonicalValue(nameIn(packed)) + contents;
+    }
+    for (const [field, rule] of fieldsOf(m)) {
+      const own = isListed(m, field) ? this.canonicalField(field, m.get(field), rule) : undefined;
+      const ofDefault = rule.encoded && this.canonicalField(field, defaultOf(m, field, rule), rule);
+      const text = ofDefault && !isSet(m, field, rule) ? ofDefault : own;
+      if (text && (text !== ofDefault || rule.defaultCounts)) counted.set(field.number, text);
+    }
+    const parts = [...counted].sort(([a], [b]) => a - b).map(([no, text]) => `${no}=${text}`);
+    return `{${parts.join(";")}}`;
+  }
+
+  /** The canonical text of each extension. protobuf-es keeps them among the unknown fields. */
+  extensionsOf(m: ReflectMessage): Map<number, string> {
+    const texts = new Map<number, string>();
+    for (const number of new Set(m.getUnknown()?.map((unknown) => unknown.no))) {
+      const extension = this.registry?.getExtensionFor(m.desc, number);
+      if (!extension) throw cannotCover(`${m.desc.typeName} has an unknown field`);
+      // Reflection reads only fields, so the extension poses as the only field of its message.
+      const field = { ...extension, kind: "field", parent: m.desc, localName: "value" } as DescField;
+      const desc = { ...m.desc, fields: [field], members: [field], oneofs: [] };
+      const holder = reflect(desc, create(desc, { value: getExtension(m.message, extension) }));
+      if (holder.isSet(field)) texts.set(number, this.canonicalField(field, holder.get(field), {}));
+    }
+    return texts;
+  }
+
+  canonicalField(field: DescField, value: unknown, rule: Rule): string {
+    const parts = valuesIn(value).map(([key, item]) => {
+      if (isUnknown(item, field, rule)) throw cannotCover(`${field} has an unknown number`);
+      const text = this.canonicalValue(item, field);
+      return field.fieldKind === "map" ? `${this.canonicalValue(key)}=${text}` : text;
+    });
+    return isReflectList(value) || isReflectMap(value) ? `[${parts.join(",")}]` : parts.join("");
+  }
+
+  canonicalValue(value: unknown, field?: DescField): string {
+    if (isReflectMessage(value)) return this.canonicalMessage(value);
+    if (typeof value === "boolean") return value ? "1" : "0";
+    if (typeof value === "string" || value instanceof Uint8Array) {
+      const bytes = byteText(value);
+      return `${bytes.length}:${bytes}`;
+    }
+    if (field?.scalar !== ScalarType.FLOAT && field?.scalar !== ScalarType.DOUBLE) return `${value}`;
+    if (Number.isNaN(value)) return "7ff8000000000000";
+    const bits = new DataView(new ArrayBuffer(8));
+    bits.setFloat64(0, Number(numberIn(value, field)) + 0); // The sum makes -0 into 0.
+    return hex(bits.getBigUint64(0), 16);
+  }
+}
+
+/** The fields of m's type, in the order of their declaration. */
+function fieldsOf(m: ReflectMessage): [DescField, Rule][] {
+  const name = m.desc.typeName;
+  const rules = TABLE.get(name);
+  if (!rules && m.desc.file.proto.package !== "google.protobuf") {
+    throw new Unreadable(`${name} was not exported; name it in \`optproto export\``);
+  }
+  return m.fields.map((field) => [field, rules?.find((r) => r.number === field.number) ?? {}]);
+}
+
+/** A field's one value, a list's items, or a map's values in the order of their keys. */
+function valuesIn(value: unknown): [Key | undefined, unknown][] {
+  if (isReflectList(value)) return [...value.entries()];
+  if (!isReflectMap(value)) return [[undefined, value]];
+  return ([...value] as [Key, unknown][])
+    .map((entry) => ({ entry, rank: typeof entry[0] === "string" ? byteText(entry[0]) : entry[0] }))
+    .sort((a, b) => (a.rank < b.rank ? -1 : 1))
+    .map(({ entry }) => entry);
+}
+
+function hasPresence(field: DescField): boolean {
+  return field.presence !== FeatureSet_FieldPresence.IMPLICIT;
+}
+
+/** Without presence, -0 is a zero like any other. */
+function isListed(m: ReflectMessage, field: DescField): boolean {
+  return m.isSet(field) && (hasPresence(field) || m.get(field) !== 0);
+}
+
+function isSet(m: ReflectMessage, field: DescField, rule: Rule): boolean {
+  if (!isListed(m, field)) return false;
+  return !field.enum || !((rule.zeroIsUnset && !m.get(field)) || isUnknown(m.get(field), field, rule));
+}
+
+function isUnknown(value: unknown, field: DescField, rule: Rule): boolean {
+  return !!rule.closedEnum && typeof value === "number" && !field.enum?.value[value];
+}
+
+function defaultOf(m: ReflectMessage, field: DescField, rule: Rule): unknown {
+  return reflect(m.desc, fromBinary(m.desc, Uint8Array.from(rule.encoded ?? []))).get(field);
+}
+
+function isA(value: unknown, name: string): boolean {
+  return isReflectMessage(value) && value.desc.typeName === `google.protobuf.${name}`;
+}
+
+function nameIn(packed: Any): string {
+  return packed.typeUrl.slice(packed.typeUrl.lastIndexOf("/") + 1);
+}
+
+function isBadTime(value: unknown): boolean {
+  if (!isA(value, "Duration") && !isA(value, "Timestamp")) return false;
+  const time = (value as ReflectMessage).message as Duration;
+  const [seconds, nanos] = [Number(time.seconds), time.nanos];
+  return isA(value, "Timestamp") // The years 1 to 9999.
+    ? seconds < -62135596800 || seconds >= 253402300800 || nanos < 0 || nanos >= 1e9
+    : Math.abs(seconds) > 315576000000 || Math.abs(nanos) >= 1e9 || seconds * nanos < 0;
+}
+
+function allows(rule: Rule, number: number | bigint): boolean {
+  const { low = -Infinity, high = Infinity } = rule;
+  return (rule.lowOpen ? number > low : number >= low) && (rule.highOpen ? number < high : number <= high);
+}
+
+/** A number as the wire would carry it, a wrapper's number, or a Duration's nanoseconds. */
+function numberIn(value: unknown, field: DescField): number | bigint {
+  if (!isReflectMessage(value)) {
+    return field.scalar === ScalarType.FLOAT ? Math.fround(value as number) : (value as number | bigint);
+  }
+  const first = value.fields[0]!;
+  if (!isA(value, "Duration")) return numberIn(value.get(first), first);
+  const { seconds, nanos } = value.message as Duration;
+  return seconds * 1_000_000_000n + BigInt(nanos);
+}
+
+/** A map's key in a path. As in Python, a long one is cut short and an unclear one is quoted. */
+function keyStep(key: Key | undefined, isSecret: boolean): string {
+  if (key === undefined) return "";
+  if (isSecret) return ".<secret>";
+  const letters = [...`${key}`];
+  const text = letters.length > 100 ? `${letters.slice(0, 60).join("")}~${crc32(`${key}`)}` : `${key}`;
+  if (/^[^\p{C}\p{Z}.[\]'"]+$/u.test(text)) return `.${text}`;
+  const quote = text.includes("'") && !text.includes('"') ? '"' : "'";
+  const escaped = text.replace(/(?! )[\p{C}\p{Z}\\']/gu, (letter) => {
+    const code = letter.codePointAt(0)!;
+    if (letter === "'") return quote === "'" ? "\\'" : letter;
+    if ("\\\t\n\r".includes(letter)) return JSON.stringify(letter).slice(1, -1);
+    if (code <= 0xff) return `\\x${hex(code, 2)}`;
+    return code <= 0xffff ? `\\u${hex(code, 4)}` : `\\U${hex(code, 8)}`;
+  });
+  return `.${quote}${escaped}${quote}`;
+}
+
+function crc32(text: string): string {
+  let sum = ~0;
+  for (const byte of new TextEncoder().encode(text)) {
+    sum ^= byte;
+    for (let bit = 0; bit < 8; bit++) sum = (sum >>> 1) ^ (sum & 1 ? 0xedb88320 : 0);
+  }
+  return hex(~sum >>> 0, 8);
+}
+
+/** Bytes, or text in UTF-8, with one character for each byte. */
+function byteText(value: string | Uint8Array): string {
+  const bytes = typeof value === "string" ? new TextEncoder().encode(value) : value;
+  return Array.from(bytes, (byte) => String.fromCharCode(byte)).join("");
+}
+
+function hex(number: number | bigint, digits: number): string {
+  return number.toString(16).padStart(digits, "0");
+}
+
+function cannotCover(cause: string): Error {
+  return new Unreadable(`${cause}, which a fingerprint cannot cover`);
+}
+
+// Each exported type, with the rules of those fields that have any.
+const TABLE = new Map<string, Rule[]>([]);

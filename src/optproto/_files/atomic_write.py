@@ -54,6 +54,14 @@ def replace_all(replacements: Sequence[Replacement]) -> None:
             undo.pop_all()
 
 
+def content_to_replace(path: str) -> bytes:
+    """Nothing for a file that is not there or cannot be read, nor for a stream."""
+    try:
+        return read_file(path) if os.path.isfile(path) and _follow(path)[1] is None else b""
+    except (OSError, ValueError):
+        return b""
+
+
 @contextlib.contextmanager
 def blaming(path: str) -> Iterator[None]:
     """Turns the system's refusal to write into an OptionsError."""

@@ -10,8 +10,9 @@ from optproto._base.errors import Doubt, OptionsError, report
 from optproto._base.limits import MAX_BINARY_BYTES, MAX_TEXT_BYTES, check_size
 from optproto._classes.options import Options
 from optproto._classes.type_names import find_type
-from optproto._files.atomic_write import blaming, write_atomically
+from optproto._files.atomic_write import blaming, content_to_replace, write_atomically
 from optproto._files.formats.table import Format, format_by_suffix, format_named, format_of
+from optproto._files.overwriting import losses, typed_text
 from optproto._inspect.unknown import drop_unknown_fields, refuse_lossy_text
 
 
@@ -22,6 +23,7 @@ def dumps(
     *,
     drop_unknown: bool = False,
     standard: bool = False,
+    redact: bool = False,
 ) -> bytes: ...
 @overload
 def dumps(
@@ -30,17 +32,29 @@ def dumps(
     *,
     drop_unknown: bool = False,
     standard: bool = False,
+    redact: bool = False,
 ) -> str: ...
 @overload
 def dumps(
-    options: Options, format: str, *, drop_unknown: bool = False, standard: bool = False
+    options: Options,
+    format: str,
+    *,
+    drop_unknown: bool = False,
+    standard: bool = False,
+    redact: bool = False,
 ) -> str | bytes: ...
 def dumps(
-    options: Options, format: str, *, drop_unknown: bool = False, standard: bool = False
+    options: Options,
+    format: str,
+    *,
+    drop_unknown: bool = False,
+    standard: bool = False,
+    redact: bool = False,
 ) -> str | bytes:
     """The options in a format: bytes for pb and binpb, otherwise text.
 
     With `standard`, JSON or YAML is plain ProtoJSON with no "@type", for a reader without optproto.
+    With `redact`, JSON, YAML or TOML has `<secret>` in place of each secret.
 
     Raises OptionsError for what `loads` would refuse for its size, and for unknown fields that the
     format would lose, unless `drop_unknown`.
@@ -50,13 +64,18 @@ def dumps(
     chosen = format_named(format)
     if standard and not chosen.has_standard:
         raise OptionsError(f"standard is a spelling of json and yaml, not of {format}")
+    if redact and not chosen.can_redact:
+        raise OptionsError(f"only json, yaml and toml can hold <secret>, not {format}")
     if drop_unknown:
         known = options.to_proto()
         drop_unknown_fields(options._schema.kind, known)
         options = options._wrap(known)
     if not chosen.keeps_unknown_fields:
         refuse_lossy_text(options._schema, options._pb)
-    data = (chosen.module.write_standard if standard else chosen.module.write)(options)
+    if standard or redact:
+        data: str | bytes = chosen.module.write_data(options, standard=standard, redact=redact)
+    else:
+        data = chosen.module.write(options)
     check_size(len(as_file(data)), MAX_BINARY_BYTES if isinstance(data, bytes) else MAX_TEXT_BYTES)
     return data
 
@@ -70,22 +89,40 @@ def save(
     standard: bool = False,
 ) -> None:
     """Write the options to a file. On any OptionsError, the file is left as it was."""
-    name = os.fsdecode(path)
+    write_file(options, os.fsdecode(path), format, drop_unknown=drop_unknown, standard=standard)
+
+
+def write_file(
+    options: Options,
+    name: str,
+    format: str | None,
+    *,
+    drop_unknown: bool = False,
+    standard: bool = False,
+    redact: bool = False,
+) -> None:
     try:
         if name.lower().endswith(".tmodel"):
             raise OptionsError("only Tensil's compiler writes a .tmodel; save a .tarch")
         format = format or format_of(name)
-        data = dumps(options, format, drop_unknown=drop_unknown, standard=standard)
+        data = dumps(options, format, drop_unknown=drop_unknown, standard=standard, redact=redact)
     except OptionsError as error:
         raise error.in_file(name) from None
-    report(_doubts(options, name, format_named(format), standard))
+    chosen, old = format_named(format), typed_text(content_to_replace(name))
+    report(_doubts(options, name, chosen, standard, stays_text=bool(old) and isinstance(data, str)))
+    report(losses(name, old, chosen, data, options._schema))
     with blaming(name):
         write_atomically(name, as_file(data))
 
 
-def _doubts(options: Options, name: str, format: Format, standard: bool) -> Iterator[Doubt]:
+def _doubts(
+    options: Options, name: str, format: Format, standard: bool, *, stays_text: bool
+) -> Iterator[Doubt]:
     """Why `load` would not give the options back."""
-    if (by_suffix := format_by_suffix(name)) not in (None, format.name, *format.also_read_as):
+    by_suffix = format_by_suffix(name)
+    # Some projects keep text in a .pb, so its readers expect what is there.
+    is_custom = stays_text and by_suffix in ("pb", "binpb")
+    if by_suffix not in (None, format.name, *format.also_read_as) and not is_custom:
         message = f"holds {format.name}, but its suffix makes readers expect {by_suffix}"
         yield Doubt("", message, name, code="other-suffix")
     schema = options._schema

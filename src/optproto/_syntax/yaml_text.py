@@ -18,7 +18,7 @@ from yaml import (
 from optproto._base.errors import OptionsError
 from optproto._base.limits import MAX_LEVELS, MAX_YAML_VALUES, TOO_DEEP
 from optproto._base.spans import Source, Span
-from optproto._base.wording import show
+from optproto._base.wording import quoting
 from optproto._syntax.nodes import (
     Inherited,
     Items,
@@ -40,6 +40,7 @@ _TEXT_TAGS = ("!", _STANDARD + "str", _STANDARD + "binary")
 _OTHER_TAGS = tuple(_STANDARD + tag for tag in ("int", "float", "bool", "null", "map", "seq"))
 # An anchor and a tag, which YAML counts as the start of their value.
 _PROPERTIES = re.compile(r"(?:[&!][^\s,\[\]{}]*(?:\s|#.*)*)*")
+_COLON = re.compile(r"\s*:")
 
 
 def parse_yaml(source: Source) -> object:
@@ -139,7 +140,7 @@ def _note_span(items: Items, in_mapping: bool, span: Span) -> None:
 
 def _check_tag(event: Any, span: Span) -> None:
     if event.tag and event.tag not in _TEXT_TAGS and event.tag not in _OTHER_TAGS:
-        refuse(f"the tag {event.tag[:60]!r} is not supported", span)
+        refuse(quoting("the tag {} is not supported", event.tag), span)
 
 
 def _other_scalar(event: Any, span: Span, is_key: bool) -> Text | None:
@@ -150,9 +151,11 @@ def _other_scalar(event: Any, span: Span, is_key: bool) -> Text | None:
 
 
 def _without_value(key: object, mapping: Any) -> object:
-    if mapping.flow_style:  # {GPU:0} is the one key "GPU:0".
-        message = f"{show(key)} has no value; put a colon and a space between a key and its value"
-        refuse(message, span_of(key))
+    span = span_of(key)
+    # {GPU:0} is the one key "GPU:0", with no colon after it.
+    if mapping.flow_style and not (span and _COLON.match(span.source.text, span.end)):
+        advice = "put a colon and a space between a key and its value"
+        refuse(quoting(f"{{}} has no value; {advice}", key), span)
     return respelt(key, key, Valueless) if isinstance(key, Text) else key
 
 

@@ -8,3 +8,5 @@ from optproto._tools.edit.editing import edit, revise
 from optproto._tools.edit.respelling import remove_entries, respell
 from optproto._tools.edit.revision import Revision, write_all
 from optproto._tools.edit.splices import Splice
+
+__all__ = ["Revision", "Splice", "edit", "remove_entries", "respell", "revise", "write_all"]

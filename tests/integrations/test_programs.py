@@ -1,6 +1,7 @@
 """Flags, patches, masks and reports, with other projects' code as the oracle."""
 
 import copy
+import itertools
 import json
 import os
 import subprocess
@@ -16,6 +17,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from support.pairs import pairs
 from support.strategies import class_id, seeded
+from tritonclient.grpc.model_config_pb2 import ModelConfig
 
 import optproto
 from optproto.armnn import DelegateOptions
@@ -64,6 +66,16 @@ def test_a_mask_means_what_it_does_to_protobuf(cls, data):
         new.to_proto(), merged, replace_message_field=True, replace_repeated_field=True
     )
     assert optproto.apply_mask(old, new, mask) == cls.from_proto(merged)
+
+
+def test_from_each_real_triton_file_to_each_other(corpus):
+    configs = [optproto.load(file, type=ModelConfig) for file in corpus.glob("triton/*.pbtxt")]
+    assert len(configs) == 8
+    for old, new in itertools.permutations(configs, 2):
+        patch = optproto.make_patch(old, new)
+        assert patch == json_merge_patch.create_patch(as_json(old), as_json(new))
+        assert old.updated(patch) == new
+        assert optproto.apply_mask(old, new, optproto.field_mask(old, new)) == new
 
 
 def test_envoys_bootstrap_has_flags_and_a_help_that_ends(capsys):

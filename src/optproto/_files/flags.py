@@ -28,6 +28,8 @@ from optproto._model import Schema
 _O = TypeVar("_O", bound=Options)
 # A flag, and the value after its `=`. A selector such as [name=x] belongs to the flag.
 _WORD = re.compile(r"((?:\[[^\]]*\]|[^=])*)(?:=(.*))?", re.DOTALL)
+_ONE_WORD = "a list is one word, as in '[a, b]', and a bool is true or false"
+_SWITCH_VALUES = ("true", "false", "null")
 # argparse's own pattern leaves out -1e-3, -5s and -inf.
 _NEGATIVE = re.compile(r"-\.?(\d|inf(inity)?$)", re.IGNORECASE)
 
@@ -151,7 +153,7 @@ class _CommandLine(argparse.ArgumentParser):
         words = [*args][::-1]
         while words and words[-1] != "--":
             target = self._names.find(word := words.pop())
-            if target and target.switch and words and words[-1].lower() in ("true", "false"):
+            if target and target.switch and words and words[-1].lower() in _SWITCH_VALUES:
                 word += "=" + words.pop()
             yield word
         yield from words[::-1]
@@ -183,7 +185,7 @@ class _CommandLine(argparse.ArgumentParser):
         flags = [_split(word)[0] for word in before_end if re.match(like_a_flag, word)]
         stray = SECRET if has_secrets else show(words[-1])
         return [Problem("", self._why_unknown(flag), flag) for flag in flags] or [
-            Problem("", f"{stray} belongs to no flag; a list is one word, as in '[a, b]'")
+            Problem("", f"{stray} belongs to no flag; {_ONE_WORD}")
         ]
 
     def _why_unknown(self, flag: str) -> str:

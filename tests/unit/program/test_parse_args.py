@@ -94,6 +94,7 @@ def ends(capsys):
         ("--batch-size 3 --batch-size null", {}),
         ("--no-shuffle", {"shuffle": False}),
         ("--no_shuffle --shuffle", {}),
+        ("--no-shuffle --shuffle null", {}),
         ("--shuffle --shuffle=False", {"shuffle": False}),
         ("--shuffle False --name true", {"shuffle": False, "name": "true"}),
         ("--data.path p --data.no-cache", {"data": {"path": "p", "cache": False}}),
@@ -158,6 +159,9 @@ def test_the_order_is_files_configs_variables_flags(write, monkeypatch):
     }
 
 
+STRAY = "belongs to no flag; a list is one word, as in '[a, b]', and a bool is true or false"
+
+
 @pytest.mark.parametrize(
     ("line", "problem"),
     [
@@ -171,8 +175,9 @@ def test_the_order_is_files_configs_variables_flags(write, monkeypatch):
         ("--set batch_size", "--set: expected PATH=VALUE, got 'batch_size'"),
         ("--config absent.yaml", "absent.yaml: cannot be read: no such file or directory"),
         ("--config bad.yaml", "bad.yaml:1: batch_size: 0 is below the minimum, 1"),
-        ("--hosts a b", "'b' belongs to no flag; a list is one word, as in '[a, b]'"),
-        ("-- --shuffle", "'--shuffle' belongs to no flag; a list is one word, as in '[a, b]'"),
+        ("--hosts a b", f"'b' {STRAY}"),
+        ("-- --shuffle", f"'--shuffle' {STRAY}"),
+        ("--shuffle no", f"'no' {STRAY}"),
         ("--batch-sise 8", "--batch-sise: unknown flag; did you mean --batch-size?"),
         ("--batch=8", "--batch: unknown flag; did you mean --batch-size?"),
         ("-batch-size 8", "-batch-size: unknown flag; did you mean --batch-size?"),
@@ -302,6 +307,12 @@ def test_own_flags_have_no_abbreviations_and_no_twin(ends, parser):
         "--dry-ru: unknown flag; did you mean --dry-run?",
         "--batch_size: unknown flag; did you mean --batch-size?",
     ]
+
+
+def test_an_own_flag_cannot_hide_one_of_ours(parser):
+    parser.add_argument("--config")
+    with pytest.raises(argparse.ArgumentError, match="conflicting option string: --config"):
+        parse("", parser=parser)
 
 
 def test_with_commands_the_fields_come_first(ends):

@@ -41,7 +41,9 @@ test-armnn-parser: $(call env,runtimes) build/armnn-parser/dump_options
 build/armnn-parser/dump_options: tests/armnn_parser/build.sh tests/armnn_parser/dump_options.cc
 	tests/armnn_parser/build.sh $(@D)
 
+# Of MediaPipe only the schema is used, so its own needs are left out.
 test-integrations: $(call env,integrations)
+	$(call in,integrations) python -m pip install --quiet --no-deps mediapipe==0.10.21
 	$(call in,integrations) python -m pytest tests/integrations
 
 test-install: $(call env,install)

@@ -114,7 +114,9 @@ def test_edition_2023(generate):
     job = cls()
     assert (job.explicit, job.implicit, job.size, job.level, job.next) == (None, 0, 8, None, job)
     assert problems_of(job.validate) == ["name: required, but not set"]
-    assert problems_of(cls.from_json, '{"level": 2}') == ["level: unknown Level 2; use one of LOW"]
+    assert problems_of(cls.from_json, '{"level": 2}') == [
+        "line 1: level: unknown Level 2; use one of LOW"
+    ]
     full = cls(explicit=0, name="a", level="LOW", next=cls(name=""))
     for format in ("json", "yaml", "toml", "text", "binpb"):
         assert optproto.loads(optproto.dumps(full, format), format) == full

@@ -26,6 +26,7 @@ INTEGRATION_PAGES = [
             "deploying.md",
             "other-projects.md",
             "programs.md",
+            "repositories.md",
             "secrets.md",
             "your-messages.md",
         )

@@ -32,5 +32,12 @@ class Finding(NamedTuple):
     def is_error(self) -> bool:
         return not isinstance(self.problem, Doubt)
 
+    def as_doubt(self, *, code: str) -> Finding:
+        if not self.is_error:
+            return self
+        doubt = Doubt(*self.problem, code=code)
+        vars(doubt).update(vars(self.problem), code=code)
+        return self._replace(problem=doubt, is_fixable=False)
+
     def to_problem(self) -> Problem:
         return placed(self.problem.under(print_path(self.printed or self.under)), self.span)

@@ -12,7 +12,15 @@ from optproto._base.wording import show
 Step = int | str
 Path = tuple[Step, ...]
 
+
+class Extension(str):
+    """The name of an extension with its brackets, which a path prints as it is."""
+
+    __slots__ = ()
+
+
 _LONGEST_STEP = 100
+_EXTENSION = r"\[[A-Za-z_][\w.]*\]"
 _ESCAPE = r"\\[\\'\"nrtxuU]"
 QUOTED = rf"""'(?:[^'\\]|{_ESCAPE})*'|"(?:[^"\\]|{_ESCAPE})*\""""
 # What stands in brackets after a list. Only a quoted value, as in [name='a]'], can hold a bracket.
@@ -29,8 +37,8 @@ def print_path(path: Path, *, whole: bool = False) -> str:
     """Long keys are cut short unless `whole`, since each problem under one would hold a copy."""
     parts = []
     for step in path:
-        if isinstance(step, int):
-            parts.append(f"[{step}]")
+        if isinstance(step, (int, Extension)):
+            parts.append(f"[{step}]" if isinstance(step, int) else f".{step}")
             continue
         text = str(step) if whole or len(step) <= _LONGEST_STEP else _shortened(step)
         is_plain = text and text.isprintable() and _MARKS.isdisjoint(text)
@@ -50,17 +58,22 @@ def _shortened(key: str) -> str:
 
 def join_path(parent: str, child: str) -> str:
     """Joins two printed paths."""
-    if parent and child and not child.startswith("["):
+    if parent and child and (not child.startswith("[") or re.match(_EXTENSION, child)):
         return f"{parent}.{child}"
     return parent + child
 
 
-def split_step(text: str, marks: str = ".[", *, in_list: bool = False) -> tuple[Step, str]:
+def split_step(
+    text: str, marks: str = ".[", *, in_list: bool = False, in_message: bool = False
+) -> tuple[Step, str]:
     """The first step of a path as it was typed, and the rest with its dot or bracket.
 
-    The caller knows the schema, and says what may come: an index if `in_list`, and otherwise a name
-    that ends at one of the `marks`. A map's key may hold dots or brackets where nothing follows it.
+    The caller knows the schema, and says what may come: an index if `in_list`, an extension if
+    `in_message`, and otherwise a name that ends at one of the `marks`. A map's key may hold dots or
+    brackets where nothing can follow it.
     """
+    if in_message and (found := re.match(rf"{_EXTENSION}(?=[.\[+]|\Z)", text)):
+        return Extension(found[0]), text[found.end() :]
     if in_list and (bracketed := re.match(_BRACKETED, text)):
         name, rest = bracketed[1], text[bracketed.end() :]
     elif quoted := _split_quoted(text):
@@ -75,7 +88,7 @@ def parse_path(text: str) -> Path:
     """The steps of a printed path. That needs no schema, since printing quotes what is unclear."""
     steps = []
     while text:
-        step, rest = split_step(text, in_list=text.startswith("["))
+        step, rest = split_step(text, in_list=text.startswith("["), in_message=True)
         if rest == text:  # A user's own rule may give any text.
             step, rest = text, ""
         steps.append(step)

@@ -13,7 +13,7 @@ from optproto._base.any_serializer import PydanticSerializer
 from optproto._base.errors import OptionsError, report
 from optproto._base.limits import MAX_BINARY_BYTES, too_large
 from optproto._base.wording import SECRET, did_you_mean, quoting, show
-from optproto._inspect.compare import Change, changes, hashable
+from optproto._inspect.compare import Change, are_equal, changes, hashable
 from optproto._inspect.unknown import refuse_lossy_text, refuse_unknown_fields, unknown_values
 from optproto._inspect.validate import findings
 from optproto._model import Field, Rule, Schema, TextKind, check_oneofs, stated
@@ -271,7 +271,7 @@ class Options:
         if not self._schema.is_open and self._pb == other._pb:
             return True
         # The backends disagree about NaN and -0.0, so their "no" is not final.
-        return hash(self) == hash(other) and not any(changes(self._schema, self._pb, other._pb))
+        return hash(self) == hash(other) and are_equal(self._schema, self._pb, other._pb)
 
     def __hash__(self) -> int:
         if not hasattr(self, "_hash"):

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from google.protobuf.message import Message
 
-from optproto._base.paths import Path, print_path
+from optproto._base.paths import Path, Step, print_path
 from optproto._inspect.secrets import InSecret, MayBeSecret
 from optproto._inspect.unknown import unknown_values
 from optproto._inspect.walk import Part, part_of
-from optproto._model import AnyKind, Kind, MapField, Schema, sorted_keys, stated
+from optproto._model import AnyKind, Field, Kind, MapField, Schema, sorted_keys, stated
 
 
 class _ChangeFields(NamedTuple):
@@ -26,70 +26,92 @@ class Change(MayBeSecret, _ChangeFields):
     _value_fields = ("old", "new")
 
 
-def changes(
-    schema: Schema, old: Message, new: Message, path: Path = (), secret: InSecret = None
-) -> Iterator[Change]:
-    listed = {descriptor.name for side in (old, new) for descriptor, _ in side.ListFields()}
-    for name, field in schema.fields.items():
-        if name not in listed:
-            continue
-        before, after, its_path = part_of(field, old), part_of(field, new), (*path, name)
-        its_secret = secret or ((field, len(its_path)) if field.is_secret else None)
-        if field.schema and not field.unset_is_none and before is None:
+class _Comparison(NamedTuple):
+    """Where two values lie, and how they are compared."""
+
+    path: Path = ()
+    secret: InSecret = None
+    # For `==`, which must not depend on what is imported: extensions count by their bytes.
+    is_blind: bool = False
+
+    def down(self, step: Step, field: Field | None = None) -> _Comparison:
+        path = (*self.path, step)
+        secret = self.secret or ((field, len(path)) if field and field.is_secret else None)
+        return _Comparison(path, secret, self.is_blind)
+
+    def change(self, old: object, new: object) -> Change:
+        return Change(print_path(self.path, whole=True), old, new)._hiding(self.path, self.secret)
+
+    def messages(self, schema: Schema, old: Message, new: Message) -> Iterator[Change]:
+        listed = {
+            schema.by_descriptor[each] for side in (old, new) for each, _ in side.ListFields()
+        }
+        for field in schema.fields.values() if self.is_blind else schema.fields_in(old, new):
+            if field in listed:
+                yield from self._field(field, old, new)
+        is_blind = self.is_blind and schema.is_extensible
+        ours, theirs = (unknown_values(side, with_extensions=is_blind) for side in (old, new))
+        for step in ours | theirs:
+            if ours.get(step) != theirs.get(step):
+                yield self.down(step).change(ours.get(step), theirs.get(step))
+
+    def _field(self, field: Field, old: Message, new: Message) -> Iterable[Change]:
+        before, after = part_of(field, old), part_of(field, new)
+        if before and after and field.is_scalar and before.raw == after.raw:  # Fast path.
+            return ()
+        inner = self.down(field.name, field)
+        if before is None and field.schema and not field.unset_is_none:
             # An absent message reads as its empty value, and setting a field in it creates it.
-            empty = Part(field.kind, field.schema.empty)
-            if inner := list(part_changes(empty, after, its_path, its_secret)):
-                yield from inner
-                continue
-        yield from part_changes(before, after, its_path, its_secret)
-    ours, theirs = unknown_values(old), unknown_values(new)
-    for step in ours | theirs:
-        if ours.get(step) != theirs.get(step):
-            yield _change((*path, step), ours.get(step), theirs.get(step), secret)
+            empty = field.schema.message_class() if field.extension else field.schema.empty
+            if found := list(inner.parts(Part(field.kind, empty), after)):
+                return found
+        return inner.parts(before, after)
+
+    def parts(self, old: Part | None, new: Part | None) -> Iterator[Change]:
+        if old and new and (inner := self._inside(old, new)) is not None:
+            yield from inner
+        elif not (old and new) or old.container or self._differs(old.kind, old.raw, new.raw):
+            yield self.change(old and old.shown(), new and new.shown())
+
+    def _inside(self, old: Part, new: Part) -> Iterator[Change] | None:
+        """None for what is compared whole: one value, or lists of different lengths."""
+        if old.kind.is_atomic and not old.container:
+            return None
+        old, new = old.inside(), new.inside()
+        if (kind := old.kind) is not new.kind or old.container is not new.container:
+            return None
+        if old.container is None:
+            return self.messages(kind, old.raw, new.raw) if isinstance(kind, Schema) else None
+        if not isinstance(old.container, MapField) and len(old.raw) != len(new.raw):
+            return None
+        before, after = old.items(), new.items()
+        return (
+            change
+            for key in sorted(before | after)
+            for change in self.down(old.step(key)).parts(before.get(key), after.get(key))
+        )
+
+    def _differs(self, kind: Kind, old: Any, new: Any) -> bool:
+        if kind.schema is None:
+            return kind.to_canonical(old) != kind.to_canonical(new)
+        if not (isinstance(kind, AnyKind) and kind.name_in(old) == kind.name_in(new)):
+            return any(self.messages(kind.schema, old, new))
+        (held, before), (also_held, after) = kind.opened(old), kind.opened(new)
+        if isinstance(held, AnyKind) and held is also_held:  # Of unknown type, or corrupt.
+            return (held.name_in(before), before.value) != (held.name_in(after), after.value)
+        return held is not also_held or self._differs(held, before, after)
 
 
-def _change(path: Path, old: object, new: object, secret: InSecret) -> Change:
-    return Change(print_path(path, whole=True), old, new)._hiding(path, secret)
+def changes(schema: Schema, old: Message, new: Message) -> Iterator[Change]:
+    return _Comparison().messages(schema, old, new)
 
 
-def part_changes(
-    old: Part | None, new: Part | None, path: Path, secret: InSecret = None
-) -> Iterator[Change]:
-    if old and new and (inner := _changes_inside(old, new, path, secret)) is not None:
-        yield from inner
-    elif not (old and new) or old.container or _differs(old.kind, old.raw, new.raw):
-        yield _change(path, old and old.shown(), new and new.shown(), secret)
+def part_changes(old: Part | None, new: Part | None, path: Path = ()) -> Iterator[Change]:
+    return _Comparison(path).parts(old, new)
 
 
-def _changes_inside(old: Part, new: Part, path: Path, secret: InSecret) -> Iterator[Change] | None:
-    """None for what is compared whole: one value, or lists of different lengths."""
-    if old.kind.is_atomic and not old.container:
-        return None
-    old, new = old.inside(), new.inside()
-    if old.kind is not new.kind or old.container is not new.container:
-        return None
-    if old.container is None:
-        kind = old.kind
-        return changes(kind, old.raw, new.raw, path, secret) if isinstance(kind, Schema) else None
-    if not isinstance(old.container, MapField) and len(old.raw) != len(new.raw):
-        return None
-    before, after = old.items(), new.items()
-    return (
-        change
-        for key in sorted(before | after)
-        for change in part_changes(before.get(key), after.get(key), (*path, old.step(key)), secret)
-    )
-
-
-def _differs(kind: Kind, old: Any, new: Any) -> bool:
-    if kind.schema is None:
-        return kind.to_canonical(old) != kind.to_canonical(new)
-    if not (isinstance(kind, AnyKind) and kind.name_in(old) == kind.name_in(new)):
-        return any(changes(kind.schema, old, new))
-    (held, before), (also_held, after) = kind.opened(old), kind.opened(new)
-    if isinstance(held, AnyKind) and held is also_held:  # Of unknown type, or corrupt.
-        return (held.name_in(before), before.value) != (held.name_in(after), after.value)
-    return held is not also_held or _differs(held, before, after)
+def are_equal(schema: Schema, old: Message, new: Message) -> bool:
+    return not any(_Comparison(is_blind=True).messages(schema, old, new))
 
 
 def hashable(kind: Kind, raw: Any) -> object:
@@ -100,7 +122,7 @@ def hashable(kind: Kind, raw: Any) -> object:
         return kind.to_canonical(raw)
     parts = []
     for field, value in stated(kind.by_descriptor, raw):
-        if not field.is_default(value):
+        if not (field.extension or field.is_default(value)):
             keys = sorted_keys(value) if isinstance(field, MapField) else ()
             values = [hashable(field.kind, each) for _, each in field.items(raw)]
             parts.append((field.number, *keys, *values))

@@ -20,10 +20,10 @@ def to_report(
     report: dict[str, Any] = {}
     for field, part in (_in_force if defaults else _stated)(schema, message):
         if redact and field.is_secret:
-            report[field.name] = SECRET
+            report[field.key] = SECRET
             continue
         if not field.schema:
-            report[field.name] = field.convert(part.raw, field.kind.to_plain)
+            report[field.key] = field.convert(part.raw, field.kind.to_plain)
             continue
         is_nested = isinstance(field, MessageField) and isinstance(field.kind, (Schema, AnyKind))
         value = part.convert(partial(_plain, defaults, flat and is_nested, redact))
@@ -31,7 +31,7 @@ def to_report(
         if flat and is_nested and isinstance(value, dict) and value and None not in value.values():
             report |= {f"{field.name}.{key}": inner for key, inner in value.items()}
         else:
-            report[field.name] = value
+            report[field.key] = value
     return report
 
 
@@ -54,9 +54,9 @@ def _stated(schema: Schema, message: Message) -> Iterator[tuple[Field, Part]]:
 
 
 def _in_force(schema: Schema, message: Message) -> Iterator[tuple[Field, Part]]:
-    for field in schema.fields.values():
+    for field in schema.fields_in(message):
         part = part_of(field, message)
-        if part and (part.container or field.is_set(message)):
+        if part and (part.container or field.is_set(field.holder(message))):
             yield field, part
         elif field.unset_is_none or field.zero_is_unset or field.oneof:
             continue

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, TypeVar
 
 from optproto._base.errors import without_value
 from optproto._base.findings import Finding
-from optproto._base.paths import Path, Step, print_path
+from optproto._base.paths import Extension, Path, Step, print_path
 from optproto._base.spans import Attributed
 from optproto._base.wording import SECRET
 from optproto._model import AnyKind, Field, Kind, ListField, MapField, Schema
@@ -23,7 +23,9 @@ def hidden_path(field: Field, path: Path, depth: int) -> Path:
     names = {"@type", *(name for schema in schemas for name in schema.fields)}
 
     def is_schemas(step: Step) -> bool:
-        return isinstance(step, int) or step in names or bool(re.fullmatch(r"#\d+", step))
+        return (
+            isinstance(step, (int, Extension)) or step in names or bool(re.fullmatch(r"#\d+", step))
+        )
 
     return (*path[:depth], *(step if is_schemas(step) else SECRET for step in path[depth:]))
 
@@ -34,7 +36,7 @@ def secret_on(schema: Schema, path: Path) -> InSecret:
     for depth, step in enumerate(path, 1):
         if not is_item:
             holder = field.schema if field else schema
-            if not (field := holder and holder.fields.get(str(step))):
+            if not (field := holder and holder.field_at(step)):
                 return None
             if field.is_secret:
                 return field, depth
@@ -60,10 +62,11 @@ def redacted(kind: Kind, document: Any) -> Any:
         return document
     if held.is_well_known and held is not kind:
         return document | {"value": redacted(held.kind, document["value"])}
-    fields = {field.json_name: field for field in held.fields.values()} | held.fields
+    in_json = {field.json_name: field for field in held.fields.values()}
+    fields = {key: held.field_at(key) or in_json.get(key) for key in document}
     return {
-        key: _redacted_field(fields[key], value) if key in fields else value
-        for key, value in document.items()
+        key: _redacted_field(field, document[key]) if field else document[key]
+        for key, field in fields.items()
     }
 
 

@@ -15,24 +15,21 @@ from optproto._inspect.walk import messages
 from optproto._model import AnyKind, EnumKind, Kind, Schema
 
 
-def unknown_values(message: Message) -> dict[str, list[Any]]:
-    """The unknown fields of this one message, by their step in a path: #99 for number 99."""
+def unknown_values(message: Message, *, with_extensions: bool = False) -> dict[str, list[Any]]:
+    """The unknown fields of this one message, by their step in a path: #99 for number 99.
+
+    `with_extensions` adds each of those as it would look if its module were not imported.
+    """
     values = _by_number(UnknownFieldSet(message))
-    if extensions := _extensions(message):
+    if with_extensions and (
+        steps := [f"#{f.number}" for f, _ in message.ListFields() if f.is_extension]
+    ):
         from google.protobuf.empty_pb2 import Empty
 
-        # Read as an empty message, extensions look as they would if their module were not loaded.
-        fields = unknown_values(
-            Empty.FromString(message.SerializePartialToString(deterministic=True))
-        )
-        values |= {step: fields[step] for step in (f"#{each.number}" for each in extensions)}
+        data = message.SerializePartialToString(deterministic=True)
+        fields = unknown_values(Empty.FromString(data))
+        values |= {step: fields[step] for step in steps}
     return values
-
-
-def _extensions(message: Any) -> list[Any]:
-    if not message.DESCRIPTOR.extension_ranges:
-        return []
-    return [field for field, _ in message.ListFields() if field.is_extension]
 
 
 def _by_number(fields: Any) -> dict[str, list[Any]]:
@@ -66,19 +63,17 @@ def drop_unknown_fields(kind: Kind, message: Any) -> None:
     if isinstance(kind, AnyKind) and (held := kind.unpack(message)):
         drop_unknown_fields(held[0].kind, held[1])
         message.CopyFrom(kind.pack(message.type_url, held[1]))
-    for extension in _extensions(message):
-        message.ClearExtension(extension)
     assert kind.schema
-    for field, schema in kind.schema.nested.items():
-        for child in field.values(message) if schema.is_open else ():
+    for field in (*kind.schema.nested, *kind.schema.extensions_in(message)):
+        for child in field.values(field.holder(message)) if field.schema else ():
             drop_unknown_fields(field.kind, child)
 
 
 def unknown_enum_numbers(schema: Schema, message: Message) -> Iterator[Problem]:
     for path, owner, child in messages(schema.kind, message):
-        for field in owner.fields.values():
+        for field in owner.fields_in(child):
             if isinstance(kind := field.kind, EnumKind):
-                for steps, number in field.items(child):
+                for steps, number in field.items(field.holder(child)):
                     if number not in kind.proto_names:
                         yield Problem(
                             _printed(schema, path + steps), f"{number} is not a known {kind.name}"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Set
+from collections.abc import Callable, Iterable, Iterator, Set
 from functools import cache
 from typing import Any
 
@@ -82,6 +82,23 @@ def _visit(
         if problem:
             problem = without_value(problem) if field.is_secret else problem
             found.append(Finding((*path, field.name), problem))
+    if schema.is_extensible:
+        for field in schema.extensions_in(message):
+            found += _extension_doubts(field, message, path, incomplete)
+
+
+def _extension_doubts(
+    field: Field, message: Message, path: Path, incomplete: Set[Path]
+) -> Iterator[Finding]:
+    """Whether options are valid must not depend on what is imported, so all these only warn."""
+    found: list[Finding] = []
+    for steps, raw in field.items(field.holder(message)):
+        if isinstance(field.kind, Schema) and field.kind.has_defaults:  # Rules expect them.
+            field.kind.fill_defaults(raw := raw.__deepcopy__())
+        _visit_value(field.kind, raw, path + steps, incomplete, found)
+    for finding in found[:MAX_PROBLEMS]:
+        finding = hidden_finding(finding, field, len(path) + 1) if field.is_secret else finding
+        yield finding.as_doubt(code="in-extension")
 
 
 def _visit_value(

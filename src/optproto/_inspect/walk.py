@@ -49,6 +49,7 @@ class Part(NamedTuple):
 
 def part_of(field: Field, message: Message) -> Part | None:
     """None for a field that has presence, and is not there."""
+    message = field.holder(message) if field.extension else message
     if isinstance(field, (ListField, MapField)):
         return Part(field.kind, container(message, field.name), field)
     is_absent = field.has_presence and not message.HasField(field.name)
@@ -61,6 +62,6 @@ def messages(kind: Kind, raw: Message, path: Path = ()) -> Iterator[tuple[Path, 
     yield path, kind.schema, raw
     if isinstance(kind, AnyKind) and (held := kind.unpack(raw)):
         yield from messages(held[0].kind, held[1], path)
-    for field in kind.schema.nested:
-        for steps, child in field.items(raw):
+    for field in (*kind.schema.nested, *kind.schema.extensions_in(raw)):
+        for steps, child in field.items(field.holder(raw)) if field.schema else ():
             yield from messages(field.kind, child, path + steps)

@@ -9,7 +9,7 @@ from google.protobuf.message import Message
 from optproto._base.errors import Doubt, OptionsError, OutOfBoundsError
 from optproto._base.paths import Step, key_step, split_step
 from optproto._base.wording import quoting, show, worded
-from optproto._layers.keys import APPEND, Edits, changes_length
+from optproto._layers.keys import APPEND, Edits, changes_length, key_marks
 from optproto._layers.record import Place, Record
 from optproto._layers.selectors import Selector
 from optproto._layers.shorthand import as_items, resolved
@@ -190,15 +190,13 @@ def read_map(
     if pairs is None:
         raise OptionsError(quoting("expected a mapping, got {}", value))
     entries = _Container(reader, field, message, place)
-    # Where a value has no parts, a dot belongs to the key.
-    marks = ".[" if kind.takes_null else "." * (kind.has_fields or not kind.is_atomic)
     key: Any
     for entry in pairs:
         key, item = entry
         if isinstance(key, Unreadable):
             entries.refuse_key(key.cause, key)
             continue
-        name, rest = split_step(key, marks) if is_edit else (key, "")
+        name, rest = split_step(key, key_marks(kind)) if is_edit else (key, "")
         if type(key) is Variable and name == key:
             name = key.replace(".", "__")
         if rest.startswith("[") and rest == key:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from optproto._base.paths import Path, Step, split_step
 from optproto._base.wording import closest, fold
 from optproto._layers.record import Place
-from optproto._model import AnyKind, ListField, MapField, Schema
+from optproto._model import AnyKind, Kind, ListField, MapField, Schema
 from optproto._syntax.nodes import Pairs, Text, respelt
 
 _VERY_CLOSE = 0.85
@@ -46,7 +46,7 @@ def changes_length(key: str, value: object) -> bool:
 
 def may_name_a_list(schema: Schema, text: str) -> bool:
     """Whether a typed path leads to a repeated field. What an `Any` holds, it cannot tell."""
-    name, rest = split_step(text)
+    name, rest = split_step(text, in_message=True)
     if (field := schema.find(str(name))) is None or not rest:
         return field is None or isinstance(field, ListField)
     if isinstance(field, (ListField, MapField)):
@@ -54,6 +54,17 @@ def may_name_a_list(schema: Schema, text: str) -> bool:
     if not (rest and isinstance(field.kind, Schema)):
         return bool(rest) and isinstance(field.kind, AnyKind)
     return may_name_a_list(field.kind, rest.removeprefix("."))
+
+
+def key_marks(kind: Kind) -> str:
+    """What ends a map's key in a path. Where a value has no parts, a dot belongs to the key."""
+    return ".[" if kind.takes_null else "." * (kind.has_fields or not kind.is_atomic)
+
+
+def unknown_extension(schema: Schema, name: str) -> str:
+    """The end of the message about a key that names no field; empty unless it is an extension's."""
+    is_one = schema.is_extensible and name.startswith("[")
+    return "; if it is an extension, import the module that defines it (--import)" * is_one
 
 
 def meant_by(name: str, schema: Schema, top: Schema) -> tuple[Path | None, bool]:

@@ -16,18 +16,28 @@ from optproto._base.limits import MAX_LEVELS, TOO_DEEP
 from optproto._base.paths import Step, key_step, print_path, split_step
 from optproto._base.wording import SECRET, fold, quoting, show, worded
 from optproto._layers.containers import change_list, read_list, read_map
-from optproto._layers.keys import APPEND, Edits, meant_by
-from optproto._layers.record import GivenUpError, Place, Record, UnknownKey
+from optproto._layers.keys import APPEND, Edits, meant_by, unknown_extension
+from optproto._layers.record import IN_MEMORY, GivenUpError, Place, Record, UnknownKey
 from optproto._layers.secrets import concealed
 from optproto._layers.shorthand import read_whole, resolved
-from optproto._model import AnyKind, BytesKind, Field, Kind, ListField, MapField, Schema, TextKind
+from optproto._model import (
+    AnyKind,
+    BytesKind,
+    Extended,
+    Field,
+    Kind,
+    ListField,
+    MapField,
+    Schema,
+    TextKind,
+    is_placeholder,
+)
 from optproto._syntax.nodes import (
     Assigned,
     Entry,
     Fields,
     Inherited,
     Pairs,
-    Unquoted,
     Unreadable,
     Valueless,
     Variable,
@@ -47,6 +57,7 @@ _REVIVES = Doubt(
 _REDACTED = Doubt(
     "", worded(f"is {SECRET}, which stands for a value that was left out"), code="redacted"
 )
+_LEFT_OUT = Doubt("", worded("cannot be read, so it is left out"), code="in-extension")
 _Shortcut = tuple[str, Callable[[Any], Any], Callable[[str], Doubt | None] | None, Schema | None]
 
 
@@ -70,11 +81,13 @@ class Reader:
     With `is_whole` the document is no layer, and means what the same values would on the wire.
     """
 
-    __slots__ = ("ignore_unknown", "is_whole", "record", "top")
+    __slots__ = ("ignore_unknown", "is_typed", "is_whole", "record", "top")
 
     def __init__(self, top: Schema, record: Record, ignore_unknown: bool, is_whole: bool) -> None:
         self.top, self.record = top, record
         self.ignore_unknown, self.is_whole = ignore_unknown, is_whole
+        # Whether a person may have typed it, so that slips are worth looking for.
+        self.is_typed = not is_whole and record.layer.source is not IN_MEMORY
 
     def read(self, message: Message) -> None:
         record, document = self.record, self.record.layer.content
@@ -107,6 +120,8 @@ class Reader:
             error = OptionsError(entry[1].cause)
         elif self.ignore_unknown and isinstance(error, UnknownNameError):
             return False
+        if isinstance(entry[1], str) and is_placeholder(entry[1]):
+            error = OptionsError(quoting("{} is an unfilled template", entry[1]))
         self.record.refuse(error, (*place.path, step), entry)
         return True
 
@@ -123,7 +138,7 @@ class Reader:
     def value(self, kind: Kind, value: object, place: Place, step: Step) -> Any:
         """The raw form of a value that is read as a whole."""
         raw = read_whole(kind, value) if isinstance(kind, Schema) else kind.read(value)
-        if kind.doubt and isinstance(value, Unquoted) and (doubt := kind.doubt(value)):
+        if kind.doubt and self.is_typed and isinstance(value, str) and (doubt := kind.doubt(value)):
             self._doubt(doubt, place, step, (None, value))
         return raw
 
@@ -146,7 +161,12 @@ class Reader:
                         setattr(message, name, read(value))
                     except OptionsError as error:
                         self.refuse(error, place, name, entry)
-                    if doubt and isinstance(value, Unquoted) and (found := doubt(value)):
+                    if (
+                        doubt
+                        and self.is_typed
+                        and isinstance(value, str)
+                        and (found := doubt(value))
+                    ):
                         self._doubt(found, place, name, entry)
                     continue
                 if inner and type(value) is Pairs and name not in entries:
@@ -163,7 +183,7 @@ class Reader:
             if place.entries.get(field.name, (None, edit))[1] is None and not edit.only_reset():
                 self._doubt(_REVIVES, place, field.name, (edit.key, None))
             edit.note(place, field.name)
-            if edit.only_reset() and not field.is_set(message):
+            if edit.only_reset() and not field.is_set(field.holder(message)):
                 # The keys are checked, but nothing is created.
                 self._field(field, type(message)(), (edit.key, edit), place, {})
             else:
@@ -177,7 +197,8 @@ class Reader:
         if not isinstance(key, str):
             self._unknown_key(schema, key, key_step(key), place)
             return
-        name, rest = map(str, split_step(key))
+        step, rest = split_step(key, in_message=True)
+        name = step if isinstance(step, str) else key
         if not rest and name.endswith(APPEND) and type(key) is not Variable:
             if isinstance(field := schema.find(name[:-1]), ListField):
                 name, rest = name[:-1], APPEND
@@ -190,7 +211,7 @@ class Reader:
                 raise self.record.give_up(message, (key,), entry)
             self.record.is_repeat(place, key, entry)
         elif (field := _find(schema, name, key)) is None or not rest:
-            self._unknown_key(schema, key, name if rest and name else key, place)
+            self._unknown_key(schema, key, name if name and (rest or name == key) else key, place)
         elif field.is_scalar or (rest[0] == "[" and not _holds_a_list(field)):
             cause = "takes its keys after a dot" if isinstance(field, MapField) else "is one value"
             self._refuse_key(
@@ -209,7 +230,8 @@ class Reader:
         elif not self.ignore_unknown:
             meant, is_from_top = meant_by(name, schema, self.top)
             hint = meant and f"; did you mean {print_path(meant)}{', at the top' * is_from_top}?"
-            hint = (schema.key_hint and schema.key_hint(name)) or hint or ""
+            own_hint = schema.key_hint(name) if schema.key_hint else unknown_extension(schema, name)
+            hint = own_hint or hint or ""
             self._refuse_key(f"unknown field{hint}", place, name, key)
             start = () if is_from_top else place.path
             self.record.unknown_keys.append(UnknownKey(key, len(start), meant))
@@ -219,6 +241,9 @@ class Reader:
     def _field(
         self, field: Field, message: Message, entry: Entry, place: Place, chosen: dict[str, Field]
     ) -> None:
+        if field.extension and not isinstance(message, Extended):
+            self._extension(field, message, entry, place)
+            return
         key, value = entry
         name, is_container = field.name, field.is_container
         if value is None and (is_container or not field.kind.takes_null):
@@ -248,6 +273,18 @@ class Reader:
             is_problem = self.refuse(error, place, name, entry)
             if is_problem and field.oneof and field.is_scalar:  # So that a rival replaces it.
                 setattr(message, name, field.raw_when_unset)
+
+    def _extension(self, field: Field, message: Message, entry: Entry, place: Place) -> None:
+        record, holder = self.record, field.holder(message)
+        start = len(record.findings)
+        self._field(field, holder, entry, place, {})
+        if self.ignore_unknown and any(each.is_error for each in record.findings[start:]):
+            # It is left out if its module is not imported, so importing that must not stop a load.
+            record.findings[start:] = [
+                f.as_doubt(code="in-extension") for f in record.findings[start:]
+            ]
+            self._doubt(_LEFT_OUT, place, field.name, (entry[0], None))
+            field.clear(holder)
 
     def _choose(
         self, field: Field, message: Message, key: object, place: Place, chosen: dict[str, Field]

@@ -14,7 +14,8 @@ from optproto._base.wording import Wording, worded
 from optproto._model import Field, Schema, stated
 from optproto._syntax.nodes import Entry, Inherited, blamed_span, span_of, value_span
 
-_NAMELESS = Source(None)
+# Of what a program built, as against what a person may have typed.
+IN_MEMORY = Source(None)
 
 
 class Layer:
@@ -23,7 +24,7 @@ class Layer:
     def __init__(
         self,
         content: object,
-        source: Source = _NAMELESS,
+        source: Source = IN_MEMORY,
         doubts: Sequence[Finding] = (),
         with_spans: Callable[[], object] | None = None,
     ) -> None:
@@ -140,7 +141,8 @@ class Record:
 
     def push_out(self, member: Field, raw: Any, by: Path, key: object) -> None:
         self.pushed_out.append(pushed := PushedOut((*by[:-1], member.name), by))
-        if member.schema and any(stated(member.schema.by_descriptor, raw)):
+        is_typed = self.layer.source is not IN_MEMORY
+        if is_typed and member.schema and any(stated(member.schema.by_descriptor, raw)):
             message = f"is dropped with all it holds, since {by[-1]} is set; if that is meant, "
             doubt = Doubt("", worded(message + "set it to null too"), code="oneof-dropped")
             self.doubt(doubt, pushed.path, (key, None))

@@ -13,7 +13,7 @@ from optproto._model import AnyKind, Field, MapField, Schema
 
 # Text that cannot hold a key and a value as well, as `8 api_key:sk-123` does.
 _ONE_WORD = r"[\w.+-]*"
-_KEY = r"(?:[\w.+@$-]|\[[\w*-]+\])*"
+_KEY = r"(?:[\w.+@$-]|\[[\w.*-]+\])*"
 
 
 def concealed(finding: Finding, top: Schema, place: Place | None) -> Finding:
@@ -27,7 +27,7 @@ def concealed(finding: Finding, top: Schema, place: Place | None) -> Finding:
         steps_past_field += 1
         if schema and not is_item:
             is_near_secret |= schema.has_secrets
-            field, steps_past_field = schema.fields.get(str(step)), 0
+            field, steps_past_field = schema.field_at(step), 0
             if field and field.is_secret:
                 return hidden_finding(finding, field, depth)
             schema = field.schema if field else None

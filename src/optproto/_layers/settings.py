@@ -60,10 +60,10 @@ def settings(schema: Schema, message: Message, top: Trace) -> Iterator[Setting]:
 
 def _of_message(schema: Schema, message: Message, spot: _Spot) -> Iterator[Setting]:
     differing = {field for field, _ in stated(schema.by_descriptor, message)}
-    for name, field in schema.fields.items():
-        inner = spot.down(name, field)
+    for field in schema.fields_in(message):
+        inner = spot.down(field.name, field)
         # A zero or a default counts only where a layer named it.
-        is_named = inner.trace and (field.is_set(message) or not field.has_presence)
+        is_named = inner.trace and (field.is_set(field.holder(message)) or not field.has_presence)
         if (field in differing or is_named) and (part := part_of(field, message)):
             yield from _of_container(part, inner) if part.container else _of_value(part, inner)
 

@@ -4,12 +4,14 @@ from optproto._model.annotations import python_module_of, rules_of
 from optproto._model.builder import check_oneofs, compile_getters, compile_setter, with_keywords
 from optproto._model.catalog import Catalog
 from optproto._model.compat import DECODE_ERRORS, container, is_repeated, sorted_keys
+from optproto._model.extensions import Extended
 from optproto._model.fields import Field, ListField, MapField, MessageField
 from optproto._model.forms import EnumForm, ShortForm, TextForm, family_of
+from optproto._model.frozen import FrozenMap
 from optproto._model.kinds.enums import EnumKind, OptionsEnum
 from optproto._model.kinds.kind import Json, Kind, NamedKind, Rule, Wrapper
 from optproto._model.kinds.scalars import BoolKind, FloatKind, IntKind
-from optproto._model.kinds.text import BytesKind, TextKind
+from optproto._model.kinds.text import BytesKind, TextKind, is_placeholder
 from optproto._model.names import OPTIONS_MEMBERS
 from optproto._model.packed import AnyKind
 from optproto._model.schema import Schema

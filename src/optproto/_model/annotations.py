@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Any
 
 from google.protobuf.unknown_fields import UnknownFieldSet
@@ -30,7 +31,7 @@ def python_module_of(file: Any) -> str:
 
 def has_buf_rules(message: Any) -> bool:
     """Looks at the options' bytes, since buf.validate's own module may not be loaded."""
-    if not _imports_buf_validate(message.file):
+    if not _may_import_buf_validate(message.file):
         return False
     from google.protobuf.empty_pb2 import Empty
 
@@ -43,8 +44,9 @@ def has_buf_rules(message: Any) -> bool:
     return False
 
 
-def _imports_buf_validate(file: Any) -> bool:
-    if b"buf/validate/" in file.serialized_pb:  # An `import option` is not among the dependencies.
+@cache
+def _may_import_buf_validate(file: Any) -> bool:
+    if b"editions" in file.serialized_pb:  # A descriptor does not keep an `import option`.
         return True
     imports = [*file.dependencies]
     for imported in imports:

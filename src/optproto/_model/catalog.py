@@ -62,6 +62,14 @@ class Catalog:
                     self.kinds.update(built)
         return self.kinds[descriptor]
 
+    def extension(self, descriptor: Any) -> Field:
+        if named := descriptor.message_type or descriptor.enum_type:
+            self.kind_of(named)
+        rules = FieldRules()
+        rules.CopyFrom(rules_of(descriptor))
+        rules.ClearField("default")  # It would be written only where the extension is imported.
+        return _Batch(self).field(descriptor, f"[{descriptor.full_name}]", rules)
+
     def find(self, pool: Any, type_name: str) -> Schema | None:
         """The type in `pool` with this full name or URL, or else a built-in type."""
         descriptor = _message_in(pool, type_name.rpartition("/")[2])
@@ -109,7 +117,9 @@ class _Batch:
 
     def _schema(self, descriptor: Any) -> Schema:
         is_copy = family_of(descriptor) and descriptor.file.pool is not descriptor_pool.Default()
-        schema = (CopiedSchema if is_copy else Schema)(descriptor, self._catalog.binder)
+        schema = (CopiedSchema if is_copy else Schema)(
+            descriptor, self._catalog.binder, self._catalog.extension
+        )
         schema.comments = self._catalog.comments
         self._schemas.append(schema)
         if descriptor.file.package == "google.protobuf":
@@ -124,7 +134,7 @@ class _Batch:
         names = field_names([field.name for field in descriptors])
         for descriptor, python_name in zip(descriptors, names, strict=True):
             try:
-                field = self._field(descriptor, python_name)
+                field = self.field(descriptor, python_name, rules_of(descriptor))
             except OptionsError as error:
                 is_placed = error.problems[0].path
                 raise (error if is_placed else error.under(descriptor.full_name)) from None
@@ -140,13 +150,11 @@ class _Batch:
         schema.nested = {field: field.schema for field in fields if field.schema}
         schema.has_defaults = any(field.default is not None for field in fields)
         schema.has_secrets = any(field.is_secret for field in fields)
-        schema.is_open = isinstance(schema.kind, AnyKind) or bool(
-            schema.descriptor.extension_ranges
-        )
+        schema.is_open = isinstance(schema.kind, AnyKind) or schema.is_extensible
         schema.has_buf_rules = not schema.family and has_buf_rules(schema.descriptor)
 
-    def _field(self, descriptor: Any, python_name: str) -> Field:
-        rules, entry = rules_of(descriptor), descriptor.message_type
+    def field(self, descriptor: Any, python_name: str, rules: FieldRules) -> Field:
+        entry = descriptor.message_type
         is_map = bool(entry and entry.has_options and entry.GetOptions().map_entry)
         kind = self._kind(entry.fields[1] if is_map else descriptor, rules)
         if rules is not NO_RULES and rules.HasField("default"):

@@ -9,8 +9,11 @@ from typing import Any
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from google.protobuf.unknown_fields import UnknownFieldSet
 
+from optproto._model.extensions import Extended
+
 
 def drop_unknown_value(message: Any, number: int) -> None:
+    message = message.message if isinstance(message, Extended) else message
     # A packed list, and an entry of a map, have a length as bytes do.
     for type_name in ("TYPE_INT64", "TYPE_BYTES"):
         unknown: Any = UnknownFieldSet(message)

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, cast
 
 from google.protobuf.message import Message
 
 from optproto._base.errors import OptionsError, without_value
-from optproto._base.paths import Path, key_step, print_key
+from optproto._base.paths import Extension, Path, key_step, print_key
 from optproto._base.wording import worded
 from optproto._model.closed_enums import drop_unknown_value
 from optproto._model.compat import container, is_required, sorted_keys
+from optproto._model.extensions import Extended
 from optproto._model.kinds.kind import Kind
 from optproto._model.kinds.text import TextKind
 from optproto._syntax.nodes import is_list
@@ -23,11 +24,15 @@ class Field:
     """A field that holds one scalar or enum."""
 
     def __init__(self, descriptor: Any, python_name: str, rules: FieldRules, kind: Kind) -> None:
-        self.name = sys.intern(descriptor.name)  # Quicker in getattr and setattr.
-        self.path = (self.name,)
+        # The descriptor, if the field is an extension.
+        self.extension: Any = descriptor if descriptor.is_extension else None
+        # Interned, it is quicker in getattr and setattr.
+        self.name = Extension(python_name) if self.extension else sys.intern(descriptor.name)
+        self.path, self.key = (self.name,), str(self.name)  # In a path, and in plain data.
         self.python_name = python_name
         self.number: int = descriptor.number
-        self.json_name: str = descriptor.json_name
+        self.json_name: str = self.name if self.extension else descriptor.json_name
+        self.is_group: bool = descriptor.type == descriptor.TYPE_GROUP
         self.rules = rules
         self.kind = kind
         self.schema = kind.schema
@@ -58,6 +63,10 @@ class Field:
 
     def parse_default(self, text: str) -> Any:
         return self.kind.read(text)
+
+    def holder(self, message: Message) -> Message:
+        """What to give the other methods, if the field may be an extension."""
+        return cast(Message, Extended(message, self.extension)) if self.extension else message
 
     def claim_oneof(self, chosen: dict[str, Field], path: str = "") -> None:
         """Records the field in `chosen`, by its oneof. Raises if another member is there."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -16,6 +17,7 @@ from optproto._model import writer
 from optproto._model.annotations import python_module_of
 from optproto._model.builder import compile_fill_defaults, compile_init
 from optproto._model.compat import DECODE_ERRORS
+from optproto._model.extensions import FieldTable, extension_named
 from optproto._model.fields import Field
 from optproto._model.forms import ShortForm, family_of, form_of
 from optproto._model.kinds.kind import Binder, Json, Kind, NamedKind, Rule
@@ -32,7 +34,9 @@ class Schema(NamedKind):
     schema: Schema
     comments: dict[str, str]  # The catalog's.
 
-    def __init__(self, descriptor: Any, binder: Binder) -> None:
+    def __init__(
+        self, descriptor: Any, binder: Binder, make_extension: Callable[[Any], Field]
+    ) -> None:
         super().__init__(descriptor, binder, family_of(descriptor))
         self.schema = self
         self.message_class: Any = message_factory.GetMessageClass(descriptor)
@@ -45,7 +49,8 @@ class Schema(NamedKind):
         self.is_atomic, self.split = form.is_atomic, form.split
         self.other_argument_types = (f"<raw {self.full_name}>", *form.python_types())
         # The catalog settles the rest once it has every type that this one can hold.
-        self.by_descriptor: dict[Any, Field] = {}
+        self.by_descriptor = FieldTable(make_extension)
+        self.is_extensible = bool(descriptor.extension_ranges)
         self.fields: dict[str, Field] = {}
         # The fields that hold messages, with the type of those.
         self.nested: dict[Field, Schema] = {}
@@ -75,7 +80,28 @@ class Schema(NamedKind):
 
     def find(self, key: str) -> Field | None:
         """The field that a key in a document means."""
-        return self.spellings.find(key)
+        return self.spellings.find(key) or self._extension(key)
+
+    def field_at(self, step: object) -> Field | None:
+        """The field or extension that a step of a path names."""
+        return self.fields.get(step) or self._extension(step) if isinstance(step, str) else None
+
+    def _extension(self, key: str) -> Field | None:
+        if not (self.is_extensible and re.fullmatch(r"\[[A-Za-z_][\w.]*\]", key, re.ASCII)):
+            return None
+        extension = extension_named(self.descriptor, str(key)[1:-1])
+        return self.by_descriptor[extension] if extension else None
+
+    def extensions_in(self, *messages: Message) -> list[Field]:
+        """Those that are set in any of the messages, by number."""
+        if not self.is_extensible:
+            return []
+        listed = {each for message in messages for each, _ in message.ListFields()}
+        found = [self.by_descriptor[each] for each in listed if each.is_extension]
+        return sorted(found, key=lambda field: field.number)
+
+    def fields_in(self, *messages: Message) -> list[Field]:
+        return [*self.fields.values(), *self.extensions_in(*messages)]
 
     def field(self, name: str) -> Field:
         """The field with exactly this name, in the .proto file or in Python."""

@@ -17,8 +17,8 @@ Fields = Mapping[Any, Field]
 def stated(fields: Fields, message: Message) -> Iterator[tuple[Field, Any]]:
     """The fields that are set and not at their default, by number, with their raw values."""
     for descriptor, raw in message.ListFields():
-        field = fields.get(descriptor)  # An extension has none.
-        if field and (not field.is_default(raw) or _is_negative_zero(raw)):
+        field = fields[descriptor]
+        if not field.is_default(raw) or _is_negative_zero(raw):
             yield field, raw
 
 
@@ -28,7 +28,7 @@ def _is_negative_zero(raw: object) -> bool:
 
 def to_mapping(fields: Fields, message: Message) -> dict[str, Any]:
     """snake_case keys, short enum names and short forms, with defaults left out."""
-    return {f.name: f.convert(raw, f.kind.to_plain) for f, raw in stated(fields, message)}
+    return {f.key: f.convert(raw, f.kind.to_plain) for f, raw in stated(fields, message)}
 
 
 def to_canonical(fields: Fields, message: Message) -> bytes:
@@ -36,22 +36,13 @@ def to_canonical(fields: Fields, message: Message) -> bytes:
     parts = [
         b"%d=%b" % (field.number, field.to_canonical(raw))
         for descriptor, raw in message.ListFields()
-        if (field := fields.get(descriptor)) and not field.is_default(raw)
+        if not (field := fields[descriptor]).is_default(raw)
     ]
     return b"{%b}" % b";".join(parts)
 
 
 def protojson_writer(fields: Fields) -> Callable[[Message], dict[str, Any]]:
-    # Each field's key, and the function to its JSON value, unless that is its raw value.
-    writers: dict[Any, tuple[str, Callable[[Any], Any] | None]] = {}
-    for descriptor, field in fields.items():
-        each = field.kind.to_protojson
-        if isinstance(field, MapField):
-            writers[descriptor] = field.json_name, partial(_map_to_protojson, field)
-        elif isinstance(field, ListField):
-            writers[descriptor] = field.json_name, partial(field.convert, each=each)
-        else:
-            writers[descriptor] = field.json_name, None if field.kind.raw_is_protojson else each
+    writers = {descriptor: _field_writer(field) for descriptor, field in fields.items()}
 
     def to_protojson(message: Message) -> dict[str, Any]:
         document = {}
@@ -59,11 +50,21 @@ def protojson_writer(fields: Fields) -> Callable[[Message], dict[str, Any]]:
             try:
                 key, write = writers[descriptor]
             except KeyError:  # An extension.
-                continue
+                key, write = _field_writer(fields[descriptor])
             document[key] = write(raw) if write else raw
         return document
 
     return to_protojson
+
+
+def _field_writer(field: Field) -> tuple[str, Callable[[Any], Any] | None]:
+    """The field's key, and the function to its JSON value, unless that is its raw value."""
+    key, each = str(field.json_name), field.kind.to_protojson
+    if isinstance(field, MapField):
+        return key, partial(_map_to_protojson, field)
+    if isinstance(field, ListField):
+        return key, partial(field.convert, each=each)
+    return key, None if field.kind.raw_is_protojson else each
 
 
 def _map_to_protojson(field: MapField, raw: Any) -> dict[str, Any]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import accumulate, chain, repeat
+from itertools import accumulate, chain, repeat, takewhile
+from operator import itemgetter
 from typing import NoReturn
 
 from optproto._base.errors import OptionsError, error_at
@@ -14,7 +15,7 @@ from optproto._base.wording import show, worded
 from optproto._syntax.nodes import Items, Node, Pairs, Text, Unquoted, at
 
 # What lies before a token, and the token. At the end of the text, that is empty.
-_TOKEN = re.compile(r"""(\s*(?:#.*\s*)*)([\w.+-]+|"[^"\n]*"|'[^'\n]*'|\S|)""")
+_TOKEN = re.compile(r"""(\s*(?:#.*\s*)*)([\w.+-]+|\$\{[\w.:-]+\}|"[^"\n]*"|'[^'\n]*'|\S|)""")
 _WORD = re.compile(r"[\w.+-]")
 _NUMBER = re.compile(r"(?i)[0-9.][\w.+-]*|inf|infinity|nan")
 _ESCAPE = re.compile(
@@ -72,9 +73,28 @@ def _tokens(text: str) -> Iterator[tuple[str, int, int]]:
     return chain(zip(tokens, starts, ends, strict=True), repeat((_END, ends[-1], ends[-1])))
 
 
+def _never_closed(text: str) -> int:
+    """Where the brace without an end is. Indentation shows if one has taken an outer one's."""
+
+    def before(offset: int) -> str:
+        return text[max(offset - 200, 0) : offset].rpartition("\n")[2]
+
+    opened: list[int] = []
+    for token, start, _ in takewhile(itemgetter(0), _tokens(text)):
+        if token in _CLOSERS:
+            opened.append(start)
+        elif token in _CLOSERS.values():
+            opener = opened.pop()
+            if not (indent := before(start)).strip():
+                line = before(opener)
+                if len(indent) < len(line) - len(line.lstrip()):
+                    return opener
+    return opened[-1]
+
+
 class _Parser:
     def __init__(self, source: Source, text: str) -> None:
-        self._source, self._next = source, _tokens(text).__next__
+        self._source, self._text, self._next = source, text, _tokens(text).__next__
         self._token, self._start, self._end = self._next()
 
     def _advance(self) -> str:
@@ -99,7 +119,9 @@ class _Parser:
         masked = (
             f"{start}{wanted.replace('{}', 'the name')}" + f", got {got or 'the end'}" * is_safe
         )
-        self._refuse(worded(shown, masked))
+        is_curly = self._token in ("\u2018", "\u2019", "\u201c", "\u201d", "\u201e")
+        hint = "; use straight quotes, not curly ones" * is_curly
+        self._refuse(worded(shown + hint, masked + hint))
 
     def message(self, closer: str, start: int) -> Pairs:
         message, source = Pairs([]), self._source
@@ -124,6 +146,10 @@ class _Parser:
     def _type_name(self, closer: str) -> Text:
         """The key of an extension, or of what an Any holds. It keeps its brackets."""
         start, parts = self._start, []
+        if self._token == _END:
+            opener = _never_closed(self._text)
+            message = f"not valid text format: this {self._text[opener]} is never closed"
+            raise error_at(Span(self._source, opener, opener + 1), message)
         if not self._accept("["):
             self._unexpected(f"a field name or {closer}" if closer else "a field name")
         while self._token in ("/", ":") or _WORD.match(self._token):
@@ -150,7 +176,7 @@ class _Parser:
             return self.message(_CLOSERS[self._advance()], start)
         if len(token) > 1 and token[0] in "\"'":
             return self._string()
-        if not _WORD.match(token) or "\\" in token:
+        if not (_WORD.match(token) or token.startswith("${")) or "\\" in token:
             self._unexpected("a value")
         self._token, self._start, self._end = self._next()
         if token == "-" and _NUMBER.fullmatch(self._token):

@@ -167,8 +167,9 @@ def test_dropping_a_oneofs_message_warns_unless_it_is_reset_too(write):
     ]
     for changes in (["presence=null", "index={}"], ["index={}", "presence=null"]):
         assert optproto.load(base, type=Tree, assignments=changes) == Tree(index=Index())
-    assert Tree(presence=Presence(flag=True)).updated({"weight": 1, "presence": None}).weight == 1
-    assert Tree(presence=Presence()).updated({"weight": 1}).updated({"index": {}}).has("index")
+    assert optproto.load(base, type=Tree, overrides={"weight": 1, "presence": None}).weight == 1
+    changes = ["presence={}", "weight=1", "index={}"]  # Neither of the first two holds anything.
+    assert optproto.load(type=Tree, assignments=changes).has("index")
 
 
 def test_a_missing_field_is_the_files_fault_and_not_a_flags(write):

@@ -185,6 +185,7 @@ def test_toml(text, expected):
         ),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*experimental_compile. protoc would not read this")
 def test_text_format(text, expected):
     assert read(text, "text", expected) == expected
 

@@ -193,7 +193,7 @@ def test_json(cls, text, expected):
             "text",
             AttrValue,
             "list {\n i: 1",
-            "line 2: not valid text format: expected a field name or }, got the end",
+            "line 1: not valid text format: this { is never closed",
         ),
         ("text", AttrValue, 'placeholder: "a', "got an unclosed string"),
         ("text", AttrValue, r'placeholder: "C:\models"', r"\m is not an escape"),
@@ -243,7 +243,8 @@ def test_files_that_cannot_be_read(write):
     assert problems_of(optproto.load, "gone.yaml", write("job.txt", "")) == [
         "gone.yaml: cannot be read: no such file or directory",
         "job.txt: the name does not say which format this is; "
-        "choose one of json, yaml, toml, text, binpb, pb, hex, tarch, armnn",
+        "choose one of json, yaml, toml, text, binpb, pb, hex, tarch, armnn, "
+        "with --from (or --to), format= or an entry in the project file",
     ]
 
 

@@ -36,15 +36,15 @@ def test_a_closed_enum_refuses_an_unknown_number():
     assert problems_of(Old, level=Old.Level(3)) == ["level: unknown Level 3; use one of LOW, HIGH"]
 
 
-def test_an_extension_is_kept_on_the_wire_and_unknown_elsewhere():
+def test_an_extension_that_is_not_imported_is_kept_on_the_wire_and_unknown_elsewhere():
     message = old_pb2.Old(name="a", parent={"name": "b"})
-    message.parent.Extensions[old_pb2.extra] = 7
+    message.parent.MergeFromString(extension := b"\xb0\x09\x07")  # Number 150 is 7.
     old, without = Old.from_proto(message).with_size(1), Old(name="a", parent=Old(name="b"), size=1)
-    assert old_pb2.Old.FromString(old.to_bytes()).parent.Extensions[old_pb2.extra] == 7
-    assert (old != without, old.diff(without)) == (True, [("parent.#100", [7], None)])
-    assert "<unknown field #100>" in repr(old)
+    assert extension in old.to_bytes()
+    assert (old != without, old.diff(without)) == (True, [("parent.#150", [7], None)])
+    assert "<unknown field #150>" in repr(old)
     for export in (old.to_json, old.to_dict, old.fingerprint):
-        assert problems_of(export)[0].startswith("parent.#100: not a field of awkward.old.Old")
+        assert problems_of(export)[0].startswith("parent.#150: not a field of awkward.old.Old")
     assert old.to_json(drop_unknown=True) == without.to_json()
     for format in ("text", "pb"):
         assert optproto.dumps(old, format, drop_unknown=True) == optproto.dumps(without, format)

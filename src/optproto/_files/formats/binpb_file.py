@@ -21,6 +21,7 @@ def read(data: str | bytes, file: str | None) -> Parsed:
     except DECODE_ERRORS:
         packed = Any()
     if "/" not in packed.type_url or len(UnknownFieldSet(packed)):
+        pb_file.refuse_text(payload)
         raise OptionsError(
             "not a whole binpb file: it is corrupt, cut short, or a bare message (the pb format)"
         )

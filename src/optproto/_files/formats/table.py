@@ -53,7 +53,10 @@ FORMATS = {
         ),
         Format("toml", (".toml",), is_layer=True, can_redact=True, names_type=True),
         Format(
-            "text", (".txtpb", ".textproto", ".pbtxt", ".prototxt"), is_layer=True, names_type=True
+            "text",
+            (".txtpb", ".textproto", ".pbtxt", ".prototxt", ".textpb", ".pb.txt"),
+            is_layer=True,
+            names_type=True,
         ),
         Format("binpb", (".binpb",), names_type=True, keeps_unknown_fields=True),
         Format("pb", (".pb",), keeps_unknown_fields=True),
@@ -78,11 +81,14 @@ def format_named(name: str) -> Format:
 
 
 def format_by_suffix(path: str) -> str | None:
-    return _BY_SUFFIX.get(os.path.splitext(path)[1].lower())
+    suffix = ".pb.txt" if path.lower().endswith(".pb.txt") else os.path.splitext(path)[1].lower()
+    return _BY_SUFFIX.get(suffix)
 
 
 def format_of(path: str) -> str:
     if format := format_by_suffix(path):
         return format
-    choices = ", ".join(FORMATS)
-    raise OptionsError(f"the name does not say which format this is; choose one of {choices}")
+    raise OptionsError(
+        f"the name does not say which format this is; choose one of {', '.join(FORMATS)}, "
+        "with --from (or --to), format= or an entry in the project file"
+    )

@@ -6,12 +6,14 @@ import contextlib
 import re
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 from optproto._base.errors import MAX_PROBLEMS, Doubt, OptionsError
 from optproto._base.findings import Finding
 from optproto._base.paths import Path, Step, key_step
 from optproto._base.spans import Span
-from optproto._base.wording import quoting, worded
+from optproto._base.wording import SECRET, quoting, worded
+from optproto._files.formats.text_spelling import is_standard, standard_key, standard_value
 from optproto._layers import Layer
 from optproto._model import (
     AnyKind,
@@ -61,7 +63,13 @@ class _Converter:
 
     def _doubt(self, path: Path, message: str, node: object, *, code: str) -> None:
         if len(self.doubts) < MAX_PROBLEMS:
-            self.doubts.append(Finding(path, Doubt("", worded(message), code=code), span_of(node)))
+            self.doubts.append(Finding(path, Doubt("", message, code=code), span_of(node)))
+
+    def _not_standard(self, path: Path, node: object, advice: str, value: str = "") -> None:
+        message = f"protoc would not read this; {advice}"
+        self._doubt(
+            path, worded(message + value, message + SECRET * bool(value)), node, code="not-standard"
+        )
 
     def message(self, schema: Schema, tree: Pairs, path: Path) -> Pairs:
         pairs: list[_Pair] = []
@@ -71,7 +79,10 @@ class _Converter:
             field = schema.find(key)
             if field is None:
                 pairs += self._other(schema, key, node, path)
-            elif field.is_scalar or isinstance(field, MessageField):
+                continue
+            if key != field.name and (name := standard_key(field, key)):
+                self._not_standard((*path, field.name), key, f"write {name}")
+            if field.is_scalar or isinstance(field, MessageField):
                 pairs.append((key, self._value(field.kind, key, node, path, field.name)))
             elif isinstance(field, ListField):
                 if field not in lists:
@@ -91,19 +102,27 @@ class _Converter:
     def _other(self, schema: Schema, key: str, node: object, path: Path) -> list[_Pair]:
         if isinstance(schema.kind, AnyKind) and "/" in key and isinstance(node, Pairs):
             held = schema.kind.type_named(key[1:-1])
+            if held and key != f"[{held.type_url}]" and not key.startswith("[type.googleprod.com/"):
+                self._not_standard(path, key, f"write [{held.type_url}]")
             named = (respelt("@type", key), key[1:-1])
             if held and held.is_well_known:
                 return [named, (respelt("value", key), self.message(held, node, path))]
             return [named, *(self.message(held, node, path).pairs if held else [])]
         if key in _reserved_names(schema):
             self._doubt(
-                (*path, key), "is a reserved name, so it is left out", key, code="reserved-name"
+                (*path, key),
+                worded("is a reserved name, so it is left out"),
+                key,
+                code="reserved-name",
             )
             return []
         return [(key, node)]
 
     def _add_items(self, field: Field, key: str, node: object, items: Items, path: Path) -> None:
         """An item that is written on its own has its key. One in brackets has none."""
+        is_list = isinstance(node, Items) and isinstance(key, Text)
+        if is_list and not field.schema and ":" not in _between(key, node):
+            self._not_standard(path, key, "put a colon before the list")
         for item in node if isinstance(node, Items) else [node]:
             items.keys[len(items)] = its_key = key if item is node and type(key) is Text else Text()
             items.append(self._value(field.kind, its_key, item, path, len(items)))
@@ -125,12 +144,21 @@ class _Converter:
         pair = (key, self._value(field.kind, key, value, path, key_step(same)))
         position = entries.positions.setdefault(repr(same), len(entries.pairs))
         if position < len(entries.pairs):
-            twice = "given twice; the last one wins"
+            twice = worded("given twice; the last one wins")
             self._doubt((*path, key_step(same)), twice, node, code="repeated-key")
         entries.pairs[position : position + 1] = [pair]  # type: ignore[list-item]
 
     def _value(self, kind: Kind, key: object, node: object, path: Path, step: Step) -> object:
-        """Respells a value as documents do."""
+        if isinstance(node, Pairs):
+            return self.message(kind.schema, node, (*path, step)) if kind.schema else node
+        value = self._respelt(kind, key, node)
+        is_sound = isinstance(kind, (TextKind, BytesKind)) or is_standard(kind, node)
+        if not is_sound and (standard := standard_value(kind, value)):
+            self._not_standard((*path, step), node, "write ", standard)
+        return value
+
+    def _respelt(self, kind: Kind, key: object, node: object) -> object:
+        """A value as documents spell it."""
         if type(node) is Text:
             if isinstance(kind, BytesKind):
                 return at(Escaped(node.encode(errors="surrogatepass")), span_of(node))
@@ -139,8 +167,6 @@ class _Converter:
             if type(value) is int and isinstance(key, Text):
                 key.value_span = Span(node.source, node.start, node.end)
             return value
-        elif isinstance(node, Pairs) and kind.schema:
-            return self.message(kind.schema, node, (*path, step))
         elif isinstance(node, Escaped) and not isinstance(kind, BytesKind):
             try:
                 return respelt(node.decode(), node)
@@ -157,6 +183,10 @@ class _Entries(Pairs):
         self.positions: dict[str, int] = {}
 
 
+def _between(key: Any, node: Any) -> str:
+    return str(key.source.text[key.end : node.start])
+
+
 @cache
 def _reserved_names(schema: Schema) -> list[str]:
     from google.protobuf.descriptor_pb2 import DescriptorProto
@@ -169,12 +199,14 @@ def _zero(kind: Kind, entry: Span | None) -> object:
     """What an entry of a map means by a key or a value that it leaves out."""
     if kind.schema:
         return at(Pairs([]), entry)
-    if isinstance(kind, EnumKind):
-        return at(Text(next(iter(kind.values))), entry)
-    return at(Text("" if isinstance(kind, (TextKind, BytesKind)) else "0"), entry)
+    if isinstance(kind, (TextKind, BytesKind)):
+        return at(Text(), entry)
+    return at(Unquoted(next(iter(kind.values)) if isinstance(kind, EnumKind) else "0"), entry)
 
 
 def _word(kind: Kind, word: Unquoted) -> object:
+    if word[0] == "$":
+        return at(Unreadable(quoting("{} is an unfilled template", word)), span_of(word))
     if isinstance(kind, (TextKind, BytesKind)):
         return at(Unreadable(quoting("{} needs quotes", word)), span_of(word))
     if isinstance(kind, FloatKind):

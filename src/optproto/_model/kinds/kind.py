@@ -44,7 +44,7 @@ class Kind:
     classes: set[type]
     # In a document, splits one text that is given for a whole list of these.
     split: Callable[[str], list[str]] | None = None
-    # For unquoted text that reads well but may be a slip, gives the warning.
+    # For text that reads well but may be a slip, gives the warning.
     doubt: Callable[[str], Doubt | None] | None = None
     # Whether it is one value, which a later layer replaces and does not merge into.
     is_atomic = True

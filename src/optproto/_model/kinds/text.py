@@ -8,11 +8,21 @@ import re
 from typing import Any
 
 from optproto._base.errors import Doubt, OptionsError
-from optproto._base.wording import quoting, show
+from optproto._base.wording import quoting, show, worded
 from optproto._model.forms import TextForm
 from optproto._model.kinds.kind import Json, Kind
+from optproto._syntax.nodes import Unquoted
 
 _WORD = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,31}"
+_WINDOWS_PATH = r"(?:[A-Za-z]:|\.\.?)[\\\a\b\t\n\v\f\r]\w[^ ]*\Z"
+_ESCAPES = {"\t": "a tab", "\n": "a newline", "\r": "a carriage return", "\b": "a backspace"}
+_IN_CURLY_QUOTES = "[\u201c\u201e][^\u201c\u201d]*[\u201c\u201d]|\u2018[^\u2018\u2019]*\u2019"
+# Most text is ruled out by how it starts.
+_MAY_BE_A_SLIP = re.compile(r"None|.:|[$.\u2018\u201c\u201e]").match
+
+
+def is_placeholder(text: str) -> bool:
+    return text.startswith("${") and re.fullmatch(r"\$\{[A-Za-z_][\w.:-]*\}", text) is not None
 
 
 class TextKind(Kind):
@@ -56,9 +66,22 @@ class TextKind(Kind):
         return super().read(str(value) if is_digits else value)
 
     def doubt(self, text: str) -> Doubt | None:
-        if text == "None":
+        if not _MAY_BE_A_SLIP(text):
+            return None
+        if is_placeholder(text):
+            return Doubt("", quoting("{} is an unfilled placeholder", text), code="placeholder")
+        if escapes := re.match(_WINDOWS_PATH, text) and re.findall(r"[\a\b\t\n\v\f\r]", text):
+            became = " and ".join(
+                dict.fromkeys(_ESCAPES.get(each, "a control code") for each in escapes)
+            )
+            message = f"looks like a Windows path, but its escapes became {became}; write \\\\ or /"
+            return Doubt("", worded(message), code="path-escapes")
+        if isinstance(text, Unquoted) and text == "None":
             advice = "write null to leave it unset, or quote it"
-            return Doubt("", f"is the text 'None'; {advice}", code="none-text")
+            return Doubt("", worded(f"is the text 'None'; {advice}"), code="none-text")
+        if isinstance(text, Unquoted) and re.fullmatch(_IN_CURLY_QUOTES, text):
+            message = "has curly quotes, which stay in the text; use straight ones"
+            return Doubt("", worded(message), code="curly-quotes")
         return None
 
     def to_plain(self, raw: str | bytes) -> str:
@@ -97,7 +120,9 @@ class BytesKind(Kind):
         raise OptionsError(quoting(f"expected {self.expected}, got {{}}", value, hint))
 
     def doubt(self, text: str) -> Doubt | None:
-        if not re.fullmatch(_WORD, text) or re.fullmatch(rb"[ -~]*", data := self.read(text)):
+        if not (isinstance(text, Unquoted) and re.fullmatch(_WORD, text)):
+            return None
+        if re.fullmatch(rb"[ -~]*", data := self.read(text)):
             return None
         message = f"{text} is read as base64, which gives {len(data)} bytes{self._spelt_out(text)}"
         return Doubt("", message, code="base64-word")

@@ -159,7 +159,7 @@ class ValueKind(_PlainDataKind):
     takes_null = True
 
     def doubt(self, text: str) -> Doubt | None:
-        if re.fullmatch(r"0[0-9]+", text):
+        if isinstance(text, Unquoted) and re.fullmatch(r"0[0-9]+", text):
             message = f"{text} is read as a number, without its leading zero; for text, quote it"
             return Doubt("", message, code="leading-zero")
         return _TEXT.doubt(text)

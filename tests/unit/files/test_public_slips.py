@@ -1,0 +1,132 @@
+"""Slips that people have reported in their own projects' files."""
+
+import pytest
+from awkward import Leaf, Presence, Tree
+from awkward.known_opt import Known
+from awkward.old_opt import Old
+from awkward.secret_opt import Vault
+from support.problems import problems_of
+
+import optproto
+from optproto.lamp import STenOptions
+from optproto.tensorflow import GPUOptions
+
+
+def found(write, text, cls=Presence, name="a.txtpb"):
+    return [(each.code, str(each)) for each in optproto.check(write(name, text), type=cls)]
+
+
+def test_more_suffixes_mean_text_and_an_unknown_one_says_what_to_do(write):
+    for name in ("s.pb.txt", "s.textpb"):
+        assert optproto.load(write(name, "size: 1"), type=Leaf) == Leaf(size=1)
+    (problem,) = problems_of(optproto.load, write("p.config", ""), type=Leaf)
+    assert all(way in problem for way in ("--from", "format=", "project file"))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "code"),
+    [
+        ("a.pb", 'name: "Sans"\n', None),
+        ("a.binpb", "# A\n", None),
+        ("a.pb", "xy: " + "x" * 32, "looks-like-text"),
+    ],
+)
+def test_text_under_a_binary_name_is_called_text(write, name, text, code):
+    ((its_code, message),) = found(write, text, Leaf, name)
+    assert (its_code, "looks like text format" in message, "--from text" in message) == (
+        code,
+        True,
+        True,
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.txtpb", r'text: "D:\train\new.rec"'),
+        ("a.yaml", r'text: "D:\train\new.rec"'),
+        ("a.json", r'{"text": "D:\train\new.rec"}'),
+        ("a.toml", r'text = ".\train\new.rec"'),
+    ],
+)
+def test_a_windows_path_whose_backslashes_became_escapes(write, name, text):
+    ((code, message),) = found(write, text, name=name)
+    assert code == "path-escapes"
+    assert message.startswith(f"{name}:1: text: looks like a Windows path")
+    assert "became a tab and a newline" in message
+
+
+@pytest.mark.parametrize(
+    "text",
+    [r"D:\\train", r"a.txt\nb.txt", r"Q:\nwhy not?", "${a} and ${b}", "$HOME", "${}", "“a” or “b”"],
+)
+def test_sound_text_is_left_in_peace(write, text):
+    assert found(write, f'text: "{text}"') == found(write, f'text: "{text}"', name="a.yaml") == []
+
+
+def test_placeholders(write):
+    assert found(write, 'text: "${vocab_folder}"') == [
+        ("placeholder", "a.txtpb:1: text: '${vocab_folder}' is an unfilled placeholder")
+    ]
+    assert found(write, "size: ${size}\non: ${on}\ntags: [${tag}]", Leaf) == [
+        (None, "a.txtpb:1: size: ${size} is an unfilled template"),
+        (None, "a.txtpb:2: on: ${on} is an unfilled template"),
+        (None, "a.txtpb:3: tags[0]: ${tag} is an unfilled template"),
+    ]
+    assert found(write, "size: ${size}", Leaf, "a.yaml") == [
+        (None, "a.yaml:1: size: ${size} is an unfilled template")
+    ]
+    assert Presence.from_json('{"text": "${a}"}') == Presence.from_dict({"text": "${a}"})
+
+
+def test_curly_quotes(write):
+    ((code, message),) = found(write, "text: “maps/pets.txt”")
+    assert (code, message.endswith("use straight quotes, not curly ones")) == (None, True)
+    assert [code for code, _ in found(write, "text: “maps/pets.txt”", name="a.yaml")] == [
+        "curly-quotes"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("name: 'a'\nleft {\n  name: 'b'\nrow {\n}\n", 2),
+        ("left {\n  row {\n    leaves { size: 1 }\n  name: 'b'\n}\nname: 'a'\n", 2),
+        ("left {\n  row {\n  }\n}\nrow <\n", 5),
+    ],
+)
+def test_a_brace_that_is_never_closed_is_pointed_at(write, text, line):
+    ((_, message),) = found(write, text, Tree)
+    assert message.startswith(f"a.txtpb:{line}: not valid text format: this ")
+    assert message.endswith("is never closed")
+
+
+@pytest.mark.parametrize(
+    ("cls", "text", "advice"),
+    [
+        (Leaf, "speed: FAST", "write SPEED_FAST"),
+        (Leaf, "speed: 'SPEED_FAST'", "write SPEED_FAST"),
+        (GPUOptions, "allowGrowth: true", "write allow_growth"),
+        (Leaf, 'size: "5"', "write 5"),
+        (Leaf, "size: 5.0", "write 5"),
+        (Leaf, "on: yes", "write true"),
+        (Presence, "wide: 1_000", "write 1000"),
+        (Presence, "ratio: +.inf", "write inf"),
+        (Known, 'timeout: "1s"', "write { seconds: 1 }"),
+        (Known, "count: 0", "write {}"),
+        (Known, "plugin { [a.com/awkward.Leaf] {} }", "write [type.googleapis.com/awkward.Leaf]"),
+        (STenOptions, "device: 'cpu'", "write { type: DEVICE_TYPE_CPU }"),
+        (Leaf, "tags ['a', 'b']", "put a colon before the list"),
+        (Vault, "pin: '77'", "write <secret>"),
+    ],
+)
+def test_text_format_that_protoc_refuses_gets_its_standard_spelling(write, cls, text, advice):
+    ((code, message),) = found(write, text, cls)
+    assert (code, message.partition("protoc would not read this; ")[2]) == ("not-standard", advice)
+
+
+def test_every_standard_spelling_is_quiet(write):
+    text = (
+        "name: 'a' Part { id: -0x1 } size: 010 level: 5 ratio: -1.5e3f flag: t counts { key: 'a' }"
+    )
+    assert found(write, text, Old) == found(write, "children [{}, <>]", Tree) == []

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from optproto._base.errors import OptionsError
 from optproto._base.limits import MAX_LEVELS, TOO_DEEP
@@ -53,11 +53,12 @@ def _words(path: str) -> list[_Word]:
             words.append(_Word(quoted[1].replace("``", "`")))
             rest = rest[quoted.end() :]
             continue
-        name, after = split_step(rest[1:], ".")  # Our own quotes mean what they do in `diff`.
+        # Our own quotes, and an extension's brackets, mean what they do in `diff`.
+        name, after = split_step(rest[1:], ".", in_message=True)
         typed, rest = rest[1 : len(rest) - len(after)], after
         if not typed or typed.startswith("`") or rest.startswith("["):
             raise OptionsError(f"{show(path)} is not a path that a mask can hold")
-        words.append(_Word(str(name), typed == "*"))
+        words.append(_Word(cast(str, name), typed == "*"))
     return words
 
 

@@ -97,13 +97,12 @@ def _copy_what_is_set(schema: Schema, target: Any, source: Any, path: Path) -> I
     for step in unknown_values(source):
         yield Problem(print_path((*path, step)), f"not a field of {schema.short_name}")
     for descriptor, raw in source.ListFields():
-        if not (field := schema.by_descriptor.get(descriptor)):
-            continue
+        field = schema.by_descriptor[descriptor]
         if field.takes_function and field.schema and not field.kind.is_atomic:
-            (inner := getattr(target, field.name)).SetInParent()
+            (inner := getattr(field.holder(target), field.name)).SetInParent()
             yield from _copy_what_is_set(field.schema, inner, raw, (*path, field.name))
         else:
-            field.store(target, raw)
+            field.store(field.holder(target), raw)
 
 
 def _copy_paths(
@@ -129,9 +128,9 @@ def _copy(steps: Sequence[MaskStep], target: Any, source: Any) -> None:
         target.CopyFrom(source)
         return
     (field, key), *rest = steps
-    part = part_of(field, source)
-    if key is not None:
-        ours, theirs = getattr(target, field.name), container(source, field.name)
+    part, target = part_of(field, source), field.holder(target)
+    if part and key is not None:
+        ours, theirs = getattr(target, field.name), part.raw
         if isinstance(field, MapField):
             for each in {*ours, *theirs} if key is EVERY else [key]:
                 _copy_entry(field, each, rest, ours, theirs)
@@ -146,7 +145,7 @@ def _copy(steps: Sequence[MaskStep], target: Any, source: Any) -> None:
     elif part and (part.raw or not field.is_container):
         field.store(target, part.raw)
     else:
-        field.set(target, None)
+        field.clear(target)
 
 
 def _copy_entry(field: Field, key: Any, rest: Sequence[MaskStep], ours: Any, theirs: Any) -> None:

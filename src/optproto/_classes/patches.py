@@ -39,7 +39,7 @@ def make_patch(old: _O, new: _O) -> dict[str, Any]:
 def _message_patch(schema: Schema, old: Message, new: Message, path: Path) -> Json:
     patch: Json = {}
     written = [field for field, _ in stated(schema.by_descriptor, new)]
-    for field in schema.fields.values():
+    for field in schema.fields_in(old, new):
         before, after = part_of(field, old), part_of(field, new)
         if not _differ(before, after):
             continue
@@ -47,10 +47,10 @@ def _message_patch(schema: Schema, old: Message, new: Message, path: Path) -> Js
             removed: list[Path] = []
             value = _patch(before, after, (*path, field.name), removed)
             if value != {} or not removed:
-                patch[field.name] = value
+                patch[field.key] = value
             patch |= {print_path(each[len(path) :], whole=True): None for each in removed}
         elif not (field.kind.takes_null and field.has_presence):  # There, null would be a value.
-            patch[field.name] = None
+            patch[field.key] = None
     return patch
 
 
@@ -107,7 +107,7 @@ def _whole(part: Part, path: Path) -> Any:
 
 
 def _differ(old: Part | None, new: Part | None) -> bool:
-    return bool(old or new) and any(part_changes(old, new, ()))
+    return bool(old or new) and any(part_changes(old, new))
 
 
 def _strict_json(data: Any) -> Any:

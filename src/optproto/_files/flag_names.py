@@ -62,7 +62,7 @@ class FlagNames:
         fields: list[Field] = []
         names: list[str] = []
         schema, rest = self.schema, "." + flag.removeprefix("--")
-        while step := re.match(r"\.([\w-]+)", rest):
+        while step := re.match(r"\.([\w-]+|\[[\w.]+\])", rest):  # A field, or an extension.
             if not (field := schema.find(name := step[1].replace("-", "_"))):
                 break
             fields.append(field)
@@ -137,7 +137,5 @@ def _is_bool(field: Field) -> bool:
 
 
 def _has_parts(field: Field, rest: str) -> bool:
-    """Whether the path may go on, to an item, a key or an extension. The reader judges that."""
-    if field.takes_function:
-        return rest.startswith(".[")
-    return not field.is_scalar and rest.startswith((".", "[", "+"))
+    """Whether the path may go on, to an item or a key. The reader judges the rest."""
+    return not (field.is_scalar or field.takes_function) and rest.startswith((".", "[", "+"))

@@ -9,6 +9,7 @@ from datetime import timedelta
 
 import pytest
 from awkward import Leaf, Tree
+from awkward.old_opt import Old
 from awkward.secret_opt import Vault
 from support.problems import warnings_of
 from support.schemas import class_from
@@ -134,6 +135,15 @@ def test_keys_items_short_forms_and_recursion():
     assert parse(line, Tree) == Tree(
         children=[Tree(name="a"), Tree(name="b", weight=2)], left=Tree(left=Tree(name="c"))
     )
+
+
+def test_an_extension():
+    line = "--name a --[awkward.old.extra] 1 --parent.name b --parent.[awkward.old.extra]=2"
+    assert parse(line, Old).to_dict() == {
+        "name": "a",
+        "parent": {"name": "b", "[awkward.old.extra]": 2},
+        "[awkward.old.extra]": 1,
+    }
 
 
 def test_it_reads_the_process_arguments_and_takes_any_kind_of_type(monkeypatch):

@@ -3,6 +3,8 @@
 import json
 
 import pytest
+from awkward import extended_pb2
+from awkward.old_opt import Old
 from google.protobuf.field_mask_pb2 import FieldMask
 from hypothesis import given
 from hypothesis import strategies as st
@@ -69,6 +71,38 @@ DATA = st.fixed_dictionaries(
 def test_in_plain_data_too_where_null_is_a_value(old, new):
     check_patch(old, new)
     check_mask(old, new)
+
+
+def some_of(**fields):
+    return st.fixed_dictionaries({}, optional=fields)
+
+
+BLUR = some_of(sigma=st.sampled_from([0, 0.5]), radius=st.integers(0, 1))
+EXTENSIONS = some_of(
+    **{
+        f"[{extended_pb2.DESCRIPTOR.package}.{name}]": values
+        for name, values in {
+            "Blur.ext": BLUR,
+            "blurs": st.lists(BLUR, max_size=2),
+            "notes": st.lists(st.just("a"), max_size=2),
+            "rank": st.sampled_from(["LOW", "HIGH"]),
+            "leaf": st.fixed_dictionaries({"size": st.integers(0, 1)}),
+            "wait": st.sampled_from(["0s", "1s"]),
+            "limit": st.sampled_from([0, 5]),
+        }.items()
+    }
+)
+
+
+@seeded(40)
+@given(EXTENSIONS, EXTENSIONS)
+def test_with_extensions(before, after):
+    old, new = Old.from_dict({"parent": before}), Old.from_dict({"parent": after})
+    check_patch(old, new)
+    check_mask(old, new)
+    check_patch(old.parent, new.parent)
+    assert apply_mask(old.parent, new.parent, before | after) == new.parent
+    assert apply_mask(Old(), new.to_proto(), None) == new
 
 
 def check_patch(old, new):

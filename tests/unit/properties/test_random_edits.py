@@ -118,9 +118,9 @@ def any_change(part, random, path=()):
         path, inner = (*path, key_step(field.name)), part_of(field, part.raw)
         fresh, may_go = any_field(field, random, 2), True
     inside = inner and inner.inside()
-    if inside and (inside.container or getattr(inside.kind, "fields", None)):
-        if random.random() < 0.8:
-            return any_change(inner, random, path)
+    has_parts = inside and (inside.container or getattr(inside.kind, "fields", None))
+    if has_parts and random.random() < 0.8:
+        return any_change(inner, random, path)
     return path, print_path(path, whole=True), None if may_go and random.random() < 0.4 else fresh
 
 

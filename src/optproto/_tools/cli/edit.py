@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from argparse import ArgumentParser, Namespace
 
 from optproto._base.errors import OptionsError, Problem
@@ -46,28 +45,23 @@ def edit(arguments: Namespace) -> None:
 
 
 def _revise_all(configs: list[ConfigFile], arguments: Namespace) -> list[Revision]:
-    """Raises with the problems of every file. One that is another's base counts as it will be."""
-    revisions: dict[str, Revision] = {}
-    problems: dict[Problem, None] = {}
-    for config in sorted(configs, key=lambda config: len(config.bases)):
-        edited = (revisions.get(os.path.realpath(base.name or "")) for base in config.bases)
-        bases = [
-            base._replace(data=revision.new) if revision else base
-            for base, revision in zip(config.bases, edited, strict=True)
-        ]
+    """Raises with the problems of every file."""
+    revisions = []
+    problems: dict[Problem, None] = {}  # A base's come up again with each file.
+    for config in configs:
         try:
             revision = revise(
                 config.input,
                 arguments.set,
                 arguments.project.type_of(config),
-                bases=bases,
+                bases=config.bases,
                 validate=config.validate,
                 ignore_unknown=arguments.ignore_unknown,
             )
         except OptionsError as error:
             problems |= dict.fromkeys(error.problems)
         else:
-            revisions[os.path.realpath(config.input.name or "")] = revision
+            revisions.append(revision)
     if problems:
         raise OptionsError(problems)
-    return [*revisions.values()]
+    return revisions

@@ -13,6 +13,10 @@ from typing import NamedTuple
 from optproto._syntax.nodes import Items, Pairs, Text
 
 
+class RefusalError(Exception):
+    """A change that cannot be written into this file. Its arguments are the path and the cause."""
+
+
 class Word(str):
     """A new value that is a name, such as an enum's, and so needs no quotes in text format."""
 
@@ -36,10 +40,12 @@ class Moved(NamedTuple):
 
 
 class Slot:
-    # The value that takes the place of this one, and where a comma or a semicolon follows.
-    new: New | None = None
+    # Where a comma or a semicolon follows it, and where the slot before it ends.
     separator: int | None = None
-    is_removed = False
+    floor = 0
+    # The marks. One that moves may take the comments above it along.
+    new: New | None = None
+    is_removed = takes_comments = False
 
     def __init__(
         self, group: Group, key: Text | None, node: object, start: int, value_start: int, end: int

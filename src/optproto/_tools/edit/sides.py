@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from optproto._base.paths import Path, Step
 from optproto._inspect.walk import Part, part_of
 from optproto._layers.origins import Trace
-from optproto._model import AnyKind, Field, MapField, Schema
+from optproto._model import AnyKind, Field, Kind, MapField, Schema
 
 
 class Sides(NamedTuple):
@@ -23,6 +23,25 @@ class Sides(NamedTuple):
     named: Trace | None
 
     @property
+    def parts(self) -> tuple[Part | None, ...]:
+        return self.under, self.old, self.wanted
+
+    @property
+    def new(self) -> Part:
+        """What is wanted, where something is."""
+        assert self.wanted
+        return self.wanted
+
+    @property
+    def kind(self) -> Kind:
+        return self.new.kind
+
+    @property
+    def schema(self) -> Schema:
+        assert self.kind.schema
+        return self.kind.schema
+
+    @property
     def is_reset(self) -> bool:
         return self.named is not None and self.named.is_reset
 
@@ -31,25 +50,57 @@ class Sides(NamedTuple):
         """Whether the change gives this value, or one in it."""
         return self.named is not None and _gives_a_value(self.named)
 
-    def inner(self, step: Step, part: Callable[[Part | None], Part | None]) -> Sides:
-        named = self.named.inner.get(step) if self.named else None
-        return Sides((*self.path, step), part(self.under), part(self.old), part(self.wanted), named)
+    @property
+    def can_be_written(self) -> bool:
+        """A zero that means "unset" cannot be, where it is outside the field's bounds."""
+        part = self.wanted
+        return bool(part and (part.container or part.kind.schema or _is_legal(part)))
 
-    def field(self, schema: Schema, field: Field) -> Sides:
+    def at(self, step: Step, under: Part | None, old: Part | None, wanted: Part | None) -> Sides:
+        named = self.named.inner.get(step) if self.named else None
+        return Sides((*self.path, step), under, old, wanted, named)
+
+    def inner(self, step: Step, part: Callable[[Part | None], Part | None]) -> Sides:
+        return self.at(step, *map(part, self.parts))
+
+    def item(
+        self, index: int, wanted: Part, was: int | None = None, old: Part | None = None
+    ) -> Sides:
+        """`was` is its index in the old list. No base lies under an item."""
+        named = self.named.inner.get(index) if self.named else None
+        return Sides((*self.path, index if was is None else was), None, old, wanted, named)
+
+    def fields(self) -> set[Field]:
+        """Those of a message that any side sets, or the change names."""
+        schema = self.schema
+        listed = (each for part in self.parts if part for each, _ in part.raw.ListFields())
+        named = (schema.find(str(name)) for name in (self.named.inner if self.named else ()))
+        return {field for field in (*map(schema.by_descriptor.get, listed), *named) if field}
+
+    def field(self, field: Field) -> Sides:
         """An absent message reads as its defaults."""
-        return self.inner(field.name, lambda s: field_in(field, s.raw if s else schema.empty))
+        empty = self.schema.empty
+        return self.inner(field.name, lambda part: _field_in(field, part.raw if part else empty))
+
+    def unmerged(self) -> Sides:
+        """A message that is one value replaces a base's, so nothing lies under its fields."""
+        is_one_value = self.kind.is_atomic and not self.new.container
+        return self._replace(under=None) if is_one_value else self
 
     def opened(self, open: Callable[[Part], Part]) -> Sides:
         """Looks into each side. One that holds another type than is wanted counts as absent."""
-        under, old, wanted = (side and open(side) for side in (self.under, self.old, self.wanted))
-        assert wanted
-        under, old = (
-            side
-            if side and (side.kind, side.container) == (wanted.kind, wanted.container)
-            else None
-            for side in (under, old)
-        )
-        return Sides(self.path, under, old, wanted, self.named)
+        wanted = open(self.new)
+
+        def if_alike(part: Part | None) -> Part | None:
+            inner = part and open(part)
+            is_alike = inner and inner.kind is wanted.kind and inner.container is wanted.container
+            return inner if is_alike else None
+
+        return Sides(self.path, if_alike(self.under), if_alike(self.old), wanted, self.named)
+
+
+def _is_legal(scalar: Part) -> bool:
+    return not (scalar.kind.has_rules and scalar.kind.problem_in(scalar.raw))
 
 
 def _gives_a_value(trace: Trace) -> bool:
@@ -58,7 +109,7 @@ def _gives_a_value(trace: Trace) -> bool:
     return bool(trace.replaced) or not trace.inner or any(map(_gives_a_value, trace.inner.values()))
 
 
-def field_in(field: Field, message: Any) -> Part | None:
+def _field_in(field: Field, message: Any) -> Part | None:
     return None if field.zero_is_unset and not field.is_set(message) else part_of(field, message)
 
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 from optproto._base.errors import OptionsError
@@ -47,6 +46,22 @@ class Spot:
     def is_shared(self) -> bool:
         """Whether its value is written elsewhere, under an anchor."""
         return self.own[0].is_alias if self.own else self.is_inherited
+
+    @property
+    def node(self) -> object:
+        return self.own[0].node if self.own else self.inherited
+
+    def items(self) -> list[Slot]:
+        """Those in brackets, and those that stand for a list of one."""
+        items: list[Slot] = []
+        for slot in self.own:
+            items += slot.inner.slots if slot.inner and slot.inner.is_list else [slot]
+        return items
+
+    def append(self, value: object) -> None:
+        """Adds an item between its brackets."""
+        assert self.own[0].inner
+        self.own[0].inner.add(None, value)
 
     def add(self, value: object) -> None:
         self.site.add(self.new_key(), value)
@@ -153,12 +168,14 @@ class EntriesSite(Site):
     def __init__(self, key_kind: Kind, spot: Spot | None = None) -> None:
         super().__init__()
         self._key_kind, self._spot = key_kind, spot
-        self._entries = items_of(spot) if spot else []
+        self._entries = spot.items() if spot else []
 
     def add(self, key: Any, value: object) -> None:
         self.new[key] = value
-        if self._spot:
-            append(self._spot, self._entries, {"key": key, "value": value})
+        if self._entries:
+            self._entries[-1].insert({"key": key, "value": value})
+        elif self._spot:
+            self._spot.append({"key": key, "value": value})
 
     def value(self) -> object:
         return [{"key": key, "value": value} for key, value in self.new.items()]
@@ -180,22 +197,6 @@ class EntriesSite(Site):
         return {**spots}
 
 
-def items_of(spot: Spot) -> list[Slot]:
-    """Those in brackets, and those that stand for a list of one."""
-    lists = (
-        slot.inner.slots if isinstance(slot.node, list) and slot.inner else [slot]
-        for slot in spot.own
-    )
-    return [item for items in lists for item in items]
-
-
-def append(spot: Spot, items: list[Slot], value: object) -> None:
-    if items:
-        items[-1].insert(value)
-    elif spot.slot and spot.slot.inner:
-        spot.slot.inner.add(None, value)
-
-
 def field_splitter(schema: Schema) -> Callable[[str, bool], tuple[Field | None, str]]:
     def split(key: str, is_part: bool) -> tuple[Field | None, str]:
         if field := schema.find(key):
@@ -209,13 +210,14 @@ def field_splitter(schema: Schema) -> Callable[[str, bool], tuple[Field | None, 
 
 
 def key_splitter(field: MapField) -> Callable[[str, bool], tuple[object, str]]:
-    return partial(_split_key, field)
-
-
-def _split_key(field: MapField, key: str, is_part: bool) -> tuple[object, str]:
     kind = field.kind
+    # Where a value has no parts, a dot belongs to the key.
     marks = ".[" if kind.takes_null else "." * (kind.has_fields or not kind.is_atomic)
-    name, rest = split_step(key, marks) if is_part else (key, "")
-    with suppress(OptionsError):
-        return field.key_kind.read(name), rest
-    return None, ""
+
+    def split(key: str, is_part: bool) -> tuple[object, str]:
+        name, rest = split_step(key, marks) if is_part else (key, "")
+        with suppress(OptionsError):
+            return field.key_kind.read(name), rest
+        return None, ""
+
+    return split

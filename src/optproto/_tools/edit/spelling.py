@@ -1,8 +1,7 @@
-"""How a file spells its keys and its single values."""
+"""How a file spells what the schema has: keys, single values, maps and what an `Any` holds."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -10,10 +9,11 @@ from typing import Any
 
 from optproto._base.errors import OptionsError
 from optproto._inspect.walk import Part
-from optproto._model import EnumKind, Field, FloatKind, IntKind, MapField, Schema
+from optproto._model import AnyKind, EnumKind, Field, FloatKind, IntKind, Kind, MapField, Schema
 from optproto._syntax.nodes import Pairs, Text, Unquoted
-from optproto._tools.edit.outline import Word
+from optproto._tools.edit.outline import Group, RefusalError, Word
 from optproto._tools.edit.sides import Sides, is_same
+from optproto._tools.edit.sites import EntriesSite, Site, Spot
 
 # Past this, a reader that holds numbers as doubles would round an integer.
 _EXACT = 2**53
@@ -22,11 +22,38 @@ _EXACT = 2**53
 class Spelling:
     """For JSON, YAML and TOML."""
 
-    def __init__(self, schema: Schema, tree: object, format: str, names_type: bool) -> None:
-        self._schema, self._tree = schema, tree
+    # Whether each item of a list may stand under a key of its own.
+    repeats_keys = False
+
+    def __init__(self, format: str, schema: Schema, tree: object, names_type: bool) -> None:
+        self.name = "text format" if format == "text" else format.upper()
+        self.has_null = format in ("json", "yaml")
+        self._format, self._schema, self._tree = format, schema, tree
         # A file with no "@type" probably has a reader without optproto.
         self._is_standard = not names_type or format == "json"
-        self._usual_style = "camel" if format == "json" else "snake"
+
+    # Values with parts.
+
+    def has_fields(self, kind: Kind) -> bool:
+        return kind.has_fields
+
+    def opened(self, sides: Sides) -> Sides:
+        """With plain data as the map or the list that it is written as."""
+        if sides.new.container or isinstance(sides.kind, AnyKind):
+            return sides
+        return sides.unmerged().opened(Part.inside)
+
+    def map_site(self, field: MapField, spot: Spot | None, group: Group | None) -> Site:
+        return spot.inside(group) if spot else Site()
+
+    def held_in(self, packed: Group | None) -> Group | None:
+        """Where the fields of what an `Any` holds are."""
+        return packed
+
+    def packed(self, type_url: str, kind: Kind, held: Any) -> object:
+        return {"@type": type_url, **(held if kind.has_fields else {"value": held})}
+
+    # Keys.
 
     def key(self, field: Field, schema: Schema, neighbours: object) -> str:
         style = next(_styles(schema, neighbours, deep=False), None) or self._style
@@ -35,77 +62,101 @@ class Spelling:
 
     @cached_property
     def _style(self) -> str:
-        return next(_styles(self._schema, self._tree, deep=True), self._usual_style)
+        usual = "camel" if self._format == "json" else "snake"
+        return next(_styles(self._schema, self._tree, deep=True), usual)
 
     def map_key(self, key: object) -> Any:
         return key if isinstance(key, str) else Word(str(key).lower())
 
-    def whole(self, sides: Sides, like: object) -> object:
-        """A value that is written in one piece. `like` is the node that it replaces or follows."""
-        assert sides.wanted
-        kind, raw = sides.wanted.kind, sides.wanted.raw
+    # Single values. `like` is the node that one replaces or follows.
+
+    def single(self, sides: Sides, like: object) -> object:
+        try:
+            value = self._single(sides, like)
+        except OptionsError as error:
+            raise RefusalError(sides.path, error.problems[0].message) from None
+        if value is None and not self.has_null:
+            raise RefusalError(sides.path, f"is null, which {self.name} cannot write")
+        return value
+
+    def _single(self, sides: Sides, like: object) -> object:
+        kind, raw = sides.kind, sides.new.raw
         scalar = getattr(kind, "scalar", kind)
         if isinstance(scalar, IntKind):
             number = kind.to_plain(raw)
-            is_quoted = type(like) is Text or abs(number) > _EXACT
-            return str(number) if is_quoted else number
+            return str(number) if type(like) is Text or abs(number) > _EXACT else number
         if isinstance(kind, EnumKind) and raw in kind.proto_names and not kind.takes_null:
             return Word(self._enum(kind, raw, like))
         if isinstance(scalar, FloatKind) or kind.takes_null or self._is_standard:
             return kind.to_protojson(raw)
-        return self.as_typed(sides) or kind.to_plain(raw)
+        return (kind is scalar and self._as_typed(sides)) or kind.to_plain(raw)
 
     def _enum(self, kind: EnumKind, number: int, like: object) -> str:
         full = kind.proto_names[number]
         short = kind.names.get(number, full)
-        if not isinstance(like, str) or self._is_standard:
-            return full if self._is_standard else short
-        if like in kind.values and like not in kind.names.values():
+        if self._is_standard or (like in [*kind.values] and like not in kind.names.values()):
             return full
-        is_lower = like.islower() and kind.numbers.find(short.lower()) == number
-        return short.lower() if is_lower else short
+        is_lower = isinstance(like, str) and like.islower()
+        return short.lower() if is_lower and kind.numbers.find(short.lower()) == number else short
 
-    def as_typed(self, sides: Sides) -> str | None:
+    def _as_typed(self, sides: Sides) -> str | None:
         """The change's own text for a message, such as `48h` or a board's name."""
         typed = sides.named.named.entry[1] if sides.named and not sides.named.inner else None
-        if sides.wanted and sides.wanted.kind.schema and isinstance(typed, str):
+        if sides.kind.schema and isinstance(typed, str):
             with suppress(OptionsError):
-                if is_same(Part(sides.wanted.kind, sides.wanted.kind.read(typed)), sides.wanted):
+                if is_same(Part(sides.kind, sides.kind.read(typed)), sides.wanted):
                     return str.__str__(typed)
         return None
 
     def short_form(self, sides: Sides, like: object) -> object:
         """None unless the message has one, and the file's reader knows it."""
-        assert sides.wanted
-        kind = sides.wanted.kind
-        if sides.wanted.container or not (isinstance(kind, Schema) and kind.short_form):
+        kind = sides.kind
+        if sides.new.container or not (isinstance(kind, Schema) and kind.short_form):
             return None
         if self._is_standard and not isinstance(like, (str, list)):
             return None
-        short = kind.to_short_form(sides.wanted.raw)
-        return self.as_typed(sides) if short is None else short
+        short = kind.to_short_form(sides.new.raw)
+        return self._as_typed(sides) if short is None else short
 
 
 class TextSpelling(Spelling):
-    """For text format, which has one spelling of each thing."""
+    """For text format, which has one spelling of each thing, and no well-known types."""
+
+    repeats_keys = True
+
+    def has_fields(self, kind: Kind) -> bool:
+        return kind.schema is not None
+
+    def opened(self, sides: Sides) -> Sides:
+        return sides.unmerged()
+
+    def map_site(self, field: MapField, spot: Spot | None, group: Group | None) -> Site:
+        return EntriesSite(field.key_kind, spot)
+
+    def held_in(self, packed: Group | None) -> Group | None:
+        return packed.slots[0].inner if packed and packed.slots else None
+
+    def packed(self, type_url: str, kind: Kind, held: Any) -> object:
+        return {f"[{type_url}]": held}
 
     def key(self, field: Field, schema: Schema, neighbours: object) -> str:
-        group = field.schema.descriptor.name if field.schema else ""
+        """A group goes by the name of its type."""
         described = schema.descriptor.fields_by_name.get(field.name)
         is_group = described and described.type == described.TYPE_GROUP
-        return group if is_group and group.lower() == field.name else field.name
+        name: str = described.message_type.name if is_group else ""
+        return name if name.lower() == field.name else field.name
 
     def map_key(self, key: object) -> Any:
         return key
 
-    def whole(self, sides: Sides, like: object) -> object:
-        assert sides.wanted
-        kind, raw = sides.wanted.kind, sides.wanted.raw
+    def _single(self, sides: Sides, like: object) -> object:
+        kind, raw = sides.kind, sides.new.raw
         if isinstance(kind, EnumKind):
             return Word(kind.proto_names.get(raw, raw))
         if isinstance(kind, FloatKind):
-            is_whole = isinstance(like, Unquoted) and like.isdigit() and 0 < abs(raw) < _EXACT
-            return int(raw) if is_whole and raw == math.floor(raw) else kind.to_python(raw)
+            follows_digits = isinstance(like, Unquoted) and like.isdigit()
+            is_whole = raw.is_integer() and 0 < abs(raw) < _EXACT
+            return int(raw) if follows_digits and is_whole else kind.to_python(raw)
         return raw
 
     def short_form(self, sides: Sides, like: object) -> object:
@@ -126,7 +177,6 @@ def _styles(schema: Schema, node: object, *, deep: bool) -> Iterator[str]:
     for field, _, value in known if deep else ():
         if isinstance(field, MapField) and isinstance(value, Pairs):
             value = [item for _, item in value.pairs]
-        for item in value if isinstance(value, list) else [value]:
-            yield from (
-                _styles(field.kind, item, deep=True) if isinstance(field.kind, Schema) else ()
-            )
+        if isinstance(field.kind, Schema):
+            for item in value if isinstance(value, list) else [value]:
+                yield from _styles(field.kind, item, deep=True)

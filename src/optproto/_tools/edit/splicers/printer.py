@@ -46,6 +46,7 @@ class Printer:
     def read(self, group: Group) -> Iterator[Slot]:
         position = getattr(group.node, "start", 0) + self.is_bracketed(group)
         separators, start = self.separators(group), self.lines.skip(TRIVIA, position)
+        floor = 0
         for key, node in entries_of(group.node):
             span = value_span((key, node))
             assert span
@@ -53,6 +54,7 @@ class Printer:
             start = self.lines.skip(TRIVIA, span.end)
             if start < len(self.text) and self.text[start] in separators:
                 slot.separator, start = start, self.lines.skip(TRIVIA, start + 1)
+            slot.floor, floor = floor, slot.after
             yield slot
 
     # Finding what to imitate.

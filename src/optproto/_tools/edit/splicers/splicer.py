@@ -11,8 +11,6 @@ from optproto._tools.edit.splices import Splice, merged, spliced
 
 
 class Splicer(Printer):
-    has_null = True
-
     def splices(self) -> list[Splice]:
         """Carries out the marks on the outline."""
         # Where two groups end together, what is added to the inner one must come first.
@@ -72,6 +70,12 @@ class Splicer(Printer):
         is_tall = self.is_alone(slot) or self.lines.is_broken(slot.start, slot.end)
         return self.lines.indent(slot.start) if is_tall else None
 
+    def top(self, slot: Slot) -> int:
+        """Where the lines of a slot that is alone start."""
+        if slot.takes_comments and self.lines.is_first(slot.start):
+            return self.lines.above_comments(slot.start, slot.floor)
+        return self.lines.start(slot.start)
+
     def _ends_with_comma(self, group: Group) -> bool:
         return group.slots[-1].separator is not None
 
@@ -81,8 +85,11 @@ class Splicer(Printer):
         return self.comma_in(slot.group, slot.group.is_list)
 
     def _beside(self, slot: Slot, new: New) -> str:
-        if new.source and new.source.group is slot.group:
-            return self.text[new.source.start : new.source.end]
+        if (source := new.source) and bool(source.key) == bool(slot.key):
+            return self.text[source.start : source.end]
+        if source:  # Text format's items may stand in brackets, or each under the key.
+            key = f"{slot.key}{self.gap(new.value, slot)}" if slot.key else ""
+            return key + self.text[source.value_start : source.end]
         is_alike = slot.key == new.key and self.shape(slot.node) == self.shape(new.value)
         like = slot if is_alike and not slot.is_alias else self.like(slot.group, new)
         return self.entry(new, like, self.indent(slot), slot.group)
@@ -93,7 +100,7 @@ class Splicer(Printer):
         if not (like and like.group is slot.group and self.is_alone(like)):
             return ""
         is_block = self.lines.is_broken(like.start, like.end)
-        is_apart = self.lines.follows_blank(self.lines.above_comments(like.start, 0))
+        is_apart = self.lines.follows_blank(self.lines.above_comments(like.start, like.floor))
         return "\n" * (is_block and is_apart)
 
     # Replacing.
@@ -131,11 +138,13 @@ class Splicer(Printer):
         yield Splice(end, end, "".join(lines))
 
     def _line(self, slot: Slot, new: New, comma: str) -> str:
-        """For a slot that has its lines to itself. One that moves brings its comment."""
-        rest = "\n"
-        if new.source and self.is_alone(new.source):
-            rest = self.text[new.source.after : self.lines.end(new.source.after)]
-        return f"{self.indent(slot)}{self._beside(slot, new)}{comma}{rest}"
+        """For a slot that has its lines to itself. One that moves brings its comments."""
+        above, rest = "", "\n"
+        if (source := new.source) and self.is_alone(source):
+            source.takes_comments = source.group is slot.group
+            above = self.text[self.top(source) : self.lines.start(source.start)]
+            rest = self.text[source.after : self.lines.end(source.after)]
+        return f"{above}{self.indent(slot)}{self._beside(slot, new)}{comma}{rest}"
 
     def insert_before(self, slot: Slot, added: list[New]) -> Splice:
         """Before the first slot that stays, and before the comments that describe it."""
@@ -146,8 +155,7 @@ class Splicer(Printer):
                 slot.start, slot.start, "".join(self._beside(slot, n) + tail for n in added)
             )
         lines = [self._line(slot, new, comma) + self._spacing(slot, new) for new in added]
-        earlier = group.slots[: group.slots.index(slot)]
-        top = self.lines.above_comments(slot.start, earlier[-1].after if earlier else 0)
+        top = self.lines.above_comments(slot.start, slot.floor)
         return Splice(top, top, "".join(lines))
 
     def fill(self, group: Group, added: list[New]) -> Iterator[Splice]:
@@ -192,6 +200,8 @@ class Splicer(Printer):
         runs: list[Splice] = []
         for slot in slots:
             start, end = slot.start, slot.after
+            if slot.takes_comments:
+                yield Splice(self.top(slot), self.lines.start(start))
             if self.lines.is_broken(slot.end, end):  # A comma that starts a later line.
                 yield Splice(end - 1, self.lines.skip(SPACES, end))
                 end = slot.end

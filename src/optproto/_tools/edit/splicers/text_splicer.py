@@ -12,7 +12,6 @@ from optproto._tools.edit.splicers.splicer import Splicer
 
 
 class TextSplicer(Splicer):
-    has_null = False
     padding = " "
 
     def is_bracketed(self, group: Group) -> bool:

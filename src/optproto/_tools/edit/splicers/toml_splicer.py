@@ -8,20 +8,22 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Any
 
-from optproto._base.errors import OptionsError
 from optproto._base.paths import Path
 from optproto._syntax.nodes import Pairs, value_span
 from optproto._syntax.toml_spans import TomlDocument
-from optproto._tools.edit.outline import Group, New, Slot
+from optproto._tools.edit.outline import Group, New, RefusalError, Slot
 from optproto._tools.edit.splicers.printer import entries_of
 from optproto._tools.edit.splicers.splicer import Splicer
-from optproto._tools.edit.splices import Splice
+from optproto._tools.edit.splices import Splice, merged
+
+# One that TOML's own type holds whole.
+_TIME = r"\d{4}-\d\d-\d\dT[\d:]{8}(\.\d{1,6})?(Z|[-+]\d\d:\d\d)"
 
 
 class TomlSplicer(Splicer):
-    has_null = False
     colon, padding = " = ", " "
 
     def __init__(self, text: str, tree: object) -> None:
@@ -63,6 +65,8 @@ class TomlSplicer(Splicer):
         if not isinstance(value, str):
             return json.dumps(value)
         written = self.written(like)
+        if like and isinstance(like.node, datetime) and re.fullmatch(_TIME, value):
+            return value
         if written in ('"""', "'''") and "\n" in value:
             is_plain = re.sub(r"[\n\t]", "", value).isprintable() and "\r" not in self.text
             if is_plain and written[0] not in value and (written == "'''" or "\\" not in value):
@@ -133,9 +137,10 @@ class TomlSplicer(Splicer):
         for slot in group.slots:
             is_table = slot.inner and not self.is_bracketed(slot.inner)
             if group.added or slot.is_removed or slot.following or (slot.new and is_table):
-                raise OptionsError(
-                    "a table in braces that has dotted keys can only have its values changed"
-                )
+                holders = [each.holder for each in _outwards(group) if each.holder][::-1]
+                path = tuple(each.key or each.group.slots.index(each) for each in holders)
+                cause = "is in braces with dotted keys, where only a value can be changed"
+                raise RefusalError(path, cause)
             if slot.new:
                 yield from self.replace(slot, slot.new.value)
 
@@ -160,22 +165,31 @@ class TomlSplicer(Splicer):
 
     def _rearrange_items(self, group: Group) -> Iterator[Splice]:
         assert group.holder
-        path = self._paths[group.holder]
         for slot in group.slots:
             within = self._within[self._paths[slot]]
-            first = self._statements[within[0]]
-            indent = self.lines.indent(first.start)
+            indent = self.lines.indent(self._statements[within[0]].start)
             before = [*slot.before, *([slot.new] if slot.new else [])]
-            if text := self._table(path, [new.value for new in before], group.holder, indent):
-                limit = self._statements[within[0] - 1].end if within[0] else 0
-                top = self.lines.above_comments(first.start, limit)
+            if text := "".join(self._item(slot, new, indent) for new in before):
+                top = self._above(within[0])
                 self._new_tables.append(Splice(top, top, text[1:] + "\n"))
             after = slot.following + (group.added if slot is group.slots[-1] else [])
-            if text := self._table(path, [new.value for new in after], group.holder, indent):
+            if text := "".join(self._item(slot, new, indent) for new in after):
                 self._new_tables.append(self._after(within[-1], text))
             yield from self._erase(self._paths[slot]) if slot.is_removed or slot.new else ()
         if not any(group.arranged()):
             yield from self._add(group.holder.group, [New(group.holder.key, [])])
+
+    def _item(self, like: Slot, new: New, indent: str) -> str:
+        """It starts with a blank line. One that moves keeps its text."""
+        if not new.source:
+            return self._table(self._paths[like], new.value, like, indent)
+        lines = merged(self._erase(self._paths[new.source]))
+        return "\n" + "".join(self.text[start:end] for start, end, _ in lines).lstrip("\r\n")
+
+    def _above(self, position: int) -> int:
+        """The start of a statement's line, or of the comments right above it."""
+        floor = self._statements[position - 1].end if position else 0
+        return self.lines.above_comments(self._statements[position].start, floor)
 
     def _erase(self, path: Path) -> Iterator[Splice]:
         """The lines that give `path`, and all that lies between a header and its last key."""
@@ -224,9 +238,7 @@ class TomlSplicer(Splicer):
         if not self._statements:
             yield Splice(len(self.text), len(self.text), pairs)
             return
-        position = self._within[path][0]
-        limit = self._statements[position - 1].end if position else 0
-        top = self.lines.above_comments(self._statements[position].start, limit)
+        top = self._above(self._within[path][0])
         if path:
             self._new_tables.append(Splice(top, top, f"[{self._dotted(path)}]\n{pairs}\n"))
         else:

@@ -19,6 +19,7 @@ from optproto._tools.edit.splices import Splice, merged
 _HEAD = re.compile(r"(?:\s*:|-)(?:[ \t]+[&!]\S*)*")
 _BLOCK_HEADER = re.compile(r"[|>][-+0-9]*")
 _BLANK_LINES = re.compile(r"(?:[ \t]*\r?\n)*(?=[ \t]*\r?\n)")
+_WHITE_SPACE = re.compile(r"\s*")
 _PLAIN = re.compile(r"(?![-?:,\[\]{}#&*!|>'\"%@` ]|\.\.\.)(?:[^:#]|:(?=[^ ])|(?<! )#)+(?<! )")
 # Text that PyYAML leaves alone, but that YAML 1.2 or our own reader takes for something else.
 _UNCLEAR = re.compile(r"[-+]?(\.?[0-9][0-9_]*\.?[0-9]*([eE][-+]?[0-9]+)?|0o[0-7]+)|None|[yYnN]")
@@ -180,7 +181,7 @@ class YamlSplicer(Splicer):
         """The header and the lines of `text` as a block like the slot's, if one can hold it."""
         lines = text.removesuffix("\n").split("\n")
         header = _BLOCK_HEADER.match(self.text, slot.value_start)
-        first = self.lines.skip(re.compile(r"\s*"), self.lines.end(slot.value_start))
+        first = self.lines.skip(_WHITE_SPACE, self.lines.end(slot.value_start))
         is_usual = header and header[0][1:] in ("", "-") and first < slot.end
         is_printable = all(line.replace("\t", "").isprintable() for line in lines)
         if not (is_usual and is_printable and lines[0][:1].strip() and lines[-1].strip()):
@@ -230,12 +231,9 @@ class YamlSplicer(Splicer):
         if not slots or not self._is_block(slots[0].group):
             yield from super().remove(slots)
             return
-        starts = [s.start for s in slots]
-        lines = [Splice(self.lines.start(s.start), self.lines.end(s.end)) for s in slots]
-        first, *others = merged(lines)
-        if not self.lines.is_first(starts[0]):  # What follows moves up beside the dash.
-            end = self.lines.skip(re.compile(r"\s*"), first.end)
-            first = Splice(starts[0], end)
+        first, *others = merged(Splice(self.top(slot), self.lines.end(slot.end)) for slot in slots)
+        if not self.lines.is_first(slots[0].start):  # What follows moves up beside the dash.
+            first = Splice(slots[0].start, self.lines.skip(_WHITE_SPACE, first.end))
         yield from (first, *others)
 
     def finish(self, splices: list[Splice]) -> list[Splice]:

@@ -1,0 +1,164 @@
+"""One file over its bases: what it must come to load as, its new content, and the proof."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from optproto._base.errors import Doubt, OptionsError, Problem, report
+from optproto._base.paths import Path, parse_path, print_path
+from optproto._base.spans import Source, placed
+from optproto._classes.options import Options
+from optproto._files.assignments import FLAG, assign
+from optproto._files.formats.interface import Parsed
+from optproto._files.formats.table import format_named, format_of
+from optproto._files.reading import Input, TypeOrName, _named_file, common_type, parse, stack
+from optproto._files.saving import as_file, dumps
+from optproto._inspect.secrets import hidden_path, secret_on
+from optproto._inspect.walk import Part
+from optproto._layers import Analysis, Layer, Origins
+from optproto._syntax.comments import comments_in
+from optproto._syntax.source import read_file
+from optproto._tools.edit.history import History
+from optproto._tools.edit.outline import RefusalError
+from optproto._tools.edit.planner import Planner
+from optproto._tools.edit.revision import Revision
+from optproto._tools.edit.sides import Sides
+from optproto._tools.edit.spelling import Spelling, TextSpelling
+from optproto._tools.edit.splicers import SPLICERS
+from optproto._tools.edit.splices import Splice
+
+# A function, or layers in order: each a mapping, or PATH=VALUE as `--set` takes it.
+Change = Callable[[Any], Any] | Sequence[Mapping[str, Any] | str]
+_BY_HAND = "cannot be changed in this file without changing more; edit it by hand"
+_THROUGH_ALIAS = "would change too, through an alias; change both alike, or write its value out"
+
+
+class Draft:
+    def __init__(
+        self, file: Input, type: TypeOrName, bases: Sequence[Input | Parsed], ignore_unknown: bool
+    ) -> None:
+        self._file, self._type, self._ignore_unknown = file, type, ignore_unknown
+        self._bases = [
+            parse(base, type, is_later=position > 0) if isinstance(base, Input) else base
+            for position, base in enumerate(bases)
+        ]
+        data = read_file(file.name or "") if file.data is None else file.data
+        self._data = data.encode() if isinstance(data, str) else data
+        self._parsed = self._parse(self._data)
+        self._format = file.format or format_of(file.name or "")
+        self._cls = common_type([*self._bases, self._parsed], type)
+        self._layers = layers = stack(self._bases, self._cls, ignore_unknown)
+        self._under = self._so_far() if bases else None
+        layer = self._parsed.layer(layers.schema)
+        (layers.start_from if isinstance(layer.content, Options) else layers.apply)(layer)
+        self._old = self._so_far()
+
+    def _parse(self, data: bytes) -> Parsed:
+        return parse(self._file._replace(data=data), self._type, is_later=bool(self._bases))
+
+    def _so_far(self) -> Options:
+        """As far as it can be read, since a later layer may mend the rest."""
+        analysis = self._layers.analyse(validate=False)
+        return self._cls._wrap((analysis.options or analysis.result()).to_proto())
+
+    def apply(self, change: Change) -> tuple[Options, list[Problem]]:
+        """The options that the file must come to load as, and the doubts about the change."""
+        for each in () if callable(change) else change:
+            if isinstance(each, str):
+                assign(self._layers, each, _named_file)
+            else:
+                self._layers.apply(Layer(each, Source(FLAG, has_lines=False)))
+        analysis = self._layers.analyse(validate=False)
+        # Of several files, the user must learn which one the change does not fit.
+        found = [
+            each._replace(file=self._file.name) if each.file == FLAG else each
+            for each in analysis.problems
+        ]
+        if analysis.options is None or any(each.severity == "error" for each in found):
+            report(found)
+        assert analysis.options is not None
+        self._history = History(self._layers.records, len(self._bases))
+        for path, by in self._history.pushed_out():
+            cause = f"would push out {path[-1]}, since only one of them can be set"
+            raise self._refusal(by, f"{cause}; if that is meant, set {path[-1]} to null too")
+        if callable(change):
+            return self._called(change, analysis.options), []
+        return analysis.options, [each for each in found if each.line is None]
+
+    def _called(self, change: Callable[[Any], Any], options: Options) -> Options:
+        wanted = change(options)
+        if wanted is None:
+            raise TypeError("change: returned None; setters give a copy, so it must return that")
+        if not isinstance(wanted, Options) or wanted._schema is not options._schema:
+            expected, got = options._schema.name, type(wanted).__name__
+            raise TypeError(f"change: expected it to return {expected}, got {got}")
+        return wanted
+
+    def revised(self, wanted: Options) -> Revision:
+        if self._format not in SPLICERS or not self._parsed.tree:
+            return self._rewritten(wanted)
+        schema, tree = self._layers.schema, self._parsed.tree()
+        splicer = SPLICERS[self._format](self._parsed.source.text, tree)
+        spelling = (TextSpelling if self._format == "text" else Spelling)(
+            self._format, schema, tree, names_type=self._parsed.type_name is not None
+        )
+        under, old, new = (Part(schema, x._pb) if x else None for x in (self._under, self._old, wanted))
+        try:
+            planner = Planner(spelling, self._history)
+            planner.plan(splicer.root, Sides((), under, old, new, self._history.named))
+            return Revision.of_text(self._file.name, self._data, splicer.splices())
+        except RefusalError as refusal:
+            raise self._refusal(*refusal.args) from None
+
+    def _rewritten(self, wanted: Options) -> Revision:
+        """For a format that holds no layout."""
+        name = self._file.name
+        if self._old == wanted and not self._history.failed:
+            return Revision(name, self._data, self._data)
+        if name and name.lower().endswith(".tmodel"):
+            raise OptionsError("only Tensil's compiler writes a .tmodel; edit the .tarch")
+        new = dumps(wanted, self._format)
+        if isinstance(new, str):
+            text = self._data.decode("utf-8-sig")
+            return Revision.of_text(name, self._data, [Splice(0, len(text), as_file(new).decode())])
+        # The diff of bytes is that of their text format.
+        before, after = (str(format_named("text").module.write(x)) for x in (self._old, wanted))
+        return Revision(name, self._data, new, before, [Splice(0, len(before), after)])
+
+    def prove(self, revision: Revision, wanted: Options, validate: bool) -> list[Problem]:
+        """Loads the new content, which must give `wanted`. Gives the doubts about it."""
+        analysis = self._loaded(revision, wanted, validate)
+        got = wanted if analysis.options is None else analysis.options
+        # A value that could not be read differs too, and has a better message of its own.
+        if got != wanted and not any(record.failed for record in analysis.origins.records()):
+            has_alias = self._format == "yaml" and re.search(r"[ \[]\*\w", revision.text)
+            path = parse_path(wanted.diff(got)[0].path)
+            raise self._refusal(path, _THROUGH_ALIAS if has_alias else _BY_HAND)
+        if any(finding.is_error for finding in analysis.findings):
+            analysis.result()
+        if self._format not in SPLICERS and comments_in(revision.text, self._format):
+            message = "has comments, which are lost, since this format is written anew"
+            return [*analysis.problems, Doubt("", message, revision.name, code="comments-lost")]
+        return analysis.problems
+
+    def _loaded(self, revision: Revision, wanted: Options, validate: bool) -> Analysis[Options]:
+        try:
+            files = [*self._bases, self._parse(revision.new)]
+        except OptionsError as error:
+            path = next((parse_path(each.path) for each in self._old.diff(wanted)), ())
+            cause = error.problems[0].message
+            raise self._refusal(
+                path, f"the change would leave a file that is refused: {cause}"
+            ) from None
+        return stack(files, self._cls, self._ignore_unknown).analyse(validate=validate)
+
+    def _refusal(self, path: Path, cause: str) -> OptionsError:
+        """On the line that gives the value, if this file has one."""
+        secret = secret_on(self._layers.schema, path)
+        shown = hidden_path(secret[0], path, secret[1]) if secret else path
+        problem = Problem(print_path(shown), cause, self._file.name)
+        records = self._layers.analyse(validate=False).origins.records()
+        span = Origins(lambda: records[len(self._bases) :][:1]).span_of(path)
+        return OptionsError([placed(problem, span) if span.line else problem])

@@ -8,17 +8,38 @@ from __future__ import annotations
 
 import binascii
 from collections.abc import Callable, Iterator
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from optproto._classes.binding import binder, restore
 from optproto._classes.options import KEEP, Options
 from optproto._model import OptionsEnum as Enum
 from optproto._model import is_repeated, python_module_of, rules_of
 
-__all__ = ["KEEP", "Enum", "ListOf", "Options", "check_current", "restore", "wraps"]
+__all__ = [
+    "KEEP",
+    "READS_RULES_OF_0_3",
+    "Enum",
+    "ListOf",
+    "Options",
+    "check_current",
+    "deprecated",
+    "restore",
+    "wraps",
+]
 
 _C = TypeVar("_C", bound=type)
 _T_co = TypeVar("_T_co", covariant=True)
+
+# A wrapper imports this if its schema has a rule that 0.2 would pass over, and so fails there.
+READS_RULES_OF_0_3 = True
+
+if TYPE_CHECKING:
+    from typing_extensions import deprecated
+else:
+
+    def deprecated(message):
+        """Only type checkers speak up. A program that sets the field has its reasons."""
+        return lambda function: function
 
 
 class ListOf(Protocol[_T_co]):

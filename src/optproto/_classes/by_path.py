@@ -63,11 +63,8 @@ def _field(schema: Schema, message: Any, name: str) -> Part | None:
         hint = unknown_extension(schema, name) or did_you_mean(name, schema.fields)
         raise OptionsError(f"{schema.name} has no field {show(name)}{hint}")
     if part := part_of(field, message):
-        if (
-            field.extension and field.schema and field.kind.has_fields
-        ):  # Its defaults are not in it.
-            filled = part.convert(lambda each: each.kind.schema.adopt(each.raw))
-            return part._replace(raw=filled)
+        if field.extension and isinstance(kind := field.kind, Schema):  # It has no defaults in it.
+            return part._replace(raw=field.convert(part.raw, kind.adopt))
         return part
     if field.unset_is_none:
         return None

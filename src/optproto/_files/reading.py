@@ -92,7 +92,7 @@ def analyse(
         if isinstance(assignments, (str, Mapping)):
             raise TypeError("assignments: expected a list of PATH=VALUE")
         for assignment in assignments or ():  # argparse gives None for a flag that was not passed.
-            assign(layers, assignment, _named_file if may_read_files else None)
+            assign(layers, assignment, named_file if may_read_files else None)
         if overrides is not None:
             layers.apply(Layer(require_mapping(overrides), Source("overrides", has_lines=False)))
         return layers.analyse(validate=validate)
@@ -118,7 +118,7 @@ def _parse_all(inputs: Iterable[Input | Parsed], type: TypeOrName, files: list[P
         raise OptionsError(problems)
 
 
-def _named_file(file: str, type: TypeOrName) -> Analysis[Options]:
+def named_file(file: str, type: TypeOrName) -> Analysis[Options]:
     return analyse([Input(file)], type, validate=False)
 
 

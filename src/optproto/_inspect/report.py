@@ -56,6 +56,8 @@ def _stated(schema: Schema, message: Message) -> Iterator[tuple[Field, Part]]:
 def _in_force(schema: Schema, message: Message) -> Iterator[tuple[Field, Part]]:
     for field in schema.fields_in(message):
         part = part_of(field, message)
+        if field.replaced_by and not field.is_set(message):
+            continue
         if part and (part.container or field.is_set(field.holder(message))):
             yield field, part
         elif field.unset_is_none or field.zero_is_unset or field.oneof:

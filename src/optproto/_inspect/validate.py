@@ -8,7 +8,7 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from optproto._base.errors import MAX_PROBLEMS, Problem, without_value
+from optproto._base.errors import MAX_PROBLEMS, Doubt, Problem, without_value
 from optproto._base.findings import Finding
 from optproto._base.paths import Path
 from optproto._base.wording import worded
@@ -54,6 +54,7 @@ def _checks(schema: Schema) -> list[_Check]:
             test = kind.problem_in if field.is_scalar and kind.has_rules else None
             # Without presence, unset is a zero like any other, and has the same bounds.
             is_zero = not field.has_presence and field.raw_when_unset == 0
+            is_zero = is_zero and not field.replaced_by
             if_unset = _MISSING if field.required else test(0) if test and is_zero else None
             checks.append((descriptor, field, test, if_unset))
     return checks
@@ -82,6 +83,10 @@ def _visit(
         if problem:
             problem = without_value(problem) if field.is_secret else problem
             found.append(Finding((*path, field.name), problem))
+    for field in schema.retired:
+        if field.replaced_by and field.is_set(message):
+            advice = f"is deprecated; its value belongs in {field.rules.replaced_by}"
+            found.append(Finding((*path, field.name), Doubt("", worded(advice), code="deprecated")))
     if schema.is_extensible:
         for field in schema.extensions_in(message):
             found += _extension_doubts(field, message, path, incomplete)

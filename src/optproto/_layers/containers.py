@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any, Protocol
+from typing import Any
 
 from google.protobuf.message import Message
 
 from optproto._base.errors import Doubt, OptionsError, OutOfBoundsError
 from optproto._base.paths import Step, key_step, split_step
 from optproto._base.wording import quoting, show, worded
+from optproto._layers.interface import Reading
 from optproto._layers.keys import APPEND, Edits, changes_length, key_marks
-from optproto._layers.record import Place, Record
+from optproto._layers.record import Place
 from optproto._layers.selectors import Selector
 from optproto._layers.shorthand import as_items, resolved
-from optproto._model import Field, Kind, ListField, MapField, TextKind
+from optproto._model import Field, ListField, MapField, TextKind
 from optproto._syntax.nodes import (
     Assigned,
     Entry,
@@ -25,23 +26,30 @@ from optproto._syntax.nodes import (
 )
 
 
-class ValueReader(Protocol):
-    """What reads the values in a list or a map."""
-
-    record: Record
-    is_whole: bool
-
-    def message(
-        self, kind: Kind, message: Message, value: object, place: Place, step: Step
-    ) -> None: ...
-    def value(self, kind: Kind, value: object, place: Place, step: Step) -> Any: ...
-    def refuse(self, error: OptionsError, place: Place, step: Step, entry: Entry) -> bool: ...
+def read_container(
+    reader: Reading,
+    field: Field,
+    message: Message,
+    value: object,
+    outer: Place,
+    step: Step,
+    *,
+    deeper: int = 0,
+) -> None:
+    place = outer.enter(step, isinstance(field, MapField) or type(value) is Edits, deeper)
+    if isinstance(field, MapField):
+        _read_map(reader, field, message, value, place)
+    elif isinstance(field, ListField) and type(value) is Edits:
+        _change_list(reader, field, message, value, place)
+    elif isinstance(field, ListField):
+        key, _ = outer.entries.get(step, (None, None))
+        _replace_list(reader, field, message, (key, value), place)
 
 
 class _Container:
     """One list or map of a message, and the place that notes what a layer does to it."""
 
-    def __init__(self, reader: ValueReader, field: Field, message: Message, place: Place) -> None:
+    def __init__(self, reader: Reading, field: Field, message: Message, place: Place) -> None:
         self.reader, self.record, self.place = reader, reader.record, place
         self.field, self.kind, self.stored = field, field.kind, getattr(message, field.name)
         # By item: the keys that remove from a list inside it, or append to one.
@@ -87,10 +95,9 @@ class _Container:
             self.record.refuse(cause, (*self.place.path, *steps), (key, None), at_key=True)
 
 
-def read_list(
-    reader: ValueReader, field: ListField, message: Message, entry: Entry, place: Place
+def _replace_list(
+    reader: Reading, field: ListField, message: Message, entry: Entry, place: Place
 ) -> None:
-    """Replaces the list."""
     items = as_items(field, entry[1])
     if not items and not reader.is_whole:
         field.check_may_be_empty()
@@ -99,7 +106,7 @@ def read_list(
 
 
 def _append(
-    reader: ValueReader, field: Field, stored: Any, items: list[object], whole: Entry, place: Place
+    reader: Reading, field: Field, stored: Any, items: list[object], whole: Entry, place: Place
 ) -> None:
     """`whole` is the entry that gave the items. It is blamed for one with no span of its own."""
     kind, value, index = field.kind, whole[1], len(stored)
@@ -136,8 +143,8 @@ def _one_item(kind: TextKind, text: str) -> Doubt | None:
     return None
 
 
-def change_list(
-    reader: ValueReader, field: ListField, message: Message, edits: Edits, place: Place
+def _change_list(
+    reader: Reading, field: ListField, message: Message, edits: Edits, place: Place
 ) -> None:
     """Changes items, then removes and appends. Every step means the list as it was before."""
     if not field.is_set(message):
@@ -183,8 +190,8 @@ def change_list(
         field.check_may_be_empty()
 
 
-def read_map(
-    reader: ValueReader, field: MapField, message: Message, value: object, place: Place
+def _read_map(
+    reader: Reading, field: MapField, message: Message, value: object, place: Place
 ) -> None:
     pairs, kind, is_edit = pairs_of(value), field.kind, type(value) is Edits
     if pairs is None:

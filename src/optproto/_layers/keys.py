@@ -1,16 +1,12 @@
-"""Keys that reach into a field, such as `a.b` and `a[0].b`, and keys that name no field."""
+"""What a key names, and keys that reach into a field, such as `a.b` and `a[0].b`."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
-from optproto._base.paths import Path, Step, split_step
-from optproto._base.wording import closest, fold
+from optproto._base.paths import Step, split_step
 from optproto._layers.record import Place
-from optproto._model import AnyKind, Kind, ListField, MapField, Schema
-from optproto._syntax.nodes import Pairs, Text, respelt
+from optproto._model import AnyKind, Field, Kind, ListField, MapField, Schema
+from optproto._syntax.nodes import Pairs, Text, Variable, respelt
 
-_VERY_CLOSE = 0.85
 # After the name of a list, as in `hosts+`.
 APPEND = "+"
 
@@ -67,30 +63,6 @@ def unknown_extension(schema: Schema, name: str) -> str:
     return "; if it is an extension, import the module that defines it (--import)" * is_one
 
 
-def meant_by(name: str, schema: Schema, top: Schema) -> tuple[Path | None, bool]:
-    """The path that an unknown key in `schema` probably means, and whether it starts at `top`."""
-    if name.startswith("@"):
-        return _one_step(closest(name, ["@type"])), False
-    if meant := closest(name, schema.fields, _VERY_CLOSE):
-        return (meant,), False
-    for start in dict.fromkeys((schema, top)):
-        for path in _paths_in(start):
-            if fold(name) in (fold(path[-1]), fold("".join(path))):
-                return path, start is not schema
-    return _one_step(closest(name, schema.fields)), False
-
-
-def _one_step(name: str | None) -> Path | None:
-    return (name,) if name else None
-
-
-def _paths_in(start: Schema) -> Iterator[tuple[str, ...]]:
-    """Each path that a dotted key can name, shortest first."""
-    queue: list[tuple[tuple[str, ...], Schema]] = [((), start)]
-    seen = {start}
-    for prefix, schema in queue:
-        for name, field in schema.fields.items():
-            yield (*prefix, name)
-            if field.takes_function and field.schema and field.schema not in seen:
-                seen.add(field.schema)
-                queue.append(((*prefix, name), field.schema))
+def find_field(schema: Schema, name: str, key: object) -> Field | None:
+    # A variable is in upper case by custom, so there that is no loose spelling.
+    return schema.find(name) or (schema.fields.get(name.lower()) if type(key) is Variable else None)

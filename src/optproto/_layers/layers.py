@@ -12,11 +12,14 @@ from google.protobuf.message import Message
 from optproto._base.errors import OptionsError, report, without_value
 from optproto._base.findings import Finding
 from optproto._base.paths import Path
+from optproto._base.spans import Span
 from optproto._inspect.validate import findings
 from optproto._layers.analysis import Analysis
 from optproto._layers.origins import Origins
 from optproto._layers.reader import Reader
-from optproto._layers.record import Layer, Record
+from optproto._layers.record import IN_MEMORY, Layer, Record
+from optproto._layers.retired import retired_in
+from optproto._layers.secrets import concealed
 from optproto._model import Schema, Wrapper
 
 _O = TypeVar("_O", bound=Wrapper)
@@ -53,6 +56,20 @@ class Layers(Generic[_O]):
         self.records.append(record := Record(layer, merges=False))
         if record.findings and self.schema.has_secrets:
             record.findings = [f._replace(problem=without_value(f.problem)) for f in layer.doubts]
+        if layer.source is not IN_MEMORY and (self.schema.has_retired or self.schema.is_open):
+            self._move_retired(record)
+
+    def _move_retired(self, record: Record) -> None:
+        """Does for a file of bytes what the reader does for a document."""
+        doubts, moves = retired_in(self.schema, self._message)
+        at_file = Span(record.layer.source)
+        record.findings += (concealed(f._replace(span=at_file), self.schema, None) for f in doubts)
+        if moves:
+            moving = Record(Layer(moves, record.layer.source))
+            moving.restates = True
+            Reader(self.schema, moving, False, False).read(self._message)
+            record.findings += moving.findings
+            record.failed += moving.failed
 
     def apply(self, layer: Layer) -> Record:
         record = Record(layer)

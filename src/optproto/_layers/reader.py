@@ -11,15 +11,24 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from optproto._base.errors import Doubt, OptionsError, Problem, UnknownNameError, error_at
-from optproto._base.limits import MAX_LEVELS, TOO_DEEP
-from optproto._base.paths import Step, key_step, print_path, split_step
-from optproto._base.wording import SECRET, fold, quoting, show, worded
-from optproto._layers.containers import change_list, read_list, read_map
-from optproto._layers.keys import APPEND, Edits, meant_by, unknown_extension
-from optproto._layers.record import IN_MEMORY, GivenUpError, Place, Record, UnknownKey
+from optproto._base.errors import (
+    Doubt,
+    OptionsError,
+    OutOfBoundsError,
+    Problem,
+    UnknownNameError,
+)
+from optproto._base.limits import MAX_LEVELS
+from optproto._base.paths import Step
+from optproto._base.wording import SECRET, fold, quoting, worded
+from optproto._layers.containers import read_container
+from optproto._layers.keys import Edits, find_field
+from optproto._layers.other_keys import read_other_key
+from optproto._layers.record import IN_MEMORY, GivenUpError, Layer, Place, Record
+from optproto._layers.retired import check_name, deprecation, move
 from optproto._layers.secrets import concealed
-from optproto._layers.shorthand import read_whole, resolved
+from optproto._layers.shorthand import read_whole
+from optproto._layers.well_known import read_packed, read_plain_data, type_in
 from optproto._model import (
     AnyKind,
     BytesKind,
@@ -36,16 +45,12 @@ from optproto._syntax.nodes import (
     Assigned,
     Entry,
     Fields,
-    Inherited,
     Pairs,
     Unreadable,
     Valueless,
-    Variable,
-    blamed_span,
     pairs_of,
 )
 
-_TEXT = TextKind()
 _DROPS = Doubt(
     "",
     worded("has nothing under it, which drops what earlier layers set; write null or {}"),
@@ -64,14 +69,15 @@ _Shortcut = tuple[str, Callable[[Any], Any], Callable[[str], Doubt | None] | Non
 @cache
 def _shortcuts(schema: Schema) -> dict[object, _Shortcut]:
     """For the keys of most single fields: the name, the kind's `read` and `doubt`, and the schema
-    of a message. A oneof's members, closed enums, secrets and bytes need more care.
+    of a message. Oneofs, closed enums, secrets, bytes and retired fields need more care.
     """
     return {
         key: (field.name, field.kind.read, field.kind.doubt, field.schema)
         for key, field in schema.spellings.items()
         if (field.is_scalar or field.takes_function)
         and not (field.oneof or field.is_closed_enum or field.is_secret)
-        and not isinstance(field.kind, BytesKind)
+        and not (isinstance(field.kind, BytesKind) or field.is_retired)
+        and fold(key) not in field.former_names
     }
 
 
@@ -81,11 +87,13 @@ class Reader:
     With `is_whole` the document is no layer, and means what the same values would on the wire.
     """
 
-    __slots__ = ("ignore_unknown", "is_typed", "is_whole", "record", "top")
+    __slots__ = ("_waiting", "ignore_unknown", "is_typed", "is_whole", "record", "top")
 
     def __init__(self, top: Schema, record: Record, ignore_unknown: bool, is_whole: bool) -> None:
         self.top, self.record = top, record
         self.ignore_unknown, self.is_whole = ignore_unknown, is_whole
+        # Replaced fields, until it is clear whether their mapping names the new ones too.
+        self._waiting: dict[Place, list[tuple[Field, Entry]]] = {}
         # Whether a person may have typed it, so that slips are worth looking for.
         self.is_typed = not is_whole and record.layer.source is not IN_MEMORY
 
@@ -125,15 +133,8 @@ class Reader:
         self.record.refuse(error, (*place.path, step), entry)
         return True
 
-    def _refuse_key(self, message: str, place: Place, step: Step, key: object) -> None:
-        self.record.refuse_key(message, (*place.path, step), key)
-
     def _doubt(self, doubt: Doubt, place: Place, step: Step, entry: Entry) -> None:
         self.record.doubt(doubt, (*place.path, step), entry)
-
-    def _too_deep(self, place: Place, step: Step) -> GivenUpError:
-        key, _ = place.entries.get(step, (None, None))
-        return self.record.give_up(TOO_DEEP, (), (key, None))
 
     def value(self, kind: Kind, value: object, place: Place, step: Step) -> Any:
         """The raw form of a value that is read as a whole."""
@@ -173,11 +174,13 @@ class Reader:
                     entries[name] = entry
                     self._merge(inner, getattr(message, name), value, place, name)
                     continue
-            field = _find(schema, key, key) if isinstance(key, str) else None
+            field = find_field(schema, key, key) if isinstance(key, str) else None
             if field is None:
-                self._other_key(schema, entry, place, edits)
+                read_other_key(self, schema, entry, place, edits)
             elif not self.record.is_repeat(place, field.name, entry):
-                self._field(field, message, entry, place, chosen)
+                if field.former_names:
+                    check_name(self, field, str(key), key, place)
+                self.field(field, message, entry, place, chosen)
         # Dotted keys come last, so that `a.b` refines `a` in either order.
         for field, edit in edits.items() if edits else ():
             if place.entries.get(field.name, (None, edit))[1] is None and not edit.only_reset():
@@ -185,64 +188,31 @@ class Reader:
             edit.note(place, field.name)
             if edit.only_reset() and not field.is_set(field.holder(message)):
                 # The keys are checked, but nothing is created.
-                self._field(field, type(message)(), (edit.key, edit), place, {})
+                self.field(field, type(message)(), (edit.key, edit), place)
             else:
-                self._field(field, message, (edit.key, edit), place, chosen)
+                self.field(field, message, (edit.key, edit), place, chosen)
+        for field, entry in self._waiting.pop(place, ()) if self._waiting else ():
+            move(self, field, message, entry, place)
 
-    def _other_key(
-        self, schema: Schema, entry: Entry, place: Place, edits: dict[Field, Edits]
-    ) -> None:
-        """A key that is not just a field's name: a dotted one, the type, or an unknown one."""
-        key, value = entry
-        if not isinstance(key, str):
-            self._unknown_key(schema, key, key_step(key), place)
-            return
-        step, rest = split_step(key, in_message=True)
-        name = step if isinstance(step, str) else key
-        if not rest and name.endswith(APPEND) and type(key) is not Variable:
-            if isinstance(field := schema.find(name[:-1]), ListField):
-                name, rest = name[:-1], APPEND
-            elif field and not self.ignore_unknown:
-                self._refuse_key("is not a list, so + cannot append to it", place, field.name, key)
-                return
-        if not place.path and key in ("@type", "$schema"):
-            if key == "@type" and not (isinstance(value, str) and schema.is_named(value)):
-                message = quoting(f"expected {schema.short_name}, got {{}}", value)
-                raise self.record.give_up(message, (key,), entry)
-            self.record.is_repeat(place, key, entry)
-        elif (field := _find(schema, name, key)) is None or not rest:
-            self._unknown_key(schema, key, name if name and (rest or name == key) else key, place)
-        elif field.is_scalar or (rest[0] == "[" and not _holds_a_list(field)):
-            cause = "takes its keys after a dot" if isinstance(field, MapField) else "is one value"
-            self._refuse_key(
-                quoting(f"{cause}, so {{}} cannot reach into it", key), place, field.name, key
-            )
-        # A dotted key that YAML's `<<` brought in yields to a field that is written out.
-        elif not isinstance(key, Inherited) or isinstance(
-            place.entries.get(field.name, entry)[0], Inherited
-        ):
-            edits.setdefault(field, Edits(key)).add(key, rest, value)
+    def alone(self, schema: Schema, message: Message, entry: Entry) -> Record:
+        """Reads one entry as a program's own data, apart from this layer."""
+        record = Record(Layer(dict([entry])))
+        Reader(schema, record, self.ignore_unknown, False).read(message)
+        return record
 
-    def _unknown_key(self, schema: Schema, key: object, name: str, place: Place) -> None:
-        fields = schema.fields.items()
-        if fitting := [each for each, f in fields if fold(name) in (fold(each), fold(f.json_name))]:
-            self._refuse_key(f"could be {' or '.join(fitting)}", place, name, key)
-        elif not self.ignore_unknown:
-            meant, is_from_top = meant_by(name, schema, self.top)
-            hint = meant and f"; did you mean {print_path(meant)}{', at the top' * is_from_top}?"
-            own_hint = schema.key_hint(name) if schema.key_hint else unknown_extension(schema, name)
-            hint = own_hint or hint or ""
-            self._refuse_key(f"unknown field{hint}", place, name, key)
-            start = () if is_from_top else place.path
-            self.record.unknown_keys.append(UnknownKey(key, len(start), meant))
-            if meant:  # So that it is not reported as missing too.
-                self.record.failed.append((*start, *meant))
-
-    def _field(
-        self, field: Field, message: Message, entry: Entry, place: Place, chosen: dict[str, Field]
+    def field(
+        self,
+        field: Field,
+        message: Message,
+        entry: Entry,
+        place: Place,
+        chosen: dict[str, Field] | None = None,
     ) -> None:
         if field.extension and not isinstance(message, Extended):
             self._extension(field, message, entry, place)
+            return
+        if field.replaced_by and self.is_typed:
+            self._waiting.setdefault(place, []).append((field, entry))
             return
         key, value = entry
         name, is_container = field.name, field.is_container
@@ -257,14 +227,16 @@ class Reader:
             self._doubt(_REDACTED, place, name, entry)
             if not _takes_text(field):
                 return
-        if field.oneof and not self._choose(field, message, key, place, chosen):
+        if field.oneof and not self._choose(
+            field, message, key, place, {} if chosen is None else chosen
+        ):
             return
         try:
             if type(value) is Assigned:
                 kind = None if isinstance(field, MapField) else field.kind
                 value = value.resolve(kind, isinstance(field, ListField))
             if is_container:
-                self._container(field, message, value, place, name, 0)
+                read_container(self, field, message, value, place, name)
             elif field.schema:
                 self.message(field.kind, getattr(message, name), value, place, name)
             else:
@@ -273,11 +245,14 @@ class Reader:
             is_problem = self.refuse(error, place, name, entry)
             if is_problem and field.oneof and field.is_scalar:  # So that a rival replaces it.
                 setattr(message, name, field.raw_when_unset)
+        else:
+            if field.is_retired and self.is_typed and (doubt := deprecation(field, message)):
+                self._doubt(doubt, place, name, (key, None) if field.is_deprecated else entry)
 
     def _extension(self, field: Field, message: Message, entry: Entry, place: Place) -> None:
         record, holder = self.record, field.holder(message)
         start = len(record.findings)
-        self._field(field, holder, entry, place, {})
+        self.field(field, holder, entry, place)
         if self.ignore_unknown and any(each.is_error for each in record.findings[start:]):
             # It is left out if its module is not imported, so importing that must not stop a load.
             record.findings[start:] = [
@@ -293,7 +268,7 @@ class Reader:
         try:
             field.claim_oneof(chosen)
         except OptionsError as error:
-            self._refuse_key(str(error), place, field.name, key)
+            self.record.refuse_key(str(error), (*place.path, field.name), key)
             return False
         if (before := message.WhichOneof(field.oneof or "")) not in (None, field.name):
             rival = field.rivals[str(before)]
@@ -302,18 +277,6 @@ class Reader:
                 rival, getattr(message, rival.name), (*place.path, field.name), key
             )
         return True
-
-    def _container(
-        self, field: Field, message: Message, value: object, outer: Place, step: Step, deeper: int
-    ) -> None:
-        place = outer.enter(step, isinstance(field, MapField) or type(value) is Edits, deeper)
-        if isinstance(field, MapField):
-            read_map(self, field, message, value, place)
-        elif isinstance(field, ListField) and type(value) is Edits:
-            change_list(self, field, message, value, place)
-        elif isinstance(field, ListField):
-            key, _ = outer.entries.get(step, (None, None))
-            read_list(self, field, message, (key, value), place)
 
     def message(
         self, kind: Kind, message: Message, value: object, place: Place, step: Step
@@ -329,22 +292,22 @@ class Reader:
             message.CopyFrom(raw)
         elif kind.has_fields:
             self._merge(kind, message, value, place, step)
-        elif isinstance(kind, AnyKind) and (type(value) is not Fields or _type_in(pairs)):
+        elif isinstance(kind, AnyKind) and (type(value) is not Fields or type_in(pairs)):
             message.SetInParent()
-            self._packed(kind, message, [*pairs], place, step)
+            read_packed(self, kind, message, [*pairs], place, step)
         elif kind.reads_fields or type(value) is Fields:
             self._merge(kind, message, value, place, step)
             problem = kind.has_rules and kind.problem_in(message)
             if type(problem) is Problem:
-                raise OptionsError([problem])
+                raise OutOfBoundsError([problem])
         else:
             message.SetInParent()
-            self._plain_data(kind, message, value, place, step)
+            read_plain_data(self, kind, message, value, place, step)
 
     def _merge(self, kind: Kind, message: Message, value: object, outer: Place, step: Step) -> None:
         """A mapping of a message's own fields."""
         if outer.level >= MAX_LEVELS:
-            raise self._too_deep(outer, step)
+            raise self.record.too_deep(outer, step)
         pairs = value.pairs if type(value) is Pairs else pairs_of(value)
         merges = not kind.is_atomic or type(value) is Edits
         if not merges:
@@ -353,71 +316,7 @@ class Reader:
         assert kind.schema
         self.fields(kind.schema, message, pairs or (), outer.enter(step, merges, 1))
 
-    # Well-known types that a layer merges into.
-
-    def _plain_data(
-        self, kind: Kind, message: Any, value: object, place: Place, step: Step
-    ) -> None:
-        is_edit = type(value) is Edits
-        if kind.takes_null and not (is_edit and kind.as_container(message)):
-            message.struct_value.SetInParent()
-        container = kind.as_container(message)
-        if container is None or (isinstance(container[0], ListField) and not is_edit):
-            raise kind.unexpected(value)
-        if place.level >= MAX_LEVELS:
-            raise self._too_deep(place, step)
-        field, holder = container
-        self._container(field, holder, value, place, step, 1 + (holder is not message))
-
-    def _packed(
-        self, kind: AnyKind, message: Any, pairs: list[Entry], outer: Place, step: Step
-    ) -> None:
-        held, type_url = kind.unpack(message), message.type_url
-        schema = held[0] if held else None
-        if named := _type_in(pairs):
-            name = named[1]
-            if not isinstance(name, str) or not (schema := kind.type_named(name.strip())):
-                shown = name.rpartition("/")[2][:200] if isinstance(name, str) else show(name)
-                unknown = f"unknown type {shown!r}; import the module that defines it (--import)"
-                raise error_at(blamed_span(named), unknown, "@type")
-            type_url = _TEXT.check(name.strip()) if "/" in name else schema.type_url
-        elif not schema:
-            if pairs:
-                raise OptionsError(kind.why_closed(message) or 'needs an "@type"')
-            return
-        if outer.level >= MAX_LEVELS:
-            raise self._too_deep(outer, step)
-        inner = held[1] if held and held[0] is schema else schema.message_class()
-        place = outer.enter(step, bool(held and held[0] is schema), 1)
-        for entry in pairs:
-            if entry[0] == "@type":
-                self.record.is_repeat(place, "@type", entry)
-        rest = [entry for entry in pairs if entry[0] != "@type"]
-        if not schema.is_well_known or [key for key, _ in rest] != ["value"]:
-            self.fields(schema, inner, rest, place)
-        else:  # A well-known type stands under the key "value", in its own form.
-            place.entries["value"] = rest[0]
-            place.level -= not isinstance(schema.kind, AnyKind)
-            self.message(schema.kind, inner, resolved(rest[0][1], schema.kind), place, "value")
-        if schema.has_defaults:  # So that a plain reader sees them, as in any other message.
-            schema.fill_defaults(inner)
-        message.CopyFrom(kind.pack(str(type_url), inner))
-
-
-def _find(schema: Schema, name: str, key: object) -> Field | None:
-    # A variable is in upper case by custom, so there that is no loose spelling.
-    return schema.find(name) or (schema.fields.get(name.lower()) if type(key) is Variable else None)
-
-
-def _holds_a_list(field: Field) -> bool:
-    is_data = not field.kind.is_atomic and not field.kind.has_fields
-    return isinstance(field, ListField) or (is_data and not isinstance(field, MapField))
-
 
 def _takes_text(field: Field) -> bool:
     is_text = isinstance(getattr(field.kind, "scalar", field.kind), TextKind)
     return (is_text or field.kind.takes_null) and not isinstance(field, MapField)
-
-
-def _type_in(pairs: Iterable[Entry]) -> Entry | None:
-    return next((entry for entry in pairs if entry[0] == "@type"), None)

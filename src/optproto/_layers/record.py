@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from optproto._base.errors import MAX_PROBLEMS, Doubt, OptionsError, OutOfBoundsError
 from optproto._base.findings import Finding
+from optproto._base.limits import TOO_DEEP
 from optproto._base.paths import Path, Step
 from optproto._base.spans import Source, Span
 from optproto._base.wording import Wording, worded
@@ -107,6 +108,9 @@ class Record:
         self.failed: list[Path] = []
         self.unknown_keys: list[UnknownKey] = []
         self.pushed_out: list[PushedOut] = []
+        # Whether it only moves values within a file of bytes, which has thus set every field.
+        self.restates = False
+        self.moved: set[Path] = set()  # The replaced fields whose values it has moved.
         self.problems = 0
         self.has_given_up = False
 
@@ -133,6 +137,10 @@ class Record:
         self.findings, self.problems = [], 0
         self.refuse(OptionsError(message), path, entry)
         return GivenUpError()
+
+    def too_deep(self, place: Place, step: Step) -> GivenUpError:
+        key, _ = place.entries.get(step, (None, None))
+        return self.give_up(TOO_DEEP, (), (key, None))
 
     def doubt(self, doubt: Doubt, path: Path, entry: Entry) -> None:
         if len(self.findings) < MAX_PROBLEMS:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
 from google.protobuf.unknown_fields import UnknownFieldSet
 
 from optproto._base.errors import OptionsError
+from optproto._base.wording import did_you_mean
 from optproto._model.compat import is_repeated
+from optproto._model.fields import Field, MapField, default_texts
 from optproto._model.kinds.enums import EnumKind
 from optproto._model.kinds.kind import Kind
 from optproto.v1 import annotations_pb2
@@ -64,18 +67,51 @@ def check_default(field: Any, rules: FieldRules, kind: Kind, is_map: bool) -> No
         raise OptionsError("a member of a oneof cannot have a default")
     if field.has_default_value or rules.required:
         raise OptionsError("a field with a default cannot be required, or have a second default")
+    if rules.default_items and (rules.HasField("default") or not is_repeated(field)):
+        raise OptionsError("default_items is for a list, and in place of default")
     try:
-        kind.read(rules.default)
+        for text in default_texts(rules):
+            kind.read(text)
     except OptionsError as error:
         raise OptionsError(f"the default: {error}") from None
+
+
+def _other_names(rules: Any) -> list[tuple[str, str]]:
+    return [("alias", name) for name in rules.aliases] + [("old name", n) for n in rules.formerly]
+
+
+def replacement_of(field: Field, fields: Mapping[str, Field]) -> tuple[Field, ...]:
+    """The fields along the path in `replaced_by`. `fields` are those beside `field`."""
+    if not field.is_deprecated or field.default is not None or field.has_declared_default:
+        raise OptionsError("replaced_by is for a deprecated field with no default")
+    if field.required:
+        raise OptionsError("a field that is replaced cannot be required")
+    way: list[Field] = []
+    for name in field.rules.replaced_by.split("."):
+        if name not in fields:
+            raise OptionsError(
+                f"replaced_by: there is no field {name!r}{did_you_mean(name, fields)}"
+            )
+        way.append(step := fields[name])
+        if step.rules.HasField("replaced_by"):
+            raise OptionsError(f"replaced_by: {name} is itself replaced")
+        fields = step.schema.fields if step.schema and step.takes_function else {}
+    if _type_of(way[-1]) != _type_of(field):
+        raise OptionsError(f"replaced_by: {way[-1].name} has another type")
+    return tuple(way)
+
+
+def _type_of(field: Field) -> tuple[object, ...]:
+    key = field.key_kind.name if isinstance(field, MapField) else None
+    return type(field), key, getattr(field.kind, "full_name", field.kind.name)
 
 
 def check_aliases(message: Any) -> None:
     owners = {name: field for field in message.fields for name in (field.name, field.json_name)}
     for field in message.fields:
-        for alias in rules_of(field).aliases:
+        for role, alias in _other_names(rules_of(field)):
             if owners.setdefault(alias, field) is not field:
-                taken = f"the alias {alias} is taken by {owners[alias].name}"
+                taken = f"the {role} {alias} is taken by {owners[alias].name}"
                 raise OptionsError(taken).under(field.full_name)
 
 
@@ -83,7 +119,8 @@ def check_enum_aliases(kind: EnumKind) -> None:
     numbers = kind.member_numbers | kind.values
     for value in kind.descriptor.values:
         if value.has_options:
-            for alias in value.GetOptions().Extensions[annotations_pb2.enum_value].aliases:
+            rules = value.GetOptions().Extensions[annotations_pb2.enum_value]
+            for role, alias in _other_names(rules):
                 if numbers.setdefault(alias, value.number) != value.number:
                     path = f"{kind.full_name}.{value.name}"
-                    raise OptionsError(f"the alias {alias} is taken").under(path)
+                    raise OptionsError(f"the {role} {alias} is taken").under(path)

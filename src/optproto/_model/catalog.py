@@ -17,10 +17,11 @@ from optproto._model.annotations import (
     check_default,
     check_enum_aliases,
     has_buf_rules,
+    replacement_of,
     rules_of,
 )
 from optproto._model.compat import is_repeated
-from optproto._model.fields import Field, ListField, MapField, MessageField
+from optproto._model.fields import Field, ListField, MapField, MessageField, default_texts
 from optproto._model.forms import built_in_name, family_of, form_of
 from optproto._model.kinds.enums import EnumKind
 from optproto._model.kinds.kind import Binder, Kind
@@ -37,7 +38,7 @@ _INTEGERS = {
     FieldDescriptor.CPPTYPE_UINT32: (32, False),
     FieldDescriptor.CPPTYPE_UINT64: (64, False),
 }
-_TRAITS = attrgetter("has_defaults", "is_open", "has_buf_rules", "has_secrets")
+_TRAITS = attrgetter("has_defaults", "is_open", "has_buf_rules", "has_secrets", "has_retired")
 _FLOATS = {FieldDescriptor.CPPTYPE_FLOAT: 32, FieldDescriptor.CPPTYPE_DOUBLE: 64}
 
 
@@ -67,7 +68,8 @@ class Catalog:
             self.kind_of(named)
         rules = FieldRules()
         rules.CopyFrom(rules_of(descriptor))
-        rules.ClearField("default")  # It would be written only where the extension is imported.
+        for name in ("default", "default_items", "replaced_by"):  # They would depend on an import.
+            rules.ClearField(name)
         return _Batch(self).field(descriptor, f"[{descriptor.full_name}]", rules)
 
     def find(self, pool: Any, type_name: str) -> Schema | None:
@@ -99,6 +101,8 @@ class _Batch:
         self._named(descriptor)
         for schema in self._schemas:  # It grows as fields name more types.
             self._add_fields(schema)
+        for schema in self._schemas:
+            _settle_retired(schema)
         while any([*map(_take_from_children, reversed(self._schemas))]):
             pass
         return self._new
@@ -140,7 +144,11 @@ class _Batch:
                 raise (error if is_placed else error.under(descriptor.full_name)) from None
             schema.by_descriptor[descriptor] = schema.fields[field.name] = field
         fields = schema.fields.values()
-        if any(field.rules.aliases for field in fields if field.rules is not NO_RULES):
+        if any(
+            field.rules.aliases or field.rules.formerly
+            for field in fields
+            if field.rules is not NO_RULES
+        ):
             check_aliases(schema.descriptor)
         for field in fields:
             if field.oneof:
@@ -157,7 +165,7 @@ class _Batch:
         entry = descriptor.message_type
         is_map = bool(entry and entry.has_options and entry.GetOptions().map_entry)
         kind = self._kind(entry.fields[1] if is_map else descriptor, rules)
-        if rules is not NO_RULES and rules.HasField("default"):
+        if rules is not NO_RULES and default_texts(rules):
             check_default(descriptor, rules, kind, is_map)
         if is_map:
             field = MapField(descriptor, python_name, rules, kind)
@@ -174,8 +182,12 @@ class _Batch:
             kind = (
                 self._named(descriptor.enum_type) if descriptor.enum_type else _scalar(descriptor)
             )
-        if rules is NO_RULES or not (rules.HasField("min") or rules.HasField("max")):
+        if rules is NO_RULES:
             return kind
+        if not (rules.HasField("min") or rules.HasField("max")):
+            return kind.within(rules.range) if rules.HasField("range") else kind
+        if rules.HasField("range"):
+            raise OptionsError("a range takes the place of min and max; give one or the other")
         low, high = (getattr(rules, end) if rules.HasField(end) else None for end in ("min", "max"))
         return kind.bounded(low, high)
 
@@ -190,6 +202,18 @@ def _scalar(descriptor: Any) -> Kind:
     return BoolKind() if descriptor.type == FieldDescriptor.TYPE_BOOL else BytesKind()
 
 
+def _settle_retired(schema: Schema) -> None:
+    for field in schema.fields.values():
+        if field.rules is not NO_RULES and field.rules.HasField("replaced_by"):
+            try:
+                field.replaced_by = replacement_of(field, schema.fields)
+            except OptionsError as error:
+                raise error.under(f"{schema.full_name}.{field.name}") from None
+        if field.is_retired:
+            schema.retired.append(field)
+    schema.has_retired = bool(schema.retired)
+
+
 def _take_from_children(schema: Schema) -> bool:
     """Updates what depends on the types that `schema` holds. True if anything changed."""
     height = MAX_LEVELS + 1 if isinstance(schema.kind, AnyKind) else 1
@@ -200,5 +224,6 @@ def _take_from_children(schema: Schema) -> bool:
         schema.is_open |= child.is_open
         schema.has_buf_rules |= child.has_buf_rules
         schema.has_secrets |= child.has_secrets
+        schema.has_retired |= child.has_retired
     schema.height, schema.is_recursive = height, height > MAX_LEVELS
     return before != (height, *_TRAITS(schema))

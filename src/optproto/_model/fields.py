@@ -10,7 +10,7 @@ from google.protobuf.message import Message
 
 from optproto._base.errors import OptionsError, without_value
 from optproto._base.paths import Extension, Path, key_step, print_key
-from optproto._base.wording import worded
+from optproto._base.wording import fold, worded
 from optproto._model.closed_enums import drop_unknown_value
 from optproto._model.compat import container, is_required, sorted_keys
 from optproto._model.extensions import Extended
@@ -18,6 +18,10 @@ from optproto._model.kinds.kind import Kind
 from optproto._model.kinds.text import TextKind
 from optproto._syntax.nodes import is_list
 from optproto.v1.annotations_pb2 import FieldRules
+
+
+def default_texts(rules: FieldRules) -> list[str]:
+    return [rules.default] if rules.HasField("default") else [*rules.default_items]
 
 
 class Field:
@@ -59,14 +63,22 @@ class Field:
         # From a setter's argument to the field's raw value.
         self.check: Callable[[Any], Any] = getattr(self, "_check_all", kind.check)
         # The raw value that is written when the field is unset; None if nothing is.
-        self.default = self.parse_default(rules.default) if rules.HasField("default") else None
+        texts = default_texts(rules)
+        self.default = self.parse_default(texts) if texts else None
+        self.is_deprecated: bool = descriptor.has_options and descriptor.GetOptions().deprecated
+        self.is_retired = self.is_deprecated or bool(getattr(kind, "deprecated_numbers", None))
+        # Folded, as every spelling of a key is.
+        self.former_names = frozenset(map(fold, rules.formerly)) - {fold(self.name)}
+        # The fields on the way to the one that takes its place, and that one. The catalog sets it.
+        self.replaced_by: tuple[Field, ...] = ()
 
-    def parse_default(self, text: str) -> Any:
-        return self.kind.read(text)
+    def parse_default(self, texts: list[str]) -> Any:
+        return self.kind.read(texts[0])
 
     def holder(self, message: Message) -> Message:
         """What to give the other methods, if the field may be an extension."""
-        return cast(Message, Extended(message, self.extension)) if self.extension else message
+        is_wanted = self.extension and not isinstance(message, Extended)
+        return cast(Message, Extended(message, self.extension)) if is_wanted else message
 
     def claim_oneof(self, chosen: dict[str, Field], path: str = "") -> None:
         """Records the field in `chosen`, by its oneof. Raises if another member is there."""
@@ -143,8 +155,8 @@ class MessageField(Field):
 
 
 class ListField(Field):
-    def parse_default(self, text: str) -> Any:
-        return [self.kind.read(text)]
+    def parse_default(self, texts: list[str]) -> Any:
+        return [*map(self.kind.read, texts)]
 
     def is_set(self, message: Message) -> bool:
         return len(container(message, self.name)) > 0
@@ -171,9 +183,8 @@ class ListField(Field):
 
     def check_may_be_empty(self) -> None:
         if self.default is not None:
-            raise OptionsError(
-                f"cannot be empty, which on the wire means the default, {self.rules.default}"
-            )
+            default = ", ".join(default_texts(self.rules))
+            raise OptionsError(f"cannot be empty, which on the wire means the default, {default}")
 
     def store(self, message: Message, raw: Any) -> None:
         self.clear(message)

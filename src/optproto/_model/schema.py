@@ -61,6 +61,9 @@ class Schema(NamedKind):
         self.has_defaults = False
         # Likewise: an `Any` field or room for extensions; rules of buf.validate; a secret.
         self.is_open = self.has_buf_rules = self.has_secrets = False
+        # Its fields that are deprecated, or can hold a value that is; and likewise whether any is.
+        self.retired: list[Field] = []
+        self.has_retired = False
         # What a value of this type is: the schema itself, unless it is a well-known type.
         self.kind: Kind = self
         self.is_well_known = False
@@ -70,7 +73,7 @@ class Schema(NamedKind):
     @cached_property
     def spellings(self) -> Spellings[Field]:
         fields = self.fields.values()
-        aliases = {alias: field for field in fields for alias in field.rules.aliases}
+        aliases = {name: f for f in fields for name in (*f.rules.formerly, *f.rules.aliases)}
         in_json = {field.json_name: field for field in fields}
         spellings = Spellings(aliases | in_json | self.fields)
         for name, field in self.fields.items():

@@ -45,6 +45,10 @@ class FieldRules(google.protobuf.message.Message):
     MIN_FIELD_NUMBER: builtins.int
     MAX_FIELD_NUMBER: builtins.int
     ALIASES_FIELD_NUMBER: builtins.int
+    RANGE_FIELD_NUMBER: builtins.int
+    DEFAULT_ITEMS_FIELD_NUMBER: builtins.int
+    FORMERLY_FIELD_NUMBER: builtins.int
+    REPLACED_BY_FIELD_NUMBER: builtins.int
     default: builtins.str
     """The value of an unset field, spelt as in a config file; for a list, its one item.
     Writers put it into the message, so that a plain reader sees it. Unset: the type's zero.
@@ -55,9 +59,25 @@ class FieldRules(google.protobuf.message.Message):
     """The smallest integer allowed. Unset: the type's own limit."""
     max: builtins.int
     """The largest integer allowed. Unset: the type's own limit."""
+    range: builtins.str
+    """Bounds for a float, an integer or a Duration, spelt as in a config file: "(0, 1]", "[1s, 5m]"
+    or "[0.5, )". A square bracket includes its end. NaN is outside. Unset: none.
+    """
+    replaced_by: builtins.str
+    """For a deprecated field with no default: the path from its message to the field of the same
+    type that takes its place. Loading a file moves the value there. Unset: none.
+    """
     @property
     def aliases(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """Other names that config files may use for the field. Empty: none."""
+
+    @property
+    def default_items(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The default of a list, of any length; each item is spelt as in a config file. Empty: none."""
+
+    @property
+    def formerly(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Names that the field once had. Config files may use them, with a warning. Empty: none."""
 
     def __init__(
         self,
@@ -67,15 +87,23 @@ class FieldRules(google.protobuf.message.Message):
         min: builtins.int | None = ...,
         max: builtins.int | None = ...,
         aliases: collections.abc.Iterable[builtins.str] | None = ...,
+        range: builtins.str | None = ...,
+        default_items: collections.abc.Iterable[builtins.str] | None = ...,
+        formerly: collections.abc.Iterable[builtins.str] | None = ...,
+        replaced_by: builtins.str | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_default", b"_default", "_max", b"_max", "_min", b"_min", "default", b"default", "max", b"max", "min", b"min"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_default", b"_default", "_max", b"_max", "_min", b"_min", "aliases", b"aliases", "default", b"default", "max", b"max", "min", b"min", "required", b"required"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_default", b"_default", "_max", b"_max", "_min", b"_min", "_range", b"_range", "_replaced_by", b"_replaced_by", "default", b"default", "max", b"max", "min", b"min", "range", b"range", "replaced_by", b"replaced_by"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_default", b"_default", "_max", b"_max", "_min", b"_min", "_range", b"_range", "_replaced_by", b"_replaced_by", "aliases", b"aliases", "default", b"default", "default_items", b"default_items", "formerly", b"formerly", "max", b"max", "min", b"min", "range", b"range", "replaced_by", b"replaced_by", "required", b"required"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_default", b"_default"]) -> typing.Literal["default"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_max", b"_max"]) -> typing.Literal["max"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_min", b"_min"]) -> typing.Literal["min"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_range", b"_range"]) -> typing.Literal["range"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_replaced_by", b"_replaced_by"]) -> typing.Literal["replaced_by"] | None: ...
 
 global___FieldRules = FieldRules
 
@@ -106,18 +134,24 @@ class EnumValueRules(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     ALIASES_FIELD_NUMBER: builtins.int
+    FORMERLY_FIELD_NUMBER: builtins.int
     @property
     def aliases(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """Other names that config files and setters may use for the value. With "true" or
         "false" among them, a boolean selects it too. Empty: none.
         """
 
+    @property
+    def formerly(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Names that the value once had. Config files may use them, with a warning. Empty: none."""
+
     def __init__(
         self,
         *,
         aliases: collections.abc.Iterable[builtins.str] | None = ...,
+        formerly: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["aliases", b"aliases"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["aliases", b"aliases", "formerly", b"formerly"]) -> None: ...
 
 global___EnumValueRules = EnumValueRules
 

@@ -30,6 +30,7 @@ def test_wrap_gives_the_one_class_of_a_message():
         optproto.wrap(api_pb2.Method())
 
 
+@pytest.mark.filterwarnings("ignore:.*syntax. is deprecated")  # As newer protobufs mark it.
 def test_a_wrapped_class_has_the_setters_and_checks():
     method = Method(name="a").with_syntax("proto3").replace(request_streaming=True)
     assert method.to_proto() == api_pb2.Method(name="a", syntax=1, request_streaming=True)

@@ -36,9 +36,6 @@ class Parsed(NamedTuple):
 class FormatModule(Protocol):
     def read(self, data: str | bytes, file: str | None) -> Parsed: ...
     def write(self, options: Options) -> str | bytes: ...
-    def write_standard(self, options: Options) -> str:
-        """Only JSON and YAML have this."""
-
     def write_data(self, options: Options, *, standard: bool, redact: bool) -> str:
         """Only JSON, YAML and TOML have this."""
 

@@ -26,10 +26,6 @@ def write(options: Options) -> str:
     return write_data(options, standard=False, redact=False)
 
 
-def write_standard(options: Options) -> str:
-    return write_data(options, standard=True, redact=False)
-
-
 def write_data(options: Options, *, standard: bool, redact: bool) -> str:
     schema = options._schema
     document = hiding(options, schema.to_protojson(options._pb), redact)

@@ -7,6 +7,7 @@ import re
 from google.protobuf import text_format
 
 from optproto._base.errors import OptionsError
+from optproto._base.wording import fold
 from optproto._layers import read_whole
 from optproto._model import BoolKind, EnumKind, Field, FloatKind, IntKind, Kind, Schema
 from optproto._syntax.nodes import Unquoted
@@ -23,7 +24,8 @@ def is_standard(kind: Kind, word: object) -> bool:
     """For anything but a message in braces, and a string that is given for text or bytes."""
     if type(word) is not Unquoted or kind.schema:
         return False
-    if isinstance(kind, EnumKind) and word in kind.values:
+    # An old name has a warning of its own.
+    if isinstance(kind, EnumKind) and (word in kind.values or kind.is_former_name(word)):
         return True
     if isinstance(kind, FloatKind):
         return bool(_IS_FLOAT(word))
@@ -53,4 +55,4 @@ def standard_value(kind: Kind, value: object) -> str | None:
 def standard_key(field: Field, key: str) -> str | None:
     """None if `key` is standard. A group goes by the name of its type."""
     is_group = field.schema and key == field.schema.descriptor.name and field.is_group
-    return None if is_group or field.extension else field.name
+    return None if is_group or field.extension or fold(key) in field.former_names else field.name

@@ -31,10 +31,6 @@ def write(options: Options) -> str:
     return write_data(options, standard=False, redact=False)
 
 
-def write_standard(options: Options) -> str:
-    return write_data(options, standard=True, redact=False)
-
-
 def write_data(options: Options, *, standard: bool, redact: bool) -> str:
     whole = options._schema.to_protojson(options._pb) if standard else typed_dict(options)
     document = hiding(options, whole, redact)

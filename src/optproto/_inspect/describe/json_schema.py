@@ -7,7 +7,7 @@ may be one layer.
 from __future__ import annotations
 
 from optproto._inspect.describe.summary import comment_of
-from optproto._model import Field, IntKind, Json, ListField, MapField, Schema
+from optproto._model import Field, FloatKind, IntKind, Json, ListField, MapField, Schema
 
 
 def to_json_schema(schema: Schema, complete: bool) -> Json:
@@ -41,6 +41,10 @@ def _mapping(schema: Schema, complete: bool) -> Json:
             (field.json_name,) if complete else (field.name, field.json_name, *field.rules.aliases)
         )
     }
+    for field in fields if not complete else ():
+        for name in field.rules.formerly:
+            old = {"description": f"The old name of {field.name}.", "deprecated": True}
+            properties[name] = properties[field.name] | old
     required = [field.json_name for field in fields if complete and _must_be_there(field)]
     return {
         "description": comment_of(schema),
@@ -52,7 +56,8 @@ def _mapping(schema: Schema, complete: bool) -> Json:
 
 
 def _must_be_there(field: Field) -> bool:
-    reads_as_zero = field.is_scalar and not field.has_presence and isinstance(field.kind, IntKind)
+    is_number = isinstance(field.kind, (IntKind, FloatKind)) and not field.replaced_by
+    reads_as_zero = field.is_scalar and not field.has_presence and is_number
     return field.required or (reads_as_zero and field.kind.problem_in(0) is not None)
 
 
@@ -73,6 +78,8 @@ def _field(field: Field, complete: bool) -> Json:
         least = int(field.required if complete else field.default is not None)
         forms = [{"type": "array", "items": value, "minItems": least}, *([] if complete else forms)]
     described: Json = {"anyOf": [*forms, *null]}
+    if field.is_deprecated:
+        described["deprecated"] = True
     if field.default is not None:
         write = field.kind.to_protojson if complete else field.kind.to_plain
         described["default"] = field.convert(field.default, write)

@@ -31,6 +31,8 @@ def template(described: Schema) -> Iterator[str]:
 def _settings(owner: Schema, indent: str, is_live: bool, shown: set[Schema]) -> Iterator[str]:
     """`shown` has the types whose fields are listed already, so that a recursive one ends."""
     for field in owner.fields.values():
+        if field.replaced_by:  # A new file has no use for it.
+            continue
         if not indent:
             yield ""
         rules = ", ".join([type_of(field), *rules_of(field)])
@@ -65,7 +67,9 @@ def _default(owner: Schema, field: Field) -> str:
 def _explanation(owner: Schema, field: Field) -> str:
     text = comment_of(owner, field)
     if isinstance(field.kind, EnumKind):
-        return f"{text} One of {', '.join(field.kind.names.values())}.".lstrip()
+        gone = field.kind.deprecated_numbers
+        names = (name + " (deprecated)" * (n in gone) for n, name in field.kind.names.items())
+        return f"{text} One of {', '.join(names)}.".lstrip()
     form = field.schema.short_form if field.schema else None
     return f"{text} Short form: {form.example}." if form else text
 

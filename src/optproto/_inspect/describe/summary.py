@@ -13,7 +13,7 @@ def type_of(field: Field) -> str:
 
 def rules_of(field: Field) -> list[str]:
     rules = field.rules
-    stated = [name for name in ("default", "min", "max") if rules.HasField(name)]
+    stated = [name for name in ("default", "min", "max", "range") if rules.HasField(name)]
     return [
         *(["required"] if field.required else []),
         *(["secret"] if field.is_secret else []),
@@ -23,7 +23,11 @@ def rules_of(field: Field) -> list[str]:
             else []
         ),
         *(f"{name} {getattr(rules, name)}" for name in stated),
+        *([f"default [{', '.join(rules.default_items)}]"] if rules.default_items else []),
+        *(["deprecated"] if field.is_deprecated else []),
+        *([f"replaced by {rules.replaced_by}"] if field.replaced_by else []),
         *(f"also read as {alias}" for alias in rules.aliases),
+        *(f"formerly {name}" for name in rules.formerly),
         *([f"one of {field.oneof}"] if field.oneof else []),
     ]
 

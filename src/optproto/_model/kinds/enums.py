@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from optproto._base.any_serializer import PydanticSerializer
-from optproto._base.errors import OptionsError, UnknownNameError
-from optproto._base.wording import Spellings, did_you_mean, quoting, show
+from optproto._base.errors import Doubt, OptionsError, UnknownNameError
+from optproto._base.wording import Spellings, did_you_mean, fold, quoting, show, worded
 from optproto._model.forms import EnumForm, family_of, form_of
 from optproto._model.kinds.kind import Binder, Json, NamedKind
 from optproto._model.kinds.scalars import IntKind, from_numpy
@@ -123,6 +123,20 @@ class EnumKind(NamedKind):
             if (short := python_names[name]) in self.member_numbers:
                 is_clear = name.endswith(short) and short not in self.values
                 self.names.setdefault(number, short if is_clear else name)
+        with_options = [value for value in descriptor.values if value.has_options]
+        # A number is deprecated only if each of its names is.
+        gone = [value for value in with_options if value.GetOptions().deprecated]
+        self.deprecated_numbers = {value.number for value in gone} - {
+            value.number for value in descriptor.values if gone and value not in gone
+        }
+        self.former_names = {
+            spelt: value.number
+            for value in with_options
+            for name in value.GetOptions().Extensions[annotations_pb2.enum_value].formerly
+            for spelt in (name, *member_names(descriptor.name, [name], self.form.prefix).values())
+        }
+        if self.former_names:
+            self.doubt = self._old_name
         self.numbers = self._spellings()
         self.members = _Members()
         self.members.kind = self
@@ -152,7 +166,17 @@ class EnumKind(NamedKind):
     def _spellings(self) -> Spellings[int]:
         short = self.aliases | self.member_numbers
         qualified = {self.qualifier + name: number for name, number in short.items()}
-        return Spellings(qualified | short | self.values)
+        return Spellings(self.former_names | qualified | short | self.values)
+
+    def is_former_name(self, text: str) -> bool:
+        current = map(fold, (*self.values, *self.member_numbers))
+        return fold(text) in map(fold, self.former_names) and fold(text) not in current
+
+    def _old_name(self, text: str) -> Doubt | None:
+        if not self.is_former_name(text) or (number := self.numbers.find(text)) is None:
+            return None
+        message = f"{text} is an old name; write {self.to_plain(number)}"
+        return Doubt("", worded(message, "its value has a new name"), code="old-name")
 
     def check(self, value: Any) -> int:
         if isinstance(value, OptionsEnum) and value._kind.full_name == self.full_name:
@@ -209,6 +233,7 @@ class EnumKind(NamedKind):
         if standard:
             return {"enum": [None] if self.takes_null else [*self.values]}
         names = [*self.names.values(), *map(str.lower, self.names.values()), *self.aliases]
+        names += self.former_names
         booleans = [True, False] if "true" in self.aliases else []
         numbers = [] if self.family else [*self.proto_names]
         return {"enum": [*dict.fromkeys([*names, *self.values]), *booleans, *numbers]}

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Protocol, TypeVar
 
 from optproto._base.errors import Doubt, OptionsError, Problem
 from optproto._base.wording import quoting
+from optproto._model.kinds.ranges import Range
 
 if TYPE_CHECKING:
     from google.protobuf.message import Message
@@ -46,6 +47,8 @@ class Kind:
     split: Callable[[str], list[str]] | None = None
     # For text that reads well but may be a slip, gives the warning.
     doubt: Callable[[str], Doubt | None] | None = None
+    # Its field's `range`. That of an integer is in its `low` and `high` instead.
+    range: Range | None = None
     # Whether it is one value, which a later layer replaces and does not merge into.
     is_atomic = True
     # Whether null in a document is a value of this kind, and not a reset.
@@ -75,6 +78,10 @@ class Kind:
     def bounded(self, low: int | None, high: int | None) -> Kind:
         """The same kind, within a field's min and max."""
         raise OptionsError(f"min and max are for integers, not {self.name}")
+
+    def within(self, text: str) -> Kind:
+        """The same kind, within a field's range."""
+        raise OptionsError(f"a range is for floats, integers and durations, not {self.name}")
 
     def opened(self, raw: Any) -> tuple[Kind, Any]:
         """The value itself, or for an `Any` what it holds."""

@@ -12,6 +12,7 @@ from typing import Any
 from optproto._base.errors import Doubt, OptionsError, OutOfBoundsError, Problem
 from optproto._base.wording import quoting, show
 from optproto._model.kinds.kind import Json, Kind
+from optproto._model.kinds.ranges import parse_range
 from optproto._syntax.nodes import Unquoted
 
 _DECIMAL = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
@@ -86,6 +87,11 @@ class IntKind(Kind):
         if not self.low <= kind.low <= kind.high <= self.high:
             raise OptionsError(f"min {kind.low} and max {kind.high} are not a range of {self.name}")
         return kind
+
+    def within(self, text: str) -> Kind:
+        _, low, high, is_low_open, is_high_open = parse_range(text, self.read)
+        least = None if low is None else int(low) + is_low_open
+        return self.bounded(least, None if high is None else int(high) - is_high_open)
 
     def check(self, value: Any) -> int:
         if type(value) is not int:
@@ -173,6 +179,11 @@ class FloatKind(Kind):
         if self.is_wide:
             self.fast_test = "type({value}) is float and {value} == {value}"  # NaN fails this.
 
+    def within(self, text: str) -> Kind:
+        kind = FloatKind(64 if self.is_wide else 32)
+        kind.range, kind.fast_test = parse_range(text, self.read), "False"
+        return kind
+
     def check(self, value: Any) -> float:
         number = from_numpy(value)
         if not _is_number(number, (int, float)):
@@ -185,14 +196,22 @@ class FloatKind(Kind):
             raise OptionsError("NaN is not allowed")
         if number and not stored:
             raise OptionsError(f"{show(number)} is too small for a {self.name}; it would be 0")
+        if self.range and not self.range.holds(stored):
+            raise self.range.refusal(number)
         return stored
 
     def read(self, value: Any) -> Any:
         number = self._parse(value) if isinstance(value, str) else value
         # A NaN may come from the wire and be written out, so it must read back.
-        return number if type(number) is float and math.isnan(number) else super().read(number)
+        if not (type(number) is float and math.isnan(number)):
+            return super().read(number)
+        if self.range:
+            raise self.range.refusal(number)
+        return number
 
     def problem_in(self, raw: float) -> Problem | None:
+        if self.range and not self.range.holds(raw):
+            return self.range.refusal(self.to_python(raw)).problems[0]
         return Doubt("", "is NaN, not a number", code="nan") if math.isnan(raw) else None
 
     def _parse(self, value: str) -> float:
@@ -234,7 +253,17 @@ class FloatKind(Kind):
         return binascii.hexlify(struct.pack(">d", raw + 0.0))
 
     def json_schema(self, standard: bool) -> Json:
-        return {"anyOf": [{"type": "number"}, {"enum": ["Infinity", "-Infinity", "NaN"]}]}
+        number: Json = {"type": "number"}
+        words = ["Infinity", "-Infinity", "NaN"]
+        if bounds := self.range:
+            words = [word for word in words if bounds.holds(float(word))]
+            low = "exclusiveMinimum" if bounds.is_low_open else "minimum"
+            high = "exclusiveMaximum" if bounds.is_high_open else "maximum"
+            ends = {low: bounds.low, high: bounds.high}.items()
+            number |= {
+                k: self.to_python(end) for k, end in ends if end is not None and math.isfinite(end)
+            }
+        return {"anyOf": [number, {"enum": words}]} if words else number
 
 
 def _to_float32(number: float) -> float:

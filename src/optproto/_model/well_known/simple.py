@@ -18,7 +18,7 @@ _TEXT = TextKind()
 class WrapperKind(WellKnownKind):
     def __init__(self, schema: Schema, scalar: Kind) -> None:
         super().__init__(schema)
-        self.scalar = scalar
+        self.scalar, self.range = scalar, scalar.range
         self.expected, self.has_rules, self.doubt = scalar.expected, scalar.has_rules, scalar.doubt
         self.python_type, self.other_argument_types = (
             scalar.python_type,
@@ -27,6 +27,9 @@ class WrapperKind(WellKnownKind):
 
     def bounded(self, low: int | None, high: int | None) -> Kind:
         return WrapperKind(self.schema, self.scalar.bounded(low, high))
+
+    def within(self, text: str) -> Kind:
+        return WrapperKind(self.schema, self.scalar.within(text))
 
     def check(self, value: Any) -> Any:
         return self.from_python(super().check(value).value)  # A whole message has bounds too.

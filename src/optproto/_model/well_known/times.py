@@ -6,10 +6,12 @@ import re
 from datetime import datetime, timedelta, timezone
 from typing import Any
 
-from optproto._base.errors import OptionsError
+from optproto._base.errors import OptionsError, OutOfBoundsError, Problem
 from optproto._base.wording import show
-from optproto._model.kinds.kind import Json
+from optproto._model.kinds.kind import Json, Kind
+from optproto._model.kinds.ranges import parse_range
 from optproto._model.well_known.base import WellKnownKind
+from optproto._syntax.nodes import Unquoted
 
 _NANOS = 10**9
 _UNITS = {"h": 3600 * _NANOS, "m": 60 * _NANOS, "s": _NANOS, "ms": 10**6, "us": 1000, "ns": 1}
@@ -26,18 +28,39 @@ def _fraction(nanos: int) -> str:
     return re.sub(r"(000)*$", "", f".{nanos:09}").removesuffix(".")
 
 
+def _nanoseconds(duration: Any) -> int:
+    return int(duration.seconds * _NANOS + duration.nanos)
+
+
 class _TimeKind(WellKnownKind):
     other_argument_types = ("builtins.str",)
     has_rules = True
 
     def to_shown(self, raw: Any) -> Any:
-        is_exact = raw.nanos % 1000 == 0 and self.problem_in(raw) is None
+        is_exact = raw.nanos % 1000 == 0 and super().problem_in(raw) is None
         return self.to_python(raw) if is_exact else self.schema.to_python(raw)
 
 
 class DurationKind(_TimeKind):
     expected = "a duration with its unit, such as 30s or 500ms"
     python_type = "datetime.timedelta"
+
+    def within(self, text: str) -> Kind:
+        kind = DurationKind(self.schema)
+        kind.range = parse_range(text, lambda end: _nanoseconds(self.read(end)))
+        return kind
+
+    def check(self, value: Any) -> Any:
+        raw = super().check(value)
+        if self.range and (problem := self.problem_in(raw)):
+            raise OutOfBoundsError([problem])
+        return raw
+
+    def problem_in(self, raw: Any) -> Problem | None:
+        problem = super().problem_in(raw)
+        if not problem and self.range and not self.range.holds(_nanoseconds(raw)):
+            return self.range.refusal(Unquoted(self.to_protojson(raw))).problems[0]
+        return problem
 
     def from_python(self, value: Any) -> Any:
         if isinstance(value, timedelta):

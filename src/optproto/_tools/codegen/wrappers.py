@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Iterator, Set
 
 from optproto._base.errors import OptionsError
-from optproto._model import OPTIONS_MEMBERS, Field, ListField, NamedKind
+from optproto._model import OPTIONS_MEMBERS, EnumKind, Field, ListField, NamedKind
 from optproto._tools.codegen.declarations import EnumDeclaration, File, MessageDeclaration
 from optproto._tools.codegen.python_types import (
     Imports,
@@ -24,6 +24,7 @@ _HEADER = """\
 # isort: skip_file
 from __future__ import annotations
 """
+_NEWER = "from optproto.gencode_v1 import READS_RULES_OF_0_3 as _READS_RULES_OF_0_3  # noqa: F401\n"
 _WIDTH = 88
 _Declaration = EnumDeclaration | MessageDeclaration
 
@@ -32,8 +33,21 @@ def wrapper_module(file: File, together: Set[str]) -> str:
     imports = Imports(file.descriptor, {*_names_in(file.declarations)}, together)
     classes = [_class(each, imports, 0) for each in file.declarations]
     check = f'_gencode.check_current(_pb2.DESCRIPTOR, "{digest(file.descriptor)}")\n'
-    head = [_HEADER.format(source=file.descriptor.name), imports.source(), check]
+    newer = _NEWER if any(map(_has_newer_rules, file.declarations)) else ""
+    head = [_HEADER.format(source=file.descriptor.name), newer + imports.source(), check]
     return "\n\n".join(["\n".join(head), *classes])
+
+
+def _has_newer_rules(declaration: _Declaration) -> bool:
+    if isinstance(declaration, EnumDeclaration):
+        return bool(declaration.kind.former_names or declaration.kind.deprecated_numbers)
+    return any(map(_has_newer_rules, declaration.nested)) or any(
+        field.is_deprecated
+        or field.rules.range
+        or field.rules.default_items
+        or field.rules.formerly
+        for field in declaration.schema.fields.values()
+    )
 
 
 def _names_in(declarations: list[_Declaration]) -> Iterator[str]:
@@ -71,11 +85,17 @@ def _enum(declaration: EnumDeclaration, imports: Imports, depth: int) -> str:
         base = imports.spell_for_run_time(f"{kind.form.base.__module__}.{kind.form.base.__name__}")
     comments = declaration.value_comments[kind.zero_is_unset :]
     members = "".join(
-        f"{_member_name(kind, name)} = {number}\n{_docstring(comment, depth + 1)}"
+        f"{_member_name(kind, name)} = {number}\n"
+        + _docstring(_marked(kind, number, comment), depth + 1)
         for (name, number), comment in zip(kind.member_numbers.items(), comments, strict=True)
     )
     head = f"@_gencode.wraps(_pb2.{kind.name})\nclass {kind.descriptor.name}({base}):"
     return _block(head, declaration.comment, members, depth)
+
+
+def _marked(kind: EnumKind, number: int, comment: str) -> str:
+    """Python's types have no way to deprecate one member."""
+    return f"Deprecated. {comment}" if number in kind.deprecated_numbers else comment
 
 
 def _member_name(kind: NamedKind, name: str) -> str:
@@ -109,7 +129,9 @@ def _constructors(declaration: MessageDeclaration, imports: Imports, depth: int)
 
 def _accessors(field: Field, comment: str, imports: Imports, depth: int) -> Iterator[str]:
     name, spell = field.name, imports.spell
-    head = f"@{imports.spell_for_run_time('builtins.property')}\n"
+    advice = f"; use {field.rules.replaced_by}" if field.replaced_by else ""
+    mark = f'@_gencode.deprecated("{name} is deprecated{advice}")\n' * field.is_deprecated
+    head = f"@{imports.spell_for_run_time('builtins.property')}\n{mark}"
     head += _call(f"def {field.python_name}", ["self"], f" -> {spell(result_type(field))}:", depth)
     yield _block(head, comment, "...\n", depth) if comment else f"{head} ...\n"
     value, body = (
@@ -118,14 +140,14 @@ def _accessors(field: Field, comment: str, imports: Imports, depth: int) -> Iter
     )
     if field.takes_function:
         body = f'return self._with_edit("{name}", value)'
-    yield _method(f"with_{name}", [value], comment, body, imports, depth)
+    yield mark + _method(f"with_{name}", [value], comment, body, imports, depth)
     if isinstance(field, ListField):
         items, body = (
             f"*items: {spell(item_type(field))}",
             f'return self._with_added("{name}", items)',
         )
         comment = f"A copy with `items` appended. {comment}"
-        yield _method(f"with_added_{name}", [items], comment, body, imports, depth)
+        yield mark + _method(f"with_added_{name}", [items], comment, body, imports, depth)
 
 
 def _check_names(declaration: MessageDeclaration) -> None:

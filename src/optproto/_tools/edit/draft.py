@@ -13,7 +13,7 @@ from optproto._classes.options import Options
 from optproto._files.assignments import FLAG, assign
 from optproto._files.formats.interface import Parsed
 from optproto._files.formats.table import format_named, format_of
-from optproto._files.reading import Input, TypeOrName, _named_file, common_type, parse, stack
+from optproto._files.reading import Input, TypeOrName, named_file, common_type, parse, stack
 from optproto._files.saving import as_file, dumps
 from optproto._inspect.secrets import hidden_path, secret_on
 from optproto._inspect.walk import Part
@@ -67,7 +67,7 @@ class Draft:
         """The options that the file must come to load as, and the doubts about the change."""
         for each in () if callable(change) else change:
             if isinstance(each, str):
-                assign(self._layers, each, _named_file)
+                assign(self._layers, each, named_file)
             else:
                 self._layers.apply(Layer(each, Source(FLAG, has_lines=False)))
         analysis = self._layers.analyse(validate=False)

@@ -1,0 +1,111 @@
+"""What a schema has retired: old names, deprecated fields and values, and fields that moved."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from google.protobuf.message import Message
+
+from optproto._base.errors import Doubt
+from optproto._base.findings import Finding
+from optproto._base.paths import print_path
+from optproto._base.wording import fold, worded
+from optproto._inspect.compare import part_changes
+from optproto._inspect.walk import Part, messages, part_of
+from optproto._layers.interface import Reading
+from optproto._layers.keys import Edits
+from optproto._layers.record import Place
+from optproto._model import EnumKind, Field, Schema
+from optproto._syntax.nodes import Entry
+
+
+def check_name(reader: Reading, field: Field, name: str, key: object, place: Place) -> None:
+    if reader.is_typed and fold(name) in field.former_names:
+        doubt = Doubt("", worded(f"{name} is its old name; write {field.name}"), code="old-name")
+        reader.record.doubt(doubt, (*place.path, field.name), (key, None))
+
+
+def move(reader: Reading, field: Field, message: Message, entry: Entry, place: Place) -> None:
+    """Reads what a layer gives for a replaced field as if it had named the new one."""
+    key: Any
+    (key, value), (first, *rest) = entry, field.replaced_by
+    path, record = (*place.path, field.name), reader.record
+    doubt = Doubt("", worded(f"is deprecated, and read as {field.rules.replaced_by}"), code="moved")
+    record.doubt(doubt, path, (key, None))
+    field.clear(message)
+    if path not in record.moved and not _may_move(reader, field, message, entry, place):
+        return
+    record.moved.add(path)
+    if rest:
+        way, inner, value = ".".join(each.name for each in rest), value, Edits(key)
+        if type(inner) is Edits:
+            for further, item in inner.pairs:
+                value.add(further, f"{way}.{further}", item)
+        else:
+            value.add(key, way, inner)
+    if type(value) is not Edits:
+        place.entries[first.name] = key, value
+    elif value.only_reset() and not first.is_set(message):
+        return
+    else:
+        value.note(place, first.name)
+    reader.field(first, message, (key, value), place)
+
+
+def _may_move(reader: Reading, field: Field, message: Message, entry: Entry, place: Place) -> bool:
+    """Where the layer gives both fields, the one that is not at its default wins."""
+    *holders, target = field.replaced_by
+    holder: Place | None = place
+    spare = type(message)()
+    for each in holders:
+        message, holder = getattr(message, each.name), holder and holder.inner.get(each.name)
+    if not (reader.record.restates or (holder and target.name in holder.entries)):
+        return True
+    key, value = entry
+    assert place.schema
+    is_bad = bool(reader.alone(place.schema, spare, (field.name, value)).failed)
+    old, new = stated_part(field, spare), stated_part(target, message)
+    if new and (is_bad or (old and any(part_changes(old, old._replace(raw=new.raw))))):
+        cause = f"differs from {field.rules.replaced_by}, which replaces it; keep one of them"
+        reader.record.refuse_key(cause, (*place.path, field.name), key)
+    if new or not (old or is_bad):
+        return False
+    if holder:
+        holder.entries.pop(target.name, None)
+        holder.inner.pop(target.name, None)
+    return True
+
+
+def deprecation(field: Field, message: Message) -> Doubt | None:
+    """For a field that a file has just set."""
+    if not (part := stated_part(field, message)):
+        return None
+    if field.is_deprecated:
+        return Doubt("", worded("is deprecated"), code="deprecated")
+    if isinstance(kind := field.kind, EnumKind):
+        for number in field.values(field.holder(message)) if part.container else [part.raw]:
+            if number in kind.deprecated_numbers:
+                text = worded(f"{kind.to_plain(number)} is deprecated", "its value is deprecated")
+                return Doubt("", text, code="deprecated")
+    return None
+
+
+def stated_part(field: Field, message: Message) -> Part | None:
+    """The field's value, unless it is unset or at its default."""
+    part = part_of(field, message)
+    if not part or field.is_default(part.raw):
+        return None
+    is_implied = field.is_scalar and field.default is None and part.raw == field.raw_when_unset
+    return None if is_implied and field.has_declared_default else part
+
+
+def retired_in(schema: Schema, top: Message) -> tuple[list[Finding], dict[str, object]]:
+    """For a file of bytes: its doubts, and a layer that gives each replaced field's value again."""
+    doubts, moves = [], {}
+    for path, owner, message in messages(schema.kind, top):
+        for field in owner.retired:
+            if field.replaced_by and (part := stated_part(field, message)):
+                moves[print_path((*path, field.name), whole=True)] = part.convert(lambda p: p.raw)
+            elif doubt := deprecation(field, message):
+                doubts.append(Finding((*path, field.name), doubt))
+    return doubts, moves

@@ -1,0 +1,74 @@
+"""Reading a mapping into the well-known types that a layer merges into: plain data and `Any`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from optproto._base.errors import OptionsError, error_at
+from optproto._base.limits import MAX_LEVELS
+from optproto._base.paths import Step
+from optproto._base.wording import show
+from optproto._layers.containers import read_container
+from optproto._layers.interface import Reading
+from optproto._layers.keys import Edits
+from optproto._layers.record import Place
+from optproto._layers.shorthand import resolved
+from optproto._model import AnyKind, Kind, ListField, TextKind
+from optproto._syntax.nodes import Entry, blamed_span
+
+_TEXT = TextKind()
+
+
+def read_plain_data(
+    reader: Reading, kind: Kind, message: Any, value: object, outer: Place, step: Step
+) -> None:
+    is_edit = type(value) is Edits
+    if kind.takes_null and not (is_edit and kind.as_container(message)):
+        message.struct_value.SetInParent()
+    container = kind.as_container(message)
+    if container is None or (isinstance(container[0], ListField) and not is_edit):
+        raise kind.unexpected(value)
+    if outer.level >= MAX_LEVELS:
+        raise reader.record.too_deep(outer, step)
+    field, holder = container
+    read_container(reader, field, holder, value, outer, step, deeper=1 + (holder is not message))
+
+
+def read_packed(
+    reader: Reading, kind: AnyKind, message: Any, pairs: list[Entry], outer: Place, step: Step
+) -> None:
+    held, type_url = kind.unpack(message), message.type_url
+    schema = held[0] if held else None
+    if named := type_in(pairs):
+        name = named[1]
+        if not isinstance(name, str) or not (schema := kind.type_named(name.strip())):
+            shown = name.rpartition("/")[2][:200] if isinstance(name, str) else show(name)
+            unknown = f"unknown type {shown!r}; import the module that defines it (--import)"
+            raise error_at(blamed_span(named), unknown, "@type")
+        type_url = _TEXT.check(name.strip()) if "/" in name else schema.type_url
+    elif not schema:
+        if pairs:
+            raise OptionsError(kind.why_closed(message) or 'needs an "@type"')
+        return
+    if outer.level >= MAX_LEVELS:
+        raise reader.record.too_deep(outer, step)
+    inner = held[1] if held and held[0] is schema else schema.message_class()
+    place = outer.enter(step, bool(held and held[0] is schema), 1)
+    for entry in pairs:
+        if entry[0] == "@type":
+            reader.record.is_repeat(place, "@type", entry)
+    rest = [entry for entry in pairs if entry[0] != "@type"]
+    if not schema.is_well_known or [key for key, _ in rest] != ["value"]:
+        reader.fields(schema, inner, rest, place)
+    else:  # A well-known type stands under the key "value", in its own form.
+        place.entries["value"] = rest[0]
+        place.level -= not isinstance(schema.kind, AnyKind)
+        reader.message(schema.kind, inner, resolved(rest[0][1], schema.kind), place, "value")
+    if schema.has_defaults:  # So that a plain reader sees them, as in any other message.
+        schema.fill_defaults(inner)
+    message.CopyFrom(kind.pack(str(type_url), inner))
+
+
+def type_in(pairs: Iterable[Entry]) -> Entry | None:
+    return next((entry for entry in pairs if entry[0] == "@type"), None)

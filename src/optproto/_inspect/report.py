@@ -9,7 +9,7 @@ from typing import Any
 from google.protobuf.message import Message
 
 from optproto._base.wording import SECRET
-from optproto._inspect.secrets import redacted
+from optproto._inspect.secrets import redacted, redacted_field
 from optproto._inspect.walk import Part, part_of
 from optproto._model import AnyKind, Field, MessageField, Schema, stated
 
@@ -22,8 +22,9 @@ def to_report(
         if redact and field.is_secret:
             report[field.key] = SECRET
             continue
-        if not field.schema:
-            report[field.key] = field.convert(part.raw, field.kind.to_plain)
+        if not field.schema or (field.extension and field.schema.has_defaults):
+            plain = field.to_plain(part.raw)
+            report[field.key] = redacted_field(field, plain) if redact else plain
             continue
         is_nested = isinstance(field, MessageField) and isinstance(field.kind, (Schema, AnyKind))
         value = part.convert(partial(_plain, defaults, flat and is_nested, redact))

@@ -65,12 +65,12 @@ def redacted(kind: Kind, document: Any) -> Any:
     in_json = {field.json_name: field for field in held.fields.values()}
     fields = {key: held.field_at(key) or in_json.get(key) for key in document}
     return {
-        key: _redacted_field(field, document[key]) if field else document[key]
+        key: redacted_field(field, document[key]) if field else document[key]
         for key, field in fields.items()
     }
 
 
-def _redacted_field(field: Field, value: Any) -> Any:
+def redacted_field(field: Field, value: Any) -> Any:
     if field.is_secret:
         return SECRET
     if isinstance(field, MapField):

@@ -220,7 +220,7 @@ class Reader:
             is_section = not field.is_scalar and field.default is None
             if isinstance(key, Valueless) and is_section and field.is_set(message):
                 self._doubt(_DROPS, place, name, entry)
-            field.set(message, None)
+            field.clear(message)  # Its default is written in with all the others.
             place.note_reset(name)
             return
         if field.is_secret and isinstance(value, str) and value == SECRET:

@@ -75,6 +75,11 @@ class Field:
     def parse_default(self, texts: list[str]) -> Any:
         return self.kind.read(texts[0])
 
+    def to_plain(self, raw: Any) -> Any:
+        # Nothing would write the defaults back into an extension, so there they are spelt out.
+        keeps_defaults = self.extension and self.schema and self.schema.has_defaults
+        return self.convert(raw, self.kind.to_protojson if keeps_defaults else self.kind.to_plain)
+
     def holder(self, message: Message) -> Message:
         """What to give the other methods, if the field may be an extension."""
         is_wanted = self.extension and not isinstance(message, Extended)

@@ -28,7 +28,7 @@ def _is_negative_zero(raw: object) -> bool:
 
 def to_mapping(fields: Fields, message: Message) -> dict[str, Any]:
     """snake_case keys, short enum names and short forms, with defaults left out."""
-    return {f.key: f.convert(raw, f.kind.to_plain) for f, raw in stated(fields, message)}
+    return {f.key: f.to_plain(raw) for f, raw in stated(fields, message)}
 
 
 def to_canonical(fields: Fields, message: Message) -> bytes:

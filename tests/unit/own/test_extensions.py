@@ -51,6 +51,12 @@ def test_every_format_holds_them(format):
     assert (again, again.fingerprint(), again.diff(OLD)) == (OLD, OLD.fingerprint(), [])
 
 
+def test_a_default_inside_one_stays_set_or_unset():
+    written, bare = Old.from_dict({LEAF: {"size": 7}}), Old.from_dict({LEAF: {}})
+    assert Old.from_dict(written.to_dict()) == Old.from_dict(written.to_dict(flat=True)) == written
+    assert written.updated({f"{LEAF}.size": None}) == bare != written
+
+
 def test_get_reads_them_and_updated_changes_them():
     assert get(OLD, f"parent.{BLUR}") == Blur(sigma=1.5, radius=2)
     assert (get(OLD, NOTES), get(OLD, f"{BLURS}[radius=2].radius")) == (("x", "y"), 2)

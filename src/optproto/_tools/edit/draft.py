@@ -13,7 +13,7 @@ from optproto._classes.options import Options
 from optproto._files.assignments import FLAG, assign
 from optproto._files.formats.interface import Parsed
 from optproto._files.formats.table import format_named, format_of
-from optproto._files.reading import Input, TypeOrName, named_file, common_type, parse, stack
+from optproto._files.reading import Input, TypeOrName, common_type, named_file, parse, stack
 from optproto._files.saving import as_file, dumps
 from optproto._inspect.secrets import hidden_path, secret_on
 from optproto._inspect.walk import Part
@@ -104,7 +104,9 @@ class Draft:
         spelling = (TextSpelling if self._format == "text" else Spelling)(
             self._format, schema, tree, names_type=self._parsed.type_name is not None
         )
-        under, old, new = (Part(schema, x._pb) if x else None for x in (self._under, self._old, wanted))
+        under, old, new = (
+            Part(schema, x._pb) if x else None for x in (self._under, self._old, wanted)
+        )
         try:
             planner = Planner(spelling, self._history)
             planner.plan(splicer.root, Sides((), under, old, new, self._history.named))

@@ -1,5 +1,7 @@
 """diff, explain and convert --redact."""
 
+from pathlib import Path
+
 import pytest
 
 TYPE = ("--import", "awkward.secret_opt", "--type", "awkward.secret.Vault")
@@ -49,3 +51,20 @@ def test_no_error_quotes_a_secret(run, write, command, text):
     printed = result.out + "".join(result.errors)
     assert "a.yaml" in printed
     assert MARK not in printed
+
+
+@pytest.mark.parametrize("format", ["yaml", "json", "toml"])
+def test_convert_keeps_a_secret_unless_told_to_redact(run, write, format):
+    convert = ("convert", write("a.yaml", SECRETS[0]), *TYPE)
+    assert MARK in run(*convert, "--to", format).out
+    printed = run(*convert, "--to", format, "--redact").out
+    assert "<secret>" in printed
+    assert MARK not in printed
+    assert run(*convert, "--redact", "-o", f"out.{format}").status == 0
+    assert Path(f"out.{format}").read_text() == printed
+
+
+@pytest.mark.parametrize("flags", [("--to", "text"), ("--to", "hex"), ("-o", "out.binpb")])
+def test_other_formats_refuse_to_redact(run, write, flags):
+    result = run("convert", write("a.yaml", SECRETS[0]), *TYPE, "--redact", *flags)
+    assert (result.status, result.out, Path("out.binpb").exists()) == (1, "", False)

@@ -9,7 +9,7 @@ from optproto._base.errors import OptionsError
 from optproto._classes.options import Options
 from optproto._classes.type_names import resolve_type
 from optproto._files.reading import TypeOrName, analyse, common_type, parse
-from optproto._files.saving import as_file, dumps, save
+from optproto._files.saving import as_file, dumps, write_file
 from optproto._layers import Analysis
 from optproto._tools.cli import flags
 from optproto._tools.cli.console import escaped, print_lines, write_output
@@ -31,6 +31,7 @@ def declare_convert(parser: ArgumentParser) -> None:
         action="store_true",
         help="write plain ProtoJSON, for a reader without optproto",
     )
+    parser.add_argument("--redact", action="store_true", help="write <secret> for each secret")
     flags.add_format(parser, "--to", "the output's format; by default OUT's suffix, or else yaml")
     parser.add_argument("-o", dest="out", metavar="OUT", help="the file to write; default stdout")
 
@@ -99,14 +100,15 @@ def options_of(analysis: Analysis[Options]) -> Options:
 def convert(arguments: Namespace) -> None:
     options = options_of(stacked(arguments))
     out, format = arguments.out, arguments.to_format
+    spelling = {"standard": arguments.standard, "redact": arguments.redact}
     if out in (None, "-"):
-        data = dumps(options, format or "yaml", standard=arguments.standard)
+        data = dumps(options, format or "yaml", **spelling)
         write_output(as_file(data), is_text=isinstance(data, str))
         return
     format = format or arguments.project.format_of(out)
     if out.startswith(("/dev/", "/proc/self/fd/")):
         format = format or "yaml"  # A stream has no suffix to go by.
-    save(options, out, format=format, standard=arguments.standard)
+    write_file(options, out, format, **spelling)
 
 
 def explain(arguments: Namespace) -> None:

@@ -105,6 +105,14 @@ def test_a_proto_outside_the_working_folder_needs_no_include(run, repository, mo
     )
 
 
+def test_flags_add_to_the_project_file(run):
+    write("optproto.toml", 'protos = ["own.proto"]')
+    write("own.proto", 'syntax = "proto3"; message Own {}')
+    assert {"Own", "acme.Job"} < {
+        *run("describe", "--proto", "acme/job.proto", "-Iproto")[1].split()
+    }
+
+
 def test_a_stray_module_in_the_working_folder_is_not_run(run):
     write("grpc_tools/__init__.py", "raise SystemExit('it ran')")
     assert run("describe", "--proto", "proto/acme/limits.proto")[::2] == (0, [])

@@ -139,6 +139,13 @@ def test_a_mistake_is_reported_at_its_line(run, tree, name, text, expected):
     assert result.errors[0].startswith(f"{name}:{expected}")
 
 
+def test_a_deleted_working_folder_has_no_project_file(run, tree, monkeypatch):
+    os.mkdir("gone")
+    monkeypatch.chdir("gone")
+    os.rmdir("../gone")
+    assert run("describe", "lamp.Device").status == 0
+
+
 def test_a_named_pyproject_must_have_the_table(run, tree):
     tree({"pyproject.toml": "tool = 1"})
     result = run("check", "--project", "pyproject.toml")

@@ -47,6 +47,9 @@ class Project:
         self.file, self.folder = file, settings.types.folder
         self._locate = settings.types.locate
         self.allow, self.entries = settings.allow, settings.entries
+        if flags.include and settings.types.protos and not settings.types.include:
+            # -I adds a folder. It must not take away the one that the project has by default.
+            settings = settings._replace(types=settings.types._replace(include=["."]))
         # The project file's and then the flags'. Both search all the folders, those of -I first.
         self.include = [
             ImportRoot.parse(root, each.folder)

@@ -55,7 +55,10 @@ def blamed(locate: Locate | None, key: str) -> Iterator[None]:
 
 def find_project_file(start: str = ".") -> str | None:
     """The nearest one from that folder up to the repository's root; absolute if `start` is."""
-    folder = os.path.abspath(start)
+    try:
+        folder = os.path.abspath(start)
+    except FileNotFoundError:  # The working folder has been deleted.
+        return None
     while True:
         for name, counts in (
             ("optproto.toml", os.path.lexists),

@@ -142,7 +142,9 @@ def capped(findings: Iterable[Problem]) -> list[Problem]:
         count += (is_problem := not isinstance(finding, Doubt))
         if not is_problem or count <= MAX_PROBLEMS:
             kept.append(finding)
-    return kept + [Problem("", f"stopped after {MAX_PROBLEMS} problems")] * (count > MAX_PROBLEMS)
+    if count > MAX_PROBLEMS:
+        kept.append(Problem("", f"stopped after {MAX_PROBLEMS} problems", kept[-1].file))
+    return kept
 
 
 def _warn(warning: OptionsWarning) -> None:

@@ -63,5 +63,5 @@ def resolve_type(given: Any) -> type[Options]:
     known = [*(cls._schema.short_name for cls in all_classes()), *binder.by_name]
     in_a_package = [short for short in known if short.lower().endswith("." + name.lower())]
     hint = did_you_mean(in_a_package[0] if in_a_package else name.removeprefix("optproto."), known)
-    advice = "; `optproto describe` lists the built-in ones, and your own need an import (--import)"
+    advice = "; `optproto describe` lists the built-in ones, and your own need --import or --proto"
     raise OptionsError(f"unknown type {show(name)}{hint or advice}")

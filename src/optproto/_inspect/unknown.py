@@ -28,7 +28,7 @@ def unknown_values(message: Message, *, with_extensions: bool = False) -> dict[s
 
         data = message.SerializePartialToString(deterministic=True)
         fields = unknown_values(Empty.FromString(data))
-        values |= {step: fields[step] for step in steps}
+        values |= {step: fields[step] for step in steps if step in fields}
     return values
 
 

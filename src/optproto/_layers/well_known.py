@@ -44,7 +44,9 @@ def read_packed(
         name = named[1]
         if not isinstance(name, str) or not (schema := kind.type_named(name.strip())):
             shown = name.rpartition("/")[2][:200] if isinstance(name, str) else show(name)
-            unknown = f"unknown type {shown!r}; import the module that defines it (--import)"
+            unknown = (
+                f"unknown type {shown!r}; import the module that defines it (--import, or --proto)"
+            )
             raise error_at(blamed_span(named), unknown, "@type")
         type_url = _TEXT.check(name.strip()) if "/" in name else schema.type_url
     elif not schema:

@@ -121,6 +121,8 @@ class _Parser:
         )
         is_curly = self._token in ("\u2018", "\u2019", "\u201c", "\u201d", "\u201e")
         hint = "; use straight quotes, not curly ones" * is_curly
+        line = self._text[max(self._start - 200, 0) : self._start + 2].rpartition("\n")[2]
+        hint += "; this looks like an unfilled template" * ("{{" in line)
         self._refuse(worded(shown + hint, masked + hint))
 
     def message(self, closer: str, start: int) -> Pairs:

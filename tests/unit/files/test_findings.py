@@ -34,7 +34,7 @@ def marked(text, finding):
 
 def marks(name, text, cls):
     Path(name).write_bytes(text.encode())
-    found = optproto.check(name, type=cls)
+    found = [each for each in optproto.check(name, type=cls) if "order mark" not in each.message]
     return [(each.path, marked(text.removeprefix("\ufeff"), each)) for each in found]
 
 

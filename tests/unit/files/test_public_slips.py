@@ -79,6 +79,11 @@ def test_placeholders(write):
     assert Presence.from_json('{"text": "${a}"}') == Presence.from_dict({"text": "${a}"})
 
 
+def test_a_go_template_is_called_one(write):
+    for text in ('text: "{{env "KEY"}}"', "{{ range .Hosts }}"):
+        assert found(write, text)[0][1].endswith("; this looks like an unfilled template")
+
+
 def test_curly_quotes(write):
     ((code, message),) = found(write, "text: “maps/pets.txt”")
     assert (code, message.endswith("use straight quotes, not curly ones")) == (None, True)
@@ -117,6 +122,8 @@ def test_a_brace_that_is_never_closed_is_pointed_at(write, text, line):
         (Known, "plugin { [a.com/awkward.Leaf] {} }", "write [type.googleapis.com/awkward.Leaf]"),
         (STenOptions, "device: 'cpu'", "write { type: DEVICE_TYPE_CPU }"),
         (Leaf, "tags ['a', 'b']", "put a colon before the list"),
+        (Leaf, "\ufeffsize: 1", "save the file without a byte order mark"),
+        (Leaf, "tags: '\xa0' # \xa0\nsize:\xa01", r"remove the character '\xa0'"),
         (Vault, "pin: '77'", "write <secret>"),
     ],
 )

@@ -185,7 +185,7 @@ def test_toml(text, expected):
         ),
     ],
 )
-@pytest.mark.filterwarnings("ignore:.*experimental_compile. protoc would not read this")
+@pytest.mark.filterwarnings("ignore:.*protoc would not read this; (write experimental|save the)")
 def test_text_format(text, expected):
     assert read(text, "text", expected) == expected
 

@@ -57,6 +57,17 @@ def test_a_default_inside_one_stays_set_or_unset():
     assert written.updated({f"{LEAF}.size": None}) == bare != written
 
 
+def test_an_empty_list_is_no_value():
+    empty = optproto.loads(f"name: 'a' {NOTES}: []", "text", type=Old)
+    plain = Old(name="a")
+    assert (empty, hash(empty), empty.fingerprint()) == (plain, hash(plain), plain.fingerprint())
+    assert (empty.diff(plain), empty.to_dict(), empty.to_json()) == (
+        [],
+        plain.to_dict(),
+        plain.to_json(),
+    )
+
+
 def test_get_reads_them_and_updated_changes_them():
     assert get(OLD, f"parent.{BLUR}") == Blur(sigma=1.5, radius=2)
     assert (get(OLD, NOTES), get(OLD, f"{BLURS}[radius=2].radius")) == (("x", "y"), 2)
@@ -100,7 +111,7 @@ def test_an_unknown_one_says_to_import_its_module():
     text = "name: 'a'\n[other.ext] { a: 1 }"
     assert problems_of(optproto.loads, text, "text", type=Old) == [
         "line 2: [other.ext]: unknown field; "
-        "if it is an extension, import the module that defines it (--import)"
+        "if it is an extension, import the module that defines it (--import, or --proto)"
     ]
     assert optproto.loads(text, "text", type=Old, ignore_unknown=True) == Old(name="a")
 

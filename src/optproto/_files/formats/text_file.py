@@ -17,6 +17,7 @@ from google.protobuf.text_encoding import CEscape
 from optproto._base.findings import Finding
 from optproto._base.limits import check_nesting
 from optproto._base.spans import Source, Span
+from optproto._base.wording import worded
 from optproto._classes.options import Options
 from optproto._files.formats.interface import Parsed, doubt_at
 from optproto._files.formats.text_document import to_layer
@@ -24,12 +25,14 @@ from optproto._syntax.nodes import span_of
 from optproto._syntax.source import to_source
 from optproto._syntax.text_format import parse_text
 
+_UNSEEN = r"\0|[^\S\0-\x7f]"
 _HEADER = r"(?<![^\r\n])[ \t]*#[ \t]*proto-message:[ \t]*(\S+)"
 
 
 def read(data: str | bytes, file: str | None) -> Parsed:
     source = to_source(data, file)
     tree, doubts = parse_text(source), [*_hidden_by_lone_cr(source)] if "\r" in source.text else []
+    doubts += _odd_characters(source, has_mark=data[:3] == b"\xef\xbb\xbf" or data[:1] == "\ufeff")
     parsed = Parsed(source, partial(to_layer, tree, doubts), doubts, tree=lambda: tree)
     if header := "proto-message" in source.text and re.search(_HEADER, source.text):
         first_key = span_of(tree.pairs[0][0]) if tree.pairs else None
@@ -61,6 +64,22 @@ def _any_of_another_host(message: Any, indent: int, as_one_line: bool) -> str | 
         return None
     url, value = (CEscape(part, False) for part in (message.type_url.encode(), message.value))
     return f'type_url: "{url}"\n{" " * indent}value: "{value}"'
+
+
+def _odd_characters(source: Source, has_mark: bool) -> Iterator[Finding]:
+    """Those that nobody can see, and protoc stops at."""
+    if has_mark:
+        advice = "protoc would not read this; save the file without a byte order mark"
+        yield doubt_at(Span(source, 0, 0), worded(advice), code="not-standard")
+    text = source.text
+    if (text.isascii() and "\0" not in text) or not re.search(_UNSEEN, text):
+        return
+    plain = re.sub(r"\\.", "__", text)
+    for found in re.finditer(rf"""#.*|"[^"\n\0]*"|'[^'\n\0]*'|({_UNSEEN})""", plain):
+        if found[1]:
+            advice = f"protoc would not read this; remove the character {found[1]!a}"
+            yield doubt_at(Span(source, *found.span()), worded(advice), code="not-standard")
+            return
 
 
 def _hidden_by_lone_cr(source: Source) -> Iterator[Finding]:

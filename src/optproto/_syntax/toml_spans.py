@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from optproto._base.paths import Path
 from optproto._base.spans import Source, Span
-from optproto._syntax.nodes import Items, Node, Pairs, Text, at, stand_in
+from optproto._syntax.nodes import Items, Node, Pairs, Text, stand_in
 from optproto._syntax.toml_text import STRINGS_AND_COMMENTS, read_key, without_escapes
 
 # A time is one token, with its dot and its space. Any other value ends at the next mark.
 _TOKEN = re.compile(STRINGS_AND_COMMENTS + r"|[\d-]{10} \d\d:[\w:+-]+|[\w:+-]+|\S")
+_Table = dict[str, Any]
 
 
 class Statement(NamedTuple):
@@ -37,94 +37,110 @@ class TomlDocument(Pairs):
     statements: list[Statement]
 
 
-def with_toml_spans(source: Source, document: dict[str, object]) -> TomlDocument:
+def with_toml_spans(source: Source, document: _Table) -> TomlDocument:
     """The same document, as nodes that know their spans. A table has that of its first name."""
-    scanner = _Scanner(source)
-    statements = [*scanner.statements()]
-    top = TomlDocument(scanner.located_pairs(document, ()))
-    top.statements = statements
+    top = TomlDocument([])
+    top.statements = [*_Scanner(source, document, top).statements()]
     return top
 
 
 class _Scanner:
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        found = _TOKEN.finditer(without_escapes(source.text))
-        self._tokens = [Span(source, *each.span()) for each in found if each[0][0] != "#"][::-1]
-        # The spans of each key and of its value, by their path in the document.
-        self._spans: dict[Path, tuple[Span, Span]] = {}
-        self._table_counts: Counter[Path] = Counter()
+    """Follows the tokens through the document, and makes a node for each value that it meets."""
+
+    def __init__(self, source: Source, document: _Table, top: Pairs) -> None:
+        self._source, self._document = source, document
+        # The node of each table and each list of tables, by the `id` of that in the document.
+        self._nodes: dict[int, Any] = {id(document): top}
+        found = map(re.Match.span, _TOKEN.finditer(without_escapes(source.text)))
+        text = source.text
+        # The first character of each token, its start and its end. The next token is the last.
+        tokens = [(mark, start, end) for start, end in found if (mark := text[start]) != "#"]
+        self._tokens = [("", 0, 0), *reversed(tokens)]
 
     def statements(self) -> Iterator[Statement]:
-        table: Path = ()
-        while self._tokens:
-            start = self._tokens[-1].start
-            if not self._accept("["):
-                path = self._pair(table)
-                yield Statement(path, table, start, self._spans[path][1].end)
+        tokens, table = self._tokens, self._document
+        header: Path = ()
+        while tokens[-1][0]:
+            start = tokens[-1][1]
+            if tokens[-1][0] != "[":
+                path, end = self._pair(table)
+                yield Statement(header + path, header, start, end)
                 continue
-            is_item = bool(self._accept("["))
-            table, name = self._key(())
-            if is_item:
-                self._table_counts[table] += 1
-                table = (*table, self._table_counts[table] - 1)
-                self._spans[table] = name, name
-            yield Statement(table, table, start, self._tokens[-1 - is_item].end)
-            del self._tokens[-1 - is_item :]
+            brackets = 1 + (tokens[-2][0] == "[")
+            del tokens[-brackets:]
+            table, header, key = self._key(self._document)
+            table, steps = self._enter(table, key, is_new_item=brackets == 2)
+            header += steps
+            yield Statement(header, header, start, tokens[-brackets][2])
+            del tokens[-brackets:]
 
-    def _accept(self, mark: str) -> Span | None:
-        is_next = self._tokens and self._source.text[self._tokens[-1].start] == mark
-        return self._tokens.pop() if is_next else None
-
-    def _key(self, path: Path) -> tuple[Path, Span]:
+    def _key(self, table: _Table) -> tuple[_Table, Path, Text]:
+        """The last name of a dotted key, the table that has it, and the path to that."""
+        path: Path = ()
         while True:
-            if count := self._table_counts[path]:  # A header goes on from the latest [[table]].
-                path = (*path, count - 1)
-            name = self._tokens.pop()
-            path = (*path, read_key(self._source.text[name.start : name.end]))
-            self._spans.setdefault(path, (name, name))
-            if not self._accept("."):
-                return path, name
+            _, start, end = self._tokens.pop()
+            key = Text(read_key(self._source.text[start:end]))
+            key.source, key.start, key.end = self._source, start, end
+            if self._tokens[-1][0] != ".":
+                return table, path, key
+            self._tokens.pop()
+            table, steps = self._enter(table, key, is_new_item=False)
+            path += steps
 
-    def _pair(self, table: Path) -> Path:
-        path, key = self._key(table)
-        self._accept("=")
-        self._spans[path] = key, self._value(path)
-        return path
+    def _enter(self, table: _Table, key: Text, is_new_item: bool) -> tuple[_Table, Path]:
+        """The table under a name. Of a list of tables, that is the latest."""
+        inner = table[key]
+        if id(inner) not in self._nodes:
+            node = self._node(inner, key.start, key.end)
+            self._nodes[id(table)].pairs.append((key, node))
+        if isinstance(inner, dict):
+            return inner, (key,)
+        items = self._nodes[id(inner)]
+        if is_new_item:
+            items.append(self._node(inner[len(items)], key.start, key.end))
+        return inner[len(items) - 1], (key, len(items) - 1)
 
-    def _value(self, path: Path) -> Span:
-        first = last = self._tokens.pop()
-        if closer := {"[": "]", "{": "}"}.get(self._source.text[first.start]):
-            index = 0
-            while not (end := self._accept(closer)):
-                if closer == "}":
-                    self._pair(path)
+    def _node(self, value: object, start: int, end: int) -> Any:
+        node: Any = Items() if type(value) is list else Pairs([])
+        node.source, node.start, node.end = self._source, start, end
+        self._nodes[id(value)] = node
+        return node
+
+    def _pair(self, table: _Table) -> tuple[Path, int]:
+        """Its path from `table`, and its end."""
+        table, path, key = self._key(table)
+        self._tokens.pop()
+        node, start, end = self._value(table[key])
+        if not isinstance(node, Node):
+            key.value_span = Span(self._source, start, end)
+        self._nodes[id(table)].pairs.append((key, node))
+        return (*path, key), end
+
+    def _value(self, value: Any) -> tuple[object, int, int]:
+        tokens = self._tokens
+        mark, start, end = tokens.pop()
+        if mark in "[{":
+            node = self._node(value, start, end)
+            while tokens[-1][0] not in "]}":
+                if mark == "{":
+                    self._pair(value)
                 else:
-                    item = self._value((*path, index))
-                    self._spans[(*path, index)] = item, item
-                self._accept(",")
-                index += 1
-            last = end
-        elif self._accept("."):
-            last = self._tokens.pop()
-        return first._replace(end=last.end)
+                    self._item(node, value[len(node)])
+                if tokens[-1][0] == ",":
+                    tokens.pop()
+            node.end = end = tokens.pop()[2]
+            return node, start, end
+        if tokens[-1][0] == ".":  # A fraction.
+            end = tokens[-2][2]
+            del tokens[-2:]
+        if isinstance(value, str):
+            value = Text(value) if type(value) is str else value
+            value.source, value.start, value.end = self._source, start, end
+        return value, start, end
 
-    def located_pairs(self, table: dict[str, object], path: Path) -> list[tuple[str, object]]:
-        pairs: list[tuple[str, object]] = []
-        for name, value in table.items():
-            key_span, value_span = self._spans[(*path, name)]
-            key = at(Text(name), key_span)
-            key.value_span = value_span
-            pairs.append((key, self._located(value, (*path, name))))
-        return pairs
-
-    def _located(self, value: object, path: Path) -> object:
-        if isinstance(value, dict):
-            value = Pairs(self.located_pairs(value, path))
-        elif isinstance(value, list):
-            items = Items(self._located(item, (*path, index)) for index, item in enumerate(value))
-            items.keys = {i: stand_in(self._spans[(*path, i)][1]) for i in range(len(items))}
-            value = items
-        elif type(value) is str:
-            value = Text(value)
-        return at(value, self._spans[path][1]) if isinstance(value, Node) else value
+    def _item(self, items: Items, value: object) -> None:
+        node, start, end = self._value(value)
+        if not isinstance(node, Node):
+            items.keys = getattr(items, "keys", {})
+            items.keys[len(items)] = stand_in(Span(self._source, start, end))
+        items.append(node)

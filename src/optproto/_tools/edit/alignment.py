@@ -6,68 +6,71 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from typing import NamedTuple
 
 from optproto._inspect.walk import Part
-from optproto._tools.edit.sides import identity, unpacked
+from optproto._tools.edit.sides import identities, item_of, unpacked
 
 _Pair = tuple[int, int]
 
 
-def aligned(old: Sequence[Part], new: Sequence[Part]) -> dict[int, int]:
-    """For each new index that has one, the old index.
+class Alignment(NamedTuple):
+    """By their new index: the old index of the items that keep their order, and of the others."""
 
-    Equal items pair first, even those that moved. Then do messages whose first field, usually a
-    name, is equal. What is left between two pairs is paired in order.
+    stays: dict[int, int]
+    moved: dict[int, int]
+    # Those that stay, but differ.
+    changed: set[int]
+
+
+def aligned(old: Part, new: Part) -> Alignment:
+    """Equal items pair first. Then do messages whose first field, usually a name, is equal. What is
+    left between two pairs is paired in order.
     """
-    before, after = [*map(identity, old)], [*map(identity, new)]
-    in_order = [*_matches(before, after)]
-    pairs = {j: i for i, j in in_order}
-    taken = {*pairs.values()}
-    spare = {before[i]: i for i in range(len(old)) if i not in taken}
-    pairs |= {
-        j: spare.pop(each) for j, each in enumerate(after) if j not in pairs and each in spare
-    }
-    taken = {*pairs.values()}
-    for olds, news in _gaps(in_order, len(old), len(new)):
-        left, right = [i for i in olds if i not in taken], [j for j in news if j not in pairs]
-        names = [_first_field(old[i]) for i in left], [_first_field(new[j]) for j in right]
-        named = [*_matches(*names)] if left and right else []
-        rest = (zip(*gap, strict=False) for gap in _gaps(named, len(left), len(right)))
-        pairs |= {right[j]: left[i] for run in (named, *rest) for i, j in run}
-    return pairs
+    before, after = identities(old), identities(new)
+    equal = _matches(before, after)
+    stays, gaps = {j: i for i, j in equal}, [*_gaps(equal, len(before), len(after))]
+    spare = {before[i]: i for olds, _ in gaps for i in olds}
+    moved = {j: spare.pop(after[j]) for _, news in gaps for j in news if after[j] in spare}
+    taken = {*moved.values()}
+    changed: dict[int, int] = {}
+    for olds, news in gaps:
+        left, right = [i for i in olds if i not in taken], [j for j in news if j not in moved]
+        if left and right:
+            names = [_name(old, i) for i in left], [_name(new, j) for j in right]
+            named = _matches(*names)
+            rest = (zip(*gap, strict=False) for gap in _gaps(named, len(left), len(right)))
+            changed |= {right[j]: left[i] for run in (named, *rest) for i, j in run}
+    return Alignment(stays | changed, moved, {*changed})
 
 
-def staying(pairs: dict[int, int]) -> dict[int, int]:
-    """The most pairs that are in the same order on both sides. The others moved."""
-    return {j: i for i, j in _longest_rise(sorted((i, j) for j, i in pairs.items()))}
-
-
-def _first_field(item: Part) -> object:
+def _name(items: Part, index: int) -> str:
+    item = item_of(items, index)
     fields = unpacked(item).raw.ListFields() if item.kind.schema else ()
-    return repr(fields[0][1]) if fields else identity(item)
+    return repr(fields[0][1] if fields else item.raw)
 
 
-def _matches(old: Sequence[object], new: Sequence[object]) -> Iterator[_Pair]:
-    """Values that come once on each side split the work, which difflib does in quadratic time."""
-    in_old, in_new = Counter(old), Counter(new)
-    places = {value: j for j, value in enumerate(new) if in_new[value] == in_old[value] == 1}
-    anchors = _longest_rise([(i, places[value]) for i, value in enumerate(old) if value in places])
-    found = [*anchors]
-    for olds, news in _gaps(anchors, len(old), len(new)):
+def _matches(old: Sequence[object], new: Sequence[object]) -> list[_Pair]:
+    """Equal values, in order. Those that come once on each side split the work, which difflib does
+    in quadratic time.
+    """
+    shorter = min(len(old), len(new))
+    head = next((n for n in range(shorter) if old[n] != new[n]), shorter)
+    tail = next((n for n in range(shorter - head) if old[~n] != new[~n]), shorter - head)
+    left, right = old[head : len(old) - tail], new[head : len(new) - tail]
+    in_left, in_right = Counter(left), Counter(right)
+    places = {each: j for j, each in enumerate(right) if in_left[each] == in_right[each] == 1}
+    found = _longest_rise([(i, places[each]) for i, each in enumerate(left) if each in places])
+    for olds, news in [*_gaps(found, len(left), len(right))]:
         if olds and news:
-            found += _common(old, new, olds, news)
-    return iter(sorted(found))
-
-
-def _common(old: Sequence[object], new: Sequence[object], olds: range, news: range) -> list[_Pair]:
-    pairs = []
-    for end, rest in ((0, slice(1, None)), (-1, slice(-1))):
-        while olds and news and old[olds[end]] == new[news[end]]:
-            pairs.append((olds[end], news[end]))
-            olds, news = olds[rest], news[rest]
-    matcher = SequenceMatcher(None, [old[i] for i in olds], [new[j] for j in news])
-    blocks = matcher.get_matching_blocks()
-    return pairs + [(olds[i + n], news[j + n]) for i, j, size in blocks for n in range(size)]
+            matcher = SequenceMatcher(None, [left[i] for i in olds], [right[j] for j in news])
+            blocks = matcher.get_matching_blocks()
+            found += [(olds[i + n], news[j + n]) for i, j, size in blocks for n in range(size)]
+    return [
+        *((n, n) for n in range(head)),
+        *((head + i, head + j) for i, j in sorted(found)),
+        *((len(old) - n, len(new) - n) for n in range(tail, 0, -1)),
+    ]
 
 
 def _gaps(pairs: list[_Pair], old_count: int, new_count: int) -> Iterator[tuple[range, range]]:

@@ -24,7 +24,7 @@ from optproto._tools.edit.history import History
 from optproto._tools.edit.outline import RefusalError
 from optproto._tools.edit.planner import Planner
 from optproto._tools.edit.revision import Revision
-from optproto._tools.edit.sides import Sides
+from optproto._tools.edit.sides import Sides, is_same
 from optproto._tools.edit.spelling import Spelling, TextSpelling
 from optproto._tools.edit.splicers import SPLICERS
 from optproto._tools.edit.splices import Splice
@@ -51,7 +51,7 @@ class Draft:
         self._cls = common_type([*self._bases, self._parsed], type)
         self._layers = layers = stack(self._bases, self._cls, ignore_unknown)
         self._under = self._so_far() if bases else None
-        layer = self._parsed.layer(layers.schema)
+        self._layer = layer = self._parsed.layer(layers.schema)
         (layers.start_from if isinstance(layer.content, Options) else layers.apply)(layer)
         self._old = self._so_far()
 
@@ -62,6 +62,9 @@ class Draft:
         """As far as it can be read, since a later layer may mend the rest."""
         analysis = self._layers.analyse(validate=False)
         return self._cls._wrap((analysis.options or analysis.result()).to_proto())
+
+    def _whole(self, options: Options | None) -> Part | None:
+        return None if options is None else Part(self._layers.schema, options._pb)
 
     def apply(self, change: Change) -> tuple[Options, list[Problem]]:
         """The options that the file must come to load as, and the doubts about the change."""
@@ -99,14 +102,13 @@ class Draft:
     def revised(self, wanted: Options) -> Revision:
         if self._format not in SPLICERS or not self._parsed.tree:
             return self._rewritten(wanted)
-        schema, tree = self._layers.schema, self._parsed.tree()
+        schema = self._layers.schema
+        tree = self._layer.content if self._format == "json" else self._parsed.tree()
         splicer = SPLICERS[self._format](self._parsed.source.text, tree)
         spelling = (TextSpelling if self._format == "text" else Spelling)(
             self._format, schema, tree, names_type=self._parsed.type_name is not None
         )
-        under, old, new = (
-            Part(schema, x._pb) if x else None for x in (self._under, self._old, wanted)
-        )
+        under, old, new = map(self._whole, (self._under, self._old, wanted))
         try:
             planner = Planner(spelling, self._history)
             planner.plan(splicer.root, Sides((), under, old, new, self._history.named))
@@ -133,8 +135,9 @@ class Draft:
         """Loads the new content, which must give `wanted`. Gives the doubts about it."""
         analysis = self._loaded(revision, wanted, validate)
         got = wanted if analysis.options is None else analysis.options
+        differs = not is_same(self._whole(got), self._whole(wanted)) and got != wanted
         # A value that could not be read differs too, and has a better message of its own.
-        if got != wanted and not any(record.failed for record in analysis.origins.records()):
+        if differs and not any(record.failed for record in analysis.origins.records()):
             has_alias = self._format == "yaml" and re.search(r"[ \[]\*\w", revision.text)
             path = parse_path(wanted.diff(got)[0].path)
             raise self._refusal(path, _THROUGH_ALIAS if has_alias else _BY_HAND)

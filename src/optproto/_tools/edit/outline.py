@@ -52,9 +52,6 @@ class Slot:
     ) -> None:
         self.group, self.key, self.node = group, key, node
         self.start, self.value_start, self.end = start, value_start, end
-        # What is to be added right before it, and right after it.
-        self.before: list[New] = []
-        self.following: list[New] = []
 
     @property
     def after(self) -> int:
@@ -82,7 +79,8 @@ class Slot:
     def insert(self, value: object, *, key: str | None = None, before: bool = False) -> None:
         """Adds a neighbour. With no key it is another item, for which text format repeats one."""
         moved, value = value if isinstance(value, Moved) else (None, value)
-        (self.before if before else self.following).append(New(key or self.key, value, moved))
+        neighbours = self.group.before if before else self.group.following
+        neighbours.setdefault(self, []).append(New(key or self.key, value, moved))
         self.group.mark()
 
 
@@ -97,7 +95,9 @@ class Group:
         self.text, self.node, self.holder, self._read_slots = text, node, holder, read_slots
         self.is_list = isinstance(node, Items)
         self.depth: int = holder.group.depth + 1 if holder else 0
-        # What is to be added at its end.
+        # What is to be added right before a slot, right after one, and at the end.
+        self.before: dict[Slot, list[New]] = {}
+        self.following: dict[Slot, list[New]] = {}
         self.added: list[New] = []
         # Every group of the file that has a change marked on it.
         self.marked: dict[Group, None] = holder.group.marked if holder else {}
@@ -119,10 +119,10 @@ class Group:
     def arranged(self) -> Iterator[Slot | New]:
         """The slots that stay and what is added, in their new order."""
         for slot in self.slots:
-            yield from slot.before
+            yield from self.before.get(slot, ())
             if not slot.is_removed:
                 yield slot
-            yield from slot.following
+            yield from self.following.get(slot, ())
         yield from self.added
 
     def walk(self) -> Iterator[Slot]:

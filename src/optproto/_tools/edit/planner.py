@@ -6,9 +6,9 @@ from functools import partial
 
 from optproto._base.paths import key_step
 from optproto._inspect.walk import Part
-from optproto._model import AnyKind, Field, ListField, MapField
+from optproto._model import AnyKind, EnumKind, Field, ListField, MapField
 from optproto._syntax.nodes import Pairs
-from optproto._tools.edit.alignment import aligned, staying
+from optproto._tools.edit.alignment import Alignment, aligned
 from optproto._tools.edit.history import History
 from optproto._tools.edit.outline import Group, Moved, RefusalError, Slot
 from optproto._tools.edit.sides import Sides, is_same, unpacked
@@ -133,8 +133,10 @@ class Planner:
     def _message(self, site: Site, sides: Sides) -> None:
         schema = sides.schema
         spots, neighbours = site.spots(field_splitter(schema)), site.group and site.group.node
-        mentioned = {field for field in spots if isinstance(field, Field)}
-        for field in sorted(sides.fields() | mentioned, key=lambda field: field.number):
+        fields = sides.fields()
+        if sides.path in self._history.damaged:
+            fields |= {field for field in spots if isinstance(field, Field)}
+        for field in sorted(fields, key=lambda field: field.number):
             inner, spot = sides.field(field), spots.get(field) or site.spot()
             spot.new_key = partial(self._spelling.key, field, schema, neighbours)
             if field.oneof and inner.wanted is None:
@@ -172,35 +174,38 @@ class Planner:
                 spot.drop()
 
     def _list(self, spot: Spot, sides: Sides) -> bool:
-        old, wanted = ([*part.items().values()] if part else [] for part in sides.parts[1:])
-        items = [each for each in spot.items() if not is_unknown_name(sides.kind, each.node)]
+        old, new, items = sides.old or sides.new, sides.new, spot.items()
+        if isinstance(new.kind, EnumKind):
+            items = [each for each in items if not is_unknown_name(new.kind, each.node)]
         has_brackets = any(isinstance(slot.node, list) for slot in spot.own)
         is_fixed = not (has_brackets or self._spelling.repeats_keys)  # One item, as in `hosts: a`.
-        if spot.dotted or len(items) != len(old) or (is_fixed and len(wanted) != 1):
+        if spot.dotted or len(items) != len(old.raw) or (is_fixed and len(new.raw) != 1):
             return False
         is_replaced = sides.named and sides.named.replaced
-        if not (wanted or has_brackets) and (is_replaced or not is_same(sides.under, sides.wanted)):
+        if not (new.raw or has_brackets) and (is_replaced or not is_same(sides.under, new)):
             spot.own[-1].insert([])
         if sides.named and not is_replaced:
-            stays = sources = dict(enumerate(self._history.survivors(sides.path, len(old))))
+            survivors = self._history.survivors(sides.path, len(items))
+            stays, moved, changed = Alignment(dict(enumerate(survivors)), {}, set())
         else:
-            stays = staying(sources := aligned(old, wanted))
-        for index in {*range(len(old))} - {*stays.values()}:
+            stays, moved, changed = aligned(old, new)
+        named = sides.named.inner if sides.named else ()
+        for index in {*range(len(items))}.difference(stays.values()):
             items[index].remove()
         previous: Slot | None = None
-        for index, part in enumerate(wanted):
-            source = sources.get(index)
-            inner = sides.item(index, part, source, None if source is None else old[source])
-            if index in stays:
-                previous = items[stays[index]]
-                if not self._is_settled(inner):
-                    self._update(ItemSpot(previous), inner)
-            elif like := previous or (items[0] if items else None):
-                value = self._whole(inner, like.node)
-                moved = value if source is None else Moved(items[source], value)
-                like.insert(moved, before=previous is None)
-            else:
-                spot.append(self._whole(inner))
+        for index in range(len(new.raw)):
+            if index not in stays:
+                like = previous or (items[0] if items else None)
+                value = self._whole(sides.item(index), like and like.node)
+                value = Moved(items[moved[index]], value) if index in moved else value
+                if like:
+                    like.insert(value, before=previous is None)
+                else:
+                    spot.append(value)
+                continue
+            previous = items[stays[index]]
+            if index in changed or index in named:
+                self._update(ItemSpot(previous), sides.item(index, stays[index]))
         return True
 
     # A value that is written anew.
@@ -213,7 +218,7 @@ class Planner:
         sides, field = sides._replace(old=sides.under), sides.new.container
         if isinstance(field, ListField):
             like = like[0] if isinstance(like, list) and like else like
-            return [self._whole(sides.item(*each), like) for each in sides.new.items().items()]
+            return [self._whole(sides.item(index), like) for index in range(len(sides.new.raw))]
         if isinstance(field, MapField):
             self._map(field, site := self._spelling.map_site(field, None, None), sides)
             return site.value()

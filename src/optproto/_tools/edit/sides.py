@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from operator import eq, methodcaller
 from typing import Any, NamedTuple
 
 from optproto._base.paths import Path, Step
 from optproto._inspect.walk import Part, part_of
 from optproto._layers.origins import Trace
-from optproto._model import AnyKind, Field, Kind, MapField, Schema
+from optproto._model import AnyKind, Field, Kind, MapField, Schema, stated
+
+_BYTES_OF = methodcaller("SerializePartialToString", deterministic=True)
 
 
 class Sides(NamedTuple):
@@ -63,19 +66,23 @@ class Sides(NamedTuple):
     def inner(self, step: Step, part: Callable[[Part | None], Part | None]) -> Sides:
         return self.at(step, *map(part, self.parts))
 
-    def item(
-        self, index: int, wanted: Part, was: int | None = None, old: Part | None = None
-    ) -> Sides:
+    def item(self, index: int, was: int | None = None) -> Sides:
         """`was` is its index in the old list. No base lies under an item."""
         named = self.named.inner.get(index) if self.named else None
-        return Sides((*self.path, index if was is None else was), None, old, wanted, named)
+        old = item_of(self.old, was) if self.old and was is not None else None
+        step = index if was is None else was
+        return Sides((*self.path, step), None, old, item_of(self.new, index), named)
 
     def fields(self) -> set[Field]:
-        """Those of a message that any side sets, or the change names."""
-        schema = self.schema
-        listed = (each for part in self.parts if part for each, _ in part.raw.ListFields())
-        named = (schema.find(str(name)) for name in (self.named.inner if self.named else ()))
-        return {field for field in (*map(schema.by_descriptor.get, listed), *named) if field}
+        """Those of a message that may differ: what a layer names, or else what any side sets."""
+        schema, named = self.schema, self.named
+        fields = {*filter(None, map(schema.field_at, named.inner if named else ()))}
+        if named and not named.replaced and self.old:
+            return fields.union(*(field.rivals.values() for field in fields))
+        messages = (part.raw for part in self.parts if part)
+        return fields | {
+            field for each in messages for field, _ in stated(schema.by_descriptor, each)
+        }
 
     def field(self, field: Field) -> Sides:
         """An absent message reads as its defaults."""
@@ -110,7 +117,11 @@ def _gives_a_value(trace: Trace) -> bool:
 
 
 def _field_in(field: Field, message: Any) -> Part | None:
-    return None if field.zero_is_unset and not field.is_set(message) else part_of(field, message)
+    return (
+        None
+        if field.zero_is_unset and not field.is_set(field.holder(message))
+        else part_of(field, message)
+    )
 
 
 def unpacked(part: Part) -> Part:
@@ -119,20 +130,25 @@ def unpacked(part: Part) -> Part:
     return Part(held[0].kind, held[1]) if held else part
 
 
-def identity(part: Part | None) -> object:
-    """The same for two values that would be written alike. Unlike `==`, it sees NaN and -0.0."""
-    if part is None:
-        return None
-    each = _bytes_of if part.kind.schema else repr
-    if part.container is None:
-        return each(part.raw)
-    values = part.container.convert(part.raw, each)
-    return tuple(values.items() if isinstance(part.container, MapField) else values)
+def item_of(items: Part, index: int) -> Part:
+    return Part(items.kind, items.raw[index])
 
 
-def _bytes_of(message: Any) -> object:
-    return message.SerializePartialToString(deterministic=True)
+def identities(items: Part) -> list[object]:
+    """For each item, what equal ones share. Unlike `==`, it sees NaN and -0.0."""
+    return [*map(_BYTES_OF if items.kind.schema else repr, items.raw[:])]
 
 
 def is_same(one: Part | None, other: Part | None) -> bool:
-    return identity(one) == identity(other)
+    """Whether two values would be written alike."""
+    if one is None or other is None:
+        return one is other
+    identity = _BYTES_OF if one.kind.schema else repr
+    if one.container is None:
+        return bool(identity(one.raw) == identity(other.raw))
+    if len(one.raw) != len(other.raw):
+        return False
+    if isinstance(one.container, MapField):
+        ours, theirs = (one.container.convert(part.raw, identity) for part in (one, other))
+        return bool(ours == theirs)
+    return all(map(eq, map(identity, one.raw), map(identity, other.raw)))

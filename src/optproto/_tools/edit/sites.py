@@ -201,7 +201,7 @@ def field_splitter(schema: Schema) -> Callable[[str, bool], tuple[Field | None, 
     def split(key: str, is_part: bool) -> tuple[Field | None, str]:
         if field := schema.find(key):
             return field, ""
-        name, rest = map(str, split_step(key))
+        name, rest = map(str, split_step(key, in_message=True))
         if not rest and name.endswith(APPEND):
             name, rest = name[:-1], APPEND
         return schema.find(name), rest

@@ -136,7 +136,7 @@ class TomlSplicer(Splicer):
     def _rearrange_dotted_in_braces(self, group: Group) -> Iterator[Splice]:
         for slot in group.slots:
             is_table = slot.inner and not self.is_bracketed(slot.inner)
-            if group.added or slot.is_removed or slot.following or (slot.new and is_table):
+            if group.added or slot.is_removed or group.following or (slot.new and is_table):
                 holders = [each.holder for each in _outwards(group) if each.holder][::-1]
                 path = tuple(each.key or each.group.slots.index(each) for each in holders)
                 cause = "is in braces with dotted keys, where only a value can be changed"
@@ -168,11 +168,11 @@ class TomlSplicer(Splicer):
         for slot in group.slots:
             within = self._within[self._paths[slot]]
             indent = self.lines.indent(self._statements[within[0]].start)
-            before = [*slot.before, *([slot.new] if slot.new else [])]
+            before = [*group.before.get(slot, ()), *([slot.new] if slot.new else [])]
             if text := "".join(self._item(slot, new, indent) for new in before):
                 top = self._above(within[0])
                 self._new_tables.append(Splice(top, top, text[1:] + "\n"))
-            after = slot.following + (group.added if slot is group.slots[-1] else [])
+            after = group.following.get(slot, []) + (group.added if slot is group.slots[-1] else [])
             if text := "".join(self._item(slot, new, indent) for new in after):
                 self._new_tables.append(self._after(within[-1], text))
             yield from self._erase(self._paths[slot]) if slot.is_removed or slot.new else ()

@@ -77,7 +77,7 @@ class Sides(NamedTuple):
         """Those of a message that may differ: what a layer names, or else what any side sets."""
         schema, named = self.schema, self.named
         fields = {*filter(None, map(schema.field_at, named.inner if named else ()))}
-        if named and not named.replaced and self.old:
+        if named and not named.replaced and self.old and not self._is_plain_data:
             return fields.union(*(field.rivals.values() for field in fields))
         messages = (part.raw for part in self.parts if part)
         return fields | {
@@ -87,7 +87,14 @@ class Sides(NamedTuple):
     def field(self, field: Field) -> Sides:
         """An absent message reads as its defaults."""
         empty = self.schema.empty
-        return self.inner(field.name, lambda part: _field_in(field, part.raw if part else empty))
+        inner = self.inner(field.name, lambda part: _field_in(field, part.raw if part else empty))
+        # Text format shows the fields that plain data is made of, but a path has no step for them.
+        is_hidden = self._is_plain_data and field.schema
+        return inner._replace(path=self.path, named=self.named) if is_hidden else inner
+
+    @property
+    def _is_plain_data(self) -> bool:
+        return not (self.kind.has_fields or self.kind.is_atomic or isinstance(self.kind, AnyKind))
 
     def unmerged(self) -> Sides:
         """A message that is one value replaces a base's, so nothing lies under its fields."""

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from optproto._base.errors import OptionsError
@@ -19,7 +20,6 @@ from optproto._tools.edit.outline import Group, Slot
 
 # A slot, and the part of its key that is still to be followed.
 Mention = tuple[str, Slot]
-_Add = Callable[[object], None]
 
 
 class Spot:
@@ -83,10 +83,12 @@ class Spot:
         dotted = [(rest.removeprefix("."), slot) for rest, slot in self.dotted]
         if group:
             return Site(group, dotted)
-        if self.dotted:
-            rest, last = self.dotted[-1]
-            return Site(None, dotted, (last, str(last.key).removesuffix(rest)))
-        return Site(None, [], (self.own[0], str(self.own[0].key)))
+        for rest, slot in (*self.dotted[::-1], *(("", slot) for slot in self.own)):
+            if (key := str(slot.key)).endswith(rest):
+                return Site(None, dotted, partial(_add_dotted, slot, key.removesuffix(rest)))
+        # Only fields that this one replaces lead here, so it needs a mapping at last.
+        site = Site(None, dotted, lambda *_: self.add(site.new) if len(site.new) == 1 else None)
+        return site
 
 
 class ItemSpot(Spot):
@@ -100,22 +102,17 @@ class Site:
         self,
         group: Group | None = None,
         dotted: Iterable[Mention] = (),
-        beside: tuple[Slot, str] | None = None,
+        add: Callable[[str, object], None] | None = None,
     ) -> None:
         self.group, self.dotted = group, [*dotted]
-        # The slot that new dotted keys follow, and how they start.
-        self._beside = beside
+        self._add = group.add if group else add
         # What has been added. For a site that is not in the file, that is its new value.
         self.new: dict[str, object] = {}
 
     def add(self, key: str, value: object) -> None:
         self.new[key] = value
-        if self.group:
-            self.group.add(key, value)
-        elif self._beside:
-            slot, start = self._beside
-            step = key if key.startswith("[") else print_path((key,), whole=True)
-            slot.insert(value, key=f"{start}.{step}")
+        if self._add:
+            self._add(key, value)
 
     def value(self) -> object:
         return self.new
@@ -197,14 +194,22 @@ class EntriesSite(Site):
         return {**spots}
 
 
+def _add_dotted(beside: Slot, start: str, key: str, value: object) -> None:
+    beside.insert(value, key=f"{start}.{print_path((key,), whole=True)}")
+
+
 def field_splitter(schema: Schema) -> Callable[[str, bool], tuple[Field | None, str]]:
     def split(key: str, is_part: bool) -> tuple[Field | None, str]:
-        if field := schema.find(key):
-            return field, ""
-        name, rest = map(str, split_step(key, in_message=True))
-        if not rest and name.endswith(APPEND):
-            name, rest = name[:-1], APPEND
-        return schema.find(name), rest
+        field, rest = schema.find(key), ""
+        if field is None:
+            name, rest = map(str, split_step(key, in_message=True))
+            if not rest and name.endswith(APPEND):
+                name, rest = name[:-1], APPEND
+            field = schema.find(name)
+        if field and field.replaced_by:  # It is read as a dotted key for the new field.
+            field, *further = field.replaced_by
+            rest = "".join(f".{each.name}" for each in further) + rest
+        return field, rest
 
     return split
 

@@ -58,7 +58,7 @@ class Spelling:
     def key(self, field: Field, schema: Schema, neighbours: object) -> str:
         style = next(_styles(schema, neighbours, deep=False), None) or self._style
         spelt = _spellings(field)[style]
-        return spelt if schema.find(spelt) is field else field.name
+        return spelt if not field.extension and schema.find(spelt) is field else field.name
 
     @cached_property
     def _style(self) -> str:

@@ -53,7 +53,7 @@ KEEP: Any = _Keep()
 class Options:
     """An immutable, typed view of one protobuf message. Every setter returns a copy."""
 
-    __slots__ = ("_hash", "_is_checked", "_pb")
+    __slots__ = ("_hash", "_is_checked", "_kept", "_pb")
     _pb: Any
     _hash: int
     # Set only while `load` runs a subclass's own `validate`, having done the base's work.

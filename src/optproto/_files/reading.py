@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from google.protobuf.message import Message
 
+from optproto._base.collector import LARGE, without_collector
 from optproto._base.errors import OptionsError, Problem, error_at, without_value
 from optproto._base.findings import Finding
 from optproto._base.spans import Source, Span
@@ -53,7 +54,10 @@ def parse(given: Input, type: TypeOrName = None, *, is_later: bool = False) -> P
                 f"the {format.name} format holds a whole value, so it can only come first; "
                 "later layers are JSON, YAML, TOML or text format"
             )
-        return format.module.read(read_file(name) if data is None else data, given.name)
+        data = read_file(name) if data is None else data
+        if isinstance(data, (str, bytes)) and len(data) > LARGE:
+            return without_collector(format.module.read, data, given.name)
+        return format.module.read(data, given.name)
     except OptionsError as error:
         if _may_hold_secrets(type):
             error = OptionsError(without_value(each, if_unknown=False) for each in error.problems)
@@ -125,12 +129,19 @@ def named_file(file: str, type: TypeOrName) -> Analysis[Options]:
 def stack(files: Iterable[Parsed], cls: type[Options], ignore_unknown: bool) -> Layers[Options]:
     layers = Layers(cls, ignore_unknown)
     for file in files:
-        try:
-            layer = file.layer(layers.schema)
-        except OptionsError as error:
-            raise error.in_file(file.source.name) from None
-        (layers.start_from if isinstance(layer.content, Options) else layers.apply)(layer)
+        if len(file.source.text) > LARGE:
+            without_collector(_add, file, layers)
+        else:
+            _add(file, layers)
     return layers
+
+
+def _add(file: Parsed, layers: Layers[Options]) -> None:
+    try:
+        layer = file.layer(layers.schema)
+    except OptionsError as error:
+        raise error.in_file(file.source.name) from None
+    (layers.start_from if isinstance(layer.content, Options) else layers.apply)(layer)
 
 
 def common_type(files: Sequence[Parsed], type: TypeOrName) -> type[Options]:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from google.protobuf.message import Message
 
+from optproto._base.errors import OptionsError
+from optproto._base.limits import MAX_DEFAULTS
 from optproto._base.wording import SECRET
 from optproto._inspect.secrets import redacted, redacted_field
 from optproto._inspect.walk import Part, part_of
@@ -66,4 +68,18 @@ def _in_force(schema: Schema, message: Message) -> Iterator[tuple[Field, Part]]:
         elif field.schema is None:
             yield field, Part(field.kind, getattr(message, field.name))
         elif field.schema not in field.schema.held_types:
+            if _count_in_empty(field.schema) > MAX_DEFAULTS:
+                limit = f"has more than {MAX_DEFAULTS:,} defaults in force, too many to list"
+                raise OptionsError(limit).under(field.name)
             yield field, Part(field.kind, field.schema.empty)
+
+
+@cache
+def _count_in_empty(schema: Schema) -> int:
+    """Two fields of the next type at each level would double the count with every level."""
+    inner = (
+        held
+        for field, held in schema.nested.items()
+        if not (field.is_container or field.unset_is_none or held in held.held_types)
+    )
+    return len(schema.fields) + sum(map(_count_in_empty, inner))

@@ -162,6 +162,8 @@ def _change_list(
         (key, item), (step, rest) = entry, split_step(entry[0], in_list=True)
         has_steps = not is_plain and type(key) is not Variable
         is_bracketed = has_steps and key.startswith("[")
+        if is_bracketed and "=" in str(step):  # It looks at the items' values.
+            reader.opened.pack_all()
         try:
             if has_steps and key == APPEND:
                 appends.append(entry)

@@ -9,6 +9,7 @@ from google.protobuf.message import Message
 
 from optproto._base.errors import OptionsError
 from optproto._base.paths import Step
+from optproto._layers.opened import Opened
 from optproto._layers.record import Place, Record
 from optproto._model import Field, Kind, Schema
 from optproto._syntax.nodes import Entry
@@ -17,6 +18,7 @@ from optproto._syntax.nodes import Entry
 class Reading(Protocol):
     top: Schema
     record: Record
+    opened: Opened
     ignore_unknown: bool
     is_typed: bool
     is_whole: bool

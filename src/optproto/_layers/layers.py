@@ -15,6 +15,7 @@ from optproto._base.paths import Path
 from optproto._base.spans import Span
 from optproto._inspect.validate import findings
 from optproto._layers.analysis import Analysis
+from optproto._layers.opened import Opened
 from optproto._layers.origins import Origins
 from optproto._layers.reader import Reader
 from optproto._layers.record import IN_MEMORY, Layer, Record
@@ -47,6 +48,7 @@ class Layers(Generic[_O]):
         self._ignore_unknown = ignore_unknown
         self._message = self.schema.message_class()
         self.records: list[Record] = []
+        self._opened = Opened()
         self._has_given_up = False
         self._lacking_spans = 0  # How many layers there are, up to the last that has no spans.
 
@@ -74,7 +76,8 @@ class Layers(Generic[_O]):
     def apply(self, layer: Layer) -> Record:
         record = Record(layer)
         if not self._has_given_up:
-            Reader(self.schema, record, self._ignore_unknown, False).read(self._message)
+            reader = Reader(self.schema, record, self._ignore_unknown, False, self._opened)
+            reader.read(self._message)
             self.records.append(record)
             self._has_given_up = record.has_given_up
             if layer.with_spans:
@@ -83,6 +86,7 @@ class Layers(Generic[_O]):
 
     def try_out(self, document: object) -> Record:
         """What `apply` would record. Nothing changes."""
+        self._opened.pack_all()
         record = Record(Layer(document))
         record.most_problems = math.inf
         Reader(self.schema, record, False, False).read(self._message.__deepcopy__())
@@ -94,6 +98,8 @@ class Layers(Generic[_O]):
         if self._has_given_up:
             records = self._records_with_spans()
             return Analysis(None, [each for record in records for each in record.findings], origins)
+        if self._opened:
+            self._opened.pack_all()
         if self.schema.has_defaults:
             self.schema.fill_defaults(self._message)
         options = self._cls._wrap(self._message)

@@ -23,6 +23,7 @@ from optproto._base.paths import Step
 from optproto._base.wording import SECRET, fold, quoting, worded
 from optproto._layers.containers import read_container
 from optproto._layers.keys import Edits, find_field
+from optproto._layers.opened import Opened
 from optproto._layers.other_keys import read_other_key
 from optproto._layers.record import IN_MEMORY, GivenUpError, Layer, Place, Record
 from optproto._layers.retired import check_name, deprecation, move
@@ -87,10 +88,28 @@ class Reader:
     With `is_whole` the document is no layer, and means what the same values would on the wire.
     """
 
-    __slots__ = ("_waiting", "ignore_unknown", "is_typed", "is_whole", "record", "top")
+    __slots__ = (
+        "_is_last",
+        "_waiting",
+        "ignore_unknown",
+        "is_typed",
+        "is_whole",
+        "opened",
+        "record",
+        "top",
+    )
 
-    def __init__(self, top: Schema, record: Record, ignore_unknown: bool, is_whole: bool) -> None:
+    def __init__(
+        self,
+        top: Schema,
+        record: Record,
+        ignore_unknown: bool,
+        is_whole: bool,
+        opened: Opened | None = None,
+    ) -> None:
         self.top, self.record = top, record
+        # With the caller's own, an `Any` stays open from one layer to the next.
+        self.opened, self._is_last = Opened() if opened is None else opened, opened is None
         self.ignore_unknown, self.is_whole = ignore_unknown, is_whole
         # Replaced fields, until it is clear whether their mapping names the new ones too.
         self._waiting: dict[Place, list[tuple[Field, Entry]]] = {}
@@ -109,6 +128,8 @@ class Reader:
                 self.fields(self.top, message, pairs, record.top)
         except GivenUpError:
             record.has_given_up = True
+        if self.opened and self._is_last:
+            self.opened.pack_all()
         if record.findings:
             record.findings = [concealed(each, self.top, record.top) for each in record.findings]
 
@@ -271,6 +292,7 @@ class Reader:
             self.record.refuse_key(str(error), (*place.path, field.name), key)
             return False
         if (before := message.WhichOneof(field.oneof or "")) not in (None, field.name):
+            self.opened.pack_all()
             rival = field.rivals[str(before)]
             place.note_reset(rival.name)
             self.record.push_out(
@@ -281,6 +303,8 @@ class Reader:
     def message(
         self, kind: Kind, message: Message, value: object, place: Place, step: Step
     ) -> None:
+        if self.opened and type(value) is not Edits:
+            self.opened.pack_all()
         pairs = value.pairs if type(value) is Pairs else pairs_of(value)
         if pairs is None:
             entry = place.entries.get(step, (None, value))
@@ -294,7 +318,7 @@ class Reader:
             self._merge(kind, message, value, place, step)
         elif isinstance(kind, AnyKind) and (type(value) is not Fields or type_in(pairs)):
             message.SetInParent()
-            read_packed(self, kind, message, [*pairs], place, step)
+            read_packed(self, kind, message, value, place, step)
         elif kind.reads_fields or type(value) is Fields:
             self._merge(kind, message, value, place, step)
             problem = kind.has_rules and kind.problem_in(message)

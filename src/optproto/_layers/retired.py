@@ -32,6 +32,7 @@ def move(reader: Reading, field: Field, message: Message, entry: Entry, place: P
     path, record = (*place.path, field.name), reader.record
     doubt = Doubt("", worded(f"is deprecated, and read as {field.rules.replaced_by}"), code="moved")
     record.doubt(doubt, path, (key, None))
+    reader.opened.pack_all()
     field.clear(message)
     if path not in record.moved and not _may_move(reader, field, message, entry, place):
         return

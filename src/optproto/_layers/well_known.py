@@ -15,7 +15,7 @@ from optproto._layers.keys import Edits
 from optproto._layers.record import Place
 from optproto._layers.shorthand import resolved
 from optproto._model import AnyKind, Kind, ListField, TextKind
-from optproto._syntax.nodes import Entry, blamed_span
+from optproto._syntax.nodes import Entry, blamed_span, pairs_of
 
 _TEXT = TextKind()
 
@@ -36,9 +36,10 @@ def read_plain_data(
 
 
 def read_packed(
-    reader: Reading, kind: AnyKind, message: Any, pairs: list[Entry], outer: Place, step: Step
+    reader: Reading, kind: AnyKind, message: Any, value: object, outer: Place, step: Step
 ) -> None:
-    held, type_url = kind.unpack(message), message.type_url
+    pairs, type_url = [*(pairs_of(value) or ())], message.type_url
+    held = reader.opened.held_by(message) or kind.unpack(message)
     schema = held[0] if held else None
     if named := type_in(pairs):
         name = named[1]
@@ -56,6 +57,7 @@ def read_packed(
     if outer.level >= MAX_LEVELS:
         raise reader.record.too_deep(outer, step)
     inner = held[1] if held and held[0] is schema else schema.message_class()
+    reader.opened.forget(message)
     place = outer.enter(step, bool(held and held[0] is schema), 1)
     for entry in pairs:
         if entry[0] == "@type":
@@ -67,9 +69,10 @@ def read_packed(
         place.entries["value"] = rest[0]
         place.level -= not isinstance(schema.kind, AnyKind)
         reader.message(schema.kind, inner, resolved(rest[0][1], schema.kind), place, "value")
-    if schema.has_defaults:  # So that a plain reader sees them, as in any other message.
-        schema.fill_defaults(inner)
-    message.CopyFrom(kind.pack(str(type_url), inner))
+    message.type_url = type_url
+    reader.opened.keep(message, schema, inner)
+    if type(value) is not Edits:
+        reader.opened.pack_all()
 
 
 def type_in(pairs: Iterable[Entry]) -> Entry | None:

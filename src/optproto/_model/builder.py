@@ -27,6 +27,7 @@ from __future__ import annotations
 import itertools
 import keyword
 from collections.abc import Callable, Collection, Mapping
+from importlib.machinery import ModuleSpec
 from types import FunctionType
 from typing import Any
 
@@ -35,6 +36,7 @@ from google.protobuf.message import Message
 from optproto._model.compat import container
 from optproto._model.fields import Field, ListField, MapField, MessageField
 from optproto._model.frozen import FrozenMap
+from optproto._model.remembering import FEW_ITEMS, remembered
 
 _Function = Callable[..., Any]
 _serial_numbers = itertools.count(1)
@@ -122,9 +124,22 @@ def _fast(field: Field, value: str, target: str) -> tuple[str, str]:
 
 def compile_getters(fields: Collection[Field]) -> list[_Function]:
     """Each field's property, as a function of the options."""
-    source = "".join(_function(f"get{f.number}(options)", *_reading(f)) for f in fields)
-    scope = _run(source, fields, container=container, FrozenMap=FrozenMap)
+    source = "".join(map(_getter, fields))
+    scope = _run(source, fields, container=container, FrozenMap=FrozenMap, remembered=remembered)
     return [scope[f"get{field.number}"] for field in fields]
+
+
+def _getter(field: Field) -> str:
+    """A large list, map or `Struct` is built once, and so is each message on the way to one."""
+    get, read = f"get{field.number}(options)", f"read{field.number}"
+    remember = f"return remembered(options, {read})"
+    if field.schema and field.schema.may_be_large:
+        return _function(f"{read}(options)", *_reading(field)) + _function(get, remember)
+    if not field.is_container:
+        return _function(get, *_reading(field))
+    first, *rest = _reading(field)
+    check = f"if len(items) > {FEW_ITEMS}: {remember}"
+    return _function(f"{read}(options)", first, *rest) + _function(get, first, check, *rest)
 
 
 def _reading(field: Field) -> list[str]:
@@ -134,7 +149,8 @@ def _reading(field: Field) -> list[str]:
         items = f'container(options._pb, "{field.name}")'
         items = _attribute("options._pb", field) if container is getattr else items
         if isinstance(field, MapField):
-            return [f"return FrozenMap(field{number}.convert({items}, to_python{number}))"]
+            entries = f"field{number}.convert(items, to_python{number})"
+            return [f"items = {items}", f"return FrozenMap({entries})"]
         # Slicing is quicker than protobuf's iterator, which ends on an exception.
         each = "items[:]" if kind.raw_is_python else f"map(to_python{number}, items[:])"
         return [f"items = {items}", f"return tuple({each}) if items else ()"]
@@ -197,17 +213,20 @@ def _function(head: str, *body: str) -> str:
     return "\n    ".join([f"def {head}:", *body]) + "\n"
 
 
-def _run(source: str, fields: Collection[Field], **names: Any) -> dict[str, _Function]:
-    import linecache  # Slow to import, and needed only once a class is used.
+class _Source:
+    def __init__(self, text: str) -> None:
+        self.get_source = lambda name: text
 
-    scope = {"blank": object.__new__, **names}
+
+def _run(source: str, fields: Collection[Field], **names: Any) -> dict[str, _Function]:
+    scope: dict[str, Any] = {"blank": object.__new__, **names}
     for field in fields:
         kind = field.kind
         own = {"field": field, "kind": kind, "default": field.default, "to_python": kind.to_python}
         own |= {"classes": getattr(kind, "classes", None), "unset": field.raw_when_unset}
         scope |= {f"{name}{field.number}": value for name, value in own.items()}
-    # Under a name that `linecache` knows, so that a traceback or a debugger can show the source.
-    name = f"<optproto compiled {next(_serial_numbers)}>"
-    linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
+    # `linecache` asks a frame's loader for source that is in no file, so a traceback can show it.
+    name, loader = f"optproto compiled {next(_serial_numbers)}", _Source(source)
+    scope |= {"__name__": __name__, "__loader__": loader, "__spec__": ModuleSpec(name, loader)}  # type: ignore[arg-type]
     exec(compile(source, name, "exec"), scope)
     return scope

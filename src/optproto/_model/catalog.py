@@ -38,7 +38,9 @@ _INTEGERS = {
     FieldDescriptor.CPPTYPE_UINT32: (32, False),
     FieldDescriptor.CPPTYPE_UINT64: (64, False),
 }
-_TRAITS = attrgetter("has_defaults", "is_open", "has_buf_rules", "has_secrets", "has_retired")
+_TRAITS = attrgetter(
+    "has_defaults", "is_open", "has_buf_rules", "has_secrets", "has_retired", "may_be_large"
+)
 _FLOATS = {FieldDescriptor.CPPTYPE_FLOAT: 32, FieldDescriptor.CPPTYPE_DOUBLE: 64}
 
 
@@ -157,6 +159,9 @@ class _Batch:
                 }
         schema.nested = {field: field.schema for field in fields if field.schema}
         schema.has_defaults = any(field.default is not None for field in fields)
+        schema.may_be_large = isinstance(schema.kind, AnyKind) or any(
+            f.is_container for f in fields
+        )
         schema.has_secrets = any(field.is_secret for field in fields)
         schema.is_open = isinstance(schema.kind, AnyKind) or schema.is_extensible
         schema.has_buf_rules = not schema.family and has_buf_rules(schema.descriptor)
@@ -224,6 +229,7 @@ def _take_from_children(schema: Schema) -> bool:
         schema.is_open |= child.is_open
         schema.has_buf_rules |= child.has_buf_rules
         schema.has_secrets |= child.has_secrets
+        schema.may_be_large |= child.may_be_large
         schema.has_retired |= child.has_retired
     schema.height, schema.is_recursive = height, height > MAX_LEVELS
     return before != (height, *_TRAITS(schema))

@@ -64,6 +64,8 @@ class Schema(NamedKind):
         # Its fields that are deprecated, or can hold a value that is; and likewise whether any is.
         self.retired: list[Field] = []
         self.has_retired = False
+        # Likewise, whether any is a list, a map or an `Any`.
+        self.may_be_large = False
         # What a value of this type is: the schema itself, unless it is a well-known type.
         self.kind: Kind = self
         self.is_well_known = False

@@ -68,6 +68,7 @@ def test_a_mask_means_what_it_does_to_protobuf(cls, data):
     assert optproto.apply_mask(old, new, mask) == cls.from_proto(merged)
 
 
+@pytest.mark.filterwarnings("ignore:.*is an unfilled placeholder")  # One file is a template.
 def test_from_each_real_triton_file_to_each_other(corpus):
     configs = [optproto.load(file, type=ModelConfig) for file in corpus.glob("triton/*.pbtxt")]
     assert len(configs) == 8

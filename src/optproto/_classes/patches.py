@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
 from google.protobuf.message import Message
 
 from optproto._base.errors import OptionsError, Problem
-from optproto._base.paths import Path, key_step, parse_path, print_path
+from optproto._base.paths import Extension, Path, key_step, print_path
 from optproto._classes.options import Options
 from optproto._inspect.compare import Change, part_changes
 from optproto._inspect.walk import Part, part_of
@@ -26,10 +27,9 @@ def make_patch(old: _O, new: _O) -> dict[str, Any]:
     It names only what differs, spelt as in `to_dict`, and is a JSON Merge Patch outside plain data
     and short forms. Raises OptionsError for a change that no layer can say.
     """
-    if not isinstance(old, Options):
-        raise TypeError(f"expected options, got {type(old).__name__}")
-    if not old.diff(new):
-        return {}
+    if not (isinstance(old, Options) and getattr(new, "_schema", None) is old._schema):
+        got = f"{type(old).__name__} and {type(new).__name__}"
+        raise TypeError(f"expected two options of one type, got {got}")
     patch: Json = _strict_json(_message_patch(old._schema, old._pb, new._pb, ()))
     if problems := [*_left_over(old, patch, new)]:
         raise OptionsError(problems)
@@ -43,7 +43,9 @@ def _message_patch(schema: Schema, old: Message, new: Message, path: Path) -> Js
         before, after = part_of(field, old), part_of(field, new)
         if not _differ(before, after):
             continue
-        if after and field in written:
+        if after and (
+            field in written or (_in_extension(path) and field.is_set(field.holder(new)))
+        ):
             removed: list[Path] = []
             value = _patch(before, after, (*path, field.name), removed)
             if value != {} or not removed:
@@ -100,10 +102,18 @@ def _packed_patch(kind: AnyKind, old: Part, new: Part, path: Path) -> Any:
 
 
 def _whole(part: Part, path: Path) -> Any:
+    kind = part.kind
+    keeps_defaults = _in_extension(path) and kind.schema and kind.schema.has_defaults
+    write = kind.to_protojson if keeps_defaults else kind.to_plain
     try:
-        return part.convert(lambda each: each.kind.to_plain(each.raw))
+        return part.convert(lambda each: write(each.raw))
     except OptionsError as error:
         raise error.under(print_path(path)) from None
+
+
+def _in_extension(path: Path) -> bool:
+    """No default is written into an extension, so one that is there must be spelt out."""
+    return any(isinstance(step, Extension) for step in path)
 
 
 def _differ(old: Part | None, new: Part | None) -> bool:
@@ -128,12 +138,13 @@ def _left_over(old: _O, patch: Json, new: _O) -> Iterator[Problem]:
     analysis = layers.analyse(validate=False)
     if errors := [each.to_problem() for each in analysis.findings if each.is_error]:
         yield from errors
-    elif analysis.options:
-        for change in analysis.options.diff(new):
+    elif analysis.options and analysis.options != new:
+        # `==` compares an extension by its bytes, which can differ where `diff` sees no change.
+        for change in analysis.options.diff(new) or [Change("", None, None)]:
             yield Problem(change._hidden_path or change.path, _why_left(change))
 
 
 def _why_left(change: Change) -> str:
-    if str(parse_path(change.path)[-1]).startswith("#"):
+    if re.search(r"(^|\.)#\d+$", change.path):
         return "is an unknown field, which no layer can name; send the whole value as bytes"
     return "no layer can say this change; send the whole value as bytes"

@@ -72,6 +72,9 @@ def _notes(row: Row) -> Iterator[str]:
     field, kind = row.fields[-1], row.fields[-1].kind
     if isinstance(kind, EnumKind) and not _has_few_choices(kind):
         yield f"One of {', '.join(kind.names.values())}."
+    if isinstance(kind, EnumKind) and kind.deprecated_numbers:
+        old = [name for number, name in kind.names.items() if number in kind.deprecated_numbers]
+        yield f"Deprecated: {', '.join(old)}."
     if field.schema and field.schema.short_form:
         yield f"Short form: {field.schema.short_form.example}."
     if row.listed_at is not None:
@@ -95,7 +98,9 @@ def _facts(row: Row) -> Iterator[str]:
         elif rule.startswith("one of ") and len(field.rivals) <= _MOST_RIVALS:
             rivals = [flag_of((*above, rival)) for rival in field.rivals.values()]
             yield f"excludes {' and '.join(rivals)}"
-        else:
+        elif rule.startswith("replaced by "):
+            yield f"replaced by {flag_of((*above, *field.replaced_by))}"
+        elif not rule.startswith("formerly "):
             yield rule
 
 

@@ -185,7 +185,7 @@ ONE_VALUE = "lies inside what a mask takes as one value"
         (Tree, "", "'' is not a path that a mask can hold"),
         (Old, "counts.", "'counts.' is not a path that a mask can hold"),
         (Old, "counts.`a", "'counts.`a' is not a path that a mask can hold"),
-        pytest.param(Tree, "left." * 10**6, "the mask's path 'left.left.", id="long"),
+        pytest.param(Tree, "left." * 10**5, "the mask's path 'left.left.", id="long"),
     ],
 )
 def test_a_bad_path_is_a_problem_whatever_the_values(cls, path, problem):

@@ -8,7 +8,7 @@ import sys
 from datetime import timedelta
 
 import pytest
-from awkward import Leaf, Tree
+from awkward import Leaf, Tree, evolved_opt
 from awkward.old_opt import Old
 from awkward.secret_opt import Vault
 from support.problems import warnings_of
@@ -221,6 +221,17 @@ def test_a_doubt_is_a_warning():
     ]
 
 
+def test_an_old_flag_still_works_with_a_warning():
+    with pytest.warns(optproto.OptionsWarning) as caught:
+        config = parse("--bs 8 --keep-last 5", evolved_opt.Train)
+    assert config.to_dict() == {"batch_size": 8, "checkpoint": {"keep": 5}}
+    doubts = [each.message.args[0] for each in caught]
+    assert [(each.file, each.code) for each in doubts] == [
+        ("--bs", "old-name"),
+        ("--keep-last", "moved"),
+    ]
+
+
 def test_the_printed_config_loads_back(ends, write):
     line = "--name 1.10 --no-shuffle --adam.lr 1e-8"
     assert parse("--config " + write("run.yaml", ends(0, "--print-config " + line))) == parse(line)
@@ -381,6 +392,20 @@ def test_the_help_has_comments_and_the_programs_own_parts(ends, parser):
     assert "row options: Leaves only in a list." in text
     assert text.endswith(" Bye.")
     assert "--size INT32" in ends(0, "--help", Leaf, parser=argparse.ArgumentParser(add_help=False))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "--optimizer {ADAM,MOMENTUM,ADAGRAD} Deprecated: ADAGRAD. (default ADAM)",
+        "--use-amp, --no-use-amp (default false, deprecated)",
+        "--title STRING (deprecated, replaced by --name)",
+        "--checkpoint.tuning.lr DOUBLE (default 0.001, range (0, 1])",
+        "--checkpoint.tuning.betas [DOUBLE, ...] (range [0, 1), default [0.9, 0.999])",
+    ],
+)
+def test_the_help_has_ranges_and_marks_what_is_deprecated(ends, line):
+    assert line in " ".join(ends(0, "--help", evolved_opt.Train).split())
 
 
 @pytest.mark.parametrize("cls", EVERY_CLASS, ids=class_id)

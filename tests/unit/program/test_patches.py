@@ -5,8 +5,9 @@ import math
 from datetime import timedelta
 
 import pytest
-from awkward import Index, Leaf, Presence, Row, Tree
+from awkward import Index, Leaf, Presence, Row, Tree, extended_pb2
 from awkward.known_opt import Known
+from awkward.old_opt import Old
 from awkward.secret_opt import Vault
 from google.protobuf import any_pb2, duration_pb2, struct_pb2
 from support.problems import problems_of
@@ -23,6 +24,10 @@ LEAF = "type.googleapis.com/awkward.Leaf"
 def struct(**data):
     (message := struct_pb2.Struct()).update(data)
     return message
+
+
+def blurred(sigma):
+    return Old.from_dict({f"[{extended_pb2.Blur.ext.full_name}].sigma": sigma})
 
 
 def packed(message):
@@ -104,6 +109,7 @@ UNKNOWN = "#99: is an unknown field, which no layer can name; send the whole val
         (Row(), Row(leaves=[Leaf.from_bytes(UNKNOWN_FIELD)]), "leaves[0]." + UNKNOWN),
         (Known(), Known(plugin=CLOSED), "plugin: an Any cannot be written out: holds the unknown"),
         (Vault(), Vault.from_bytes(b"\x38\x07"), "pin: <secret> is below the minimum, 10"),
+        (blurred(0.0), blurred(-0.0), "no layer can say this change"),
         (Known(anything=1), Known(), "anything: no layer can say this change"),
         (Leaf(), Leaf.from_bytes(b"\x08\x7f"), "size: 127 is above the maximum, 100"),
     ],

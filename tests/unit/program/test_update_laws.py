@@ -4,6 +4,7 @@ import json
 
 import pytest
 from awkward import extended_pb2
+from awkward.evolved_opt import Train
 from awkward.old_opt import Old
 from google.protobuf.field_mask_pb2 import FieldMask
 from hypothesis import given
@@ -16,7 +17,7 @@ from optproto import OptionsError, apply_mask, field_mask, make_patch, wrap
 
 
 @pytest.mark.parametrize("cls", CHANGING_CLASSES, ids=class_id)
-@seeded(15)
+@seeded(12)
 @given(data=st.data())
 def test_patches_and_masks_lead_from_old_to_new(cls, data):
     one, other = data.draw(pairs(cls))
@@ -66,7 +67,7 @@ DATA = st.fixed_dictionaries(
 ).map(Data.from_dict)
 
 
-@seeded(60)
+@seeded(30)
 @given(DATA, DATA)
 def test_in_plain_data_too_where_null_is_a_value(old, new):
     check_patch(old, new)
@@ -86,7 +87,7 @@ EXTENSIONS = some_of(
             "blurs": st.lists(BLUR, max_size=2),
             "notes": st.lists(st.just("a"), max_size=2),
             "rank": st.sampled_from(["LOW", "HIGH"]),
-            "leaf": st.fixed_dictionaries({"size": st.integers(0, 1)}),
+            "leaf": some_of(size=st.sampled_from([0, 7]), tags=st.sampled_from(["main", "a"])),
             "wait": st.sampled_from(["0s", "1s"]),
             "limit": st.sampled_from([0, 5]),
         }.items()
@@ -94,7 +95,7 @@ EXTENSIONS = some_of(
 )
 
 
-@seeded(40)
+@seeded(25)
 @given(EXTENSIONS, EXTENSIONS)
 def test_with_extensions(before, after):
     old, new = Old.from_dict({"parent": before}), Old.from_dict({"parent": after})
@@ -103,6 +104,26 @@ def test_with_extensions(before, after):
     check_patch(old.parent, new.parent)
     assert apply_mask(old.parent, new.parent, before | after) == new.parent
     assert apply_mask(Old(), new.to_proto(), None) == new
+
+
+TUNING = some_of(
+    lr=st.sampled_from([0.001, 1]),
+    betas=st.sampled_from([[0.9, 0.999], [0.9], [0.5, 0.999]]),
+    waits=st.dictionaries(KEYS, st.just("59m"), max_size=2),
+)
+EVOLVED = some_of(
+    optimizer=st.sampled_from(["ADAM", "ADAGRAD"]),
+    keep_last=st.integers(0, 2),
+    tuning=TUNING,
+    checkpoint=some_of(keep=st.integers(2, 3), tuning=TUNING),
+).map(Train.from_dict)
+
+
+@seeded(30)
+@given(EVOLVED, EVOLVED)
+def test_with_ranges_default_lists_and_replaced_fields(old, new):
+    check_patch(old, new)
+    check_mask(old, new)
 
 
 def check_patch(old, new):

@@ -101,7 +101,7 @@ def _copy_what_is_set(schema: Schema, target: Any, source: Any, path: Path) -> I
         if field.takes_function and field.schema and not field.kind.is_atomic:
             (inner := getattr(field.holder(target), field.name)).SetInParent()
             yield from _copy_what_is_set(field.schema, inner, raw, (*path, field.name))
-        else:
+        elif raw or not field.is_container:  # protobuf 4 may list an empty repeated extension.
             field.store(field.holder(target), raw)
 
 

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 import pytest
-from awkward import Index, Leaf, Presence, Row, Tree, nesting_pb2
+from awkward import Index, Leaf, Presence, Row, Tree, extended_pb2, nesting_pb2
 from awkward.known_opt import Known
 from awkward.old_opt import Old
 from google.protobuf.field_mask_pb2 import FieldMask
@@ -146,6 +146,12 @@ LEAVES = {"leaves": {"a": {"size": 1, "on": False}, "b": {"size": 2}}}
 )
 def test_an_update_changes_only_its_paths(cls, current, update, mask, result):
     assert applied(cls, current, update, mask) == result
+
+
+def test_an_empty_list_of_an_extension_is_not_set():
+    current, update = Old.from_dict({"[awkward.extended.notes]": ["a"]}), Old().to_proto()
+    update.Extensions[extended_pb2.notes].extend([])
+    assert apply_mask(current, update, None) == current
 
 
 def test_a_key_of_a_struct():

@@ -1,5 +1,6 @@
 """Builds the programs in languages/, with the generation commands that the manual gives."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -14,6 +15,7 @@ JARS = ":".join(
     f"/usr/share/java/{name}.jar" for name in ("protobuf", "protobuf-util", "gson", "guava")
 )
 TSC = "node_modules/.bin/tsc --strict --target es2022 --module nodenext --skipLibCheck"
+ENVIRONMENT = os.environ | {"GOPROXY": "off", "TSC": TSC}
 
 
 class Language(NamedTuple):
@@ -51,10 +53,14 @@ LANGUAGES = {
     "go": Language(
         "Go",
         needs=("go", "protoc-gen-go", "/usr/share/gocode/src/google.golang.org/protobuf"),
-        build="GOPROXY=off go build -buildvcs=false -o exchange .",
+        build="""
+            optproto export tensil.CompilerOptions lamp.STenOptions armnn.DelegateOptions \\
+                tensorflow.FunctionSpec tensorflow.InstantiateOptions --lang go -o rules/rules.go
+            go build -buildvcs=false -o exchange .
+        """,
         run=("./exchange",),
         reader="read/read.go",
-        run_reader="GOPROXY=off go run -buildvcs=false ./read",
+        run_reader="go run -buildvcs=false ./read",
     ),
     "typescript": Language(
         "TypeScript",
@@ -84,7 +90,8 @@ class Program(NamedTuple):
         return done.stdout
 
     def generate(self, *first):
-        self.bash(*first, block("Generating code", "sh"), block(self.language.heading, "sh"))
+        steps = ("The built-in options", f"Generating {self.language.heading}")
+        self.bash(*first, *(block(heading, "sh") for heading in steps))
 
     def run_reader(self):
         """Runs the manual's short program on the manual's file, and gives what it prints."""
@@ -96,17 +103,20 @@ class Program(NamedTuple):
         return self.bash(convert, self.language.run_reader)
 
 
-def block(heading, language):
-    """The first block in `language` in a section of the manual."""
-    sections = re.split(r"(?m)^##+ (.*)\n", MANUAL.read_text(encoding="utf-8"))
-    return re.search(rf"(?s)```{language}\n(.*?)```", sections[sections.index(heading) + 1])[1]
+def block(heading, language, index=0):
+    """A block in `language` in a section of the manual."""
+    sections = re.split(r"(?m)^(?:##+|\A#) (.*)\n", MANUAL.read_text(encoding="utf-8"))
+    return re.findall(rf"(?s)```{language}\n(.*?)```", sections[sections.index(heading) + 1])[index]
 
 
 def run_in(folder, *command):
-    return subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", timeout=600)
+    return subprocess.run(
+        command, cwd=folder, env=ENVIRONMENT, capture_output=True, encoding="utf-8", timeout=600
+    )
 
 
-def build(name, folder):
+def new_project(name, folder):
+    """A copy of a language's folder, with its libraries at hand."""
     language = LANGUAGES[name]
     for need in ("optproto", "protoc", *language.needs):
         if not (Path(need).exists() if need.startswith("/") else shutil.which(need)):
@@ -114,8 +124,7 @@ def build(name, folder):
             pytest.fail(f"{language.heading} needs {need}; {remedy}", pytrace=False)
     shutil.copytree(HERE / "languages" / name, folder, dirs_exist_ok=True)
     program = Program(language, folder)
-    program.generate(language.before_generating)
-    program.bash(language.build)
+    program.bash(language.before_generating)
     return program
 
 
@@ -125,13 +134,22 @@ def manual_block():
 
 
 @pytest.fixture(scope="session")
-def built(tmp_path_factory):
+def project(tmp_path_factory):
+    """From a language's name to a new project, in which nothing is generated yet."""
+    return lambda name: new_project(name, tmp_path_factory.mktemp(name))
+
+
+@pytest.fixture(scope="session")
+def built(project):
     """From a language's name to its program, which is built once."""
     programs = {}
 
     def get(name):
         if name not in programs:
-            programs[name] = build(name, tmp_path_factory.mktemp(name))
+            program = project(name)
+            program.generate()
+            program.bash(program.language.build)
+            programs[name] = program
         return programs[name]
 
     return get

@@ -48,7 +48,7 @@ func Validate(message proto.Message) []Problem {
 func Fingerprint(message proto.Message) (string, error) {
 	var w walker
 	m := message.ProtoReflect()
-	text := string(m.Descriptor().FullName()) + w.canonicalMessage(m)
+	text := string(m.Descriptor().FullName()) + w.canonicalMessage(m, false)
 	if w.err != nil {
 		return "", w.err
 	}
@@ -63,7 +63,7 @@ type rule struct {
 	create        bool   // An absent message is created, for the defaults that it holds.
 	required      bool
 	secret        bool // Paths leave out the keys of the maps inside it.
-	zeroIsUnset   bool // The enum's 0 means "unspecified".
+	zeroIsUnset   bool // As in an enum whose 0 is "unspecified", or a field that was replaced.
 	closedEnum    bool // A number that the enum lacks is an unknown field.
 	low, high     string
 	lowOpen       bool
@@ -94,19 +94,21 @@ func (w *walker) fail(err error) {
 // eachField visits the fields of m's type in the order of their declaration.
 func (w *walker) eachField(m pr.Message, visit func(pr.FieldDescriptor, rule)) {
 	name, fields := m.Descriptor().FullName(), m.Descriptor().Fields()
-	rules, isExported := table[name]
-	if !isExported && name.Parent() != "google.protobuf" {
+	if _, isExported := table[name]; !isExported && name.Parent() != "google.protobuf" {
 		w.fail(fmt.Errorf("%s was not exported; name it in `optproto export`", name))
 	}
 	for i := 0; i < fields.Len(); i++ {
-		var found rule
-		for _, r := range rules {
-			if r.number == fields.Get(i).Number() {
-				found = r
-			}
-		}
-		visit(fields.Get(i), found)
+		visit(fields.Get(i), ruleOf(fields.Get(i)))
 	}
+}
+
+func ruleOf(field pr.FieldDescriptor) rule {
+	for _, r := range table[field.ContainingMessage().FullName()] {
+		if r.number == field.Number() {
+			return r
+		}
+	}
+	return rule{}
 }
 
 // eachValue visits a field's one value, a list's items, or a map's values in the order of their
@@ -240,7 +242,7 @@ func (w *walker) validate(m pr.Message, path string, inSecret bool) {
 		fieldPath, isSet := path+"."+string(field.Name()), r.isSet(m, field)
 		if !isSet && r.required {
 			w.report(fieldPath, "required, but not set")
-		} else if isSet || !field.HasPresence() { // Without presence, a zero has bounds too.
+		} else if isSet || !field.HasPresence() && !r.zeroIsUnset { // Without presence, a zero has bounds too.
 			eachValue(field, m.Get(field), func(key any, item pr.Value) {
 				itemPath := fieldPath + step(key, inSecret || r.secret)
 				child, isMessage := item.Interface().(pr.Message)
@@ -340,39 +342,39 @@ func step(key any, isSecret bool) string {
 	return "." + quote + escaped + quote
 }
 
-// canonicalMessage gives the text that a fingerprint hashes.
-func (w *walker) canonicalMessage(m pr.Message) string {
+// canonicalMessage gives the text that a fingerprint hashes. Python writes the defaults into every
+// message but an extension's, so in one of those an unset field has none.
+func (w *walker) canonicalMessage(m pr.Message, inExtension bool) string {
 	if len(m.GetUnknown()) > 0 {
-		w.fail(fmt.Errorf("%s has an unknown field, which a fingerprint cannot cover", m.Descriptor().FullName()))
+		w.cannotCover(m.Descriptor(), "an unknown field")
 	}
 	if isA(m, "Any") {
 		contents := "{}"
 		if m.Has(fieldOf(m, "type_url")) || m.Has(fieldOf(m, "value")) {
-			w.fail(w.open(m, func(held pr.Message) { contents = w.canonicalMessage(held) }))
+			w.fail(w.open(m, func(held pr.Message) { contents = w.canonicalMessage(held, false) }))
 		}
-		return w.canonicalValue(pr.ValueOfString(nameIn(m))) + contents
+		return w.canonicalValue(pr.ValueOfString(nameIn(m)), false) + contents
 	}
 	var numbers []int
 	texts := map[int]string{}
 	add := func(field pr.FieldDescriptor, r rule) {
-		if r.encoded == "" && !isListed(m, field) {
-			return
+		var text, ofDefault string
+		if isListed(m, field) {
+			text = w.canonicalField(field, m.Get(field), r, inExtension || field.IsExtension())
 		}
-		text := w.canonicalField(field, m.Get(field), r)
 		if r.encoded != "" {
-			ofDefault := w.canonicalField(field, w.defaultOf(m, field, r), r)
-			if !r.isSet(m, field) {
+			ofDefault = w.canonicalField(field, w.defaultOf(m, field, r), r, false)
+			if !r.isSet(m, field) && !inExtension {
 				text = ofDefault
 			}
-			if text == ofDefault && !r.defaultCounts {
-				return
-			}
 		}
-		numbers, texts[int(field.Number())] = append(numbers, int(field.Number())), text
+		if text != "" && (text != ofDefault || r.defaultCounts) {
+			numbers, texts[int(field.Number())] = append(numbers, int(field.Number())), text
+		}
 	}
 	w.eachField(m, add)
 	proto.RangeExtensions(m.Interface(), func(extension pr.ExtensionType, _ any) bool {
-		add(extension.TypeDescriptor(), rule{})
+		add(extension.TypeDescriptor(), ruleOf(extension.TypeDescriptor()))
 		return true
 	})
 	sort.Ints(numbers)
@@ -383,15 +385,19 @@ func (w *walker) canonicalMessage(m pr.Message) string {
 	return "{" + strings.Join(parts, ";") + "}"
 }
 
-func (w *walker) canonicalField(field pr.FieldDescriptor, value pr.Value, r rule) string {
+func (w *walker) cannotCover(owner pr.Descriptor, what string) {
+	w.fail(fmt.Errorf("%s has %s, which a fingerprint cannot cover", owner.FullName(), what))
+}
+
+func (w *walker) canonicalField(field pr.FieldDescriptor, value pr.Value, r rule, inExtension bool) string {
 	var parts []string
 	eachValue(field, value, func(key any, item pr.Value) {
 		if r.isUnknown(field, item) {
-			w.fail(fmt.Errorf("%s has an unknown number, which a fingerprint cannot cover", field.FullName()))
+			w.cannotCover(field, "an unknown number")
 		}
-		text := w.canonicalValue(item)
+		text := w.canonicalValue(item, inExtension)
 		if mapKey, isInMap := key.(pr.MapKey); isInMap {
-			text = w.canonicalValue(mapKey.Value()) + "=" + text
+			text = w.canonicalValue(mapKey.Value(), false) + "=" + text
 		}
 		parts = append(parts, text)
 	})
@@ -401,10 +407,10 @@ func (w *walker) canonicalField(field pr.FieldDescriptor, value pr.Value, r rule
 	return "[" + strings.Join(parts, ",") + "]"
 }
 
-func (w *walker) canonicalValue(value pr.Value) string {
+func (w *walker) canonicalValue(value pr.Value, inExtension bool) string {
 	switch v := value.Interface().(type) {
 	case pr.Message:
-		return w.canonicalMessage(v)
+		return w.canonicalMessage(v, inExtension)
 	case bool:
 		if v {
 			return "1"

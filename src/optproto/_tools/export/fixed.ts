@@ -1,8 +1,9 @@
 // Gives messages the defaults, checks and fingerprints that they have in Python.
-import { clone, create, fromBinary, getExtension, ScalarType, toBinary } from "@bufbuild/protobuf";
+import { clone, fromBinary, ScalarType, toBinary } from "@bufbuild/protobuf";
 import type { DescField, DescMessage, MessageShape, Registry } from "@bufbuild/protobuf";
 import { isReflectList, isReflectMap, isReflectMessage, reflect } from "@bufbuild/protobuf/reflect";
 import type { ReflectMessage } from "@bufbuild/protobuf/reflect";
+import { BinaryWriter } from "@bufbuild/protobuf/wire";
 import { FeatureSet_FieldPresence } from "@bufbuild/protobuf/wkt";
 import type { Any, Duration } from "@bufbuild/protobuf/wkt";
 
@@ -68,7 +69,7 @@ interface Rule {
   create?: boolean; // An absent message is created, for the defaults that it holds.
   required?: boolean;
   secret?: boolean; // Paths leave out the keys of the maps inside it.
-  zeroIsUnset?: boolean; // The enum's 0 means "unspecified".
+  zeroIsUnset?: boolean; // As in an enum whose 0 is "unspecified", or a field that was replaced.
   closedEnum?: boolean; // A number that the enum lacks is an unknown field.
   low?: number | bigint;
   high?: number | bigint;
@@ -146,7 +147,8 @@ class Walker {
       const isSecret = inSecret || !!rule.secret;
       if (!isSet(m, field, rule)) {
         if (rule.required) this.report(`${path}.${field.name}`, "required, but not set");
-        if (rule.required || hasPresence(field)) continue; // Without presence, a zero has bounds too.
+        // Without presence, a zero has bounds too.
+        if (rule.required || rule.zeroIsUnset || hasPresence(field)) continue;
       }
       for (const [key, item] of valuesIn(m.get(field))) {
         const step = field.fieldKind === "list" ? `[${key}]` : keyStep(key, isSecret);
@@ -160,8 +162,11 @@ class Walker {
     }
   }
 
-  /** The text that a fingerprint hashes, with one character for each byte. */
-  canonicalMessage(m: ReflectMessage): string {
+  /**
+   * The text that a fingerprint hashes, with one character for each byte. Python writes the
+   * defaults into every message but an extension's, so in one of those an unset field has none.
+   */
+  canonicalMessage(m: ReflectMessage, inExtension = false): string {
     const counted = this.extensionsOf(m);
     if (isA(m, "Any")) {
       const packed = m.message as Any;
@@ -171,9 +176,9 @@ class Walker {
       return this.canonicalValue(nameIn(packed)) + contents;
     }
     for (const [field, rule] of fieldsOf(m)) {
-      const own = isListed(m, field) ? this.canonicalField(field, m.get(field), rule) : undefined;
-      const ofDefault = rule.encoded && this.canonicalField(field, defaultOf(m, field, rule), rule);
-      const text = ofDefault && !isSet(m, field, rule) ? ofDefault : own;
+      const own = isListed(m, field) && this.canonicalField(field, m.get(field), inExtension);
+      const ofDefault = rule.encoded && this.canonicalField(field, defaultOf(m, field, rule));
+      const text = ofDefault && !isSet(m, field, rule) && !inExtension ? ofDefault : own;
       if (text && (text !== ofDefault || rule.defaultCounts)) counted.set(field.number, text);
     }
     const parts = [...counted].sort(([a], [b]) => a - b).map(([no, text]) => `${no}=${text}`);
@@ -185,33 +190,39 @@ class Walker {
     const texts = new Map<number, string>();
     for (const number of new Set(m.getUnknown()?.map((unknown) => unknown.no))) {
       const extension = this.registry?.getExtensionFor(m.desc, number);
-      if (!extension) throw cannotCover(`${m.desc.typeName} has an unknown field`);
       // Reflection reads only fields, so the extension poses as the only field of its message.
-      const field = { ...extension, kind: "field", parent: m.desc, localName: "value" } as DescField;
+      const field = { ...extension, kind: "field", parent: m.desc, localName: "only" } as DescField;
       const desc = { ...m.desc, fields: [field], members: [field], oneofs: [] };
-      const holder = reflect(desc, create(desc, { value: getExtension(m.message, extension) }));
-      if (holder.isSet(field)) texts.set(number, this.canonicalField(field, holder.get(field), {}));
+      const writer = new BinaryWriter();
+      for (const { no, wireType, data } of m.getUnknown() ?? []) {
+        if (no === number) writer.tag(no, wireType).raw(data);
+      }
+      const holder = extension && reflect(desc, fromBinary(desc, writer.finish()));
+      if (!holder || holder.getUnknown()) throw cannotCover(`${m.desc} has an unknown field`);
+      if (!holder.isSet(field)) continue; // A packed list may be empty.
+      texts.set(number, this.canonicalField(field, holder.get(field), true));
     }
     return texts;
   }
 
-  canonicalField(field: DescField, value: unknown, rule: Rule): string {
+  canonicalField(field: DescField, value: unknown, inExtension = false): string {
     const parts = valuesIn(value).map(([key, item]) => {
-      if (isUnknown(item, field, rule)) throw cannotCover(`${field} has an unknown number`);
-      const text = this.canonicalValue(item, field);
+      if (isUnknown(item, field)) throw cannotCover(`${field} has an unknown number`);
+      const text = this.canonicalValue(item, field, inExtension);
       return field.fieldKind === "map" ? `${this.canonicalValue(key)}=${text}` : text;
     });
     return isReflectList(value) || isReflectMap(value) ? `[${parts.join(",")}]` : parts.join("");
   }
 
-  canonicalValue(value: unknown, field?: DescField): string {
-    if (isReflectMessage(value)) return this.canonicalMessage(value);
+  canonicalValue(value: unknown, field?: DescField, inExtension = false): string {
+    if (isReflectMessage(value)) return this.canonicalMessage(value, inExtension);
     if (typeof value === "boolean") return value ? "1" : "0";
     if (typeof value === "string" || value instanceof Uint8Array) {
       const bytes = byteText(value);
       return `${bytes.length}:${bytes}`;
     }
-    if (field?.scalar !== ScalarType.FLOAT && field?.scalar !== ScalarType.DOUBLE) return `${value}`;
+    if (field?.scalar !== ScalarType.FLOAT && field?.scalar !== ScalarType.DOUBLE)
+      return `${value}`;
     if (Number.isNaN(value)) return "7ff8000000000000";
     const bits = new DataView(new ArrayBuffer(8));
     bits.setFloat64(0, Number(numberIn(value, field)) + 0); // The sum makes -0 into 0.
@@ -222,11 +233,14 @@ class Walker {
 /** The fields of m's type, in the order of their declaration. */
 function fieldsOf(m: ReflectMessage): [DescField, Rule][] {
   const name = m.desc.typeName;
-  const rules = TABLE.get(name);
-  if (!rules && m.desc.file.proto.package !== "google.protobuf") {
+  if (!TABLE.has(name) && m.desc.file.proto.package !== "google.protobuf") {
     throw new Unreadable(`${name} was not exported; name it in \`optproto export\``);
   }
-  return m.fields.map((field) => [field, rules?.find((r) => r.number === field.number) ?? {}]);
+  return m.fields.map((field) => [field, ruleOf(field)]);
+}
+
+function ruleOf(field: DescField): Rule {
+  return TABLE.get(field.parent.typeName)?.find((rule) => rule.number === field.number) ?? {};
 }
 
 /** A field's one value, a list's items, or a map's values in the order of their keys. */
@@ -250,11 +264,12 @@ function isListed(m: ReflectMessage, field: DescField): boolean {
 
 function isSet(m: ReflectMessage, field: DescField, rule: Rule): boolean {
   if (!isListed(m, field)) return false;
-  return !field.enum || !((rule.zeroIsUnset && !m.get(field)) || isUnknown(m.get(field), field, rule));
+  const isUnspecified = rule.zeroIsUnset && m.get(field) === 0;
+  return !isUnspecified && !(field.enum && isUnknown(m.get(field), field));
 }
 
-function isUnknown(value: unknown, field: DescField, rule: Rule): boolean {
-  return !!rule.closedEnum && typeof value === "number" && !field.enum?.value[value];
+function isUnknown(value: unknown, field: DescField): boolean {
+  return typeof value === "number" && !!ruleOf(field).closedEnum && !field.enum?.value[value];
 }
 
 function defaultOf(m: ReflectMessage, field: DescField, rule: Rule): unknown {
@@ -280,13 +295,18 @@ function isBadTime(value: unknown): boolean {
 
 function allows(rule: Rule, number: number | bigint): boolean {
   const { low = -Infinity, high = Infinity } = rule;
-  return (rule.lowOpen ? number > low : number >= low) && (rule.highOpen ? number < high : number <= high);
+  return (
+    (rule.lowOpen ? number > low : number >= low) &&
+    (rule.highOpen ? number < high : number <= high)
+  );
 }
 
 /** A number as the wire would carry it, a wrapper's number, or a Duration's nanoseconds. */
 function numberIn(value: unknown, field: DescField): number | bigint {
   if (!isReflectMessage(value)) {
-    return field.scalar === ScalarType.FLOAT ? Math.fround(value as number) : (value as number | bigint);
+    return field.scalar === ScalarType.FLOAT
+      ? Math.fround(value as number)
+      : (value as number | bigint);
   }
   const first = value.fields[0]!;
   if (!isA(value, "Duration")) return numberIn(value.get(first), first);
@@ -299,7 +319,8 @@ function keyStep(key: Key | undefined, isSecret: boolean): string {
   if (key === undefined) return "";
   if (isSecret) return ".<secret>";
   const letters = [...`${key}`];
-  const text = letters.length > 100 ? `${letters.slice(0, 60).join("")}~${crc32(`${key}`)}` : `${key}`;
+  const text =
+    letters.length > 100 ? `${letters.slice(0, 60).join("")}~${crc32(`${key}`)}` : `${key}`;
   if (/^[^\p{C}\p{Z}.[\]'"]+$/u.test(text)) return `.${text}`;
   const quote = text.includes("'") && !text.includes('"') ? '"' : "'";
   const escaped = text.replace(/(?! )[\p{C}\p{Z}\\']/gu, (letter) => {

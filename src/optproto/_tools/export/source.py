@@ -52,8 +52,9 @@ def _entries(
 def _remark(field: Field) -> str:
     if field.default is None or field.is_secret:
         return field.name
+    texts = field.rules.default_items or [field.rules.default]
     # JSON's ASCII escapes keep any text inside its comment.
-    return f"{field.name}, by default {json.dumps(field.rules.default)}"
+    return f"{field.name}, by default {', '.join(map(json.dumps, texts))}"
 
 
 def _pairs(rule: Rule, spell: Callable[[Value], str]) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -21,23 +22,38 @@ Rule = dict[str, Value]
 
 
 def with_held_types(roots: Iterable[Schema]) -> list[Schema]:
-    found = {each.full_name: each for root in roots for each in (root, *root.held_types)}
+    """Also the types of their extensions."""
+    found: dict[str, Schema] = {}
+    pending = list(roots)
+    for schema in pending:
+        if schema.full_name not in found:
+            found[schema.full_name] = schema
+            pending += [field.schema for field in _fields_of(schema) if field.schema]
     return [found[name] for name in sorted(found)]
+
+
+def _fields_of(schema: Schema) -> list[Field]:
+    """Its own, and then every extension that its pool knows."""
+    known = schema.descriptor.file.pool.FindAllExtensions(schema.descriptor)
+    extensions = [schema.by_descriptor[each] for each in known]
+    return [*schema.fields.values(), *sorted(extensions, key=lambda field: field.number)]
 
 
 def rules_in(schema: Schema) -> dict[Field, Rule]:
     """The rules of those fields that have any."""
-    rules = {field: _rule(schema, field) for field in schema.fields.values()}
+    rules = {field: _rule(schema, field) for field in _fields_of(schema)}
     return {field: {"number": field.number} | rule for field, rule in rules.items() if rule}
 
 
 def _rule(schema: Schema, field: Field) -> Rule:
+    if field.extension:  # It gets no default, and a broken rule in it is only a warning.
+        return {"closedEnum": True} if field.is_closed_enum else {}
     rule: Rule = {
         **_default(schema, field),
         "create": _is_created(field),
         "required": field.required,
         "secret": field.is_secret,
-        "zeroIsUnset": field.zero_is_unset and field.has_presence,
+        "zeroIsUnset": field.zero_is_unset if field.has_presence else bool(field.replaced_by),
         "closedEnum": field.is_closed_enum,
         **_bounds(field),
     }
@@ -56,10 +72,20 @@ def _default(schema: Schema, field: Field) -> Rule:
 
 
 def _bounds(field: Field) -> Rule:
-    kind = getattr(field.kind, "scalar", field.kind)
+    kind, rules = getattr(field.kind, "scalar", field.kind), field.rules  # A wrapper has a scalar.
+    if ends := kind.range:
+        return {
+            "low": Bound(-math.inf if ends.low is None else ends.low),
+            "high": Bound(math.inf if ends.high is None else ends.high),
+            "lowOpen": ends.is_low_open and ends.low is not None,
+            "highOpen": ends.is_high_open and ends.high is not None,
+            "outside": f"must be in the range {ends.text}",
+        }
     if not (isinstance(kind, IntKind) and kind.has_rules):
         return {}
-    outside = f"is outside the range [{kind.low}, {kind.high}]"
+    limits = {"min": f"at least {kind.low}", "max": f"at most {kind.high}"}
+    stated = " and ".join(limits[end] for end in ("min", "max") if rules.HasField(end))
+    outside = f"must be {stated or 'in the range ' + rules.range.strip()}"
     return {"low": Bound(kind.low), "high": Bound(kind.high), "outside": outside}
 
 
@@ -91,11 +117,13 @@ def not_carried(roots: Iterable[Schema]) -> Iterator[str]:
     for schema in with_held_types(roots):
         if schema.cls._rules or schema.cls.validate is not Options.validate:
             yield f"{schema.full_name}: its rules written in Python"
-        for field in schema.fields.values():
+        for field in _fields_of(schema):
             name, held = f"{schema.full_name}.{field.name}", _reads_as_empty(field)
             if isinstance(field.kind, TextKind) and field.kind.form:
                 yield f"{name}: the check of its text, written in Python"
-            if held and _holds_itself(held) and _shows_default(held):
+            if field.extension and field.schema and field.schema.has_defaults:
+                yield f"{name}: the defaults in it, until you resolve the extension's own value"
+            elif held and _holds_itself(held) and _shows_default(held):
                 yield f"{name}: its defaults while it is absent, since its type is recursive"
     for schema in roots:
         if schema.has_buf_rules:

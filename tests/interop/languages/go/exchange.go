@@ -14,10 +14,11 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/anypb"
 
-	armnn "optproto/armnn/v1"
-	lamp "optproto/lamp/v1"
-	tensil "optproto/tensil/v1"
-	tf "optproto/tensorflow/v1"
+	armnn "example.com/acme/gen/optproto/armnn/v1"
+	lamp "example.com/acme/gen/optproto/lamp/v1"
+	tensil "example.com/acme/gen/optproto/tensil/v1"
+	tf "example.com/acme/gen/optproto/tensorflow/v1"
+	"example.com/acme/rules"
 )
 
 const text = "größe/模型/🙂"
@@ -111,7 +112,7 @@ func exchange[M proto.Message](name string, options M, checkAndChange func(M)) {
 			check(os.WriteFile(filepath.Join(os.Args[2], from, name+"."+suffix), data, 0o644))
 		}
 		writeFingerprint := func(suffix string) {
-			if digest, ok := fingerprint(options); ok {
+			if digest, err := rules.Fingerprint(options); err == nil {
 				write(suffix, []byte(digest), nil)
 			}
 		}

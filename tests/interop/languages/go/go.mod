@@ -1,4 +1,4 @@
-module exchange
+module example.com/acme
 
 go 1.19
 

@@ -5,6 +5,7 @@ GENERATE_PYTHON ?= $(PYTHON)
 OLDEST_PYTHON ?= python3.10
 MIDDLE_PYTHON ?= python3.13
 NEWEST_PYTHON ?= python3.15
+NVIM ?= nvim
 FUZZ_SECONDS ?= 180
 
 env = .venvs/$(1)/.ready
@@ -13,7 +14,7 @@ bin = $(CURDIR)/.venvs/$(1)/bin
 in = PATH="$(call bin,$(1)):$$PATH"
 
 .PHONY: demo test test-runtimes test-interop test-install test-matrix lint bench fuzz baseline
-.PHONY: test-armnn-parser test-integrations test-tensorflow-oldest
+.PHONY: test-armnn-parser test-editor test-integrations test-tensorflow-oldest
 .PHONY: generate check-generated stage-generated
 
 demo: $(call env,demo)
@@ -46,6 +47,9 @@ test-integrations: $(call env,integrations)
 	$(call in,integrations) python -m pip install --quiet --no-deps mediapipe==0.10.21
 	$(call in,integrations) python -m pytest tests/integrations
 
+test-editor: $(call env,editor)
+	$(call in,editor) NVIM="$(NVIM)" python -m pytest tests/editor
+
 test-install: $(call env,install)
 	$(call in,install) python -m pytest tests/install
 
@@ -74,7 +78,7 @@ baseline: $(call env,lint)
 		-o tests/compatibility/$$($(call bin,lint)/optproto --version | cut -d' ' -f2)/schema.binpb
 
 bench: $(call env,bench)
-	for script in setting messages files imports limits; do \
+	for script in setting messages files editing editor imports limits; do \
 		$(call in,bench) python benchmarks/$$script.py || exit; done
 
 fuzz: $(call env,fuzz)

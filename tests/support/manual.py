@@ -24,6 +24,8 @@ INTEGRATION_PAGES = [
         ROOT / "docs" / name
         for name in (
             "deploying.md",
+            "editors.md",
+            "schema-changes.md",
             "other-projects.md",
             "programs.md",
             "repositories.md",
@@ -54,7 +56,7 @@ def run_examples(page):
             for command, expected in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", code):
                 output = _shell(command)
                 assert output == expected, f"{command}\nprinted:\n{output}"
-        elif language != "mermaid" and page.name not in _INTEROP_PAGES:
+        elif language not in ("mermaid", "lua") and page.name not in _INTEROP_PAGES:
             # `.ci/run` runs the make targets, and tests/install the installation.
             assert re.fullmatch(r"((make|pip install) .*\n)+", code), f"nothing runs:\n{code}"
 

@@ -72,7 +72,7 @@ def split_step(
     `in_message`, and otherwise a name that ends at one of the `marks`. A map's key may hold dots or
     brackets where nothing can follow it.
     """
-    if in_message and (found := re.match(rf"{_EXTENSION}(?=[.\[+]|\Z)", text)):
+    if in_message and text[:1] == "[" and (found := re.match(rf"{_EXTENSION}(?=[.\[+]|\Z)", text)):
         return Extension(found[0]), text[found.end() :]
     if in_list and (bracketed := re.match(_BRACKETED, text)):
         name, rest = bracketed[1], text[bracketed.end() :]

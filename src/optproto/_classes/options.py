@@ -17,7 +17,6 @@ from optproto._inspect.compare import Change, are_equal, changes, hashable
 from optproto._inspect.unknown import refuse_lossy_text, refuse_unknown_fields, unknown_values
 from optproto._inspect.validate import findings
 from optproto._model import Field, Rule, Schema, TextKind, check_oneofs, stated
-from optproto._syntax.json_spans import with_json_spans
 from optproto._syntax.json_text import parse_json
 from optproto._syntax.nodes import pairs_of
 from optproto._syntax.source import to_source
@@ -208,8 +207,9 @@ class Options:
     def from_json(cls, text: str | bytes, *, ignore_unknown: bool = False) -> Self:
         """Read JSON, checking each value. Raises OptionsError with every problem."""
         document, layers = parse_json(source := to_source(text)), _layers()
-        layer = layers.Layer(document, source, (), lambda: with_json_spans(source, document))
-        return cls._wrap(layers.read_alone(cls._schema, layer, ignore_unknown, is_whole=True))
+        options = _new(cls)
+        options._pb = layers.read_alone(cls._schema, document, ignore_unknown, source)
+        return options
 
     def to_dict(
         self,
@@ -235,18 +235,17 @@ class Options:
     @classmethod
     def from_dict(cls, mapping: Mapping[str, Any], *, ignore_unknown: bool = False) -> Self:
         """Read plain data, checking each value. Raises OptionsError with every problem."""
-        layer = _layers().Layer(require_mapping(mapping))
-        return cls._wrap(_layers().read_alone(cls._schema, layer, ignore_unknown, is_whole=False))
+        return cls._wrap(
+            _layers().read_alone(cls._schema, require_mapping(mapping), ignore_unknown)
+        )
 
     def updated(self, mapping: Mapping[str, Any]) -> Self:
         """A copy with `mapping` laid over it.
 
         Keys are nested or dotted. Mappings merge, None resets, and anything else replaces.
         """
-        layers = _layers().Layers(type(self))
-        layers.start_from(_layers().Layer(self))
-        layers.apply(_layers().Layer(require_mapping(mapping)))
-        return layers.analyse(validate=False).result()  # type: ignore[no-any-return]
+        document, message = require_mapping(mapping), self._pb.__deepcopy__()
+        return self._wrap(_layers().read_alone(self._schema, document, False, over=message))
 
     # Comparing.
 

@@ -13,7 +13,7 @@ from optproto._base.limits import MAX_DEFAULTS
 from optproto._base.wording import SECRET
 from optproto._inspect.secrets import redacted, redacted_field
 from optproto._inspect.walk import Part, part_of
-from optproto._model import AnyKind, Field, MessageField, Schema, stated
+from optproto._model import AnyKind, Field, ListField, MapField, MessageField, Schema, stated
 
 
 def to_report(
@@ -51,9 +51,11 @@ def _plain(defaults: bool, flat: bool, redact: bool, part: Part) -> Any:
 
 
 def _stated(schema: Schema, message: Message) -> Iterator[tuple[Field, Part]]:
-    for field, _ in stated(schema.by_descriptor, message):
-        if part := part_of(field, message):
-            yield field, part
+    for field, raw in stated(schema.by_descriptor, message):
+        yield (
+            field,
+            Part(field.kind, raw, field if isinstance(field, (ListField, MapField)) else None),
+        )
 
 
 def _in_force(schema: Schema, message: Message) -> Iterator[tuple[Field, Part]]:

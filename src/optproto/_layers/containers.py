@@ -19,6 +19,7 @@ from optproto._syntax.nodes import (
     Assigned,
     Entry,
     Items,
+    Pairs,
     Unreadable,
     Variable,
     blamed_span,
@@ -116,7 +117,9 @@ def _append(
     for position, item in enumerate(items):
         place.entries[index] = entry = keys.get(position), item
         try:
-            if field.schema:
+            if type(item) is Pairs and kind.has_fields:  # Fast path.
+                reader.merge(kind, stored.add(), item, place, index)
+            elif field.schema:
                 reader.message(kind, stored.add(), item, place, index)
             else:
                 stored.append(reader.value(kind, item, place, index))

@@ -21,11 +21,13 @@ class Edits(Pairs):
 
     def add(self, key: str, rest: str, value: object) -> Edits:
         """`rest` is what is left of `key`, and keeps its span and its class."""
-        kind = type(key) if isinstance(key, Text) else Text
-        self.pairs.append((respelt(rest.removeprefix("."), key, kind), value))
+        rest = rest.removeprefix(".")
+        self.pairs.append((respelt(rest, key, type(key)) if isinstance(key, Text) else rest, value))
         return self
 
     def only_reset(self) -> bool:
+        if self.pairs[0][1] is not None:
+            return False
         return all(value is None and not changes_length(key, value) for key, value in self.pairs)
 
     def note(self, place: Place, step: Step) -> None:

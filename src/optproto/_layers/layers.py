@@ -12,7 +12,7 @@ from google.protobuf.message import Message
 from optproto._base.errors import OptionsError, report, without_value
 from optproto._base.findings import Finding
 from optproto._base.paths import Path
-from optproto._base.spans import Span
+from optproto._base.spans import Source, Span
 from optproto._inspect.validate import findings
 from optproto._layers.analysis import Analysis
 from optproto._layers.opened import Opened
@@ -22,18 +22,29 @@ from optproto._layers.record import IN_MEMORY, Layer, Record
 from optproto._layers.retired import retired_in
 from optproto._layers.secrets import concealed
 from optproto._model import Schema, Wrapper
+from optproto._syntax.json_spans import with_json_spans
 
 _O = TypeVar("_O", bound=Wrapper)
 _FINDINGS = attrgetter("findings")
 
 
-def read_alone(schema: Schema, layer: Layer, ignore_unknown: bool, is_whole: bool) -> Message:
-    """The message for one document that no other layer can put right. It is not validated."""
-    message: Message = schema.message_class()
-    Reader(schema, record := Record(layer), ignore_unknown, is_whole).read(message)
+def read_alone(
+    schema: Schema,
+    document: object,
+    ignore_unknown: bool,
+    json: Source | None = None,
+    over: Message | None = None,
+) -> Message:
+    """The message for one document that no other layer can put right. It is not validated.
+
+    With `json`, its text, it is a whole message as on the wire. Otherwise it is laid `over` one.
+    """
+    message = schema.message_class() if over is None else over
+    Reader(schema, record := Record(Layer(document)), ignore_unknown, bool(json)).read(message)
     if record.findings:
-        if layer.with_spans:
-            return read_alone(schema, layer.located(), ignore_unknown, is_whole)
+        if json:
+            record = Record(Layer(with_json_spans(json, document), json))
+            Reader(schema, record, ignore_unknown, True).read(schema.message_class())
         report(finding.to_problem() for finding in record.findings)
     if schema.has_defaults:
         schema.fill_defaults(message)

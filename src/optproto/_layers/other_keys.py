@@ -24,6 +24,12 @@ def read_other_key(
     if not isinstance(key, str):
         _unknown_key(reader, schema, key, key_step(key), place)
         return
+    if not place.path and key in ("@type", "$schema"):
+        if key == "@type" and not (isinstance(value, str) and schema.is_named(value)):
+            message = quoting(f"expected {schema.short_name}, got {{}}", value)
+            raise record.give_up(message, (key,), entry)
+        record.is_repeat(place, key, entry)
+        return
     step, rest = split_step(key, in_message=True)
     name = step if isinstance(step, str) else key
     if not rest and name.endswith(APPEND) and type(key) is not Variable:
@@ -34,12 +40,7 @@ def read_other_key(
                 "is not a list, so + cannot append to it", (*place.path, field.name), key
             )
             return
-    if not place.path and key in ("@type", "$schema"):
-        if key == "@type" and not (isinstance(value, str) and schema.is_named(value)):
-            message = quoting(f"expected {schema.short_name}, got {{}}", value)
-            raise record.give_up(message, (key,), entry)
-        record.is_repeat(place, key, entry)
-    elif (field := find_field(schema, name, key)) is None or not rest:
+    if (field := find_field(schema, name, key)) is None or not rest:
         _unknown_key(reader, schema, key, name if name and (rest or name == key) else key, place)
     elif field.is_scalar or (rest[0] == "[" and not _holds_a_list(field)):
         cause = "takes its keys after a dot" if isinstance(field, MapField) else "is one value"

@@ -32,7 +32,6 @@ from optproto._layers.shorthand import read_whole
 from optproto._layers.well_known import read_packed, read_plain_data, type_in
 from optproto._model import (
     AnyKind,
-    BytesKind,
     Extended,
     Field,
     Kind,
@@ -41,6 +40,7 @@ from optproto._model import (
     Schema,
     TextKind,
     is_placeholder,
+    may_have_slips,
 )
 from optproto._syntax.nodes import (
     Assigned,
@@ -77,7 +77,7 @@ def _shortcuts(schema: Schema) -> dict[object, _Shortcut]:
         for key, field in schema.spellings.items()
         if (field.is_scalar or field.takes_function)
         and not (field.oneof or field.is_closed_enum or field.is_secret)
-        and not (isinstance(field.kind, BytesKind) or field.is_retired)
+        and not (field.is_retired or (field.kind.doubt and not isinstance(field.kind, TextKind)))
         and fold(key) not in field.former_names
     }
 
@@ -87,17 +87,6 @@ class Reader:
 
     With `is_whole` the document is no layer, and means what the same values would on the wire.
     """
-
-    __slots__ = (
-        "_is_last",
-        "_waiting",
-        "ignore_unknown",
-        "is_typed",
-        "is_whole",
-        "opened",
-        "record",
-        "top",
-    )
 
     def __init__(
         self,
@@ -115,6 +104,7 @@ class Reader:
         self._waiting: dict[Place, list[tuple[Field, Entry]]] = {}
         # Whether a person may have typed it, so that slips are worth looking for.
         self.is_typed = not is_whole and record.layer.source is not IN_MEMORY
+        self._has_slips = self.is_typed and may_have_slips(record.layer.source.text)
 
     def read(self, message: Message) -> None:
         record, document = self.record, self.record.layer.content
@@ -185,7 +175,7 @@ class Reader:
                         self.refuse(error, place, name, entry)
                     if (
                         doubt
-                        and self.is_typed
+                        and self._has_slips
                         and isinstance(value, str)
                         and (found := doubt(value))
                     ):
@@ -193,9 +183,11 @@ class Reader:
                     continue
                 if inner and type(value) is Pairs and name not in entries:
                     entries[name] = entry
-                    self._merge(inner, getattr(message, name), value, place, name)
+                    self.merge(inner, getattr(message, name), value, place, name)
                     continue
-            field = find_field(schema, key, key) if isinstance(key, str) else None
+            field = (
+                find_field(schema, key, key) if isinstance(key, str) and key != "@type" else None
+            )
             if field is None:
                 read_other_key(self, schema, entry, place, edits)
             elif not self.record.is_repeat(place, field.name, entry):
@@ -204,10 +196,11 @@ class Reader:
                 self.field(field, message, entry, place, chosen)
         # Dotted keys come last, so that `a.b` refines `a` in either order.
         for field, edit in edits.items() if edits else ():
-            if place.entries.get(field.name, (None, edit))[1] is None and not edit.only_reset():
+            only_resets = edit.only_reset()
+            if not only_resets and field.name in entries and entries[field.name][1] is None:
                 self._doubt(_REVIVES, place, field.name, (edit.key, None))
             edit.note(place, field.name)
-            if edit.only_reset() and not field.is_set(field.holder(message)):
+            if only_resets and not field.is_set(field.holder(message)):
                 # The keys are checked, but nothing is created.
                 self.field(field, type(message)(), (edit.key, edit), place)
             else:
@@ -315,12 +308,12 @@ class Reader:
                 kind.check_depth(raw, place.level + 1)
             message.CopyFrom(raw)
         elif kind.has_fields:
-            self._merge(kind, message, value, place, step)
+            self.merge(kind, message, value, place, step)
         elif isinstance(kind, AnyKind) and (type(value) is not Fields or type_in(pairs)):
             message.SetInParent()
             read_packed(self, kind, message, value, place, step)
         elif kind.reads_fields or type(value) is Fields:
-            self._merge(kind, message, value, place, step)
+            self.merge(kind, message, value, place, step)
             problem = kind.has_rules and kind.problem_in(message)
             if type(problem) is Problem:
                 raise OutOfBoundsError([problem])
@@ -328,7 +321,7 @@ class Reader:
             message.SetInParent()
             read_plain_data(self, kind, message, value, place, step)
 
-    def _merge(self, kind: Kind, message: Message, value: object, outer: Place, step: Step) -> None:
+    def merge(self, kind: Kind, message: Message, value: object, outer: Place, step: Step) -> None:
         """A mapping of a message's own fields."""
         if outer.level >= MAX_LEVELS:
             raise self.record.too_deep(outer, step)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from optproto._base.errors import MAX_PROBLEMS, Doubt, OptionsError, OutOfBoundsError
@@ -59,10 +60,11 @@ class Place:
         self.removed: Sequence[int] = ()
 
     def enter(self, step: Step, merges: bool, deeper: int = 0) -> Place:
-        if step not in self.inner:
-            self.inner[step] = Place((*self.path, step), merges, 0)
-        place = self.inner[step]
-        place.level = self.level + deeper
+        if step in self.inner:
+            place = self.inner[step]
+            place.level = self.level + deeper
+        else:
+            place = self.inner[step] = Place((*self.path, step), merges, self.level + deeper)
         return place
 
     def note_reset(self, step: Step) -> None:
@@ -99,20 +101,35 @@ class GivenUpError(Exception):
 
 class Record:
     most_problems: float = MAX_PROBLEMS
+    problems = 0
+    has_given_up = False
+    # Whether it only moves values within a file of bytes, which has thus set every field.
+    restates = False
 
     def __init__(self, layer: Layer, merges: bool = True) -> None:
         self.layer = layer
         self.top = Place((), merges, 1)
         self.findings: list[Finding] = [*layer.doubts]
-        # The paths that were meant to get a value, and did not.
-        self.failed: list[Path] = []
-        self.unknown_keys: list[UnknownKey] = []
-        self.pushed_out: list[PushedOut] = []
-        # Whether it only moves values within a file of bytes, which has thus set every field.
-        self.restates = False
-        self.moved: set[Path] = set()  # The replaced fields whose values it has moved.
-        self.problems = 0
-        self.has_given_up = False
+
+    # Most layers have none of the following, so each is made when it is first needed.
+
+    @cached_property
+    def failed(self) -> list[Path]:
+        """The paths that were meant to get a value, and did not."""
+        return []
+
+    @cached_property
+    def unknown_keys(self) -> list[UnknownKey]:
+        return []
+
+    @cached_property
+    def pushed_out(self) -> list[PushedOut]:
+        return []
+
+    @cached_property
+    def moved(self) -> set[Path]:
+        """The replaced fields whose values it has moved."""
+        return set()
 
     def refuse(self, error: OptionsError, path: Path, entry: Entry, at_key: bool = False) -> None:
         """Blames the entry's value, or its key."""

@@ -11,7 +11,7 @@ from optproto._model.frozen import FrozenMap
 from optproto._model.kinds.enums import EnumKind, OptionsEnum
 from optproto._model.kinds.kind import Json, Kind, NamedKind, Rule, Wrapper
 from optproto._model.kinds.scalars import BoolKind, FloatKind, IntKind
-from optproto._model.kinds.text import BytesKind, TextKind, is_placeholder
+from optproto._model.kinds.text import BytesKind, TextKind, is_placeholder, may_have_slips
 from optproto._model.names import OPTIONS_MEMBERS
 from optproto._model.packed import AnyKind
 from optproto._model.schema import Schema

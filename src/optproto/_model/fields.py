@@ -27,6 +27,21 @@ def default_texts(rules: FieldRules) -> list[str]:
 class Field:
     """A field that holds one scalar or enum."""
 
+    # Python reads slots faster than the attributes of an object that has this many.
+    __slots__ = (
+        "__dict__",
+        "default",
+        "extension",
+        "has_presence",
+        "is_scalar",
+        "key",
+        "kind",
+        "name",
+        "number",
+        "raw_when_unset",
+        "schema",
+    )
+
     def __init__(self, descriptor: Any, python_name: str, rules: FieldRules, kind: Kind) -> None:
         # The descriptor, if the field is an extension.
         self.extension: Any = descriptor if descriptor.is_extension else None
@@ -77,8 +92,9 @@ class Field:
 
     def to_plain(self, raw: Any) -> Any:
         # Nothing would write the defaults back into an extension, so there they are spelt out.
-        keeps_defaults = self.extension and self.schema and self.schema.has_defaults
-        return self.convert(raw, self.kind.to_protojson if keeps_defaults else self.kind.to_plain)
+        if self.extension and self.schema and self.schema.has_defaults:
+            return self.convert(raw, self.kind.to_protojson)
+        return self.kind.to_plain(raw) if self.is_scalar else self.convert(raw, self.kind.to_plain)
 
     def holder(self, message: Message) -> Message:
         """What to give the other methods, if the field may be an extension."""

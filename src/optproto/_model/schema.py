@@ -29,6 +29,19 @@ _new = object.__new__
 class Schema(NamedKind):
     """The `Catalog` builds one for each descriptor, and it does not change after that."""
 
+    # Python reads slots faster than the attributes of an object that has this many.
+    __slots__ = (
+        "by_descriptor",
+        "has_buf_rules",
+        "has_defaults",
+        "is_extensible",
+        "is_open",
+        "is_recursive",
+        "is_well_known",
+        "kind",
+        "message_class",
+        "retired",
+    )
     fast_test, fast_raw = "type({value}) in {classes}", "{value}._pb"
     has_fields = True
     schema: Schema
@@ -85,7 +98,7 @@ class Schema(NamedKind):
 
     def find(self, key: str) -> Field | None:
         """The field that a key in a document means."""
-        return self.spellings.find(key) or self._extension(key)
+        return self.spellings.get(key) or self.spellings.find(key) or self._extension(key)
 
     def field_at(self, step: object) -> Field | None:
         """The field or extension that a step of a path names."""
@@ -132,6 +145,8 @@ class Schema(NamedKind):
 
     def is_named(self, type_name: str) -> bool:
         """Whether a type URL, a full name or a short name means this type."""
+        if type_name in (self.type_url, self.short_name, self.full_name):
+            return True
         name = type_name.rpartition("/")[2].strip().lower()
         return name in (self.full_name.lower(), self.short_name.lower(), self.name.lower())
 

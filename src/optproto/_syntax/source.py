@@ -23,6 +23,8 @@ def read_file(path: str) -> bytes:
 
 
 def to_source(data: str | bytes, name: str | None = None) -> Source:
+    if type(data) is str and data.isascii() and len(data) <= MAX_TEXT_BYTES:  # Fast path.
+        return Source(name, data)
     return Source(name, _to_text(data))
 
 

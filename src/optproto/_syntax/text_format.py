@@ -17,6 +17,7 @@ from optproto._syntax.nodes import Items, Node, Pairs, Text, Unquoted, at
 # What lies before a token, and the token. At the end of the text, that is empty.
 _TOKEN = re.compile(r"""(\s*(?:#.*\s*)*)([\w.+-]+|\$\{[\w.:-]+\}|"[^"\n]*"|'[^'\n]*'|\S|)""")
 _WORD = re.compile(r"[\w.+-]")
+_STARTS_A_WORD = re.compile(r"[\w.+-]|\$\{").match
 _NUMBER = re.compile(r"(?i)[0-9.][\w.+-]*|inf|infinity|nan")
 _ESCAPE = re.compile(
     rb"\\(?:([0-7]{1,3})|[xX]([0-9a-fA-F]{1,2})|(u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})|(.?))"
@@ -178,7 +179,7 @@ class _Parser:
             return self.message(_CLOSERS[self._advance()], start)
         if len(token) > 1 and token[0] in "\"'":
             return self._string()
-        if not (_WORD.match(token) or token.startswith("${")) or "\\" in token:
+        if not token.isalnum() and (not _STARTS_A_WORD(token) or "\\" in token):
             self._unexpected("a value")
         self._token, self._start, self._end = self._next()
         if token == "-" and _NUMBER.fullmatch(self._token):

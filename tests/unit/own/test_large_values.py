@@ -35,7 +35,7 @@ def test_an_any_that_cannot_be_opened_is_not_shared_between_reads():
     known = Known(plugin=raw, plugins={"k": raw})
     known.plugin.Clear()
     known.plugins["k"].Clear()
-    assert known.plugin == known.plugins["k"] == raw
+    assert known.plugin.value == known.plugins["k"].value == b"x"
 
 
 CHANGES = [

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
@@ -75,7 +74,13 @@ class _Converter:
         pairs: list[_Pair] = []
         lists: dict[Field, Items] = {}
         maps: dict[Field, _Entries] = {}
-        for key, node in tree.pairs:
+        shortcuts = _shortcuts(schema)
+        for pair in tree.pairs:
+            key, node = pair
+            # Fast path: most keys name a scalar, which is spelt as a document has it too.
+            if (is_plain := shortcuts.get((key, type(node)))) and is_plain(node):
+                pairs.append(pair)
+                continue
             field = schema.find(key)
             if field is None:
                 pairs += self._other(schema, key, node, path)
@@ -120,27 +125,31 @@ class _Converter:
 
     def _add_items(self, field: Field, key: str, node: object, items: Items, path: Path) -> None:
         """An item that is written on its own has its key. One in brackets has none."""
-        is_list = isinstance(node, Items) and isinstance(key, Text)
-        if is_list and not field.schema and ":" not in _between(key, node):
+        if type(node) is Items and not field.schema and ":" not in _between(key, node):
             self._not_standard(path, key, "put a colon before the list")
         for item in node if isinstance(node, Items) else [node]:
+            if item is not node and _is_plain(field.kind, item):
+                items.append(item)
+                continue
             items.keys[len(items)] = its_key = key if item is node and type(key) is Text else Text()
             items.append(self._value(field.kind, its_key, item, path, len(items)))
 
     def _add_entry(self, field: MapField, node: object, entries: _Entries, path: Path) -> None:
-        span, parts = span_of(node), dict(node.pairs) if isinstance(node, Pairs) else {}
+        parts = dict(node.pairs) if isinstance(node, Pairs) else {}
         is_entry = isinstance(node, Pairs) and len(parts) == len(node.pairs)
         if not is_entry or not parts.keys() <= {"key", "value"}:
             cause = "expected an entry such as { key: ... value: ... }"
-            entries.pairs.append((at(Unreadable(worded(cause)), span), node))  # type: ignore[arg-type]
+            entries.pairs.append((at(Unreadable(worded(cause)), span_of(node)), node))  # type: ignore[arg-type]
             return
-        written = parts["key"] if "key" in parts else _zero(field.key_kind, span)
+        written = parts["key"] if "key" in parts else _zero(field.key_kind, span_of(node))
         name = same = self._value(field.key_kind, Text(), written, path, "key")
-        with contextlib.suppress(OptionsError):  # The reader reports a bad key.
+        try:  # noqa: SIM105 - `suppress` would take as long as all the rest.
             same = field.key_kind.read(name)
+        except OptionsError:
+            pass  # The reader reports a bad key.
         # As text, a key can carry its span, and that of its value.
         key = respelt(str(name), written, Unquoted) if type(name) is int else name
-        value = parts["value"] if "value" in parts else _zero(field.kind, span)
+        value = parts["value"] if "value" in parts else _zero(field.kind, span_of(node))
         pair = (key, self._value(field.kind, key, value, path, key_step(same)))
         position = entries.positions.setdefault(repr(same), len(entries.pairs))
         if position < len(entries.pairs):
@@ -151,6 +160,8 @@ class _Converter:
     def _value(self, kind: Kind, key: object, node: object, path: Path, step: Step) -> object:
         if isinstance(node, Pairs):
             return self.message(kind.schema, node, (*path, step)) if kind.schema else node
+        if _is_plain(kind, node):
+            return node
         value = self._respelt(kind, key, node)
         is_sound = isinstance(kind, (TextKind, BytesKind)) or is_standard(kind, node)
         if not is_sound and (standard := standard_value(kind, value)):
@@ -188,6 +199,31 @@ def _between(key: Any, node: Any) -> str:
 
 
 @cache
+def _plain_spelling(kind: Kind) -> tuple[type | None, Callable[[Any], object]]:
+    """The class of node, and a test of it, for a value that is standard and needs no respelling."""
+    if isinstance(kind, EnumKind):
+        return Unquoted, kind.values.__contains__
+    if isinstance(kind, BoolKind):
+        return Unquoted, {"true", "false"}.__contains__
+    if isinstance(kind, (IntKind, FloatKind)):
+        sign = "-?" * (not kind.name.startswith("uint"))
+        fraction = r"(?:\.[0-9]+)?" * isinstance(kind, FloatKind)
+        return Unquoted, re.compile(rf"{sign}(?:0|[1-9][0-9]{{0,18}}){fraction}").fullmatch
+    return Text if isinstance(kind, TextKind) else None, type
+
+
+def _is_plain(kind: Kind, node: object) -> bool:
+    node_class, test = _plain_spelling(kind)
+    return type(node) is node_class and bool(test(node))
+
+
+@cache
+def _shortcuts(schema: Schema) -> dict[tuple[str, type | None], Callable[[Any], object]]:
+    spellings = {f.name: _plain_spelling(f.kind) for f in schema.fields.values() if f.is_scalar}
+    return {(name, node_class): test for name, (node_class, test) in spellings.items()}
+
+
+@cache
 def _reserved_names(schema: Schema) -> list[str]:
     from google.protobuf.descriptor_pb2 import DescriptorProto
 
@@ -213,8 +249,6 @@ def _word(kind: Kind, word: Unquoted) -> object:
         has_suffix = word[-1] in "fF" and word[-2:-1] in tuple("0123456789.")
         return respelt(word[:-1], word, Unquoted) if has_suffix else word
     if integer := _IS_INTEGER(word):
-        if integer[1] and isinstance(kind, IntKind):  # As text, it keeps its span at no cost.
-            return word
         # The format defines 010 as octal, and an enum's number is the schema's.
         return int(word, 10 if integer[1] else 16 if integer[2] else 8)
     return respelt(_BOOLS[word], word) if word in _BOOLS and isinstance(kind, BoolKind) else word

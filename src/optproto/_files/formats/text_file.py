@@ -32,10 +32,11 @@ _HEADER = r"(?<![^\r\n])[ \t]*#[ \t]*proto-message:[ \t]*(\S+)"
 def read(data: str | bytes, file: str | None) -> Parsed:
     source = to_source(data, file)
     tree, doubts = parse_text(source), [*_hidden_by_lone_cr(source)] if "\r" in source.text else []
-    doubts += _odd_characters(source, has_mark=data[:3] == b"\xef\xbb\xbf" or data[:1] == "\ufeff")
+    if not data.isascii() or "\0" in source.text:
+        doubts += _odd_characters(source, data[:3] == b"\xef\xbb\xbf" or data[:1] == "\ufeff")
     parsed = Parsed(source, partial(to_layer, tree, doubts), doubts, tree=lambda: tree)
     if header := "proto-message" in source.text and re.search(_HEADER, source.text):
-        first_key = span_of(tree.pairs[0][0]) if tree.pairs else None
+        first_key = span_of(tree.pairs[0][0]) if header.start() and tree.pairs else None
         return parsed._replace(
             type_name=header[1].removeprefix("."),
             type_span=lambda: Span(source, *header.span(1)),
@@ -72,7 +73,7 @@ def _odd_characters(source: Source, has_mark: bool) -> Iterator[Finding]:
         advice = "protoc would not read this; save the file without a byte order mark"
         yield doubt_at(Span(source, 0, 0), worded(advice), code="not-standard")
     text = source.text
-    if (text.isascii() and "\0" not in text) or not re.search(_UNSEEN, text):
+    if not re.search(_UNSEEN, text):
         return
     plain = re.sub(r"\\.", "__", text)
     for found in re.finditer(rf"""#.*|"[^"\n\0]*"|'[^'\n\0]*'|({_UNSEEN})""", plain):

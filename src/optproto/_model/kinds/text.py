@@ -21,6 +21,11 @@ _IN_CURLY_QUOTES = "[\u201c\u201e][^\u201c\u201d]*[\u201c\u201d]|\u2018[^\u2018\
 _MAY_BE_A_SLIP = re.compile(r"None|.:|[$.\u2018\u201c\u201e]").match
 
 
+def may_have_slips(text: str) -> bool:
+    """False if no string in a whole file's text can give a doubt, which saves asking of each."""
+    return not text or not text.isascii() or "\\" in text or "${" in text or "None" in text
+
+
 def is_placeholder(text: str) -> bool:
     return text.startswith("${") and re.fullmatch(r"\$\{[A-Za-z_][\w.:-]*\}", text) is not None
 

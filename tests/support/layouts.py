@@ -103,17 +103,36 @@ class Yaml(Layout):
     def write(self, document):
         if not document or self.chance(0.05):
             return self.flow(document, (), "") + "\n"
+        self.anchors = {}
         return "---\n" * self.chance(0.2) + self.block(document, (), "")
+
+    def entries(self, value, path):
+        """At the top, where every key is a field, some reach in with a dot."""
+        for its_path, step, inner in self.parts(value, path):
+            has_names = isinstance(inner, dict) and inner and all(map(str.isidentifier, inner))
+            if has_names and not path and self.chance(0.2):
+                yield from ((p, f"{step}.{k}", v) for p, k, v in self.parts(inner, its_path))
+            else:
+                yield its_path, step, inner
 
     def block(self, value, path, indent, is_beside_dash=False):
         text = ""
-        for its_path, step, inner in self.parts(value, path):
+        may_merge = isinstance(value, dict)
+        for its_path, step, inner in self.entries(value, path):
             if text or not is_beside_dash:
                 text += self.above(path, indent) + indent
             is_item = isinstance(value, list)
+            if may_merge and isinstance(inner, (int, str)) and self.chance(0.05):
+                text += f"<<: {self.flow({step: inner}, path, None)}{self.beside(path)}"
+                may_merge = False
+                continue
             text += "-" if is_item else self.key(step) + ":"
-            if self.chance(0.05):
-                text += f" &a{self.random.randrange(10**9)}"
+            if repr(inner) in self.anchors and self.chance(0.5):
+                text += f" *{self.anchors[repr(inner)]}{self.beside(its_path)}"
+                continue
+            if inner and self.chance(0.1):
+                self.anchors[repr(inner)] = anchor = f"a{self.random.randrange(10**9)}"
+                text += f" &{anchor}"
                 is_item = False
             if isinstance(inner, (dict, list)) and inner and self.chance(0.8):
                 is_flush = isinstance(inner, list) and isinstance(value, dict) and self.chance(0.5)

@@ -4,6 +4,7 @@ import os
 import re
 import warnings
 from collections import Counter
+from operator import methodcaller
 from random import Random
 
 import awkward
@@ -32,8 +33,8 @@ from optproto.tensil import CompilerOptions
 
 ROUNDS = 120 * int(os.environ.get("OPTPROTO_THOROUGHNESS", "1"))
 CLASSES = [awkward.Tree, awkward.Tree, known_opt.Known, old_opt.Old, CompilerOptions]
-# The refusals that the manual gives: what a format cannot say, and a oneof's other member.
-MEANT = r".*: (a base sets|a base gives|is null, which TOML|would push out)"
+# The refusals that the manual gives: what a format cannot say, a oneof's member, and an alias.
+MEANT = r".*(a base sets|gives this key|TOML cannot|would push out|an alias|has no anchor)"
 WORDS = ["word", "other", "a\nb", "a\n"]
 
 
@@ -198,3 +199,27 @@ def test_the_law_holds_comments_survive_and_refusals_are_rare(format):
     unexplained = [each for each in refusals if not re.match(MEANT, each)]
     assert not unexplained, Counter(each.partition("\n")[0] for each in unexplained)
     assert len(refusals) <= ROUNDS * 0.1
+
+
+@pytest.mark.parametrize("format", ["yaml", "text", "toml", "json"])
+def test_items_keep_their_comments_when_a_function_inserts_removes_and_moves_others(format):
+    for seed in range(ROUNDS // 3):
+        random = Random(f"{format} {seed}")
+        leaves = [
+            awkward.Leaf(size=size, tags=[str(size)]) for size in random.sample(range(20, 99), 8)
+        ]
+        old = awkward.Row(leaves=leaves[: random.randint(1, 6)])
+        wanted = [leaf for leaf in old.leaves if random.random() < 0.7]
+        if random.random() < 0.3:
+            random.shuffle(wanted)
+        for leaf in leaves[6 : random.randint(6, 8)]:
+            wanted.insert(random.randint(0, len(wanted)), leaf)
+        text, comments = laid_out(old, format, random)
+        change = methodcaller("with_leaves", wanted)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", optproto.OptionsWarning)
+            new = revise(Input("file", format, text), change, awkward.Row).new.decode()
+            assert optproto.loads(new, format, type=awkward.Row).leaves == tuple(wanted)
+        for comment, owner in comments.items():
+            may_go = old.leaves[owner[1]] not in wanted if owner[1:] else owner and not wanted
+            assert may_go or comment in new, f"seed {seed}: {comment} is lost\n{text}\n{new}"

@@ -85,7 +85,8 @@ class Draft:
         self._history = History(self._layers.records, len(self._bases))
         for path, by in self._history.pushed_out():
             cause = f"would push out {path[-1]}, since only one of them can be set"
-            raise self._refusal(by, f"{cause}; if that is meant, set {path[-1]} to null too")
+            advice = f"if that is meant, set {self._shown(path)} to null too"
+            raise self._refusal(by, f"{cause}; {advice}")
         if callable(change):
             return self._called(change, analysis.options), []
         return analysis.options, [each for each in found if each.line is None]
@@ -159,11 +160,13 @@ class Draft:
             ) from None
         return stack(files, self._cls, self._ignore_unknown).analyse(validate=validate)
 
+    def _shown(self, path: Path) -> str:
+        secret = secret_on(self._layers.schema, path)
+        return print_path(hidden_path(secret[0], path, secret[1]) if secret else path)
+
     def _refusal(self, path: Path, cause: str) -> OptionsError:
         """On the line that gives the value, if this file has one."""
-        secret = secret_on(self._layers.schema, path)
-        shown = hidden_path(secret[0], path, secret[1]) if secret else path
-        problem = Problem(print_path(shown), cause, self._file.name)
+        problem = Problem(self._shown(path), cause, self._file.name)
         records = self._layers.analyse(validate=False).origins.records()
         span = Origins(lambda: records[len(self._bases) :][:1]).span_of(path)
         return OptionsError([placed(problem, span) if span.line else problem])

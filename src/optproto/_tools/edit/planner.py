@@ -91,7 +91,7 @@ class Planner:
     def _update_inside(self, spot: Spot, sides: Sides) -> bool:
         """False if the value has to be written whole."""
         is_null = spot.slot and spot.node is None and not spot.dotted
-        if not spot.is_mentioned or spot.is_shared or is_null or sides.path in self._history.failed:
+        if not spot.is_mentioned or is_null or sides.path in self._history.failed:
             return False
         sides = self._spelling.opened(sides)
         group = spot.slot.inner if spot.slot and isinstance(spot.node, Pairs) else None
@@ -99,6 +99,9 @@ class Planner:
             return False
         if isinstance(sides.new.container, ListField):
             return self._list(spot, sides)
+        if not group and (spot.is_inherited or spot.slot) and not self._spelling.repeats_keys:
+            # Dotted keys refine a short form, a null or an anchor's value, as they would a base's.
+            sides = sides._replace(under=None if spot.slot and spot.node is None else sides.old)
         if isinstance(field := sides.new.container, MapField):
             self._map(field, self._spelling.map_site(field, spot, group), sides)
             return True
@@ -108,8 +111,6 @@ class Planner:
             return False
         if not group and (sides.kind.is_atomic or self._spelling.short_form(sides, spot.node)):
             return False
-        if spot.slot and not group:  # A short form or a null, which dotted keys then refine.
-            sides = sides._replace(under=None if spot.node is None else sides.old)
         self._message(site := spot.inside(group), sides)
         is_gone = not (spot.own or site.new) and all(slot.is_removed for _, slot in spot.dotted)
         if is_gone and not sides.under:

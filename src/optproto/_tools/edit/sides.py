@@ -76,7 +76,8 @@ class Sides(NamedTuple):
     def fields(self) -> set[Field]:
         """Those of a message that may differ: what a layer names, or else what any side sets."""
         schema, named = self.schema, self.named
-        fields = {*filter(None, map(schema.field_at, named.inner if named else ()))}
+        found = map(schema.field_at, named.inner if named else ())
+        fields = {field for field in found if field and not field.replaced_by}
         if named and not named.replaced and self.old and not self._is_plain_data:
             return fields.union(*(field.rivals.values() for field in fields))
         messages = (part.raw for part in self.parts if part)

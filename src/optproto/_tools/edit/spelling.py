@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -87,7 +88,9 @@ class Spelling:
             return str(number) if type(like) is Text or abs(number) > _EXACT else number
         if isinstance(kind, EnumKind) and raw in kind.proto_names and not kind.takes_null:
             return Word(self._enum(kind, raw, like))
-        if isinstance(scalar, FloatKind) or kind.takes_null or self._is_standard:
+        if isinstance(scalar, FloatKind):
+            return _number(kind.to_protojson(raw), like)
+        if kind.takes_null or self._is_standard:
             return kind.to_protojson(raw)
         return (kind is scalar and self._as_typed(sides)) or kind.to_plain(raw)
 
@@ -153,14 +156,17 @@ class TextSpelling(Spelling):
         kind, raw = sides.kind, sides.new.raw
         if isinstance(kind, EnumKind):
             return Word(kind.proto_names.get(raw, raw))
-        if isinstance(kind, FloatKind):
-            follows_digits = isinstance(like, Unquoted) and like.isdigit()
-            is_whole = raw.is_integer() and 0 < abs(raw) < _EXACT
-            return int(raw) if follows_digits and is_whole else kind.to_python(raw)
-        return raw
+        return _number(kind.to_python(raw), like) if isinstance(kind, FloatKind) else raw
 
     def short_form(self, sides: Sides, like: object) -> object:
         return None
+
+
+def _number(value: object, like: object) -> object:
+    """A whole float has no point, where the one before it had none."""
+    is_whole = isinstance(value, float) and re.fullmatch(r"(?!-0)-?[0-9]+\.0", repr(value))
+    has_no_point = type(like) is int or (isinstance(like, Unquoted) and like.lstrip("-").isdigit())
+    return int(repr(value)[:-2]) if is_whole and has_no_point else value
 
 
 def _spellings(field: Field) -> dict[str, str]:

@@ -42,7 +42,7 @@ class JsonSplicer(Splicer):
                 slot.separator = gap.start(1)
             yield slot
 
-    def scalar(self, value: Any, like: Slot | None, group: Group | None) -> str:
+    def scalar(self, value: Any, like: Slot | None) -> str:
         return json.dumps(value, ensure_ascii=False)
 
     def key(self, key: str, like: Slot | None) -> str:

@@ -62,8 +62,10 @@ class Lines:
             top = above
         return top or start
 
-    def follows_blank(self, line_start: int) -> bool:
-        return line_start > 0 and not self.text[self.start(line_start - 1) : line_start].strip()
+    def above_blank(self, line_start: int) -> int:
+        """The start of the line above, if that is blank."""
+        above = self.start(max(line_start - 1, 0))
+        return line_start if self.text[above:line_start].strip() else above
 
     def restored(self, splices: list[Splice], *, ends_with_newline: bool = False) -> list[Splice]:
         """The same splices for the file itself: with its line endings, or its lack of a last."""

@@ -38,7 +38,7 @@ class Printer:
 
     def is_bracketed(self, group: Group) -> bool:
         start = getattr(group.node, "start", None)
-        return start is not None and self.text[start] in "[{<"
+        return start is not None and self.text[start] in "[{"
 
     def separators(self, group: Group) -> str:
         return ","
@@ -96,7 +96,7 @@ class Printer:
 
     def step(self, model: Group | None) -> str:
         """One level of indentation."""
-        for group in (model, *(slot.inner for slot in self.sample)) if not model else (model,):
+        for group in [model] if model else [self.root, *(slot.inner for slot in self.sample)]:
             if group and self.is_bracketed(group) and self.is_tall(group):
                 outer, inner = map(self.lines.indent, (group.node.start, group.slots[0].start))
                 if len(inner) > len(outer):
@@ -109,8 +109,7 @@ class Printer:
 
     # Printing.
 
-    def scalar(self, value: Any, like: Slot | None, group: Group | None) -> str:
-        """`group` is where it will stand, unless that is new too."""
+    def scalar(self, value: Any, like: Slot | None) -> str:
         raise NotImplementedError
 
     def key(self, key: str, like: Slot | None) -> str:
@@ -127,20 +126,21 @@ class Printer:
         is_plain = re.fullmatch(rf"[ \t]*{self.colon.strip()}[ \t]*", between)
         return re.sub(r"[ \t]+", " ", between) if is_plain else self.colon
 
-    def entry(self, new: New, like: Slot | None, indent: str | None, group: Group | None) -> str:
-        value = self.value(new.value, like, indent, group)
+    def entry(
+        self, new: New, like: Slot | None, indent: str | None, group: Group | None = None
+    ) -> str:
+        """`group` is where it will stand, unless that is new too."""
+        value = self.value(new.value, like, indent)
         if new.key is None:
             return value
         return self.key(new.key, like) + self.gap(new.value, like) + value
 
-    def value(
-        self, value: object, like: Slot | None, indent: str | None, group: Group | None
-    ) -> str:
+    def value(self, value: object, like: Slot | None, indent: str | None) -> str:
         if isinstance(value, dict):
             return self.brackets([New(*pair) for pair in value.items()], False, like, indent)
         if isinstance(value, list):
             return self.brackets([New(None, item) for item in value], True, like, indent)
-        return self.scalar(value, like, group)
+        return self.scalar(value, like)
 
     def brackets(
         self, parts: list[New], is_list: bool, like: Slot | None, indent: str | None
@@ -158,14 +158,12 @@ class Printer:
         comma = self.comma_in(model, is_list)
         if indent is not None and (self.is_tall(model) if model else self.wants_lines(parts)):
             inner = indent + self.step(model)
-            texts = [
-                inner + self.entry(each, self.like(model, each), inner, None) for each in parts
-            ]
+            texts = [inner + self.entry(each, self.like(model, each), inner) for each in parts]
             last = comma if model and model.slots[-1].separator is not None else ""
             return f"{opener}\n" + f"{comma}\n".join(texts) + f"{last}\n{indent}{closer}"
         if not (model and self.lines.is_broken(model.node.start, model.node.end)):
             indent = None
-        texts = [self.entry(each, self.like(model, each), indent, None) for each in parts]
+        texts = [self.entry(each, self.like(model, each), indent) for each in parts]
         padding = "" if is_list else self.padding
         if model:
             padding = " " * (self.text[model.node.start + 1] == " ")

@@ -73,7 +73,7 @@ class Splicer(Printer):
     def top(self, slot: Slot) -> int:
         """Where the lines of a slot that is alone start."""
         if slot.takes_comments and self.lines.is_first(slot.start):
-            return self.lines.above_comments(slot.start, slot.floor)
+            return self.lines.above_blank(self.lines.above_comments(slot.start, slot.floor))
         return self.lines.start(slot.start)
 
     def _ends_with_comma(self, group: Group) -> bool:
@@ -96,19 +96,19 @@ class Splicer(Printer):
 
     def _spacing(self, slot: Slot, new: New) -> str:
         """A blank line, if the last of its like is set apart by one."""
-        like = self.like(slot.group, new)
+        like = new.source or self.like(slot.group, new)
         if not (like and like.group is slot.group and self.is_alone(like)):
             return ""
-        is_block = self.lines.is_broken(like.start, like.end)
-        is_apart = self.lines.follows_blank(self.lines.above_comments(like.start, like.floor))
-        return "\n" * (is_block and is_apart)
+        is_block = like is new.source or self.lines.is_broken(like.start, like.end)
+        top = self.lines.above_comments(like.start, like.floor)
+        return "\n" * (is_block and self.lines.above_blank(top) < top)
 
     # Replacing.
 
     def replace(self, slot: Slot, value: object) -> Iterator[Splice]:
         is_alike = not isinstance(value, (dict, list)) or self.shape(slot.node) == self.shape(value)
         like = slot if is_alike else self.like(slot.group, New(slot.key, value))
-        text = self.value(value, like, self.indent(slot), slot.group)
+        text = self.value(value, like, self.indent(slot))
         yield Splice(slot.value_start, slot.end, text)
 
     def _overwrite(self, slot: Slot, new: New) -> Iterator[Splice]:
@@ -142,7 +142,7 @@ class Splicer(Printer):
         above, rest = "", "\n"
         if (source := new.source) and self.is_alone(source):
             source.takes_comments = source.group is slot.group
-            above = self.text[self.top(source) : self.lines.start(source.start)]
+            above = self.text[self.top(source) : self.lines.start(source.start)].lstrip("\r\n")
             rest = self.text[source.after : self.lines.end(source.after)]
         return f"{above}{self.indent(slot)}{self._beside(slot, new)}{comma}{rest}"
 

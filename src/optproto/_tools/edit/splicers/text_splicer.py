@@ -30,7 +30,7 @@ class TextSplicer(Splicer):
     def space_in(self, group: Group | None) -> str:
         return super().space_in(group) if group and group.is_list and group.slots[1:] else " "
 
-    def scalar(self, value: Any, like: Slot | None, group: Group | None) -> str:
+    def scalar(self, value: Any, like: Slot | None) -> str:
         if isinstance(value, bool):
             return str(value) if self.written(like) in ("Tru", "Fal") else str(value).lower()
         if isinstance(value, Word) or not isinstance(value, (str, bytes)):

@@ -37,6 +37,7 @@ class TomlSplicer(Splicer):
             for length in range(len(statement.path) + 1):
                 self._within.setdefault(statement.path[:length], []).append(position)
         self._new_tables: list[Splice] = []
+        self._moved: list[Splice] = []
 
     def is_bracketed(self, group: Group) -> bool:
         return group.holder is not None and super().is_bracketed(group)
@@ -61,7 +62,7 @@ class TomlSplicer(Splicer):
 
     # Printing.
 
-    def scalar(self, value: Any, like: Slot | None, group: Group | None) -> str:
+    def scalar(self, value: Any, like: Slot | None) -> str:
         if not isinstance(value, str):
             return json.dumps(value)
         written = self.written(like)
@@ -76,7 +77,7 @@ class TomlSplicer(Splicer):
         return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
     def key(self, key: str, like: Slot | None) -> str:
-        return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else self.scalar(key, None, None)
+        return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else self.scalar(key, None)
 
     def wants_lines(self, parts: list[New]) -> bool:
         return parts[0].key is None and isinstance(parts[0].value, dict)
@@ -106,7 +107,7 @@ class TomlSplicer(Splicer):
             if self._goes_in_table(new.value, its_like):
                 tables += self._table((*path, str(new.key)), new.value, its_like, indent)
             else:
-                pairs += f"{indent}{self.entry(new, its_like, indent, None)}\n"
+                pairs += f"{indent}{self.entry(new, its_like, indent)}\n"
         if isinstance(path[-1], int):
             return f"\n{indent}[[{self._dotted(path)}]]\n{pairs}{tables}"
         return (
@@ -120,7 +121,7 @@ class TomlSplicer(Splicer):
         tables = self._new_tables
         if tables and not self.text and not splices:
             tables[0] = tables[0]._replace(text=tables[0].text.lstrip("\n"))
-        return super().finish(splices + tables)
+        return super().finish(splices + tables + self._moved)
 
     def rearrange(self, group: Group) -> Iterator[Splice]:
         is_in_braces = any(map(self.is_bracketed, _outwards(group)))
@@ -183,7 +184,8 @@ class TomlSplicer(Splicer):
         """It starts with a blank line. One that moves keeps its text."""
         if not new.source:
             return self._table(self._paths[like], new.value, like, indent)
-        lines = merged(self._erase(self._paths[new.source]))
+        lines = merged(self._erase(self._paths[new.source], moves=True))
+        self._moved += lines
         return "\n" + "".join(self.text[start:end] for start, end, _ in lines).lstrip("\r\n")
 
     def _above(self, position: int) -> int:
@@ -191,15 +193,14 @@ class TomlSplicer(Splicer):
         floor = self._statements[position - 1].end if position else 0
         return self.lines.above_comments(self._statements[position].start, floor)
 
-    def _erase(self, path: Path) -> Iterator[Splice]:
+    def _erase(self, path: Path, *, moves: bool = False) -> Iterator[Splice]:
         """The lines that give `path`, and all that lies between a header and its last key."""
         start = 0
         for position in self._within[path]:
             statement = self._statements[position]
             if statement.is_header or len(statement.table) < len(path):
-                start = self.lines.start(statement.start)
-                is_apart = statement.is_header and self.lines.follows_blank(start)
-                start = self.lines.start(start - 1) if is_apart else start
+                start = self._above(position) if moves else self.lines.start(statement.start)
+                start = self.lines.above_blank(start) if statement.is_header else start
             yield Splice(start, self.lines.end(statement.end))
 
     def _after(self, position: int, text: str) -> Splice:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
 
 import yaml
@@ -61,13 +60,17 @@ class YamlSplicer(Splicer):
 
     # Printing.
 
-    def scalar(self, value: Any, like: Slot | None, group: Group | None) -> str:
+    def scalar(self, value: Any, like: Slot | None) -> str:
         if isinstance(value, float):  # YAML 1.1 takes 1e-05 for text.
             return re.sub(r"^(-?[0-9]+)e", r"\1.0e", repr(value))
         if not isinstance(value, str):
             return json.dumps(value)
+        return _text(value, self._quote(like), is_in_brackets=True)
+
+    def _quote(self, like: Slot | None) -> str:
+        """Text that replaces another keeps its quotes, even those that it no longer needs."""
         is_model = like and (like.new or self.shape(like.node) == "text")
-        return _text(value, self.written(like)[:1] if is_model else "", not self._is_block(group))
+        return self.written(like)[:1] if is_model else ""
 
     def key(self, key: str, like: Slot | None) -> str:
         return self._key(key, like, is_in_brackets=True)
@@ -85,7 +88,9 @@ class YamlSplicer(Splicer):
     def wants_lines(self, parts: list[New]) -> bool:
         return False
 
-    def entry(self, new: New, like: Slot | None, indent: str | None, group: Group | None) -> str:
+    def entry(
+        self, new: New, like: Slot | None, indent: str | None, group: Group | None = None
+    ) -> str:
         if indent is None or not self._is_block(group):
             return super().entry(new, like, indent, group)
         return self._block_entry(new, like, indent)
@@ -103,12 +108,13 @@ class YamlSplicer(Splicer):
             if is_block:
                 inner = indent + self._step(new.value, like)
                 return f"{head.rstrip()}\n{self._block(new.value, like, inner)}"
-        return head + self.value(new.value, like, indent, self._top_block)
+        return head + self._beside_key(new.value, like, indent)
 
-    @cached_property
-    def _top_block(self) -> Group:
-        """Stands for a block that is new."""
-        return self.root if self._is_block(self.root) else YamlSplicer("", None).root
+    def _beside_key(self, value: object, like: Slot | None, indent: str) -> str:
+        """Outside brackets, more text can do without quotes."""
+        if isinstance(value, str):
+            return _text(value, self._quote(like), is_in_brackets=False)
+        return self.value(value, like, indent)
 
     def _block(self, value: Any, like: Slot | None, indent: str) -> str:
         model = like.inner if like else None
@@ -150,28 +156,28 @@ class YamlSplicer(Splicer):
         like = (
             slot if is_alike and not slot.is_alias else self.like(slot.group, New(slot.key, value))
         )
-        end = self.lines.end(slot.end)
+        end, is_block = self.lines.end(slot.end), self._goes_in_block(value, like)
         if header := _BLOCK_HEADER.match(self.text, slot.value_start, slot.end):
             body = self.lines.end(slot.value_start)
             if isinstance(value, str) and (block := self._block_text(value, slot)):
                 yield from (Splice(*header.span(), block[0]), Splice(body, end, block[1]))
                 return
             yield from (Splice(head, header.end()), Splice(body, end))
+        elif not (is_block or self._is_block(slot.inner) or slot.value_start == slot.end):
+            yield Splice(slot.value_start, slot.end, self._beside_key(value, like, indent))
+            return
         elif self.lines.is_broken(head, slot.value_start):
             yield Splice(self.lines.start(slot.value_start), end)
-        elif self._goes_in_block(value, like) or slot.value_start == slot.end:
-            yield Splice(head, slot.end)
         else:
-            yield Splice(slot.value_start, slot.end, self.value(value, like, indent, slot.group))
-            return
-        if self._goes_in_block(value, like):
+            yield Splice(head, slot.end)
+        if is_block:
             step = self._step(value, like) if slot.key else "  "
             if slot.key or not self.lines.is_last(slot.end) or "#" in self.text[slot.start : end]:
                 yield Splice(end, end, self._block(value, like, indent + step) + "\n")
             else:
                 yield Splice(head, head, " " + self._block(value, like, indent + step).lstrip())
         else:
-            yield Splice(head, head, " " + self.value(value, like, indent, slot.group))
+            yield Splice(head, head, " " + self._beside_key(value, like, indent))
 
     def _head(self, slot: Slot) -> int:
         """The end of its colon or dash, and of an anchor after that."""

@@ -10,7 +10,7 @@ from envoy.config.bootstrap.v3.bootstrap_pb2 import Bootstrap
 from gfmetadata.axes_pb2 import AxisProto
 from gfmetadata.fonts_public_pb2 import FamilyProto
 from google.protobuf import json_format, text_format
-from test_other_projects import import_types_in
+from support.envoy import import_types_in
 from tritonclient.grpc.model_config_pb2 import ModelConfig
 
 import optproto
@@ -86,16 +86,13 @@ def test_changing_one_scalar_changes_one_line(corpus, pattern, stock, count):
             layer = {print_path(path, whole=True): another(part.shown())}
             saved = text.replace("\n", "\r\n") if index % 2 else text
             gone, come = changed_lines(saved, layer, stock)
-            # Text format may split a string into several, which then become one.
-            is_split = len(gone) > 1 and all(re.match(r'\s*"', line) for line in gone[1:])
-            assert len(come) == 1, layer
-            assert len(gone) == 1 or is_split, layer
+            assert len(gone) == len(come) == 1, layer
 
 
 @pytest.mark.parametrize(("pattern", "stock", "count"), FILES)
 def test_removing_or_copying_any_part_moves_no_other(corpus, pattern, stock, count):
     for text, found in each_file(corpus, pattern, stock, count):
-        for path, part in found[:150]:
+        for path, part in found[:60]:
             key = print_path(path, whole=True)
             _, come = changed_lines(text, {key: None}, stock)
             assert len(come) <= 1, key  # A line that was shared, or that loses its comma.

@@ -54,7 +54,11 @@ def unified_diff(name: str, text: str, splices: Sequence[Splice]) -> str:
     for hunk in _hunks(text, old, splices):
         if not sections or hunk.first - sections[-1][-1].last > 2 * _CONTEXT:
             sections.append([])
-        sections[-1].append(hunk)
+        if sections[-1] and (earlier := sections[-1][-1]).last == hunk.first:
+            earlier.lines.extend(hunk.lines)
+            sections[-1][-1] = earlier._replace(last=hunk.last)
+        else:
+            sections[-1].append(hunk)
     output, shift = [f"--- {name}\n", f"+++ {name}\n"] if sections else [], 0
     for hunks in sections:
         position = first = max(hunks[0].first - _CONTEXT, 0)

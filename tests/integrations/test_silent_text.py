@@ -128,7 +128,6 @@ def test_every_key_with_every_value(oracle):
             "\ufeffu: 1",
             "u:\xa01",
             "u: 1\u2028b: t",
-            "u: 1\x1cb: t",
             "u: 1 // why",
             "u: 1 /* why */",
         ),

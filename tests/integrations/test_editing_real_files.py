@@ -1,6 +1,5 @@
 """Every value of every Triton, Envoy and font file is edited, and the stock parsers read each."""
 
-import re
 from datetime import timedelta
 from enum import Enum
 

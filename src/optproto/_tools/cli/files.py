@@ -13,8 +13,8 @@ from optproto._files.saving import as_file, dumps, write_file
 from optproto._layers import Analysis
 from optproto._tools.cli import flags
 from optproto._tools.cli.console import escaped, print_lines, write_output
-from optproto._tools.cli.values import spelt
 from optproto._tools.project.project import ConfigFile
+from optproto._tools.values import spelt
 
 _WIDEST_ALIGNED = 60
 

@@ -1,4 +1,4 @@
-"""How `diff` and `explain` print a value: as JSON on one line, without its secrets."""
+"""How the tools print a value: as JSON on one line, without its secrets."""
 
 from __future__ import annotations
 

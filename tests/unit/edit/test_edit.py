@@ -187,6 +187,20 @@ def test_unknown_fields_stay(write):
     assert content("a.yaml").endswith("leaves:\n- *d\n- {speed: SPEED_FAST, newer: 3}\n")
 
 
+def test_ignore_unknown_hides_no_slip_in_the_change_and_no_loss(write):
+    said = refusal(write("a.yaml", "newer: 1\n"), {"sise": 1}, type=Leaf, ignore_unknown=True)
+    assert said == "a.yaml: sise: unknown field; did you mean size?"
+    tarch = optproto.dumps(Architecture.board("pynqz1"), "tarch").replace("{", '{"newer": 1,')
+    said = refusal(write("a.tarch", tarch), {"array_size": 16}, ignore_unknown=True)
+    assert "newer: unknown field" in said
+
+
+def test_the_proof_holds_over_a_base_that_the_file_mends(write):
+    base = write("base.yaml", "row: {leaves: [{size: 1000}]}\n")
+    write("a.yaml", "row: {leaves: []}\nleft: &d {name: a}\nchildren: [*d]\n")
+    assert "through an alias" in refusal("a.yaml", {"left.name": "b"}, type=Tree, base=base)
+
+
 def test_toml_cannot_hold_a_null_of_plain_data(write):
     said = refusal(write("a.toml", ""), {"extra": {"a": None}}, type=known_opt.Known)
     assert said == "a.toml: extra.a: is null, which TOML cannot write"
@@ -237,6 +251,20 @@ def test_steps_that_need_no_schema_join_into_one_diff():
         .diff()
         .endswith('-"bs": 1 # c\n-name: a # d\n+"weight": 2 # c\n')
     )
+
+
+@pytest.mark.parametrize(
+    ("format", "before", "after"),
+    [
+        ("json", '{"a": [{"b": 1, "c": 2}]}', '{"a": [{"c": 2}]}'),
+        ("toml", "[[a]]\nb = 1\nc = 2\n", "[[a]]\nc = 2\n"),
+        ("text", "a [{ b: 1 c: 2 }]", "a [{ c: 2 }]"),
+    ],
+)
+def test_an_entry_is_removed_by_where_its_key_starts(format, before, after):
+    start = before.index("b") - (format == "json")
+    splices = remove_entries(parse(Input("a", format, before)), format, [start])
+    assert Revision.of_text("a", before.encode(), splices).new.decode() == after
 
 
 TYPE = ("--type", "awkward.Leaf")

@@ -17,7 +17,7 @@ from optproto._files.reading import Input, TypeOrName, common_type, named_file, 
 from optproto._files.saving import as_file, dumps
 from optproto._inspect.secrets import hidden_path, secret_on
 from optproto._inspect.walk import Part
-from optproto._layers import Analysis, Layer, Origins
+from optproto._layers import Analysis, Layer, Layers, Origins
 from optproto._syntax.comments import comments_in
 from optproto._syntax.source import read_file
 from optproto._tools.edit.history import History
@@ -29,8 +29,9 @@ from optproto._tools.edit.spelling import Spelling, TextSpelling
 from optproto._tools.edit.splicers import SPLICERS
 from optproto._tools.edit.splices import Splice
 
-# A function, or layers in order: each a mapping, or PATH=VALUE as `--set` takes it.
-Change = Callable[[Any], Any] | Sequence[Mapping[str, Any] | str]
+# Each is a mapping, or PATH=VALUE as `--set` takes it.
+_Layers = Sequence[Mapping[str, Any] | str]
+Change = Callable[[Any], Any] | _Layers
 _BY_HAND = "cannot be changed in this file without changing more; edit it by hand"
 _THROUGH_ALIAS = "would change too, through an alias; change both alike, or write its value out"
 
@@ -39,7 +40,7 @@ class Draft:
     def __init__(
         self, file: Input, type: TypeOrName, bases: Sequence[Input | Parsed], ignore_unknown: bool
     ) -> None:
-        self._file, self._type, self._ignore_unknown = file, type, ignore_unknown
+        self._file, self._type = file, type
         self._bases = [
             parse(base, type, is_later=position > 0) if isinstance(base, Input) else base
             for position, base in enumerate(bases)
@@ -48,8 +49,10 @@ class Draft:
         self._data = data.encode() if isinstance(data, str) else data
         self._parsed = self._parse(self._data)
         self._format = file.format or format_of(file.name or "")
+        # Text that is written anew would lose what is unknown.
+        self._ignore_unknown = ignore_unknown and self._format in SPLICERS
         self._cls = common_type([*self._bases, self._parsed], type)
-        self._layers = layers = stack(self._bases, self._cls, ignore_unknown)
+        self._layers = layers = stack(self._bases, self._cls, self._ignore_unknown)
         self._under = self._so_far() if bases else None
         self._layer = layer = self._parsed.layer(layers.schema)
         (layers.start_from if isinstance(layer.content, Options) else layers.apply)(layer)
@@ -68,28 +71,37 @@ class Draft:
 
     def apply(self, change: Change) -> tuple[Options, list[Problem]]:
         """The options that the file must come to load as, and the doubts about the change."""
-        for each in () if callable(change) else change:
-            if isinstance(each, str):
-                assign(self._layers, each, named_file)
-            else:
-                self._layers.apply(Layer(each, Source(FLAG, has_lines=False)))
-        analysis = self._layers.analyse(validate=False)
-        # Of several files, the user must learn which one the change does not fit.
-        found = [
-            each._replace(file=self._file.name) if each.file == FLAG else each
-            for each in analysis.problems
-        ]
-        if analysis.options is None or any(each.severity == "error" for each in found):
-            report(found)
-        assert analysis.options is not None
+        given = () if callable(change) else change
+        options, doubts = self._laid_over(self._layers, given)
+        if self._ignore_unknown:  # That is for the file. In the change, such a name is a slip.
+            strict = Layers(self._cls)
+            strict.start_from(Layer(self._old))
+            self._laid_over(strict, given)
         self._history = History(self._layers.records, len(self._bases))
         for path, by in self._history.pushed_out():
             cause = f"would push out {path[-1]}, since only one of them can be set"
             advice = f"if that is meant, set {self._shown(path)} to null too"
             raise self._refusal(by, f"{cause}; {advice}")
-        if callable(change):
-            return self._called(change, analysis.options), []
-        return analysis.options, [each for each in found if each.line is None]
+        if self._format in SPLICERS:  # Those about its text come up again in the proof.
+            doubts = [doubt for doubt in doubts if doubt.line is None]
+        return self._called(change, options) if callable(change) else options, doubts
+
+    def _laid_over(self, layers: Layers[Options], given: _Layers) -> tuple[Options, list[Problem]]:
+        for each in given:
+            if isinstance(each, str):
+                assign(layers, each, named_file)
+            else:
+                layers.apply(Layer(each, Source(FLAG, has_lines=False)))
+        analysis = layers.analyse(validate=False)
+        # Of several files, the user must learn which one the change does not fit.
+        found = [
+            each._replace(file=self._file.name) if each.file == FLAG else each
+            for each in analysis.problems
+        ]
+        if any(finding.is_error for finding in analysis.findings):
+            report(found)
+        assert analysis.options is not None
+        return analysis.options, found
 
     def _called(self, change: Callable[[Any], Any], options: Options) -> Options:
         wanted = change(options)
@@ -137,12 +149,13 @@ class Draft:
         analysis = self._loaded(revision, wanted, validate)
         got = wanted if analysis.options is None else analysis.options
         differs = not is_same(self._whole(got), self._whole(wanted)) and got != wanted
+        has_error = any(finding.is_error for finding in analysis.findings)
         # A value that could not be read differs too, and has a better message of its own.
-        if differs and not any(record.failed for record in analysis.origins.records()):
+        if differs and not (has_error and analysis.origins.records()[-1].failed):
             has_alias = self._format == "yaml" and re.search(r"[ \[]\*\w", revision.text)
-            path = parse_path(wanted.diff(got)[0].path)
-            raise self._refusal(path, _THROUGH_ALIAS if has_alias else _BY_HAND)
-        if any(finding.is_error for finding in analysis.findings):
+            cause = _THROUGH_ALIAS if has_alias else _BY_HAND
+            raise self._refusal(_first_difference(wanted, got), cause)
+        if has_error:
             analysis.result()
         if self._format not in SPLICERS and comments_in(revision.text, self._format):
             message = "has comments, which are lost, since this format is written anew"
@@ -153,11 +166,8 @@ class Draft:
         try:
             files = [*self._bases, self._parse(revision.new)]
         except OptionsError as error:
-            path = next((parse_path(each.path) for each in self._old.diff(wanted)), ())
-            cause = error.problems[0].message
-            raise self._refusal(
-                path, f"the change would leave a file that is refused: {cause}"
-            ) from None
+            cause = f"the change would leave a file that is refused: {error.problems[0].message}"
+            raise self._refusal(_first_difference(self._old, wanted), cause) from None
         return stack(files, self._cls, self._ignore_unknown).analyse(validate=validate)
 
     def _shown(self, path: Path) -> str:
@@ -170,3 +180,7 @@ class Draft:
         records = self._layers.analyse(validate=False).origins.records()
         span = Origins(lambda: records[len(self._bases) :][:1]).span_of(path)
         return OptionsError([placed(problem, span) if span.line else problem])
+
+
+def _first_difference(one: Options, other: Options) -> Path:
+    return next((parse_path(change.path) for change in one.diff(other)), ())

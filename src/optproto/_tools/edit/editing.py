@@ -104,5 +104,5 @@ def revise(
         doubts += draft.prove(revision, wanted, validate)
     except OptionsError as error:
         raise error.in_file(file.name) from None
-    warn(doubts)
+    warn([*dict.fromkeys(doubts)])
     return revision

@@ -33,7 +33,7 @@ class JsonSplicer(Splicer):
         gap = _PUNCTUATION(text, group.node.start + 1)
         for name, value in entries_of(group.node):
             start = value_start = gap.end()
-            if name is not None:
+            if not group.is_list:
                 key = _spanning(name, start, _SCAN(text, start)[1])
                 value_start = (gap := _PUNCTUATION(text, key.end)).end()
             end = _SCAN(text, value_start)[1]

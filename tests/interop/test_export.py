@@ -58,9 +58,11 @@ def own(tmp_path_factory):
     folder = tmp_path_factory.mktemp("python")
     includes = [f"-I{each}" for each in (OWN_SCHEMA, SCHEMAS, optproto.proto_path())]
     protoc = [sys.executable, "-m", "grpc_tools.protoc", *includes]
-    subprocess.run([*protoc, f"--python_out={folder}", "exported.proto"], check=True)
+    files = ["exported.proto", "extension.proto"]
+    subprocess.run([*protoc, f"--python_out={folder}", *files], check=True)
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(folder)
+        importlib.import_module("extension_pb2")
         return importlib.import_module("exported_pb2")
 
 

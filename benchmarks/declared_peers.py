@@ -1,9 +1,10 @@
-"""proto-plus and pydantic have no protoc plugin, so their classes are declared from descriptors."""
+"""proto-plus, pydantic and msgspec have no protoc plugin, so classes are made from descriptors."""
 
 import enum
 from types import SimpleNamespace, new_class
 from typing import Annotated
 
+import msgspec
 from google.protobuf.descriptor import FieldDescriptor
 from pydantic import ConfigDict, Field, create_model
 from spellings import is_map
@@ -56,8 +57,23 @@ def pydantic_classes(files, enums_by_name=False):
     }
     config = ConfigDict(frozen=True, extra="forbid")
     for message in messages:
-        fields = {field.name: _pydantic_field(field, types) for field in message.fields}
+        fields = {field.name: _field(field, types, Field) for field in message.fields}
         types[message.name] = create_model(message.name, __config__=config, **fields)
+    return SimpleNamespace(**types)
+
+
+def msgspec_classes(files):
+    """The same as the pydantic models, with enums by name."""
+    enums, messages = _types_in(files)
+    types = {
+        each.name: enum.Enum(each.name, {v.name: v.name for v in each.values}) for each in enums
+    }
+    for message in messages:
+        declared = [(each.name, *_field(each, types, msgspec.Meta)) for each in message.fields]
+        fields = [each[:2] if each[2] is ... else each for each in declared]
+        types[message.name] = msgspec.defstruct(
+            message.name, fields, frozen=True, kw_only=True, forbid_unknown_fields=True
+        )
     return SimpleNamespace(**types)
 
 
@@ -81,11 +97,12 @@ def _rules(field):
     return field.GetOptions().Extensions[annotations_pb2.field]
 
 
-def _pydantic_field(field, types):
+def _field(field, types, bounds):
+    """Its type and its default, which is `...` if it is required. `bounds` takes `ge` and `le`."""
     if is_map(field):
-        key, value = (_pydantic_type(each, types) for each in field.message_type.fields)
-        return dict[key, value], Field(default_factory=dict)
-    kind, rules = _pydantic_type(field, types), _rules(field)
+        key, value = (_type(each, types, bounds) for each in field.message_type.fields)
+        return dict[key, value], Field(default_factory=dict) if bounds is Field else {}
+    kind, rules = _type(field, types, bounds), _rules(field)
     if field.is_repeated:
         return tuple[kind, ...], ... if rules.required else ()
     if rules.required:
@@ -97,7 +114,7 @@ def _pydantic_field(field, types):
     return kind, field.default_value
 
 
-def _pydantic_type(field, types):
+def _type(field, types, bounds):
     if named := field.message_type or field.enum_type:
         return types[named.name]
     if field.type in _SCALARS:
@@ -105,7 +122,7 @@ def _pydantic_type(field, types):
     rules, limit = _rules(field), 2 ** _INTEGER_BITS[field.type]
     least = rules.min if rules.HasField("min") else -limit
     most = rules.max if rules.HasField("max") else limit - 1
-    return Annotated[int, Field(ge=least, le=most)]
+    return Annotated[int, bounds(ge=least, le=most)]
 
 
 def _default(field, text, kind):

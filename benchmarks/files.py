@@ -1,10 +1,12 @@
 """Times the loading of config files, as ratios to protobuf's own parsers."""
 
 import importlib
+import json
 import os
 import re
 import time
 import timeit
+import warnings
 from functools import partial
 from importlib.metadata import files
 from pathlib import Path
@@ -35,7 +37,9 @@ def merged(base, layer):
 def layer_peers(name, base, prod):
     """For each peer, a function that loads the layers, and one that makes its result plain data."""
     # Slow to import, and --no-peers does without them.
-    from declared_peers import pydantic_classes
+    import msgspec
+    import ryaml
+    from declared_peers import msgspec_classes, pydantic_classes
     from omegaconf import OmegaConf
     from pydantic_settings import BaseSettings, YamlConfigSettingsSource
 
@@ -46,8 +50,18 @@ def layer_peers(name, base, prod):
         def settings_customise_sources(cls, settings_cls, **sources):
             return (YamlConfigSettingsSource(settings_cls, [base, prod], deep_merge=True),)
 
+    def read_in_rust():
+        with open(base, encoding="utf-8") as one, open(prod, encoding="utf-8") as other:
+            return merged(ryaml.loads(one.read()), ryaml.loads(other.read()))
+
     dump = partial(model.model_dump, mode="json")
+    struct = getattr(msgspec_classes(proto_files()), name)
     return {
+        "ryaml and msgspec": (
+            lambda: msgspec.convert(read_in_rust(), struct),
+            lambda loaded: json.loads(msgspec.json.encode(loaded)),
+        ),
+        "ryaml and pydantic": (lambda: model.model_validate(read_in_rust()), dump),
         "C loader and pydantic": (
             lambda: model.model_validate(merged(read_yaml(base), read_yaml(prod))),
             dump,
@@ -132,6 +146,7 @@ def times_of(loaders, rounds):
 
 
 def main():
+    warnings.simplefilter("ignore", optproto.OptionsWarning)  # One Triton file is a template.
     corpora = {"triton": triton, "envoy": envoy}
     arguments = command_line(__doc__, ["layers", *corpora], rounds=60, has_peers=True)
     if "layers" in arguments.parts:

@@ -1,6 +1,9 @@
 """Times what a program pays once: imports, and wrapping a large schema. Each in a fresh process."""
 
 import compileall
+import resource
+import subprocess
+import sys
 from pathlib import Path
 from statistics import median
 
@@ -60,8 +63,30 @@ def compare_wrapping(rounds):
     print_ratios("Envoy's `Bootstrap`", [*WRAPPING, "`wrap` and first use together"], times)
 
 
+def compare_commands(rounds):
+    """Whole processes, since a hook that runs on every commit pays for all of one."""
+    layer = Path(__file__).parent / "layers/CompilerOptions.base.yaml"
+    check = [Path(sys.executable).with_name("optproto"), "check", "--no-project"]
+    commands = {
+        '`python -c "import yaml, google.protobuf.json_format"`': [
+            sys.executable,
+            "-c",
+            f"import yaml, {BASELINE}",
+        ],
+        "`optproto check` of one YAML file": [*check, layer, "--type", "tensil.CompilerOptions"],
+    }
+
+    def seconds(command):
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        subprocess.run(command, check=True)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+    print_ratios("Command", commands, [[*map(seconds, commands.values())] for _ in range(rounds)])
+
+
 def main():
-    parts = {"modules": compare_imports, "wrap": compare_wrapping}
+    parts = {"modules": compare_imports, "wrap": compare_wrapping, "command": compare_commands}
     arguments = command_line(__doc__, parts, rounds=20)
     compileall.compile_dir(Path(optproto.__file__).parent, quiet=1)  # As pip does.
     for part in arguments.parts:

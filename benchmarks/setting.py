@@ -17,7 +17,9 @@ PACKAGES = (
     "pydantic",
     "pydantic-settings",
     "OmegaConf",
+    "msgspec",
     "PyYAML",
+    "ryaml",
     "tritonclient",
     "xds-protos",
 )

@@ -15,25 +15,27 @@ from optproto._base.errors import (
     Problem,
     UnsupportedOptionError,
 )
-from optproto._classes.binding import wrap
-from optproto._classes.options import Options
-from optproto._inspect.compare import Change
 from optproto._proto_path import proto_path
 
 if TYPE_CHECKING:
+    from optproto._classes.binding import wrap
     from optproto._classes.by_name import from_any, json_schema
     from optproto._classes.by_path import get
     from optproto._classes.masks import apply_mask, field_mask
+    from optproto._classes.options import Options
     from optproto._classes.patches import make_patch
     from optproto._files.flags import parse_args
     from optproto._files.loading import check, explain, load, loads
     from optproto._files.saving import dumps, save
     from optproto._files.watching import watch
+    from optproto._inspect.compare import Change
     from optproto._layers.settings import Setting
     from optproto._tools.edit import edit
 else:
-    # A program that only builds and sends options need not import what reads files.
+    # Each is imported on first use. A program that only builds and sends options needs few.
     _HOMES = {
+        "Change": "_inspect.compare",
+        "Options": "_classes.options",
         "Setting": "_layers.settings",
         "apply_mask": "_classes.masks",
         "check": "_files.loading",
@@ -50,6 +52,7 @@ else:
         "parse_args": "_files.flags",
         "save": "_files.saving",
         "watch": "_files.watching",
+        "wrap": "_classes.binding",
     }
 
     def __getattr__(name):
@@ -93,5 +96,5 @@ __all__ = [
 ]
 
 # Pickles and tracebacks name these by their public home.
-for _public in (Change, Doubt, OptionsError, OptionsWarning, Problem, UnsupportedOptionError):
+for _public in (Doubt, OptionsError, OptionsWarning, Problem, UnsupportedOptionError):
     _public.__module__ = __name__

@@ -7,6 +7,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
+from optproto import _inspect
 from optproto._base.errors import (
     Doubt,
     MissingRuntimeError,
@@ -16,7 +17,6 @@ from optproto._base.errors import (
 )
 from optproto._base.paths import is_within, parse_path
 from optproto._classes.options import Options
-from optproto._inspect.unknown import unknown_enum_numbers, unknown_fields
 from optproto._model import MapField, Schema
 from optproto._syntax.nodes import is_list
 
@@ -39,7 +39,10 @@ def check_handover(
     ignored = [_checked_path(options._schema, path) for path in ignore]
     options.validate()
     schema, message = options._schema, options._pb
-    unknown = (*unknown_fields(schema, message), *unknown_enum_numbers(schema, message))
+    unknown = (
+        *_inspect.unknown.unknown_fields(schema, message),
+        *_inspect.unknown.unknown_enum_numbers(schema, message),
+    )
     problems = [Problem(path, reason) for path, reason in unsupported.items()]
     problems += outside(unknown, list(passed_on))
     refuse_unless_ignored(problems, ignored)

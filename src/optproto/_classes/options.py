@@ -9,13 +9,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from google.protobuf.message import Message
 
+from optproto import _inspect
 from optproto._base.any_serializer import PydanticSerializer
 from optproto._base.errors import OptionsError, report
 from optproto._base.limits import MAX_BINARY_BYTES, too_large
 from optproto._base.wording import SECRET, did_you_mean, quoting, show
-from optproto._inspect.compare import Change, are_equal, changes, hashable
-from optproto._inspect.unknown import refuse_lossy_text, refuse_unknown_fields, unknown_values
-from optproto._inspect.validate import findings
 from optproto._model import Field, Rule, Schema, TextKind, check_oneofs, stated
 from optproto._syntax.json_text import parse_json
 from optproto._syntax.nodes import pairs_of
@@ -24,6 +22,8 @@ from optproto._syntax.source import to_source
 if TYPE_CHECKING:
     from google.protobuf import any_pb2
     from typing_extensions import Self
+
+    from optproto._inspect.compare import Change
 
 _T = TypeVar("_T")
 _new = object.__new__
@@ -136,7 +136,7 @@ class Options:
     def validate(self) -> Self:
         """Return self, or raise OptionsError with every problem. Doubts give an OptionsWarning."""
         is_checked = type(self).validate is not Options.validate and hasattr(self, "_is_checked")
-        if not is_checked and (found := findings(self)):
+        if not is_checked and (found := _inspect.validate.findings(self)):
             report(finding.to_problem() for finding in found)
         return self
 
@@ -200,7 +200,7 @@ class Options:
     def to_json(self, *, drop_unknown: bool = False) -> str:
         """Standard ProtoJSON. Unknown fields raise OptionsError unless `drop_unknown`."""
         if not drop_unknown:
-            refuse_lossy_text(self._schema, self._pb)
+            _inspect.unknown.refuse_lossy_text(self._schema, self._pb)
         return _encode_json(self._schema.kind.to_protojson(self._pb))
 
     @classmethod
@@ -225,11 +225,11 @@ class Options:
         keys in place of nested messages. `redact` gives "<secret>" in place of each secret.
         """
         if not drop_unknown:
-            refuse_lossy_text(self._schema, self._pb)
+            _inspect.unknown.refuse_lossy_text(self._schema, self._pb)
         if defaults or flat or redact:
-            from optproto._inspect.report import to_report
-
-            return to_report(self._schema, self._pb, defaults=defaults, flat=flat, redact=redact)
+            return _inspect.report.to_report(
+                self._schema, self._pb, defaults=defaults, flat=flat, redact=redact
+            )
         return self._schema.to_mapping(self._pb)
 
     @classmethod
@@ -253,13 +253,15 @@ class Options:
         """What changes on the way from these options to `other`."""
         if not isinstance(other, Options) or other._schema is not self._schema:
             raise TypeError(f"expected {self._schema.name}, got {type(other).__name__}")
-        return list(changes(self._schema, self._pb, other._pb))
+        return list(_inspect.compare.changes(self._schema, self._pb, other._pb))
 
     def fingerprint(self) -> str:
         """A SHA-256 in hex that is stable across releases. Unknown fields raise OptionsError."""
         import hashlib  # Slow to import, and seldom needed.
 
-        refuse_unknown_fields(self._schema, self._pb, "a fingerprint cannot cover it")
+        _inspect.unknown.refuse_unknown_fields(
+            self._schema, self._pb, "a fingerprint cannot cover it"
+        )
         text = self._schema.full_name.encode() + self._schema.to_canonical(self._pb)
         return hashlib.sha256(text).hexdigest()
 
@@ -270,11 +272,13 @@ class Options:
         if not self._schema.is_open and self._pb == other._pb:
             return True
         # The backends disagree about NaN and -0.0, so their "no" is not final.
-        return hash(self) == hash(other) and are_equal(self._schema, self._pb, other._pb)
+        return hash(self) == hash(other) and _inspect.compare.are_equal(
+            self._schema, self._pb, other._pb
+        )
 
     def __hash__(self) -> int:
         if not hasattr(self, "_hash"):
-            self._hash = hash(hashable(self._schema.kind, self._pb))
+            self._hash = hash(_inspect.compare.hashable(self._schema.kind, self._pb))
         return self._hash
 
     def __repr__(self) -> str:
@@ -284,7 +288,9 @@ class Options:
             for field, raw in stated(self._schema.by_descriptor, self._pb)
         ]
         # No call can build these, so the text must not pass for one.
-        arguments += [f"<unknown field {step}>" for step in unknown_values(self._pb)]
+        arguments += [
+            f"<unknown field {step}>" for step in _inspect.unknown.unknown_values(self._pb)
+        ]
         return f"{self._schema.name}({', '.join(arguments)})"
 
     # pydantic's own hooks, which only it calls.

@@ -21,6 +21,7 @@ from optproto._files.formats.table import format_by_suffix, format_named, format
 from optproto._layers import Analysis, Layer, Layers, Origins
 from optproto._syntax.source import read_file
 
+_MANY_ASSIGNMENTS = 100
 TypeOrName = type[Options] | type[Message] | str | None
 
 
@@ -95,8 +96,11 @@ def analyse(
             assign_environment(layers, env_prefix)
         if isinstance(assignments, (str, Mapping)):
             raise TypeError("assignments: expected a list of PATH=VALUE")
-        for assignment in assignments or ():  # argparse gives None for a flag that was not passed.
-            assign(layers, assignment, named_file if may_read_files else None)
+        assignments = [*(assignments or ())]  # argparse gives None for a flag that was not passed.
+        if len(assignments) > _MANY_ASSIGNMENTS:
+            without_collector(_assign_all, layers, assignments, may_read_files)
+        elif assignments:
+            _assign_all(layers, assignments, may_read_files)
         if overrides is not None:
             layers.apply(Layer(require_mapping(overrides), Source("overrides", has_lines=False)))
         return layers.analyse(validate=validate)
@@ -120,6 +124,11 @@ def _parse_all(inputs: Iterable[Input | Parsed], type: TypeOrName, files: list[P
             problems += error.problems
     if problems:
         raise OptionsError(problems)
+
+
+def _assign_all(layers: Layers[Options], assignments: Iterable[str], may_read_files: bool) -> None:
+    for assignment in assignments:
+        assign(layers, assignment, named_file if may_read_files else None)
 
 
 def named_file(file: str, type: TypeOrName) -> Analysis[Options]:

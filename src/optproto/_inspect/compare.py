@@ -23,6 +23,7 @@ class _ChangeFields(NamedTuple):
 class Change(MayBeSecret, _ChangeFields):
     """One difference between two options objects. A side that has nothing there is None."""
 
+    __module__ = "optproto"
     _value_fields = ("old", "new")
 
 

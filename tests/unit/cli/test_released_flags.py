@@ -1,6 +1,7 @@
 """argparse takes any unique start of a flag, so a new flag can break an old script."""
 
 import argparse
+import gc
 import re
 import subprocess
 import sys
@@ -64,5 +65,13 @@ def test_check_imports_no_other_command_and_no_compiler(write):
         "cli.check",
         "cli.console",
         "cli.flags",
+        "cli.running",
     }
-    assert not loaded & {"subprocess", "tomllib", "tomli", "yaml"}
+    assert not tools & {"project.own_types", "project.pools", "project.project_file"}
+    assert not loaded & {"subprocess", "shutil", "tomllib", "tomli", "yaml"}
+
+
+def test_a_caller_gets_its_garbage_collector_back(run):
+    before = gc.get_threshold(), gc.get_freeze_count()
+    assert run("check", "--no-such-flag").status == 2
+    assert (gc.get_threshold(), gc.get_freeze_count()) == before

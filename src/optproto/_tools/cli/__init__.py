@@ -2,32 +2,23 @@
 
 from __future__ import annotations
 
-import os
-import sys
+import gc
 from collections.abc import Sequence
 
-from optproto._base.errors import OptionsError
-from optproto._tools.cli.arguments import parse_arguments
-from optproto._tools.cli.console import print_problems, warnings_printed
-from optproto._tools.cli.flags import open_project
-
-_INTERRUPTED, _PIPE_CLOSED = 130, 141  # What a shell reports for SIGINT and SIGPIPE.
+# Starting up makes many objects and little garbage. A short command stays below this count, and
+# a long one still collects.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = parse_arguments(argv)
+    """With no `argv` it is the whole process, which ends when this returns."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
-        with warnings_printed() as warned:
-            if arguments.loads_types:
-                open_project(arguments)
-            is_strict = getattr(arguments, "strict", False)
-            return int(arguments.run(arguments) or (is_strict and bool(warned)))
-    except OptionsError as error:
-        print_problems(error.problems)
-        return int(arguments.trouble)
-    except KeyboardInterrupt:
-        return _INTERRUPTED
-    except BrokenPipeError:
-        # Python flushes standard output once more as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _PIPE_CLOSED
+        from optproto._tools.cli.running import run
+
+        return run(argv)
+    finally:
+        if argv is None:
+            gc.freeze()  # Spares the collections at exit.
+        gc.set_threshold(*thresholds)

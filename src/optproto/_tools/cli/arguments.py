@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import importlib
+import os
 import re
 import sys
 from collections.abc import Container, Sequence
@@ -35,7 +36,8 @@ _COMMANDS = {
 
 def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     words = sys.argv[1:] if argv is None else argv
-    parser = build_parser([word for word in words if word in _COMMANDS][:1])
+    asked = [word for word in words if word in _COMMANDS][:1]
+    parser = build_parser(asked, lists_all=not asked or words[0] != asked[0])
     arguments, rest = parser.parse_known_args(words)
     # argparse takes only one run of files, and leaves those that come after a flag.
     if rest and (not arguments.takes_more_files or any(re.match("-.", word) for word in rest)):
@@ -48,21 +50,26 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     return arguments
 
 
-def build_parser(declared: Container[str] = _COMMANDS) -> argparse.ArgumentParser:
-    """It lists every command, and knows the arguments of those in `declared`."""
+def build_parser(
+    declared: Container[str] = _COMMANDS, lists_all: bool = True
+) -> argparse.ArgumentParser:
+    """It knows the arguments of the commands in `declared`."""
     parser = argparse.ArgumentParser(
         prog="optproto",
         description="Read, check and convert options that are protobuf messages.",
         epilog="example: optproto describe tensil.CompilerOptions --template > job.yaml",
+        formatter_class=_formatter,
     )
     parser.add_argument("--version", action="version", version=f"optproto {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, (module_name, summary) in _COMMANDS.items():
+        if not (lists_all or name in declared):
+            continue
         command = commands.add_parser(
             name,
             help=summary,
             description=summary,
-            formatter_class=argparse.RawDescriptionHelpFormatter,
+            formatter_class=_formatter,
         )
         if name in declared:
             # `trouble` is the status for an OptionsError.
@@ -71,3 +78,9 @@ def build_parser(declared: Container[str] = _COMMANDS) -> argparse.ArgumentParse
             module = importlib.import_module(f"{__package__}.{module_name}")
             getattr(module, f"declare_{name.replace('-', '_')}")(command)
     return parser
+
+
+def _formatter(prog: str) -> argparse.HelpFormatter:
+    """argparse makes one for every argument, and would import shutil to find the width."""
+    columns = os.get_terminal_size(1).columns if os.isatty(1) else 0
+    return argparse.RawDescriptionHelpFormatter(prog, width=(columns or 80) - 2)

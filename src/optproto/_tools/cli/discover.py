@@ -46,10 +46,7 @@ def describe(arguments: Namespace) -> None:
     elif arguments.template:
         arguments.usage_error("--template needs a type")
     else:
-        sources = arguments.project.sources
-        print_lines(
-            _types(any(each.imports or each.descriptors or each.protos for each in sources))
-        )
+        print_lines(_types(arguments.project.has_own_types))
 
 
 def schema(arguments: Namespace) -> None:

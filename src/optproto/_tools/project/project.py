@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 from itertools import takewhile
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from optproto._base.errors import Doubt, OptionsError, Problem
 from optproto._base.findings import Finding
@@ -16,11 +16,13 @@ from optproto._files.formats.interface import Parsed
 from optproto._files.formats.table import format_by_suffix
 from optproto._files.reading import Input, TypeOrName, analyse, parse
 from optproto._layers import Analysis, Origins
-from optproto._tools.project.headers import Headers
 from optproto._tools.project.import_roots import ImportRoot
-from optproto._tools.project.own_types import OwnTypes
 from optproto._tools.project.patterns import expand, matches, path_in
 from optproto._tools.project.settings import Entry, Settings, TypeSources, blamed
+
+if TYPE_CHECKING:  # A check of a built-in type starts sooner without these.
+    from optproto._tools.project.headers import Headers
+    from optproto._tools.project.own_types import OwnTypes
 
 _NO_FLAGS = TypeSources()
 
@@ -60,15 +62,25 @@ class Project:
             each._replace(include=[root.spelt_from(each.folder) for root in self.include])
             for each in (settings.types, flags)
         ]
-        self.types = OwnTypes()
-        self._headers = Headers(self.include, self.types)
+        self._headers: Headers | None = None
+
+    @cached_property
+    def types(self) -> OwnTypes:
+        from optproto._tools.project.own_types import OwnTypes
+
+        return OwnTypes()
+
+    @property
+    def has_own_types(self) -> bool:
+        return any(each.imports or each.descriptors or each.protos for each in self.sources)
 
     def load_types(self) -> None:
         """Makes the project's types known by name. Calling it again compiles them anew."""
-        self.types.forget()
-        self._headers = Headers(self.include, self.types)
-        for sources in self.sources:
-            self.types.add(sources)
+        self._headers = None
+        if self.has_own_types or self.include:
+            self.types.forget()
+            for sources in self.sources:
+                self.types.add(sources)
         for index, entry in enumerate(self.entries):
             if entry.type is not None:
                 with blamed(self._locate, f"files[{index}].type"):
@@ -168,6 +180,9 @@ class Project:
         """The type that was given, or else the one that a `# proto-file:` header leads to."""
         if config.type is not None or not self.include or config.input.format != "text":
             return config.type
+        from optproto._tools.project.headers import Headers
+
+        self._headers = self._headers or Headers(self.include, self.types)
         return self._headers.type_of(config.input)
 
     def analyse(self, configs: Iterable[ConfigFile]) -> Iterator[Analysis[Options]]:

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from support.schemas import class_from, descriptor_set
 
+from optproto.v1 import annotations_pb2
+
 
 def header(source):
     return source.partition("\n\n")[0]
@@ -64,6 +66,21 @@ def test_the_header_names_what_is_not_carried(run):
     plain = run("export", "awkward.old.Old.Part", *imports, "--lang", "go")
     assert plain.status == 0
     assert "cannot carry" not in header(plain.out)
+
+
+def test_the_header_names_rules_that_a_descriptor_set_only_points_to(run, write):
+    files = descriptor_set(annotations_pb2.DESCRIPTOR)
+    files.file.add(name="buf/validate/validate.proto", package="buf.validate")
+    imports = [each.name for each in files.file]
+    file = files.file.add(name="ruled.proto", package="ruled", dependency=imports)
+    file.options.Extensions[annotations_pb2.file].python_module = "ruled.classes"
+    file.message_type.add(name="Ruled").options.MergeFromString(b"\xba\x48\x00")  # buf's option.
+    write("set.binpb", files.SerializeToString())
+    source = run("export", "ruled.Ruled", "--descriptors", "set.binpb", "--lang", "go").out
+    assert header(source).splitlines()[-2:] == [
+        "//   - ruled.Ruled: any rules written in Python, in ruled.classes",
+        "//   - ruled.Ruled: the buf.validate rules in it; run those with protovalidate",
+    ]
 
 
 @pytest.mark.parametrize("language", ["go", "typescript"])

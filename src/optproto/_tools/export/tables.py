@@ -6,8 +6,10 @@ import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from google.protobuf import descriptor_pool
+
 from optproto._classes.options import Options
-from optproto._model import Field, IntKind, MessageField, Schema, TextKind
+from optproto._model import Field, IntKind, MessageField, Schema, TextKind, python_module_of
 
 
 class Bound(NamedTuple):
@@ -117,6 +119,8 @@ def not_carried(roots: Iterable[Schema]) -> Iterator[str]:
     for schema in with_held_types(roots):
         if schema.cls._rules or schema.cls.validate is not Options.validate:
             yield f"{schema.full_name}: its rules written in Python"
+        elif module := _module_not_imported(schema):
+            yield f"{schema.full_name}: any rules written in Python, in {module}"
         for field in _fields_of(schema):
             name, held = f"{schema.full_name}.{field.name}", _reads_as_empty(field)
             if isinstance(field.kind, TextKind) and field.kind.form:
@@ -128,6 +132,12 @@ def not_carried(roots: Iterable[Schema]) -> Iterator[str]:
     for schema in roots:
         if schema.has_buf_rules:
             yield f"{schema.full_name}: the buf.validate rules in it; run those with protovalidate"
+
+
+def _module_not_imported(schema: Schema) -> str:
+    """The `python_module` of a type from a .proto file or a descriptor set, which is only data."""
+    file = schema.descriptor.file
+    return "" if schema.family or file.pool is descriptor_pool.Default() else python_module_of(file)
 
 
 def _shows_default(schema: Schema) -> bool:

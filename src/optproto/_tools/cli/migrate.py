@@ -1,0 +1,73 @@
+"""The command that brings files up to date with their schema."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from optproto._base.errors import OptionsError, Problem
+from optproto._tools.cli import flags
+from optproto._tools.cli.breaking import AGAINST, meaning_changed, stacks_of
+from optproto._tools.cli.console import STDIN, print_lines, print_problems, write_output
+from optproto._tools.edit import write_all
+from optproto._tools.evolve.migration import Migration
+from optproto._tools.evolve.stacks import Stack
+from optproto._tools.evolve.versions import Versions
+
+_T = TypeVar("_T")
+
+
+def declare_migrate(parser: ArgumentParser) -> None:
+    flags.add_example(parser, "--against main --proto train.proto runs/*.yaml --dry-run")
+    flags.add_files(
+        parser, "*", "each is changed in place; a folder, or none, is what the project file matches"
+    )
+    parser.add_argument(
+        "--against",
+        metavar="OLD",
+        help=f"{AGAINST}. Its defaults are written in, where they differ",
+    )
+    flags.add_bases(parser)
+    parser.add_argument("--dry-run", action="store_true", help="print the diff, and write nothing")
+    flags.add_no_validate(parser)
+    flags.add_input_options(parser)
+    parser.set_defaults(run=migrate)
+
+
+def migrate(arguments: Namespace) -> int:
+    project = arguments.project
+    if STDIN in (*arguments.files, *arguments.bases):
+        arguments.usage_error("standard input cannot be migrated in place")
+    if not arguments.files and project.file is None:
+        arguments.usage_error("name the files to migrate, or list them in an optproto.toml")
+    stacks = stacks_of(arguments, project)
+    against = arguments.against
+    migration = Migration(None if against is None else Versions(against, project))
+    _for_all(stacks, migration.add)
+    proofs = _for_all(stacks, migration.prove)
+    revisions = migration.revisions()
+    if arguments.dry_run:
+        write_output("".join(each.diff() for each in revisions).encode(errors="surrogateescape"))
+    else:
+        write_all(revisions)
+        print_lines(f"migrated {each.name}" for each in revisions)
+    for stack, left in zip(stacks, proofs, strict=True):
+        for difference, cause in left:
+            problem = meaning_changed(difference, stack, reveal=False)
+            print_problems([problem._replace(message=f"{problem.message}; {cause}")])
+    return int(any(proofs))
+
+
+def _for_all(stacks: Iterable[Stack], step: Callable[[Stack], _T]) -> list[_T]:
+    """Raises with the problems of every file."""
+    results = []
+    problems: dict[Problem, None] = {}  # A base's come up again with each file.
+    for stack in stacks:
+        try:
+            results.append(step(stack))
+        except OptionsError as error:
+            problems |= dict.fromkeys(error.problems)
+    if problems:
+        raise OptionsError([*problems, Problem("", "no file was changed")])
+    return results

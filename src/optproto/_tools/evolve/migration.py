@@ -1,0 +1,191 @@
+"""Bringing files up to date with their schema, in memory, and proving that they mean the same."""
+
+from __future__ import annotations
+
+import os
+from typing import cast
+
+from optproto._base.errors import OptionsError, Problem
+from optproto._base.paths import Path, print_path
+from optproto._classes.options import Options
+from optproto._files.formats.table import format_named, format_of
+from optproto._files.reading import Input, parse
+from optproto._files.saving import as_file, dumps
+from optproto._inspect.walk import Part
+from optproto._layers import Analysis
+from optproto._model import EnumKind, ListField, Schema
+from optproto._syntax.comments import comments_in
+from optproto._syntax.source import read_file
+from optproto._tools.edit import Revision, Splice, remove_entries, respell, revise
+from optproto._tools.edit.draft import Change
+from optproto._tools.evolve.counterparts import new_number
+from optproto._tools.evolve.meaning import Difference, differences, is_given
+from optproto._tools.evolve.moves import Moves
+from optproto._tools.evolve.retired_words import RetiredWords
+from optproto._tools.evolve.stacks import Stack, changes_in, errors_in
+from optproto._tools.evolve.versions import Versions
+
+
+class _File:
+    def __init__(self, given: Input) -> None:
+        self.name = given.name or ""
+        self.format = given.format or format_of(self.name)
+        self.old = self.new = read_file(self.name)
+        self.schema: Schema | None = None
+
+    @property
+    def input(self) -> Input:
+        return Input(self.name, self.format, self.new)
+
+    def splice(self, splices: list[Splice]) -> None:
+        self.new = Revision.of_text(self.name, self.new, splices).new
+
+    def revision(self) -> Revision:
+        old, new = self._shown(self.old), self._shown(self.new)
+        return Revision(self.name, self.old, self.new, old, [Splice(0, len(old), new)])
+
+    def _shown(self, data: bytes) -> str:
+        """The diff of bytes is that of their text format."""
+        if format_named(self.format).is_layer:
+            return data.decode("utf-8-sig")
+        assert self.schema
+        held = parse(Input(self.name, self.format, data)).layer(self.schema).content
+        return str(format_named("text").module.write(cast(Options, held)))
+
+
+class Migration:
+    """Each method raises OptionsError for a file that cannot be migrated."""
+
+    def __init__(self, versions: Versions | None) -> None:
+        self._versions = versions
+        self._files: dict[str, _File] = {}
+        self._done: set[tuple[object, ...]] = set()
+
+    def add(self, stack: Stack) -> None:
+        """The lowest layer comes first, so that each gets only what none under it could take."""
+        analysis = self._as_found(stack).read()
+        if analysis.options is None or errors_in(analysis):
+            raise OptionsError(errors_in(analysis))
+        for count in range(1, len(stack.files) + 1):
+            lower = Stack(stack.files[:count], type(analysis.options))
+            if (key := (lower.type, *map(self._file, lower.files))) not in self._done:
+                self._done.add(key)
+                self._update_words(lower)
+                if self._versions:
+                    self._keep_defaults(lower, self._versions)
+
+    def prove(self, stack: Stack) -> list[tuple[Difference, str]]:
+        """Once all are added. Gives each value whose meaning could not be kept, and why."""
+        before, after = self._as_found(stack).read(), self._so_far(stack).read()
+        if after.options is None or errors_in(after):
+            raise OptionsError(errors_in(after))
+        assert before.options is not None
+        mended: set[Path] = set()
+        left: list[Difference] = []
+        if self._versions:
+            old = self._as_found(stack).read_old(self._versions, before)
+            left = changes_in(self._versions, old, after)
+            mended = {each.spot.path for each in changes_in(self._versions, old, before)}
+            mended -= {each.spot.path for each in left}
+        for spot, *_ in differences(before.options, after.options):
+            if spot.path not in mended:
+                cause = "would be changed by migrating this file and its bases; edit it by hand"
+                raise OptionsError([Problem(spot.printed, cause, stack.files[-1].name)])
+        return [(each, _obstacle(each, after) or "edit it by hand") for each in left]
+
+    def revisions(self) -> list[Revision]:
+        return [file.revision() for file in self._files.values() if file.new != file.old]
+
+    def _file(self, given: Input) -> _File:
+        if (path := os.path.realpath(given.name or "")) not in self._files:
+            try:
+                self._files[path] = _File(given)
+            except OptionsError as error:
+                raise error.in_file(given.name) from None
+        return self._files[path]
+
+    def _as_found(self, stack: Stack) -> Stack:
+        files = [file.input._replace(data=file.old) for file in map(self._file, stack.files)]
+        return Stack(files, stack.type)
+
+    def _so_far(self, stack: Stack) -> Stack:
+        return stack._replace(files=[self._file(each).input for each in stack.files])
+
+    def _revise(self, stack: Stack, change: Change) -> None:
+        *bases, top = self._so_far(stack).files
+        revision = revise(top, change, stack.type, bases=bases, validate=False, warn=lambda _: None)
+        self._file(top).new = revision.new
+
+    def _update_words(self, stack: Stack) -> None:
+        file, analysis = self._file(stack.files[-1]), self._so_far(stack).read()
+        if (options := analysis.options) is None:
+            raise OptionsError(errors_in(analysis))
+        file.schema = options._schema
+        if not format_named(file.format).is_layer:
+            if any(each.code == "moved" for each in analysis.problems):
+                _rewrite(file, options)
+            return
+        parsed = parse(file.input, stack.type)
+        if names := RetiredWords(parsed, file.format, options._schema).names:
+            file.splice(respell(parsed.source.text, names))
+            parsed, analysis = parse(file.input, stack.type), self._so_far(stack).read()
+        if keys := RetiredWords(parsed, file.format, options._schema).moved:
+            moves, removals = Moves(analysis), remove_entries(parsed, file.format, keys)
+            file.splice(removals)
+            # The layer writes even a value that is a default. The function adds what it cannot say.
+            self._revise(stack, [moves.layer()])
+            self._revise(stack, lambda _: options)
+            file.splice(moves.comments_put_back(removals, file.format, self._so_far(stack).read()))
+
+    def _keep_defaults(self, stack: Stack, versions: Versions) -> None:
+        new = self._so_far(stack).read()
+        found = changes_in(versions, self._as_found(stack).read_old(versions, new), new)
+        values = {
+            print_path(each.spot.path, whole=True): _old_value(each)
+            for each in found
+            if not _obstacle(each, new)
+        }
+        try:
+            if values:
+                self._revise(stack, [values])
+        except OptionsError as error:
+            raise OptionsError(
+                each._replace(message=f"cannot keep its old value: {each.message}")
+                for each in error.problems
+            ) from None
+
+
+def _obstacle(difference: Difference, analysis: Analysis[Options]) -> str | None:
+    """Why the old value cannot simply be written in."""
+    spot, old, _, field = difference
+    if field is None or field.oneof or field.kind.has_fields or is_given(analysis, spot.path):
+        return "edit it by hand"
+    if old is None or (isinstance(old.container, ListField) and not old.raw):
+        return "no file can ask for that, now that there is a default"
+    if spot.absent is not None:
+        holder = spot._replace(path=spot.absent).printed
+        return f"to keep it, add {holder}, which the file does not have"
+    return None
+
+
+def _old_value(difference: Difference) -> object:
+    _, old, _, field = difference
+    assert old
+    assert field
+
+    def plain(part: Part) -> object:
+        value = part.kind.to_plain(part.raw)
+        if isinstance(part.kind, EnumKind) and isinstance(field.kind, EnumKind):
+            number = new_number(part.kind, field.kind, part.kind.proto_names[part.raw])
+            return value if number is None else number
+        return value
+
+    return old.convert(plain)
+
+
+def _rewrite(file: _File, options: Options) -> None:
+    """For a format that holds no layout. Loading it has already moved its values."""
+    if comments_in(file.new.decode(errors="replace"), file.format):
+        cause = "has comments, which would be lost; migrate it with `optproto convert`"
+        raise OptionsError(cause).in_file(file.name)
+    file.new = as_file(dumps(options, file.format))

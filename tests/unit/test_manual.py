@@ -3,6 +3,8 @@ import re
 import pytest
 from support.manual import INTEGRATION_PAGES, PAGES, ROOT, RUNTIME_PAGES, run_examples
 
+import optproto
+
 WITH_EXAMPLES = [
     p
     for p in PAGES
@@ -41,3 +43,10 @@ def test_links_to_sections_lead_somewhere():
         )
         if section not in sections(page.parent / target if target else page)
     ] == []
+
+
+def test_one_page_lists_every_public_name():
+    page = (ROOT / "docs/functions.md").read_text(encoding="utf-8")
+    listed = set(re.findall(r"`(\w+)`", "".join(re.findall(r"(?m)^\| \[.*? \|", page))))
+    methods = {name for name in vars(optproto.Options) if name[0] != "_"}
+    assert listed == {*optproto.__all__, *methods, "replace"}

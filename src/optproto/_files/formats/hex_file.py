@@ -14,7 +14,8 @@ from optproto._syntax.hex_text import from_digits, from_items, parse_bytes
 from optproto._syntax.source import to_source
 from optproto._syntax.text_format import unescape
 
-# What 0.1.0 read. These patterns are frozen: new spellings and checks belong in hex_text.py.
+# The plain reading, for text that hex_text.py objects to. What it takes must keep loading, so these
+# patterns are frozen: new spellings and checks belong there.
 _COMMENTS = r"(?s)/\*.*?(?:\*/|\Z)|(?://|#)[^\r\n]*"
 _BEFORE = r"(?:[^\"'={}]{0,200}=)?\s?(?:new )?(?:\[\w{0,9}\])?(?:[A-Za-z&][\w.!]{0,40})?(?:\[\])?"
 _STRING = rf"(?s)({_BEFORE}\(?b?)([\"'])(.*)\2\)?(?:;? *(?://|#)[^\"']*)?"
@@ -29,9 +30,9 @@ def read(data: str | bytes, file: str | None) -> Parsed:
     try:
         payload = parse_bytes(text, doubts)
     except OptionsError as objection:
-        # What a release has loaded keeps loading, so there an objection is only a warning.
+        # If the text has a plain reading, the objection is only a warning.
         try:
-            payload = _as_first_released(text.strip().removesuffix(";"))
+            payload = _plain_reading(text.strip().removesuffix(";"))
         except OptionsError:
             raise OptionsError(
                 worded(str(objection), "not hex digits, nor a list of bytes")
@@ -47,7 +48,7 @@ def write(options: Options) -> str:
     return pb_file.write(options).hex()
 
 
-def _as_first_released(text: str) -> bytes:
+def _plain_reading(text: str) -> bytes:
     """Takes a literal at its word, whatever the declaration before it says."""
     if string := re.fullmatch(_STRING, text):
         before, quote, body = string.groups()

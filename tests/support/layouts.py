@@ -257,7 +257,8 @@ class Text(Layout):
             return self.message(kind.schema, raw, path)
         if isinstance(raw, (str, bytes)):
             quote = self.random.choice('""\'')
-            text = quote + text_encoding.CEscape(raw, False) + quote
+            data = raw.encode() if isinstance(raw, str) else raw
+            text = quote + text_encoding.CEscape(data, False) + quote
         elif isinstance(kind, EnumKind):
             text = kind.proto_names[raw]
         else:

@@ -104,6 +104,12 @@ def test_without_null_a_bases_list_is_emptied_and_its_message_is_refused(write, 
     assert content(name) == after
 
 
+def test_a_zero_wrapper_replaces_the_bases(write):
+    base, cls = write("base.yaml", "count: 5\n"), known_opt.Known
+    optproto.edit(write("a.pbtxt", ""), lambda known: known.with_count(0), type=cls, base=base)
+    assert content("a.pbtxt") == "count {}\n"
+
+
 def test_resetting_a_oneofs_member_does_not_bring_back_the_bases(write):
     base = write("base.yaml", "index: {}\n")
     optproto.edit(write("a.yaml", "weight: 1\n"), {"weight": None}, type=Tree, base=base)
@@ -201,9 +207,11 @@ def test_the_proof_holds_over_a_base_that_the_file_mends(write):
     assert "through an alias" in refusal("a.yaml", {"left.name": "b"}, type=Tree, base=base)
 
 
-def test_toml_cannot_hold_a_null_of_plain_data(write):
+def test_plain_data_that_toml_cannot_hold(write):
     said = refusal(write("a.toml", ""), {"extra": {"a": None}}, type=known_opt.Known)
     assert said == "a.toml: extra.a: is null, which TOML cannot write"
+    said = refusal(write("a.toml", "[[items]]\n"), {"items[0]": 1}, type=known_opt.Known)
+    assert said == "a.toml:1: items: is written as [[tables]], so it can hold only mappings"
 
 
 @pytest.mark.parametrize("suffix", ["pb", "binpb", "hex", "tarch"])

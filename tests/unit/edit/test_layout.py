@@ -45,6 +45,12 @@ YAML = [
         "children:\n- weight: 1\n",
     ),
     (Tree, "children:\n- name: a\n", "children[0].name=null", "children:\n- {}\n"),
+    (
+        Tree,
+        "children:\n- name: a\n\n  left: {}\n  row: {}\n",
+        "children[0].name=null children[0].left=null",
+        "children:\n- row: {}\n",
+    ),
     (Tree, "children:\n- name: a\n", "children[0]=null", "children: []\n"),
     (Leaf, "tags:\n- a # 1\n- a # 2\n", "tags[0]=null", "tags:\n- a # 2\n"),
     (Leaf, "tags: [a, b, c]\n", "tags[1]=null tags+=d", "tags: [a, c, d]\n"),

@@ -34,7 +34,7 @@ from optproto.tensil import CompilerOptions
 ROUNDS = 120 * int(os.environ.get("OPTPROTO_THOROUGHNESS", "1"))
 CLASSES = [awkward.Tree, awkward.Tree, known_opt.Known, old_opt.Old, CompilerOptions]
 # The refusals that the manual gives: what a format cannot say, a oneof's member, and an alias.
-MEANT = r".*(a base sets|gives this key|TOML cannot|would push out|an alias|has no anchor)"
+MEANT = r".*(a base sets|gives this key|TOML cannot|only mappings|would push|an alias|no anchor)"
 WORDS = ["word", "other", "a\nb", "a\n"]
 
 

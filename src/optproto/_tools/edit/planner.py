@@ -63,7 +63,9 @@ class Planner:
             cause = "would have to be written out anew, which would lose its unknown fields"
             raise RefusalError(sides.path, cause)
         value = self._whole(sides, spot.node)
-        is_implied = sides.under and sides.old and not (spot.is_mentioned or spot.is_inherited)
+        # An empty mapping adds nothing to a base's, unless it replaces that.
+        is_new = not (spot.is_mentioned or spot.is_inherited)
+        is_implied = is_new and sides.old and sides.unmerged().under
         if value != {} or sides.is_asked_for or not is_implied:
             spot.write(value)
 

@@ -138,10 +138,8 @@ class TomlSplicer(Splicer):
         for slot in group.slots:
             is_table = slot.inner and not self.is_bracketed(slot.inner)
             if group.added or slot.is_removed or group.following or (slot.new and is_table):
-                holders = [each.holder for each in _outwards(group) if each.holder][::-1]
-                path = tuple(each.key or each.group.slots.index(each) for each in holders)
                 cause = "is in braces with dotted keys, where only a value can be changed"
-                raise RefusalError(path, cause)
+                raise RefusalError(_path_to(group), cause)
             if slot.new:
                 yield from self.replace(slot, slot.new.value)
 
@@ -182,6 +180,9 @@ class TomlSplicer(Splicer):
 
     def _item(self, like: Slot, new: New, indent: str) -> str:
         """It starts with a blank line. One that moves keeps its text."""
+        if not isinstance(new.value, dict):
+            cause = "is written as [[tables]], so it can hold only mappings"
+            raise RefusalError(_path_to(like.group), cause)
         if not new.source:
             return self._table(self._paths[like], new.value, like, indent)
         lines = merged(self._erase(self._paths[new.source], moves=True))
@@ -250,3 +251,8 @@ def _outwards(group: Group | None) -> Iterator[Group]:
     while group:
         yield group
         group = group.holder.group if group.holder else None
+
+
+def _path_to(group: Group) -> Path:
+    holders = [each.holder for each in _outwards(group) if each.holder]
+    return tuple(each.key or each.group.slots.index(each) for each in reversed(holders))

@@ -239,7 +239,10 @@ class YamlSplicer(Splicer):
             return
         first, *others = merged(Splice(self.top(slot), self.lines.end(slot.end)) for slot in slots)
         if not self.lines.is_first(slots[0].start):  # What follows moves up beside the dash.
-            first = Splice(slots[0].start, self.lines.skip(_WHITE_SPACE, first.end))
+            end = self.lines.skip(_WHITE_SPACE, first.end)
+            while others and others[0].start <= end:
+                end = self.lines.skip(_WHITE_SPACE, others.pop(0).end)
+            first = Splice(slots[0].start, end)
         yield from (first, *others)
 
     def finish(self, splices: list[Splice]) -> list[Splice]:

@@ -74,7 +74,12 @@ class Options:
     def _init(self, *values: Any) -> None:
         """Runs once for each class, since it puts the compiled function in its own place."""
         type(self)._init = self._schema.init  # type: ignore[method-assign]
+        self._compile_init()
         self._schema.init(self, *values)
+
+    @staticmethod
+    def _compile_init() -> None:
+        """A generated class has its own, which waits until then: loading constructs nothing."""
 
     def _with_edit(self, name: str, value: Any) -> Self:
         """The setter of a message field, which also takes a function of the field's value."""

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
+from google.protobuf import descriptor_pool
 from google.protobuf.message import Message
 
 from optproto._base.errors import OptionsError
 from optproto._base.wording import did_you_mean, show
 from optproto._classes.binding import binder, catalog, wrap
 from optproto._classes.options import Options
-from optproto._model import Schema
+from optproto._model import Schema, built_in_name
 
 FAMILIES = ("tensil", "lamp", "armnn", "tensorflow")
 
@@ -44,6 +45,10 @@ def find_type(type_name: str) -> Schema | None:
     """A built-in type, or else one that was generated and imported, or wrapped."""
     name = type_name.rpartition("/")[2].strip()
     family = name.lower().removeprefix("optproto.").partition(".")[0]
+    if family in FAMILIES:  # Fast path: the table of every spelling builds the whole family.
+        schema = catalog.find(descriptor_pool.Default(), built_in_name(name) or "")
+        if schema and schema.family:
+            return schema
     if family in FAMILIES and (cls := _by_name(family).get(name.lower())):
         return cls._schema
     return catalog.kind_of(binder.by_name[name]) if name in binder.by_name else None

@@ -33,9 +33,12 @@ def bind_message(cls: type[Any], schema: Schema) -> None:
         doc = declared.__doc__ if isinstance(declared, property) else None
         setattr(cls, field.python_name, property(getter, partial(_refuse_change, field), doc=doc))
     if declared := vars(cls).get("__init__"):
-        init = with_keywords(schema.init, [*schema.by_python_name])
-        cls.__init__ = update_wrapper(init, declared)
+        cls._compile_init = staticmethod(partial(_compile_init, cls, schema, declared))
     cls._setters, cls._fields, cls._schema = _Setters(schema), schema.fields, schema
+
+
+def _compile_init(cls: type[Any], schema: Schema, declared: Any) -> None:
+    cls.__init__ = update_wrapper(with_keywords(schema.init, [*schema.by_python_name]), declared)
 
 
 def _refuse_change(field: Field, options: Options, value: object) -> None:

@@ -48,7 +48,8 @@ test-integrations: $(call env,integrations)
 	$(call in,integrations) python -m pytest tests/integrations
 
 test-editor: $(call env,editor)
-	$(call in,editor) NVIM="$(NVIM)" python -m pytest tests/editor
+	$(call in,editor) NVIM="$(NVIM)" python -m pytest tests/editor \
+		-o asyncio_default_fixture_loop_scope=function
 
 test-install: $(call env,install)
 	$(call in,install) python -m pytest tests/install

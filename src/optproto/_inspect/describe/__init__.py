@@ -2,4 +2,4 @@
 
 from optproto._inspect.describe.json_schema import definitions, to_json_schema
 from optproto._inspect.describe.listings import describe_fields, template
-from optproto._inspect.describe.summary import comment_of, rules_of, type_of
+from optproto._inspect.describe.summary import choices_of, comment_of, facts_of, rules_of, type_of

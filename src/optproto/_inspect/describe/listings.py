@@ -7,8 +7,8 @@ import textwrap
 from collections.abc import Iterator
 
 from optproto._base.wording import printable
-from optproto._inspect.describe.summary import comment_of, rules_of, type_of
-from optproto._model import EnumKind, Field, ListField, MapField, Schema
+from optproto._inspect.describe.summary import choices_of, comment_of, rules_of, type_of
+from optproto._model import Field, ListField, MapField, Schema
 
 _WIDTH = 96
 
@@ -65,13 +65,7 @@ def _default(owner: Schema, field: Field) -> str:
 
 
 def _explanation(owner: Schema, field: Field) -> str:
-    text = comment_of(owner, field)
-    if isinstance(field.kind, EnumKind):
-        gone = field.kind.deprecated_numbers
-        names = (name + " (deprecated)" * (n in gone) for n, name in field.kind.names.items())
-        return f"{text} One of {', '.join(names)}.".lstrip()
-    form = field.schema.short_form if field.schema else None
-    return f"{text} Short form: {form.example}." if form else text
+    return f"{comment_of(owner, field)} {choices_of(field)}".strip()
 
 
 def _wrap(text: str, prefix: str) -> list[str]:

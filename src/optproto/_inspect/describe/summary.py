@@ -1,8 +1,10 @@
-"""A field in a few words, for the reference page and `optproto describe`."""
+"""A field in a few words, for the reference page, `optproto describe` and editors."""
 
 from __future__ import annotations
 
-from optproto._model import Field, ListField, MapField, Schema
+import json
+
+from optproto._model import EnumKind, Field, ListField, MapField, Schema
 
 
 def type_of(field: Field) -> str:
@@ -32,8 +34,32 @@ def rules_of(field: Field) -> list[str]:
     ]
 
 
+def facts_of(field: Field, is_in_secret: bool = False) -> list[str]:
+    """For an editor: the type and the rules, with the default also where that is just zero."""
+    rules = rules_of(field)
+    reads_as_zero = field.is_scalar and not (field.has_presence or field.zero_is_unset)
+    if reads_as_zero and not field.required and field.default is None:
+        zero = field.kind.to_plain(field.raw_when_unset)
+        rules.insert(0, f"default {zero if zero and isinstance(zero, str) else json.dumps(zero)}")
+    if field.is_secret or is_in_secret:
+        rules = [rule for rule in rules if not rule.startswith("default ")]
+    return [type_of(field), *rules]
+
+
+def choices_of(field: Field) -> str:
+    """A sentence that lists an enum's values, or shows a message's short form; or nothing."""
+    if isinstance(field.kind, EnumKind):
+        gone = field.kind.deprecated_numbers
+        names = (name + " (deprecated)" * (n in gone) for n, name in field.kind.names.items())
+        return f"One of {', '.join(names)}."
+    form = field.schema.short_form if field.schema else None
+    return f"Short form: {form.example}." if form else ""
+
+
 def comment_of(schema: Schema, field: Field | None = None) -> str:
     """The comment in the .proto file, which a generated class holds as a docstring."""
+    if field and field.extension:
+        return " ".join(schema.comments.get(field.extension.full_name, "").split())
     if comment := schema.comments.get(schema.full_name + (f".{field.name}" if field else "")):
         return " ".join(comment.split())
     declared = next(cls for cls in schema.cls.__mro__[::-1] if "_schema" in vars(cls))

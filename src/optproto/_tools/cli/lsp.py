@@ -1,0 +1,41 @@
+"""The command that serves an editor."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+from argparse import ArgumentParser, Namespace
+from typing import BinaryIO
+
+from optproto._base.errors import OptionsError
+from optproto._tools.cli import flags
+from optproto._tools.project.settings import find_project_file
+
+
+def declare_lsp(parser: ArgumentParser) -> None:
+    flags.add_example(parser, "--project configs/optproto.toml")
+    flags.add_own_types(parser)
+    # It loads them itself, since it must outlive a mistake in the project file or a schema.
+    parser.set_defaults(run=serve, loads_types=False)
+
+
+def serve(arguments: Namespace) -> None:
+    if importlib.util.find_spec("pygls") is None:
+        raise OptionsError("the language server needs Python 3.11 or later, and optproto[lsp]")
+    from optproto._tools.lsp.server import Server
+    from optproto._tools.lsp.workspace import Workspace
+
+    def project_file(root: str) -> str | None:
+        is_given = arguments.no_project or arguments.project_file is not None
+        return flags.project_file_of(arguments) if is_given else find_project_file(root)
+
+    Server(Workspace(project_file, flags.type_sources_of(arguments))).start_io(*_private_streams())
+
+
+def _private_streams() -> tuple[BinaryIO, BinaryIO]:
+    """Standard input and output, out of the reach of users' code. What that prints is logged."""
+    streams = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    os.dup2(2, 1)
+    return streams

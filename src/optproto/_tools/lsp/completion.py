@@ -1,0 +1,154 @@
+"""What can be typed at the cursor: the keys of a message, the values of an enum, or a bool."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from optproto._base.paths import split_step
+from optproto._inspect.describe import comment_of, facts_of
+from optproto._model import AnyKind, BoolKind, EnumKind, Field, Kind, MapField, Schema
+from optproto._tools.edit.splices import Splice
+from optproto._tools.lsp.cursor import Cursor, Scope, cursor_in
+
+_YAML_NULLS = ("null", "Null", "NULL")
+
+
+class Choice(NamedTuple):
+    label: str
+    splice: Splice
+    is_key: bool
+    facts: str = ""
+    comment: str = ""
+    is_deprecated: bool = False
+
+
+class _Target(NamedTuple):
+    """What stands somewhere. Lists are looked through, since one item may stand for a list."""
+
+    kind: Kind
+    # The map, if its keys come before values of that kind.
+    map: MapField | None = None
+    is_secret: bool = False
+
+
+def choices(schema: Schema, text: str, offset: int, format: str) -> list[Choice]:
+    if format not in ("yaml", "text") or not (cursor := cursor_in(text, offset, format)):
+        return []
+    target: _Target | None = _Target(schema)
+    for scope in cursor.scopes:
+        if target and scope.outer and scope.key is not None:
+            target = _follow(target, scope.key, scope.outer, format)
+    if not target:
+        return []
+    scope, way = cursor.scopes[-1], ""
+    if format == "yaml" and cursor.takes_key:  # Of a dotted key, only the last step is completed.
+        way = text[cursor.start : text.rfind(".", cursor.start, offset) + 1]
+    present = [key.removeprefix(way) for key in scope.values if key.startswith(way)]
+    if way:
+        cursor = cursor._replace(start=cursor.start + len(way))
+        target, scope = _follow(target, way[:-1], scope, format), Scope(None)
+    if not target:
+        return []
+    if cursor.takes_key and (owner := _message(target, scope, format)):
+        return [*_keys(owner, present, target.is_secret, cursor, format)]
+    if cursor.takes_key and (fixed := _fixed_keys(target, format)):
+        return [
+            Choice(name, _key_splice(name, is_braced, cursor, format), is_key=True)
+            for name, is_braced in fixed.items()
+            if name not in present
+        ]
+    # In YAML a value may also stand on a line of its own, or after a dash.
+    is_value = not cursor.takes_key or (format == "yaml" and not (way or cursor.has_colon))
+    return [*_values(target.kind, cursor, format)] if is_value and not target.map else []
+
+
+def _fixed_keys(target: _Target, format: str) -> dict[str, bool]:
+    """Keys that are no fields, and whether each holds a message."""
+    if target.map:
+        return {"key": False, "value": bool(target.kind.schema)} if format == "text" else {}
+    return {"@type": False} if isinstance(target.kind, AnyKind) and format == "yaml" else {}
+
+
+def _message(target: _Target, scope: Scope, format: str) -> Schema | None:
+    """The type whose fields are the keys there."""
+    kind = target.kind
+    if target.map:
+        return None
+    if isinstance(kind, AnyKind):
+        return kind.type_named(scope.values.get("@type", ""))
+    return kind.schema if kind.has_fields or format == "text" else None
+
+
+def _follow(target: _Target, key: str, scope: Scope, format: str) -> _Target | None:
+    """From a mapping to what one of its keys holds."""
+    if format == "text" and target.map:
+        kinds = {"key": target.map.key_kind, "value": target.kind}
+        return target._replace(kind=kinds[key], map=None) if key in kinds else None
+    if format == "text" and isinstance(target.kind, AnyKind):
+        held = target.kind.type_named(key.strip("[]"))
+        return target._replace(kind=held) if held else None
+    if target.map:
+        return target._replace(map=None)
+    while key:
+        if target.map:
+            target, key = target._replace(map=None), split_step(key, ".")[1]
+        else:
+            name, key = split_step(key.removesuffix("+"), in_message=True)
+            owner = _message(target, scope, format)
+            if not (field := owner and owner.find(str(name))):
+                return None
+            is_secret = target.is_secret or field.is_secret
+            target = _Target(field.kind, field if isinstance(field, MapField) else None, is_secret)
+            if key.startswith("["):
+                key = split_step(key, in_list=True)[1]
+        key = key.removeprefix(".")
+    return target
+
+
+def _keys(
+    owner: Schema, present: list[str], is_secret: bool, cursor: Cursor, format: str
+) -> Iterator[Choice]:
+    given = {field for key in present if (field := owner.find(key))}
+    # Text format repeats the key of a list or a map for each item.
+    taken = {field for field in given if not (format == "text" and field.is_container)}
+    taken |= {rival for field in given for rival in field.rivals.values()}
+    pool = owner.descriptor.file.pool
+    extensions = pool.FindAllExtensions(owner.descriptor) if owner.is_extensible else ()
+    for field in (*owner.fields.values(), *(owner.by_descriptor[each] for each in extensions)):
+        if field not in taken and not field.replaced_by:
+            name, facts = _name_of(field, format), ", ".join(facts_of(field, is_secret))
+            is_braced = bool(field.schema) or isinstance(field, MapField)
+            splice = _key_splice(name, is_braced, cursor, format)
+            yield Choice(name, splice, True, facts, comment_of(owner, field), field.is_deprecated)
+
+
+def _name_of(field: Field, format: str) -> str:
+    """In text format a group goes by the name of its type."""
+    group = field.schema.descriptor.name if field.is_group and field.schema else ""
+    return group if format == "text" and group.lower() == field.key else field.key
+
+
+def _key_splice(name: str, is_braced: bool, cursor: Cursor, format: str) -> Splice:
+    if format == "yaml" and name[0] in "[@" and not cursor.is_quoted:
+        name = f'"{name}"'
+    if not (cursor.has_colon or cursor.is_quoted):
+        name += " " if is_braced and format == "text" else ": "
+    return Splice(cursor.start, cursor.end, name)
+
+
+def _values(kind: Kind, cursor: Cursor, format: str) -> Iterator[Choice]:
+    if isinstance(getattr(kind, "scalar", kind) if format == "yaml" else kind, BoolKind):
+        for word in ("true", "false"):
+            yield Choice(word, Splice(cursor.start, cursor.end, word), False)
+    elif isinstance(kind, EnumKind):
+        for number, name in value_names(kind, format).items():
+            needs_quotes = format == "yaml" and name in _YAML_NULLS and not cursor.is_quoted
+            splice = Splice(cursor.start, cursor.end, f'"{name}"' if needs_quotes else name)
+            is_deprecated = number in kind.deprecated_numbers
+            yield Choice(name, splice, False, kind.name, "", is_deprecated)
+
+
+def value_names(kind: EnumKind, format: str) -> dict[int, str]:
+    """As optproto writes them. Text format must stay one that protoc reads."""
+    return {n: kind.proto_names[n] for n in kind.names} if format == "text" else kind.names

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from optproto._base.paths import parse_path
 from optproto._files.reading import analyse
 from optproto._inspect.describe import choices_of, comment_of, facts_of
-from optproto._tools.cli.values import spelt
 from optproto._tools.lsp.mentions import Mention
 from optproto._tools.lsp.workspace import Report
+from optproto._tools.values import spelt
 
 _MOST_VALUES, _LONGEST_VALUE = 8, 200
 

@@ -36,6 +36,7 @@ class Spot(NamedTuple):
     absent: Path | None = None
     # The types of all such messages, which must not be entered again.
     absent_types: tuple[Schema, ...] = ()
+    is_moved: bool = False
 
     @property
     def printed(self) -> str:
@@ -70,11 +71,16 @@ def differences(old: Options, new: Options) -> list[Difference]:
 def changed_defaults(old: type[Options], new: Analysis[Options]) -> list[Difference]:
     """For a file that the old schema cannot read, as when it has a new name in it already."""
     assert new.options is not None
-    if not all(record.top.merges for record in new.origins.records()):
-        return []  # A file of bytes does not say which of its values were left to the defaults.
+    if starts_from_bytes(new):
+        return []
     blank = Part(old._schema, old._schema.message_class())
     found = _Walk(is_blank=True).messages(blank, _whole(new.options), Spot())
     return [each for each in found if not is_given(new, each.spot.path)]
+
+
+def starts_from_bytes(analysis: Analysis[Options]) -> bool:
+    """Such a file, once read, does not say which of its values were left to the defaults."""
+    return not analysis.origins.records()[0].top.merges
 
 
 def trace_at(analysis: Analysis[Options], path: Path) -> Trace | None:
@@ -127,6 +133,7 @@ class _Walk:
     ) -> Iterator[Difference]:
         for count, field in enumerate(way, 1):
             spot = spot.at(field, holder_of(way[:count], new), *[before] * (count == len(way)))
+        spot = spot._replace(is_moved=True)
         yield from self._field(before, old, way[-1], holder_of(way, new), spot)
         self._moved_to.add(spot.path)
 

@@ -19,11 +19,13 @@ from optproto._syntax.source import read_file
 from optproto._tools.edit import Revision, Splice, remove_entries, respell, revise
 from optproto._tools.edit.draft import Change
 from optproto._tools.evolve.counterparts import new_number
-from optproto._tools.evolve.meaning import Difference, differences, is_given
+from optproto._tools.evolve.meaning import Difference, differences, is_given, starts_from_bytes
 from optproto._tools.evolve.moves import Moves
 from optproto._tools.evolve.retired_words import RetiredWords
 from optproto._tools.evolve.stacks import Stack, changes_in, errors_in
 from optproto._tools.evolve.versions import Versions
+
+_BY_HAND = "edit it by hand"
 
 
 class _File:
@@ -89,9 +91,9 @@ class Migration:
             mended -= {each.spot.path for each in left}
         for spot, *_ in differences(before.options, after.options):
             if spot.path not in mended:
-                cause = "would be changed by migrating this file and its bases; edit it by hand"
+                cause = f"would be changed by migrating this file and its bases; {_BY_HAND}"
                 raise OptionsError([Problem(spot.printed, cause, stack.files[-1].name)])
-        return [(each, _obstacle(each, after) or "edit it by hand") for each in left]
+        return [(each, _obstacle(each, after) or _BY_HAND) for each in left]
 
     def revisions(self) -> list[Revision]:
         return [file.revision() for file in self._files.values() if file.new != file.old]
@@ -157,9 +159,11 @@ class Migration:
 
 def _obstacle(difference: Difference, analysis: Analysis[Options]) -> str | None:
     """Why the old value cannot simply be written in."""
-    spot, old, _, field = difference
-    if field is None or field.oneof or field.kind.has_fields or is_given(analysis, spot.path):
-        return "edit it by hand"
+    spot, old, new, field = difference
+    may_be_given = is_given(analysis, spot.path) or (spot.is_moved and starts_from_bytes(analysis))
+    is_message = any(part and part.kind.has_fields for part in (old, new))
+    if field is None or field.oneof or may_be_given or is_message:
+        return _BY_HAND
     if old is None or (isinstance(old.container, ListField) and not old.raw):
         return "no file can ask for that, now that there is a default"
     if spot.absent is not None:

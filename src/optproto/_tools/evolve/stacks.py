@@ -9,6 +9,7 @@ from optproto._base.errors import OptionsError, Problem
 from optproto._classes.options import Options
 from optproto._classes.type_names import resolve_type
 from optproto._files.reading import Input, TypeOrName, analyse, parse
+from optproto._inspect.unknown import unknown_fields
 from optproto._layers import Analysis
 from optproto._tools.evolve.meaning import Difference, changed_defaults, differences
 from optproto._tools.evolve.versions import Versions
@@ -52,6 +53,12 @@ def changes_in(
     """The values that mean something else than they did."""
     if new.options is None or not (cls := versions.old_class(new.options._schema.full_name)):
         return []
-    if old is None or old.options is None or errors_in(old):
+    before = old.options if old and not errors_in(old) else None
+    # The old schema loads bytes that were written under the new one, but not all of them.
+    if before is None or _unread(before) > _unread(new.options):
         return changed_defaults(cls, new)
-    return differences(old.options, new.options)
+    return differences(before, new.options)
+
+
+def _unread(options: Options) -> int:
+    return len([*unknown_fields(options._schema, options._pb)])

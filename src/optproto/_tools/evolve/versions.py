@@ -36,6 +36,11 @@ class Versions:
         else:
             cause = "no such file; for a git revision, name the .proto files too (--proto)"
             raise OptionsError(cause).in_file(against)
+        try:
+            for message in self.old.messages():
+                catalog.kind_of(message)
+        except OptionsError as error:  # A misused annotation, which is not the new schema's.
+            raise error.in_file(against) from None
 
     def old_class(self, type_name: str) -> type[Options] | None:
         schema = catalog.find(self.old.pool, type_name)

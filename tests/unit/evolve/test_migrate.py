@@ -1,0 +1,217 @@
+"""`optproto migrate`: old names, fields that moved, and defaults that changed."""
+
+from pathlib import Path
+
+import pytest
+from awkward.evolved_opt import Train
+
+import optproto
+
+TRAIN = ("--import", "awkward.evolved_opt", "--type", "awkward.evolved.Train")
+# A file before and after.
+WORDS = {
+    "names.yaml": (
+        "# top\nbatch: 5  # batch\n'saver': {keep: 1}\noptimizer: heavy_ball\ntitle: x  # t\n"
+        "fallbacks: [ADAM, OPTIMIZER_HEAVY_BALL, 'HEAVY_BALL']\n",
+        "# top\nbatch_size: 5  # batch\n'checkpoint': {keep: 1}\noptimizer: momentum\n"
+        "name: x  # t\nfallbacks: [ADAM, OPTIMIZER_MOMENTUM, 'MOMENTUM']\n",
+    ),
+    "saved-on-windows.yaml": (
+        "\ufeffname: é\r\nkeep_last: 3  # the default\r\nbs: 1\r\n",
+        "\ufeffname: é\r\nbatch_size: 1\r\ncheckpoint:\r\n  keep: 3  # the default\r\n",
+    ),
+    "block.yaml": (
+        "name: x\ntuning:  # tuned\n  # low\n  lr: 0.5  # why\n  steps: 2  # few\n",
+        "name: x\ncheckpoint:\n  tuning:  # tuned\n    # low\n    # why\n    lr: 0.5\n"
+        "    steps: 2  # few\n",
+    ),
+    "both.yaml": ("title: x\nname: x\n", "name: x\n"),
+    "inside.yaml": (
+        'stages:\n  - saver.keep: 4\n    saver.folders: [a]\nplugin:\n  "@type": '
+        "awkward.evolved.Train\n  bs: 3\n",
+        'stages:\n  - checkpoint.keep: 4\n    checkpoint.folders: [a]\nplugin:\n  "@type": '
+        "awkward.evolved.Train\n  batch_size: 3\n",
+    ),
+    "alias.yaml": (
+        "stages:\n  - &first {bs: 1}\n  - *first\n  - <<: *first\n",
+        "stages:\n  - &first {batch_size: 1}\n  - *first\n  - <<: *first\n",
+    ),
+    "a.json": (
+        '{"batch": 5, "keepLast": 2, "saver": {"folders": ["a"]}}',
+        '{"batchSize": 5, "checkpoint": {"folders": ["a"], "keep": 2}}',
+    ),
+    "a.toml": (
+        'keep_last = 3 # k\nbs = 1\n\n[saver]\nfolders = ["a"]\n\n["saver".tuning]\nlr = 0.5\n\n'
+        '[[stages]]\nsaver.keep = 2\nsaver.folders = ["x"]\n',
+        'batch_size = 1\n\n[checkpoint]\nfolders = ["a"]\nkeep = 3  # k\n\n["checkpoint".tuning]\n'
+        'lr = 0.5\n\n[[stages]]\ncheckpoint.keep = 2\ncheckpoint.folders = ["x"]\n',
+    ),
+    "a.txtpb": (
+        'dirs: "a"  # first\ndirs: "b"  # second\nsaver {\n  keep: 2\n}\n'
+        "plugin { [type.googleapis.com/awkward.evolved.Train] { bs: 2 } }\n",
+        'checkpoint {\n  keep: 2\n  folders: "a"  # first\n  folders: "b"  # second\n}\n'
+        "plugin { [type.googleapis.com/awkward.evolved.Train] { batch_size: 2 } }\n",
+    ),
+}
+
+
+def text_of(name):
+    return Path(name).read_bytes().decode()
+
+
+@pytest.mark.parametrize("name", WORDS)
+def test_old_names_become_new_ones_and_replaced_fields_move(run, write, name):
+    before, after = WORDS[name]
+    done = run("migrate", write(name, before), *TRAIN)
+    assert (done.status, done.out, done.errors) == (0, f"migrated {name}\n", [])
+    assert text_of(name) == after
+    assert optproto.check(name, type=Train) == []
+    assert run("migrate", name, *TRAIN).out == ""
+
+
+def test_a_key_that_reaches_into_a_base_still_does(run, write):
+    base = "dirs: [z]\nstages: [{bs: 1}, {bs: 2}]\n"
+    write("over.yaml", "dirs+: y\nstages[bs=2].title: b\nstages[0].keep_last: 4\n")
+    assert run("migrate", "over.yaml", "--base", write("base.yaml", base), *TRAIN).status == 0
+    assert text_of("over.yaml") == (
+        "checkpoint.folders+: y\nstages[batch_size=2].name: b\nstages[0].checkpoint.keep: 4\n"
+    )
+    assert optproto.check("base.yaml", "over.yaml", type=Train) == []
+
+
+def test_a_file_of_bytes_is_written_anew(run, write):
+    write("a.pb", Train(keep_last=7).to_bytes())
+    assert "-keep_last: 7\n" in run("migrate", "a.pb", "--dry-run", *TRAIN).out
+    assert run("migrate", "a.pb", *TRAIN).status == 0
+    assert Train.from_bytes(Path("a.pb").read_bytes()) == Train().updated({"checkpoint.keep": 7})
+
+
+def test_comments_that_would_be_lost_stop_it(run, write):
+    done = run("migrate", write("a.hex", "28 07  # keep_last"), *TRAIN)
+    assert done.errors[0].startswith("a.hex: has comments, which would be lost")
+
+
+def test_a_dry_run_prints_the_diff_and_writes_nothing(run, write):
+    done = run("migrate", write("a.yaml", "bs: 1\n"), "--dry-run", *TRAIN)
+    assert done.out == "--- a.yaml\n+++ a.yaml\n@@ -1 +1 @@\n-bs: 1\n+batch_size: 1\n"
+    assert text_of("a.yaml") == "bs: 1\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "error"),
+    [
+        ("title: x\nname: y", "b.yaml:1: title: differs from name, which replaces it; keep one"),
+        ("bs: [", "b.yaml:"),
+        (None, "b.yaml: "),
+    ],
+)
+def test_one_file_that_cannot_be_migrated_stops_all(run, write, content, error):
+    if content:
+        write("b.yaml", content)
+    done = run("migrate", write("a.yaml", "bs: 1"), "b.yaml", *TRAIN)
+    assert (done.status, done.errors[1:], text_of("a.yaml")) == (
+        1,
+        ["no file was changed"],
+        "bs: 1",
+    )
+    assert done.errors[0].startswith(error)
+
+
+@pytest.mark.parametrize("files", [[], ["-", "--from", "yaml"]])
+def test_it_needs_files(run, files):
+    assert run("migrate", *files, "--no-project", *TRAIN).status == 2
+
+
+def schema(lr, keep):
+    return (
+        f'optional double lr = 1 default: "{lr}"; Part part = 2; repeated Part parts = 3;'
+        f'message Part: optional int32 keep = 1 default: "{keep}"; string name = 2'
+    )
+
+
+def test_an_old_default_goes_into_the_lowest_layer_that_has_its_message(change, write):
+    run = change(schema(0.5, 3), schema(0.1, 9))
+    write("base.yaml", "parts:\n  - name: a  # first\n  - keep: 9\n")
+    write("a.yaml", "part:\n  name: x\n"), write("b.yaml", "lr: null\npart:\n  keep: 1\n")
+    done = run("migrate", "--base", "base.yaml", "a.yaml", "b.yaml")
+    assert (done.status, done.errors) == (0, [])
+    assert [*map(text_of, ("base.yaml", "a.yaml", "b.yaml"))] == [
+        "parts:\n  - name: a  # first\n    keep: 3\n  - keep: 9\nlr: 0.5\n",
+        "part:\n  name: x\n  keep: 3\n",
+        "lr: 0.5\npart:\n  keep: 1\n",
+    ]
+
+
+def test_it_creates_no_message_for_a_default_and_does_the_rest(change, write):
+    run = change(schema(0.5, 3), schema(0.1, 9))
+    write("a.yaml", "parts: []\n")
+    for _ in "12":
+        done = run("migrate", "a.yaml")
+        assert (done.status, text_of("a.yaml")) == (1, "parts: []\nlr: 0.5\n")
+        assert done.errors == [
+            "a.yaml: part.keep: was 3, and would be 9; "
+            "to keep it, add part, which the file does not have"
+        ]
+
+
+def test_defaults_can_be_kept_after_the_names_were_migrated(change, write):
+    old = 'optional int32 a = 1 default: "1"; optional int32 c = 2 default: "1"'
+    run = change(old, old.replace("a = 1", 'b = 1 formerly: "a"').replace('"1"', '"2"'))
+    assert run("migrate", write("a.yaml", "b: 7\n")).status == 0
+    assert text_of("a.yaml") == "b: 7\nc: 1\n"
+
+
+def test_the_old_default_mends_a_field_that_is_now_required(change, write):
+    run = change('optional string a = 1 default: "x"', "optional string a = 1 required: true")
+    assert run("migrate", write("a.toml", "")).status == 0
+    assert text_of("a.toml") == 'a = "x"\n'
+
+
+def test_bytes_that_were_written_without_their_defaults_get_the_old_ones(change, write):
+    run = change('optional int32 a = 1 default: "1"', 'optional int32 a = 1 default: "2"')
+    assert run("migrate", write("a.pb", b"")).status == 0
+    assert Path("a.pb").read_bytes() == b"\x08\x01"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "errors"),
+    [
+        (
+            "optional int32 a = 1",
+            'optional int32 a = 1 default: "2"',
+            ["was unset, and would be 2; no file can ask for that, now that there is a default"],
+        ),
+        (
+            "repeated int32 a = 1",
+            'repeated int32 a = 1 default: "2"',
+            ["was [], and would be [2]; no file can ask for that, now that there is a default"],
+        ),
+        (
+            'optional int32 a = 1 default: "1"',
+            'optional int32 a = 1 default: "2" min: 2',
+            ["cannot keep its old value: 1 is below the minimum, 2", "no file was changed"],
+        ),
+    ],
+)
+def test_it_says_why_a_meaning_cannot_be_kept(change, write, old, new, errors):
+    done = change(old, new)("migrate", write("a.yaml", "{}"))
+    assert (done.status, text_of("a.yaml")) == (1, "{}")
+    assert [each.removeprefix("a.yaml: a: ") for each in done.errors] == errors
+
+
+def test_a_layer_that_two_stacks_share_is_not_changed_for_one_at_the_others_cost(
+    change, run, write
+):
+    change(schema(1, 3), schema(1, 9))
+    entry = (
+        '[[files]]\nmatch = "{0}.yaml"\ntype = "acme.Top"\nbase = ["{0}-base.yaml", "mid.yaml"]\n'
+    )
+    write("optproto.toml", 'descriptors = ["new.binpb"]\n' + "".join(map(entry.format, "ab")))
+    write("a-base.yaml", "{}"), write("b-base.yaml", "part: {keep: 5}")
+    write("mid.yaml", "part: {name: x}"), write("a.yaml", "{}"), write("b.yaml", "{}")
+    done = run("migrate", "--against", "old.binpb")
+    assert done.errors == [
+        "b.yaml: part.keep: would be changed by migrating this file and its bases; edit it by hand",
+        "no file was changed",
+    ]
+    assert text_of("mid.yaml") == "part: {name: x}"

@@ -1,4 +1,4 @@
-"""What programs may rely on and buf does not see, one fact a line. Run it to record new ones."""
+"""The names and flags that programs may rely on, one a line. Run it to record new ones."""
 
 import argparse
 import enum
@@ -7,25 +7,9 @@ import inspect
 from pathlib import Path
 
 import optproto
-from optproto._classes.type_names import FAMILIES, all_classes
+from optproto._classes.type_names import FAMILIES
 from optproto._files.formats.table import FORMATS
-from optproto._inspect.describe import rules_of
-from optproto._model import EnumKind
 from optproto._tools.cli.arguments import build_parser
-
-
-def rules():
-    """Every field's default and bounds, and every other spelling of an enum's values."""
-    for cls in all_classes():
-        for name, field in cls._fields.items():
-            stated = [rule for rule in rules_of(field) if not rule.startswith("also read as")]
-            yield f"{cls._schema.short_name}.{name}: {', '.join(stated) or 'no rules'}"
-            yield from (
-                f"{cls._schema.short_name}.{name} = {alias}" for alias in field.rules.aliases
-            )
-            if isinstance(kind := field.kind, EnumKind):
-                for alias, number in kind.aliases.items():
-                    yield f"{kind.descriptor.full_name}.{kind.names[number]} = {alias}"
 
 
 def api():
@@ -81,19 +65,17 @@ def _command(path, parser):
             )
 
 
-SNAPSHOTS = {f"{facts.__name__}.txt": facts for facts in (rules, api)}
 FOLDER = Path(__file__).parent
 # The first release's files are at the top. Each later one has a folder with the lines it added.
 CURRENT = FOLDER / optproto.__version__
 
 
-def recorded(name):
-    return {line for path in FOLDER.rglob(name) for line in path.read_text().splitlines()}
+def recorded():
+    return {line for path in FOLDER.rglob("api.txt") for line in path.read_text().splitlines()}
 
 
 if __name__ == "__main__":
     CURRENT.mkdir(exist_ok=True)
-    for name, facts in SNAPSHOTS.items():
-        (CURRENT / name).unlink(missing_ok=True)
-        added = sorted({*facts()} - recorded(name))
-        (CURRENT / name).write_text("".join(f"{line}\n" for line in added))
+    (CURRENT / "api.txt").unlink(missing_ok=True)
+    added = sorted({*api()} - recorded())
+    (CURRENT / "api.txt").write_text("".join(f"{line}\n" for line in added))

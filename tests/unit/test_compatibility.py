@@ -1,26 +1,80 @@
 import hashlib
+import json
 import pickle
 import subprocess
 import sys
 
 import pytest
-from compatibility.snapshots import FOLDER, SNAPSHOTS, recorded
+from compatibility.snapshots import CURRENT, FOLDER, api, recorded
+from google.protobuf import text_format
+from support.schemas import descriptor_set
 
 import optproto
+from optproto._classes.type_names import all_classes
+from optproto._tools.project.pools import read_descriptor_set
 from optproto.lamp import DType, STenOptions
 from optproto.tensorflow import ExperimentalCompile, RewriterConfig, SavedFunction, TensorShapeProto
+from optproto.v1 import annotations_pb2
 
-each_snapshot = pytest.mark.parametrize("name", SNAPSHOTS)
-
-
-@each_snapshot
-def test_nothing_that_was_released_has_changed(name):
-    assert sorted(recorded(name) - set(SNAPSHOTS[name]())) == []
+SCHEMAS = sorted(FOLDER.rglob("schema.binpb"))
 
 
-@each_snapshot
-def test_what_is_new_is_recorded(name):
-    assert sorted(set(SNAPSHOTS[name]()) - recorded(name)) == [], "run `make baseline`"
+def test_no_name_that_was_released_has_changed():
+    assert sorted(recorded() - set(api())) == []
+
+
+def test_each_new_name_is_recorded():
+    assert sorted(set(api()) - recorded()) == [], "run `make baseline`"
+
+
+@pytest.mark.parametrize("schema", SCHEMAS, ids=lambda path: path.parent.name)
+def test_the_schema_breaks_no_release_and_gives_no_warning(run, schema):
+    done = run("breaking", "--against", schema, "--no-project")
+    assert (done.status, done.out, done.errors) == (0, "", [])
+
+
+def test_this_versions_schema_is_recorded():
+    def types_in(files):
+        messages = [message for file in files for message in file.message_type]
+        for message in messages:
+            messages += message.nested_type
+            for field in message.field:
+                field.ClearField("json_name")  # buf writes each one out, and protoc does not.
+        return {file.name: (file.message_type, file.enum_type) for file in files}
+
+    now = descriptor_set(*(cls._schema.descriptor.file for cls in all_classes())).file
+    now = types_in([file for file in now if file.name.startswith("optproto/")])
+    then = types_in(read_descriptor_set(CURRENT / "schema.binpb").file)
+    assert [name for name in now if now[name] != then.get(name)] == [], "run `make baseline`"
+
+
+@pytest.mark.parametrize(
+    ("name", "planted", "code"),
+    [
+        ("CompilerOptions.input_batch_size", 'default: "2" min: 1', "changed-default"),
+        ("CompilerOptions.input_batch_size", 'default: "1" min: 1 max: 64', "tighter-bound"),
+        ("CompilerOptions.input_batch_size", 'default: "1" min: 0', "looser-rule"),
+        ("BackendOption.name", "", "looser-rule"),
+        ("BackendOptions.options", "required: true", "new-required"),
+        ("DelegateOptions.backends", 'default: "CpuAcc"', "changed-default"),
+        ("DType.D_TYPE_FLOAT16", "", "lost-name"),
+    ],
+)
+def test_a_planted_change_to_an_annotation_is_caught(run, write, name, planted, code):
+    schema, (owner, member) = read_descriptor_set(CURRENT / "schema.binpb"), name.split(".")
+    [options] = [
+        each.options
+        for file in schema.file
+        for type in (*file.message_type, *file.enum_type)
+        for each in (getattr(type, "field", None) or getattr(type, "value", ()))
+        if (type.name, each.name) == (owner, member)
+    ]
+    options.Clear()
+    if planted:
+        text_format.Parse(planted, options.Extensions[annotations_pb2.field])
+    flags = ["--descriptors", write("new.binpb", schema.SerializeToString()), "--no-project"]
+    done = run("breaking", "--against", FOLDER / "schema.binpb", *flags, "--report", "json")
+    assert [(each["path"], each["code"]) for each in json.loads(done.out)] == [(name, code)]
 
 
 @pytest.mark.parametrize(

@@ -191,11 +191,20 @@ def test_proto2_has_defaults_and_required_fields_of_its_own(change):
     ]
 
 
+def test_a_changed_rule_of_buf_validate_is_a_warning(change, write):
+    run = change("string a = 1", "string a = 1")
+    new = FileDescriptorSet.FromString(Path("new.binpb").read_bytes())
+    required = bytes.fromhex("ba48 03 c801 01")  # (buf.validate.field).required = true
+    new.file[-1].message_type[0].field[0].options.MergeFromString(required)
+    write("new.binpb", new.SerializeToString())
+    assert run("breaking").out == "a.proto: Top: warning: its buf.validate rules changed\n"
+
+
 def test_the_manual_lists_every_code():
     source = "".join(
         path.read_text()
-        for path in (ROOT / "src/optproto/_tools").glob("*/*.py")
-        if path.name in ("schema_changes.py", "breaking.py")
+        for path in (ROOT / "src/optproto/_tools/evolve").glob("*.py")
+        if path.name in ("schema_changes.py", "stacks.py", "meaning.py")
     )
     codes = {each.split()[0] for *_, expected in CHANGES for each in expected.split("\n")}
     codes |= {*re.findall(r'"([a-z]+-[a-z]+)"', source)}

@@ -79,6 +79,13 @@ def test_a_key_that_reaches_into_a_base_still_does(run, write):
     assert optproto.check("base.yaml", "over.yaml", type=Train) == []
 
 
+def test_an_old_name_that_it_cannot_place_is_reported(run, write):
+    write("base.yaml", 'plugin: {"@type": awkward.evolved.Train}'), write("a.yaml", "plugin.bs: 1")
+    done = run("migrate", "a.yaml", "--base", "base.yaml", *TRAIN)
+    advice = "bs is its old name; write batch_size (edit it by hand)"
+    assert (done.status, done.errors) == (1, [f"a.yaml:1: plugin.batch_size: {advice}"])
+
+
 def test_a_file_of_bytes_is_written_anew(run, write):
     write("a.pb", Train(keep_last=7).to_bytes())
     assert "-keep_last: 7\n" in run("migrate", "a.pb", "--dry-run", *TRAIN).out

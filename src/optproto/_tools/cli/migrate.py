@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable
+from itertools import chain
 from typing import TypeVar
 
 from optproto._base.errors import OptionsError, Problem
 from optproto._tools.cli import flags
-from optproto._tools.cli.breaking import AGAINST, meaning_changed, stacks_of
+from optproto._tools.cli.breaking import AGAINST, stacks_of
 from optproto._tools.cli.console import STDIN, print_lines, print_problems, write_output
 from optproto._tools.edit import write_all
 from optproto._tools.evolve.migration import Migration
@@ -45,18 +46,15 @@ def migrate(arguments: Namespace) -> int:
     against = arguments.against
     migration = Migration(None if against is None else Versions(against, project))
     _for_all(stacks, migration.add)
-    proofs = _for_all(stacks, migration.prove)
+    left = dict.fromkeys(chain(*_for_all(stacks, migration.prove)))
     revisions = migration.revisions()
     if arguments.dry_run:
         write_output("".join(each.diff() for each in revisions).encode(errors="surrogateescape"))
     else:
         write_all(revisions)
         print_lines(f"migrated {each.name}" for each in revisions)
-    for stack, left in zip(stacks, proofs, strict=True):
-        for difference, cause in left:
-            problem = meaning_changed(difference, stack, reveal=False)
-            print_problems([problem._replace(message=f"{problem.message}; {cause}")])
-    return int(any(proofs))
+    print_problems(left)
+    return int(bool(left))
 
 
 def _for_all(stacks: Iterable[Stack], step: Callable[[Stack], _T]) -> list[_T]:

@@ -7,8 +7,10 @@ from functools import cache
 
 from google.protobuf.message import Message
 
+from optproto._base.wording import SECRET
 from optproto._inspect.walk import Part, part_of
 from optproto._model import EnumKind, Field, ListField, MapField, Schema
+from optproto._tools.values import _spell
 
 # The fields that lead from a message to a value in it.
 Way = Sequence[Field]
@@ -96,3 +98,9 @@ def is_same(old: Part | None, new: Part | None) -> bool:
     was, now = old.shown(), new.shown()
     is_alike = isinstance(was, bool) == isinstance(now, bool)
     return is_alike and bool(was == now or (was != was and now != now))  # NaN stays NaN.
+
+
+def spelt(part: Part | None, is_secret: bool, reveal: bool) -> str:
+    if part is None:
+        return "unset"
+    return SECRET if is_secret and not reveal else _spell(part.shown(), reveal)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from google.protobuf.message import Message
 
+from optproto._base.errors import Problem
 from optproto._base.paths import Path, Step, print_path
 from optproto._classes.options import Options
 from optproto._inspect.secrets import InSecret, hidden_path
@@ -24,6 +25,7 @@ from optproto._tools.evolve.counterparts import (
     is_same,
     new_move,
     old_way,
+    spelt,
 )
 
 
@@ -62,6 +64,11 @@ class Difference(NamedTuple):
     new: Part | None
     # The new field, if the difference is about all of one.
     field: Field | None
+
+    def to_problem(self, file: str | None, reveal: bool = False, advice: str = "") -> Problem:
+        was, now = (spelt(each, bool(self.spot.secret), reveal) for each in (self.old, self.new))
+        path = print_path(self.spot.path) if reveal else self.spot.printed
+        return Problem(path, f"was {was}, and would be {now}{advice}", file, code="changes-meaning")
 
 
 def differences(old: Options, new: Options) -> list[Difference]:

@@ -76,8 +76,9 @@ class Migration:
                 if self._versions:
                     self._keep_defaults(lower, self._versions)
 
-    def prove(self, stack: Stack) -> list[tuple[Difference, str]]:
-        """Once all are added. Gives each value whose meaning could not be kept, and why."""
+    def prove(self, stack: Stack) -> list[Problem]:
+        """Once all are added. Gives what is left to do by hand."""
+        name = stack.files[-1].name
         before, after = self._as_found(stack).read(), self._so_far(stack).read()
         if after.options is None or errors_in(after):
             raise OptionsError(errors_in(after))
@@ -92,8 +93,13 @@ class Migration:
         for spot, *_ in differences(before.options, after.options):
             if spot.path not in mended:
                 cause = f"would be changed by migrating this file and its bases; {_BY_HAND}"
-                raise OptionsError([Problem(spot.printed, cause, stack.files[-1].name)])
-        return [(each, _obstacle(each, after) or _BY_HAND) for each in left]
+                raise OptionsError([Problem(spot.printed, cause, name)])
+        # As in a key that reaches into a base's Any, where this file does not say the type.
+        stale = [each for each in after.problems if each.code in ("old-name", "moved")]
+        return [
+            *(x.to_problem(name, advice=f"; {_obstacle(x, after) or _BY_HAND}") for x in left),
+            *(Problem(x.path, f"{x.message} ({_BY_HAND})", x.file, x.line) for x in stale),
+        ]
 
     def revisions(self) -> list[Revision]:
         return [file.revision() for file in self._files.values() if file.new != file.old]

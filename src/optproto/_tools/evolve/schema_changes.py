@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from google.protobuf.descriptor_pb2 import DescriptorProto, FieldDescriptorProto
@@ -12,7 +12,6 @@ from google.protobuf.descriptor_pb2 import DescriptorProto, FieldDescriptorProto
 from optproto._base.errors import Doubt, Problem
 from optproto._base.wording import SECRET, fold
 from optproto._classes.binding import catalog
-from optproto._inspect.walk import Part
 from optproto._model import EnumKind, Field, IntKind, Kind, Schema, is_repeated
 from optproto._tools.evolve.counterparts import (
     counterparts,
@@ -22,6 +21,7 @@ from optproto._tools.evolve.counterparts import (
     new_move,
     new_number,
     old_way,
+    spelt,
     value_names,
 )
 from optproto._tools.evolve.versions import Versions
@@ -32,9 +32,8 @@ _is_left_out = re.compile(r"google/protobuf/|buf/validate/|optproto/\w+/internal
 _BUF_VALIDATE = 1159  # The number of its option on fields, oneofs and messages.
 
 
-def schema_changes(versions: Versions, spell: Callable[[Part | None, bool], str]) -> list[Problem]:
-    """`spell` prints a value, and is told whether it is a secret's."""
-    comparison = _Comparison(spell)
+def schema_changes(versions: Versions, reveal: bool) -> list[Problem]:
+    comparison = _Comparison(reveal)
     found: list[Problem] = []
     for old, lookup, compare in _declared(versions, comparison):
         new = versions.new_descriptor(old, lookup)
@@ -67,8 +66,8 @@ def _placed(change: Problem, owner: Any, versions: Versions) -> Problem:
 
 
 class _Comparison:
-    def __init__(self, spell: Callable[[Part | None, bool], str]) -> None:
-        self._spell = spell
+    def __init__(self, reveal: bool) -> None:
+        self._reveal = reveal
 
     def extension(self, old: Any, new: Any) -> Iterator[Problem]:
         before, after = (catalog.kind_of(each.containing_type) for each in (old, new))
@@ -105,7 +104,7 @@ class _Comparison:
                 cause = "is new, and unset it is 0, which is out of its bounds"
                 yield Problem(field.name, cause, code="new-required")
         elif (field.default is not None or field.has_declared_default) and not is_moved_to:
-            default = self._spell(unset, field.is_secret)
+            default = spelt(unset, field.is_secret, self._reveal)
             cause = f"is new, so every old file gets its default, {default}"
             yield Doubt(field.name, cause, code="new-default")
 
@@ -135,7 +134,9 @@ class _Comparison:
         if (has_own_default or not old_way(old, new, way)) and not (
             is_message or is_same(*defaults)
         ):
-            was, now = (self._spell(each, is_secret or before.is_secret) for each in defaults)
+            was, now = (
+                spelt(each, is_secret or before.is_secret, self._reveal) for each in defaults
+            )
             yield _changed("default", was, now, "changed-default")
         yield from _bounds(before.kind, target.kind)
         if target.required and not before.required:

@@ -1,9 +1,7 @@
 """Triton, Envoy and SentencePiece, with protobuf's own parsers as the oracle."""
 
-import importlib.resources
 import json
 import pickle
-import re
 import subprocess
 import sys
 from datetime import timedelta
@@ -14,19 +12,13 @@ import yaml
 from envoy.config.bootstrap.v3.bootstrap_pb2 import Bootstrap
 from google.protobuf import descriptor_pb2, json_format, text_format
 from sentencepiece.sentencepiece_model_pb2 import TrainerSpec
+from support.envoy import import_types_in
 from support.problems import problems_of
 from tritonclient.grpc.model_config_pb2 import ModelConfig
 
 import optproto
 
 FORMATS = ("json", "yaml", "toml", "text", "binpb", "pb", "hex")
-
-
-def import_types_in(text):
-    for package in re.findall(r"type\.googleapis\.com/([a-z0-9_.]+)\.[A-Z]", text):
-        for module in importlib.resources.files(package).iterdir():
-            if module.name.endswith("_pb2.py"):
-                importlib.import_module(f"{package}.{module.name[:-3]}")
 
 
 def check_against(options, expected):

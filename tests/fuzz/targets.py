@@ -13,6 +13,10 @@ from awkward.names_opt import Names
 from awkward.old_opt import Old
 
 import optproto
+from optproto._files.reading import Input, analyse
+from optproto._tools.edit import revise
+from optproto._tools.lsp.completion import choices
+from optproto._tools.lsp.cursor import cursor_in
 from optproto.armnn import DelegateOptions
 from optproto.lamp import STenOptions
 from optproto.tensil import Architecture, CompilerOptions
@@ -82,6 +86,34 @@ def wire(text):
         assert bool(options.diff(cls())) == (options != cls())
         assert repr(options).startswith(cls.__name__)
         _survives(options.validate)
+
+
+def cursors(text):
+    """The cursor is at the first `|`, or else at the end."""
+    before, _, after = text.partition("|")
+    for format in ("yaml", "text"):
+        if cursor := cursor_in(before + after, len(before), format):
+            assert 0 <= cursor.start <= len(before) <= cursor.end <= len(before + after)
+            for cls in (Known, Old, Tree, ConfigProto):
+                for choice in choices(cls._schema, before + after, len(before), format):
+                    assert cursor.start <= choice.splice.start <= len(before)
+
+
+def edits(text):
+    """A file, and after each `|` an assignment. An edit means what that would as a layer."""
+    content, *changes = text.split("|")
+    data = content.encode(errors="surrogateescape")
+    for format in ("json", "yaml", "toml", "text"):
+        for cls in (Known, Tree, CompilerOptions):
+            try:
+                old = optproto.loads(data, format, type=cls, validate=False)
+                revision = revise(Input("fuzzed", format, data), changes, cls, validate=False)
+            except optproto.OptionsError:
+                continue
+            new = optproto.loads(revision.new, format, type=cls, validate=False)
+            layers = {"assignments": changes, "validate": False}
+            assert new == analyse([Input("fuzzed", format, data)], cls, **layers).result()
+            assert changes or (revision.new, new) == (data, old)
 
 
 def _files(format):
@@ -157,6 +189,24 @@ TARGETS = {
         ["children[0].name|row.leaves.0.tags[0]", "extra.a[1].b|limits.'a.b'|plugins.a.delays[0]"],
     ),
     "wire": (wire, [sample.to_bytes().decode(errors="surrogateescape") for sample in _SAMPLES[:3]]),
+    "cursor": (
+        cursors,
+        [
+            "children:\n- name: 'a' # b\n  row: {leaves: [{si|}]}\nname: >\n  c: d\nrow.x: 1",
+            "plugins.a:\r\n  '@type': awkward.Leaf\r\n  \"s|\": &a !b c",
+            'name: "a" [awkward.extended.leaf] < tags: ["b", |] > # c\ncounts { key: "a" }',
+            "plugin { [type.googleapis.com/awkward.Leaf] { s|",
+        ],
+    ),
+    "edit": (
+        edits,
+        [
+            "children: # a\n- &b {weight: 0.5}\n- *b\nname: 'c'\n|children[1].weight=2|name=null",
+            'name: "a" children [{ weight: 1 }, {}] # b\n|children[0]=null|row.leaves+={size: 1}',
+            'timeout = "1s" # a\n[limits]\nb = "2s"\n|limits.c=3s|extra.d=[1]|timeout=null',
+            '{"arch": "pynqz1",\n "inputBatchSize": 2}|arch.array_size=4|input_batch_size=3',
+        ],
+    ),
     "set": (
         assignments,
         [

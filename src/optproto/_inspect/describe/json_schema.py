@@ -1,17 +1,23 @@
 """A JSON Schema for a type: of its config files, or of a whole document in standard ProtoJSON.
 
 That of config files covers both styles that optproto writes. It requires no field, since a file
-may be one layer.
+may be one layer. It has a few keywords that only editors know, and validators pass over.
 """
 
 from __future__ import annotations
 
-from optproto._inspect.describe.summary import comment_of
-from optproto._model import Field, FloatKind, IntKind, Json, ListField, MapField, Schema
+import re
+from collections.abc import Callable, Iterable
+from functools import partial
+
+from optproto._base.wording import SECRET
+from optproto._inspect.describe.summary import comment_of, facts_of
+from optproto._model import EnumKind, Field, FloatKind, IntKind, Json, ListField, MapField, Schema
 
 
 def to_json_schema(schema: Schema, complete: bool) -> Json:
-    root = _mapping(schema, complete)
+    mapping_of = partial(_mapping, complete=True) if complete else _for_editors
+    root = mapping_of(schema)
     if not complete:
         names = [*dict.fromkeys([schema.short_name, schema.full_name, schema.type_url])]
         root["properties"] |= {"$schema": {"type": "string"}, "@type": {"enum": names}}
@@ -19,40 +25,106 @@ def to_json_schema(schema: Schema, complete: bool) -> Json:
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": schema.short_name,
         **root,
-        "$defs": _definitions(schema.held_types, complete),
+        "$defs": _definitions(schema.held_types, mapping_of, complete),
     }
 
 
 def definitions(schema: Schema) -> dict[str, Json]:
     """The schema of `schema` and of each type in it, by the names that references use."""
-    return _definitions(schema.held_types, False) | {schema.short_name: _message(schema, False)}
+    mapping_of = partial(_mapping, complete=False)
+    own = {schema.short_name: _message(schema, mapping_of(schema), False)}
+    return _definitions(schema.held_types, mapping_of, False) | own
 
 
-def _definitions(schemas: list[Schema], complete: bool) -> dict[str, Json]:
-    return {each.short_name: _message(each, complete) for each in schemas if not each.is_well_known}
+def _definitions(
+    schemas: list[Schema], mapping_of: Callable[[Schema], Json], complete: bool
+) -> dict[str, Json]:
+    ordinary = (each for each in schemas if not each.is_well_known)
+    return {each.short_name: _message(each, mapping_of(each), complete) for each in ordinary}
 
 
 def _mapping(schema: Schema, complete: bool) -> Json:
-    fields = schema.fields.values()
-    properties = {
-        key: _field(field, complete) | {"description": comment_of(schema, field)}
-        for field in fields
-        for key in (
-            (field.json_name,) if complete else (field.name, field.json_name, *field.rules.aliases)
-        )
-    }
-    for field in fields if not complete else ():
-        for name in field.rules.formerly:
-            old = {"description": f"The old name of {field.name}.", "deprecated": True}
-            properties[name] = properties[field.name] | old
+    fields, properties = schema.fields.values(), {}
+    for field in fields:
+        described = _field(field, field.kind.json_schema(complete), complete)
+        for key in [field.json_name] if complete else _keys_of(field):
+            properties[key] = described | {"description": comment_of(schema, field)}
+            if key in field.rules.formerly and not complete:
+                old = {"description": f"The old name of {field.name}.", "deprecated": True}
+                properties[key] |= old
     required = [field.json_name for field in fields if complete and _must_be_there(field)]
+    oneofs = _oneof_rules(schema, complete)
     return {
         "description": comment_of(schema),
         "type": "object",
         "properties": properties,
         **({"required": required} if required else {}),
+        **({"allOf": oneofs} if oneofs else {}),
         "additionalProperties": False,
     }
+
+
+def _keys_of(field: Field) -> list[str]:
+    keys = field.name, field.json_name, *field.rules.aliases, *field.rules.formerly
+    return [*dict.fromkeys(keys)]
+
+
+def _for_editors(schema: Schema) -> Json:
+    """It passes the same documents, and offers one spelling. Hover shows only a description."""
+    mapping = _mapping(schema, complete=False)
+    by_key = {key: field for field in schema.fields.values() for key in _keys_of(field)}
+    for key, field in by_key.items():
+        described = mapping["properties"][key]
+        facts = ", ".join(facts_of(field))
+        described["description"] = f"{described['description']} ({facts})".lstrip()
+        if key not in schema.fields or field.replaced_by:
+            described["doNotSuggest"] = True
+        if isinstance(field.kind, EnumKind):
+            value = _offering_names(field.kind, takes_null=field.is_scalar)
+            described |= value if field.is_scalar else _field(field, value, complete=False)
+    return mapping
+
+
+def _offering_names(kind: EnumKind, takes_null: bool) -> Json:
+    """An editor offers all that an `enum` lists, so the other spellings pass in another way."""
+    names = [*kind.names.values()]
+    others = [each for each in kind.json_schema(standard=False)["enum"] if each not in names]
+    words = _any_of(each for each in others if isinstance(each, str))
+    rest = [each for each in others if not isinstance(each, str)] + [None] * takes_null
+    is_other = {"if": {"type": "string"}, "then": {"pattern": words}, "else": {"enum": rest}}
+    # Completion looks only into the first. The `else` makes an error list the names too.
+    return {"anyOf": [{"enum": names}, {"if": is_other, "else": {"enum": names}}]}
+
+
+def _any_of(words: Iterable[str]) -> str:
+    """`re.escape` also escapes what JavaScript's patterns must not."""
+    escaped = (re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", word) for word in words)
+    return f"^({'|'.join(escaped) or '(?!)'})$"
+
+
+def _oneof_rules(schema: Schema, complete: bool) -> list[Json]:
+    """Where a member of a oneof is set, those after it may only be null."""
+    # A replaced member's value goes to another field, and a secret may have been left out.
+    members = [field for field in schema.fields.values() if field.oneof and not field.replaced_by]
+    may_be_left_out = not complete and any(field.is_secret for field in members)
+    unset: Json = {"enum": [None, SECRET]} if may_be_left_out else {"type": "null"}
+    keys = {
+        field: [field.json_name]
+        if complete
+        else [k for k in _keys_of(field) if schema.find(k) is field]
+        for field in members
+    }
+    rules = []
+    for count, field in enumerate(members, 1):
+        rivals = [
+            key for each in members[count:] if each.oneof == field.oneof for key in keys[each]
+        ]
+        if rivals:
+            said = {} if complete else {"errorMessage": f"cannot be set together with {field.name}"}
+            is_unset = {"properties": dict.fromkeys(keys[field], unset)}
+            others = {"patternProperties": {_any_of(rivals): unset | said}}
+            rules.append({"if": is_unset, "else": others})
+    return rules
 
 
 def _must_be_there(field: Field) -> bool:
@@ -61,13 +133,13 @@ def _must_be_there(field: Field) -> bool:
     return field.required or (reads_as_zero and field.kind.problem_in(0) is not None)
 
 
-def _message(schema: Schema, complete: bool) -> Json:
-    mapping, form = _mapping(schema, complete), schema.short_form
+def _message(schema: Schema, mapping: Json, complete: bool) -> Json:
+    form = schema.short_form
     return {"anyOf": [mapping, *form.json_schemas()]} if form and not complete else mapping
 
 
-def _field(field: Field, complete: bool) -> Json:
-    value = field.kind.json_schema(complete)
+def _field(field: Field, value: Json, complete: bool) -> Json:
+    """`value` is the schema of one of its values."""
     null = [] if complete else [{"type": "null"}]
     forms: list[Json] = [value]
     if isinstance(field, MapField):

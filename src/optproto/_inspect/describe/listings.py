@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from optproto._base.wording import printable
 from optproto._inspect.describe.summary import choices_of, comment_of, rules_of, type_of
-from optproto._model import Field, ListField, MapField, Schema
+from optproto._model import EnumKind, Field, IntKind, ListField, MapField, Schema
 
 _WIDTH = 96
 
@@ -36,6 +36,8 @@ def _settings(owner: Schema, indent: str, is_live: bool, shown: set[Schema]) -> 
         if not indent:
             yield ""
         rules = ", ".join([type_of(field), *rules_of(field)])
+        if field.oneof and field.default is None:
+            rules += "; unset by default, and this line chooses it"
         yield from _wrap(f"{_explanation(owner, field)} ({rules})".lstrip(), f"{indent}## ")
         mark = "" if is_live and field.required else "# "
         key = f"{indent}{mark}{field.name}:"
@@ -56,12 +58,25 @@ def _default(owner: Schema, field: Field) -> str:
     if field.default is not None:
         return json.dumps(field.convert(field.default, field.kind.to_plain))
     if field.oneof:
-        return "null"
+        return _choosing(field)
     if isinstance(field, (ListField, MapField)):
         return "{}" if isinstance(field, MapField) else "[]"
     if field.unset_is_none or field.zero_is_unset:
         return "null"
     return json.dumps(field.kind.to_plain(getattr(owner.empty, field.name)))
+
+
+def _choosing(member: Field) -> str:
+    """The plainest value that makes it the member of its oneof. Null would choose nothing."""
+    kind, raw = member.kind, member.raw_when_unset
+    if kind.schema:
+        is_mapping = kind.has_fields or not kind.is_atomic
+        return "{}" if is_mapping else json.dumps(kind.to_plain(kind.schema.empty))
+    if isinstance(kind, IntKind):
+        raw = min(max(0, kind.low), kind.high)
+    elif isinstance(kind, EnumKind) and kind.zero_is_unset:
+        raw = next(iter(kind.names))
+    return json.dumps(kind.to_plain(raw))
 
 
 def _explanation(owner: Schema, field: Field) -> str:

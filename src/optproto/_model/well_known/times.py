@@ -98,7 +98,11 @@ class DurationKind(_TimeKind):
     def json_schema(self, standard: bool) -> Json:
         if standard:
             return {"type": "string", "pattern": r"^-?[0-9]+(\.[0-9]{1,9})?s$"}
-        text = {"type": "string", "pattern": f"^[+-]?({_PART})+$"}
+        text = {
+            "type": "string",
+            "pattern": f"^[+-]?({_PART})+$",
+            "patternErrorMessage": f"expected {self.expected}",  # For an editor.
+        }
         parts = {name: {"type": ["integer", "string"]} for name in self.schema.fields}
         return {
             "anyOf": [text, {"type": "object", "properties": parts, "additionalProperties": False}]

@@ -18,7 +18,7 @@ class Lines:
 
     def __init__(self, text: str, width: Callable[[str], int]) -> None:
         """`width` measures text in the editor's units, which are usually those of UTF-16."""
-        self._text, self._width = text, width
+        self._text, self._width = text, len if text.isascii() else width
         self._mark = int(text.startswith("\ufeff"))
         self._starts = [0, *(end.end() for end in re.finditer(r"\r\n?|\n", text))]
         self._source = Source(None, text[self._mark :])

@@ -255,6 +255,11 @@ def test_it_looks_into_maps_an_any_and_absent_messages_of_a_recursive_type(chang
     ]
 
 
+def test_a_number_that_becomes_an_enums_value_has_another_meaning(change, write):
+    done = change("int32 a = 1", f"Mode a = 1; {MODE}")("breaking", write("a.json", '{"a": 1}'))
+    assert done.out.splitlines()[-1] == "a.json: a: was 1, and would be B"
+
+
 def test_a_value_that_would_be_left_out_with_only_a_warning(change, write):
     done = change("int32 a = 1", "reserved a")("breaking", write("a.txtpb", "a: 5"))
     assert done.out.splitlines()[1:] == ["a.txtpb: a: was 5, and would be unset"]

@@ -181,6 +181,21 @@ def test_bytes_that_were_written_without_their_defaults_get_the_old_ones(change,
 
 
 @pytest.mark.parametrize(
+    ("new", "status"),
+    [
+        ("int32 a = 2; int32 b = 1", 1),
+        ('int32 a = 1 deprecated: true replaced_by: "c"; int32 b = 2; int32 c = 3', 0),
+    ],
+)
+def test_a_value_that_bytes_hold_is_never_taken_for_a_default(change, write, new, status):
+    run = change("int32 a = 1; int32 b = 2", new)
+    write("a.pb", b"\x08\x05")
+    for _ in "12":
+        assert run("migrate", "a.pb").status == status
+        assert Path("a.pb").read_bytes() == (b"\x08\x05" if status else b"\x18\x05")
+
+
+@pytest.mark.parametrize(
     ("old", "new", "errors"),
     [
         (

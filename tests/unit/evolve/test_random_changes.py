@@ -116,7 +116,8 @@ class Maker(random.Random):
 
     def move(self, new, holder, field):
         ways = [f for f in new[holder] if f.type in HOLDS and not f.label and not f.replaced_by]
-        way = self.choice([None, *(each for each in ways if each is not field)])
+        ways = [f for f in ways if field.type not in HOLDS or field.type in HOLDS[f.type]]
+        way = self.choice([None, *ways])
         target = self.member(type=field.type, label=field.label, default=field.default)
         target.bounds, field.default = field.bounds, None
         new[way.type if way else holder].append(target)
@@ -269,8 +270,9 @@ def test_breaking_names_each_file_that_breaks_and_migrate_mends_it_or_says_why_n
         if any((x["file"], x["code"]) == ("base.yaml", "stops-loading") for x in found):
             named |= truth & {"f.yaml", "g.json"}
     assert truth <= named
-    if not any(code in of_schema.out for code in ("is gone", "type changed", "number changed")):
-        assert named == truth
+    # Names that are swapped or dropped make more of a difference than identities show.
+    is_exact = not any(x in of_schema.out for x in ("is gone", "type changed", "number changed"))
+    assert named == truth or not is_exact
 
     for files in (*([name] for name in ALONE[:-1]), OVER):
         before = contents()
@@ -279,7 +281,7 @@ def test_breaking_names_each_file_that_breaks_and_migrate_mends_it_or_says_why_n
         assert done.status == bool(said)
         if "no file was changed" in said:
             assert after == before
-            assert truth & {*files}, said
+            assert truth & {*files} or not is_exact, said
         else:
             for name in broken() & {*files} - {"base.yaml"}:
                 assert f"{name}: " in said

@@ -9,7 +9,7 @@ from google.protobuf.message import Message
 
 from optproto._base.wording import SECRET
 from optproto._inspect.walk import Part, part_of
-from optproto._model import EnumKind, Field, ListField, MapField, Schema
+from optproto._model import EnumKind, Field, ListField, MapField, OptionsEnum, Schema
 from optproto._tools.values import _spell
 
 # The fields that lead from a message to a value in it.
@@ -96,7 +96,7 @@ def is_same(old: Part | None, new: Part | None) -> bool:
         ours, theirs = (x.raw.SerializePartialToString(deterministic=True) for x in (old, new))
         return bool(ours == theirs)
     was, now = old.shown(), new.shown()
-    is_alike = isinstance(was, bool) == isinstance(now, bool)
+    is_alike = all(isinstance(was, each) == isinstance(now, each) for each in (bool, OptionsEnum))
     return is_alike and bool(was == now or (was != was and now != now))  # NaN stays NaN.
 
 

@@ -64,6 +64,8 @@ class Difference(NamedTuple):
     new: Part | None
     # The new field, if the difference is about all of one.
     field: Field | None
+    # Whether both sides are that field's defaults.
+    is_default: bool = False
 
     def to_problem(self, file: str | None, reveal: bool = False, advice: str = "") -> Problem:
         was, now = (spelt(each, bool(self.spot.secret), reveal) for each in (self.old, self.new))
@@ -159,7 +161,9 @@ class _Walk:
                     inner = spot._replace(path=spot.path + steps)
                     yield from self._parts(blank, item, inner, None)
                 return
-        yield from self._parts(was, now, spot, after)
+        for found in self._parts(was, now, spot, after):
+            is_default = not (stated_part(before, old) or stated_part(after, new))
+            yield found._replace(is_default=is_default) if found.spot is spot else found
 
     def _parts(
         self, old: Part | None, new: Part | None, spot: Spot, field: Field | None

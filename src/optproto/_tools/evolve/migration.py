@@ -165,8 +165,9 @@ class Migration:
 
 def _obstacle(difference: Difference, analysis: Analysis[Options]) -> str | None:
     """Why the old value cannot simply be written in."""
-    spot, old, new, field = difference
-    may_be_given = is_given(analysis, spot.path) or (spot.is_moved and starts_from_bytes(analysis))
+    spot, old, new, field, is_default = difference
+    is_unsure = starts_from_bytes(analysis) and (spot.is_moved or not is_default)
+    may_be_given = is_unsure or is_given(analysis, spot.path)
     is_message = any(part and part.kind.has_fields for part in (old, new))
     if field is None or field.oneof or may_be_given or is_message:
         return _BY_HAND
@@ -179,7 +180,7 @@ def _obstacle(difference: Difference, analysis: Analysis[Options]) -> str | None
 
 
 def _old_value(difference: Difference) -> object:
-    _, old, _, field = difference
+    old, field = difference.old, difference.field
     assert old
     assert field
 

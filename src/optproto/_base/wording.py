@@ -54,6 +54,12 @@ def printable(text: str) -> str:
     return re.sub(controls, lambda found: ascii(found[0])[1:-1], text)
 
 
+def first_word(name: str) -> str:
+    """A type's name for a message. What follows a space is likely the next line, and its value."""
+    word, *rest = name.split(maxsplit=1) or [""]
+    return word + " ..." * bool(rest)
+
+
 def fold(name: str) -> str:
     """What snake_case, camelCase and kebab-case spellings of one name have in common."""
     return name.strip().lower().replace("_", "").replace("-", "")

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from optproto._base.errors import OptionsError
 from optproto._base.paths import split_step
-from optproto._base.wording import did_you_mean, show
+from optproto._base.wording import SECRET, did_you_mean, show
 from optproto._classes.options import Options
 from optproto._inspect.walk import Part, part_of
 from optproto._layers.keys import key_marks, unknown_extension
@@ -28,7 +29,9 @@ def get(options: Options, path: str) -> Any:
         try:
             part, after = _step(part.inside(), rest.removeprefix("."))
         except OptionsError as error:
-            raise error.under(path.removesuffix(rest)) from None
+            way = path.removesuffix(rest)
+            is_open = not options._schema.has_secrets  # A selector may hold one.
+            raise error.under(way if is_open else re.sub(r"=.*\]", f"={SECRET}]", way)) from None
         rest = after
     if part is None:
         return None

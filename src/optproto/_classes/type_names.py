@@ -11,7 +11,7 @@ from google.protobuf import descriptor_pool
 from google.protobuf.message import Message
 
 from optproto._base.errors import OptionsError
-from optproto._base.wording import did_you_mean, show
+from optproto._base.wording import did_you_mean, first_word, show
 from optproto._classes.binding import binder, catalog, wrap
 from optproto._classes.options import Options
 from optproto._model import Schema, built_in_name
@@ -64,7 +64,7 @@ def resolve_type(given: Any) -> type[Options]:
         raise TypeError(f"expected an options class or its name, got {given!r}")
     if schema := find_type(given):
         return schema.cls  # type: ignore[no-any-return]
-    name = given.rpartition("/")[2].strip()
+    name = first_word(given).rpartition("/")[2]
     known = [*(cls._schema.short_name for cls in all_classes()), *binder.by_name]
     in_a_package = [short for short in known if short.lower().endswith("." + name.lower())]
     hint = did_you_mean(in_a_package[0] if in_a_package else name.removeprefix("optproto."), known)

@@ -183,6 +183,8 @@ class _CommandLine(argparse.ArgumentParser):
         like_a_flag = r"--[^\W\d]" if has_secrets else r"--?[^\W\d]"
         before_end = takewhile(lambda word: word != "--", words)
         flags = [_split(word)[0] for word in before_end if re.match(like_a_flag, word)]
+        if has_secrets:  # As in "--token abc" given as one word.
+            flags = [re.sub(r"(?s)[\s:].*", " " + SECRET, flag) for flag in flags]
         stray = SECRET if has_secrets else show(words[-1])
         return [Problem("", self._why_unknown(flag), flag) for flag in flags] or [
             Problem("", f"{stray} belongs to no flag; {_ONE_WORD}")

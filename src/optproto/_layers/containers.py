@@ -10,7 +10,7 @@ from optproto._base.errors import Doubt, OptionsError, OutOfBoundsError
 from optproto._base.paths import Step, key_step, split_step
 from optproto._base.wording import quoting, show, worded
 from optproto._layers.interface import Reading
-from optproto._layers.keys import APPEND, Edits, changes_length, key_marks
+from optproto._layers.keys import APPEND, DROPS, Edits, changes_length, key_marks
 from optproto._layers.record import Place
 from optproto._layers.selectors import Selector
 from optproto._layers.shorthand import as_items, resolved
@@ -21,6 +21,7 @@ from optproto._syntax.nodes import (
     Items,
     Pairs,
     Unreadable,
+    Valueless,
     Variable,
     blamed_span,
     pairs_of,
@@ -79,7 +80,7 @@ class _Container:
     def _store(self, index: object, step: Step, entry: Entry, item: object) -> None:
         kind, place = self.kind, self.place
         if type(item) is Edits:
-            item.note(place, step)
+            item.note(self.record, place, step)
         try:
             item = resolved(item, kind)
             if kind.schema:
@@ -178,6 +179,8 @@ def _change_list(
                 changes += [(index, entry, rest) for index in indices]
             elif is_bracketed:
                 removed.update(indices)
+                if isinstance(key, Valueless):
+                    reader.record.doubt(DROPS, (*place.path, indices[0]), entry)
             else:
                 raise OptionsError("an item cannot be null; to remove one, set the whole list")
         except OptionsError as error:

@@ -2,13 +2,23 @@
 
 from __future__ import annotations
 
+from optproto._base.errors import Doubt
 from optproto._base.paths import Step, split_step
-from optproto._layers.record import Place
+from optproto._base.wording import worded
+from optproto._layers.record import Place, Record
 from optproto._model import AnyKind, Field, Kind, ListField, MapField, Schema
 from optproto._syntax.nodes import Pairs, Text, Variable, respelt
 
 # After the name of a list, as in `hosts+`.
 APPEND = "+"
+DROPS = Doubt(
+    "",
+    worded("has nothing under it, which drops what earlier layers set; write null or {}"),
+    code="empty-key",
+)
+_REVIVES = Doubt(
+    "", worded("is null too, so it is reset first, and then this key sets it"), code="null-and-set"
+)
 
 
 class Edits(Pairs):
@@ -30,8 +40,10 @@ class Edits(Pairs):
             return False
         return all(value is None and not changes_length(key, value) for key, value in self.pairs)
 
-    def note(self, place: Place, step: Step) -> None:
+    def note(self, record: Record, place: Place, step: Step) -> None:
         if step in place.entries:
+            if place.entries[step][1] is None and not self.only_reset():
+                record.doubt(_REVIVES, (*place.path, step), (self.key, None))
             place.enter(step, merges=False)  # If this layer replaced the value, that still holds.
         else:
             place.entries[step] = self.key, self

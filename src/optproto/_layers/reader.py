@@ -22,7 +22,7 @@ from optproto._base.limits import MAX_LEVELS
 from optproto._base.paths import Step
 from optproto._base.wording import SECRET, fold, quoting, worded
 from optproto._layers.containers import read_container
-from optproto._layers.keys import Edits, find_field
+from optproto._layers.keys import DROPS, Edits, find_field
 from optproto._layers.opened import Opened
 from optproto._layers.other_keys import read_other_key
 from optproto._layers.record import IN_MEMORY, GivenUpError, Layer, Place, Record
@@ -47,19 +47,12 @@ from optproto._syntax.nodes import (
     Entry,
     Fields,
     Pairs,
+    Unquoted,
     Unreadable,
     Valueless,
     pairs_of,
 )
 
-_DROPS = Doubt(
-    "",
-    worded("has nothing under it, which drops what earlier layers set; write null or {}"),
-    code="empty-key",
-)
-_REVIVES = Doubt(
-    "", worded("is null too, so it is reset first, and then this key sets it"), code="null-and-set"
-)
 _REDACTED = Doubt(
     "", worded(f"is {SECRET}, which stands for a value that was left out"), code="redacted"
 )
@@ -141,6 +134,8 @@ class Reader:
             return False
         if isinstance(entry[1], str) and is_placeholder(entry[1]):
             error = OptionsError(quoting("{} is an unfilled template", entry[1]))
+        elif isinstance(entry[1], Unquoted) and entry[1].startswith(("\u2018", "\u201c")):
+            error = OptionsError(quoting("{} has curly quotes; use straight ones", entry[1]))
         self.record.refuse(error, (*place.path, step), entry)
         return True
 
@@ -191,16 +186,13 @@ class Reader:
             if field is None:
                 read_other_key(self, schema, entry, place, edits)
             elif not self.record.is_repeat(place, field.name, entry):
-                if field.former_names:
+                if field.former_names or key != field.name:
                     check_name(self, field, str(key), key, place)
                 self.field(field, message, entry, place, chosen)
         # Dotted keys come last, so that `a.b` refines `a` in either order.
         for field, edit in edits.items() if edits else ():
-            only_resets = edit.only_reset()
-            if not only_resets and field.name in entries and entries[field.name][1] is None:
-                self._doubt(_REVIVES, place, field.name, (edit.key, None))
-            edit.note(place, field.name)
-            if only_resets and not field.is_set(field.holder(message)):
+            edit.note(self.record, place, field.name)
+            if edit.only_reset() and not field.is_set(field.holder(message)):
                 # The keys are checked, but nothing is created.
                 self.field(field, type(message)(), (edit.key, edit), place)
             else:
@@ -233,7 +225,7 @@ class Reader:
         if value is None and (is_container or not field.kind.takes_null):
             is_section = not field.is_scalar and field.default is None
             if isinstance(key, Valueless) and is_section and field.is_set(message):
-                self._doubt(_DROPS, place, name, entry)
+                self._doubt(DROPS, place, name, entry)
             field.clear(message)  # Its default is written in with all the others.
             place.note_reset(name)
             return
@@ -302,7 +294,7 @@ class Reader:
         if pairs is None:
             entry = place.entries.get(step, (None, value))
             if value is None and isinstance(entry[0], Valueless) and kind.as_container(message):
-                self._doubt(_DROPS, place, step, entry)
+                self._doubt(DROPS, place, step, entry)
             raw = self.value(kind, value, place, step)
             if kind.schema and place.level + kind.schema.height > MAX_LEVELS:
                 kind.check_depth(raw, place.level + 1)

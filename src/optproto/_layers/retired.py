@@ -20,6 +20,11 @@ from optproto._syntax.nodes import Entry
 
 
 def check_name(reader: Reading, field: Field, name: str, key: object, place: Place) -> None:
+    """For a key that names its field, but not in so many letters."""
+    if name.endswith("-") and field.is_container:  # After `hosts+=a`, people try `hosts-=a`.
+        advice = "a minus removes nothing, so this sets it; to remove an item, set that to null"
+        doubt = Doubt("", worded(advice), code="minus-sets")
+        reader.record.doubt(doubt, (*place.path, field.name), (key, None))
     if reader.is_typed and fold(name) in field.former_names:
         doubt = Doubt("", worded(f"{name} is its old name; write {field.name}"), code="old-name")
         reader.record.doubt(doubt, (*place.path, field.name), (key, None))
@@ -49,7 +54,7 @@ def move(reader: Reading, field: Field, message: Message, entry: Entry, place: P
     elif value.only_reset() and not first.is_set(message):
         return
     else:
-        value.note(place, first.name)
+        value.note(record, place, first.name)
     reader.field(first, message, (key, value), place)
 
 

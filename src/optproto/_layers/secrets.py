@@ -26,13 +26,13 @@ def concealed(finding: Finding, top: Schema, place: Place | None) -> Finding:
         is_item = field and field.is_container and not steps_past_field
         steps_past_field += 1
         if schema and not is_item:
-            is_near_secret |= schema.has_secrets
+            is_near_secret |= schema.has_secrets or schema.is_extensible
             field, steps_past_field = schema.field_at(step), 0
             if field and field.is_secret:
                 return hidden_finding(finding, field, depth)
             schema = field.schema if field else None
         place = place and place.inner.get(step)
-    text = finding.value
+    text = "0" if type(finding.value) is int else finding.value  # One word, whatever its digits.
     if not (isinstance(text, str) and (is_near_secret or (field and type(field.kind) is AnyKind))):
         return finding
     if finding.is_about_key:

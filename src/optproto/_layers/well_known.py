@@ -8,7 +8,7 @@ from typing import Any
 from optproto._base.errors import OptionsError, error_at
 from optproto._base.limits import MAX_LEVELS
 from optproto._base.paths import Step
-from optproto._base.wording import show
+from optproto._base.wording import first_word, show
 from optproto._layers.containers import read_container
 from optproto._layers.interface import Reading
 from optproto._layers.keys import Edits
@@ -44,7 +44,9 @@ def read_packed(
     if named := type_in(pairs):
         name = named[1]
         if not isinstance(name, str) or not (schema := kind.type_named(name.strip())):
-            shown = name.rpartition("/")[2][:200] if isinstance(name, str) else show(name)
+            shown = (
+                first_word(name).rpartition("/")[2][:200] if isinstance(name, str) else show(name)
+            )
             unknown = (
                 f"unknown type {shown!r}; import the module that defines it (--import, or --proto)"
             )

@@ -43,7 +43,7 @@ def test_describe(run):
 def test_a_template_loads_as_it_is_and_with_every_default_switched_on(run, cls):
     template = run("describe", class_id(cls), "--template").out
     assert all(re.search(rf"(?m)^(# )?{name}:", template) for name in cls._fields)
-    for text in (template, re.sub(r"(?m)^( *)# ", r"\1", template)):
+    for text in (template, re.sub(r"(?m)(?<!\bit\)\n)^( *)# ", r"\1", template)):
         changes = cls().diff(optproto.loads(text, "yaml", validate=False))
         # Naming a message makes it present, which is all that may differ.
         assert [

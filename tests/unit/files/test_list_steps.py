@@ -87,6 +87,17 @@ def test_within_a_layer_the_order_of_keys_does_not_matter():
         assert changed.children[0].row == Row(leaves=[Leaf(on=False)])
 
 
+def test_what_looks_like_a_removal_and_is_none_or_is_one_by_accident_warns(write):
+    base = write("a.yaml", BASE)
+    (found,) = optproto.check(base, type=Tree, assignments=["children-={name: a}"])
+    assert (found.code, found.path) == ("minus-sets", "children")
+    assert problems_of(optproto.edit, base, {"children-": {"name": "a"}}, type=Tree) == [
+        f"a.yaml: children: {found.message}"
+    ]
+    (found,) = optproto.check(base, write("b.yaml", "children[name=b]:\n#  weight: 1"), type=Tree)
+    assert (found.code, found.path, found.line) == ("empty-key", "children[1]", 1)
+
+
 def test_whole_values_come_first():
     assert Leaf().updated({"tags+": "c", "tags[0]": None, "tags": ["a", "b"]}).tags == ("b", "c")
 
@@ -184,6 +195,8 @@ def test_null_beside_a_dotted_key_and_an_empty_variable_warn():
     assert warnings_of(optproto.loads, "left.name: a\nleft: null", "yaml", type=Tree) == [
         "line 1: left: is null too, so it is reset first, and then this key sets it"
     ]
+    (found,) = warnings_of(optproto.loads, "leaves.a: null\nleaves.a.size: 1", "yaml", type=Index)
+    assert found.startswith("line 2: leaves.a: is null too")
     with mock.patch.dict(os.environ, {"J_TAGS": ""}):
         assert warnings_of(optproto.load, type=Leaf, env_prefix="J_") == [
             "J_TAGS: tags: is read as one empty item; for none, write []"

@@ -64,6 +64,10 @@ def test_sound_text_is_left_in_peace(write, text):
     assert found(write, f'text: "{text}"') == found(write, f'text: "{text}"', name="a.yaml") == []
 
 
+def test_a_relative_windows_path_too(write):
+    assert [code for code, _ in found(write, r'text: "data\train.rec"')] == ["path-escapes"]
+
+
 def test_placeholders(write):
     assert found(write, 'text: "${vocab_folder}"') == [
         ("placeholder", "a.txtpb:1: text: '${vocab_folder}' is an unfilled placeholder")
@@ -85,6 +89,9 @@ def test_a_go_template_is_called_one(write):
 
 
 def test_curly_quotes(write):
+    assert found(write, "count: “3”", name="a.yaml") == [
+        (None, "a.yaml:1: count: “3” has curly quotes; use straight ones")
+    ]
     ((code, message),) = found(write, "text: “maps/pets.txt”")
     assert (code, message.endswith("use straight quotes, not curly ones")) == (None, True)
     assert [code for code, _ in found(write, "text: “maps/pets.txt”", name="a.yaml")] == [

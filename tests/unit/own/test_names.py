@@ -126,4 +126,7 @@ def test_a_file_carries_the_full_name_and_finds_its_class(options):
 
 def test_comments_before_or_after_a_field_are_its_docstring():
     assert names_opt.Options.level.__doc__ == "A trailing comment."
-    assert optproto.json_schema(Bare)["properties"]["mode"]["description"] == ""
+    assert (
+        optproto.json_schema(Bare)["properties"]["mode"]["description"]
+        == "(Bare.Mode, default OFF)"
+    )

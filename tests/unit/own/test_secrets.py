@@ -8,8 +8,10 @@ import traceback
 import warnings
 from unittest import mock
 
+import awkward.extended_pb2  # noqa: F401
 import pytest
 from awkward.known_opt import Known
+from awkward.old_opt import Old
 from awkward.secret_opt import Login, Tracker, Vault
 from support.problems import problems_of, warnings_of
 
@@ -129,6 +131,11 @@ def test_what_an_error_says(text, expected):
         lambda: optproto.load(type=Vault, assignments=[f"wandb.api_key:{MARK}"]),
         lambda: optproto.load(type=Vault, assignments=[f"wandb={{api_key: {MARK}"]),
         lambda: optproto.load(type=Vault, env_prefix="V_"),
+        lambda: optproto.loads(f"'@type': awkward.secret.Vault\n wrapped:a/{MARK}", "yaml"),
+        lambda: optproto.loads(f"plugin:\n  '@type': a.B\n   key:{MARK}", "yaml", type=Vault),
+        lambda: optproto.loads(f'{{"wandb": {PIN}}}', "json", type=Vault),
+        lambda: optproto.loads(f"'[awkward.extended.Blur.ext]':\n  key:{MARK}", "yaml", type=Old),
+        lambda: optproto.get(Vault(mirrors=[Tracker(api_key=MARK)]), f"mirrors[api_key={MARK}].x"),
         lambda: optproto.loads(f"12 {MARK}", "hex", type=Vault),
     ],
 )
@@ -136,6 +143,13 @@ def test_a_secret_is_in_no_traceback(fail):
     with mock.patch.dict(os.environ, V_PIN=MARK), pytest.raises(optproto.OptionsError) as caught:
         fail()
     assert not leaks("".join(traceback.format_exception(caught.value)) + repr(caught.value))
+
+
+@pytest.mark.parametrize("word", [f"--wandb.api-key {MARK}", f"--wandb.api-key:{MARK}"])
+def test_a_flag_and_its_secret_given_as_one_word(word, capsys):
+    with pytest.raises(SystemExit):
+        optproto.parse_args(Vault, [word])
+    assert "--wandb.api-key <secret>: unknown flag" in capsys.readouterr().err
 
 
 def test_the_value_stays_where_it_is_used():

@@ -149,7 +149,7 @@ def test_a_template_ends_and_loads(run, cls):
 
 def test_a_recursive_type_is_listed_once_in_its_template(run):
     template = run("describe", "awkward.Tree", "--template").out
-    uncommented = optproto.loads(re.sub(r"(?m)^( *)# ", r"\1", template), "yaml")
+    uncommented = optproto.loads(re.sub(r"(?m)(?<!\bit\)\n)^( *)# ", r"\1", template), "yaml")
     assert uncommented == Tree(row=awkward.Row())
 
 

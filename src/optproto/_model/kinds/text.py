@@ -14,11 +14,15 @@ from optproto._model.kinds.kind import Json, Kind
 from optproto._syntax.nodes import Unquoted
 
 _WORD = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,31}"
-_WINDOWS_PATH = r"(?:[A-Za-z]:|\.\.?)[\\\a\b\t\n\v\f\r]\w[^ ]*\Z"
+# It starts with a drive or a dot, or has a tab before a file's name. A newline may part two names.
+_WINDOWS_PATH = (
+    r"(?:[A-Za-z]:|\.\.?)[\\\a\b\t\n\v\f\r]\w[^ ]*\Z"
+    r"|[\w\\-]{1,99}[\a\b\t\v\f][\w\\-]{1,99}\.[a-z]\w{0,7}\Z"
+)
 _ESCAPES = {"\t": "a tab", "\n": "a newline", "\r": "a carriage return", "\b": "a backspace"}
 _IN_CURLY_QUOTES = "[\u201c\u201e][^\u201c\u201d]*[\u201c\u201d]|\u2018[^\u2018\u2019]*\u2019"
-# Most text is ruled out by how it starts.
-_MAY_BE_A_SLIP = re.compile(r"None|.:|[$.\u2018\u201c\u201e]").match
+# Most text is ruled out at once.
+_MAY_BE_A_SLIP = re.compile(r"None|.:|[$.\u2018\u201c\u201e]|[\w\\-]*[\a\b\t\v\f]").match
 
 
 def may_have_slips(text: str) -> bool:

@@ -82,6 +82,8 @@ class Draft:
             cause = f"would push out {path[-1]}, since only one of them can be set"
             advice = f"if that is meant, set {self._shown(path)} to null too"
             raise self._refusal(by, f"{cause}; {advice}")
+        # It would write over the items that it was meant to keep.
+        report(Problem(*doubt) for doubt in doubts if doubt.code == "minus-sets" and not doubt.line)
         if self._format in SPLICERS:  # Those about its text come up again in the proof.
             doubts = [doubt for doubt in doubts if doubt.line is None]
         return self._called(change, options) if callable(change) else options, doubts

@@ -160,8 +160,10 @@ class Record:
         return self.give_up(TOO_DEEP, (), (key, None))
 
     def doubt(self, doubt: Doubt, path: Path, entry: Entry) -> None:
+        """Marks the entry's value, or its key if that is None."""
         if len(self.findings) < MAX_PROBLEMS:
-            span = blamed_span(entry) or Span(self.layer.source)
+            span = span_of(entry[0]) if entry[1] is None else blamed_span(entry)
+            span = span or Span(self.layer.source)
             self.findings.append(Finding(path, doubt, span, value=entry[1]))
 
     def push_out(self, member: Field, raw: Any, by: Path, key: object) -> None:

@@ -3,7 +3,7 @@
 from optproto._model.annotations import python_module_of, rules_of
 from optproto._model.builder import check_oneofs, compile_getters, compile_setter, with_keywords
 from optproto._model.catalog import Catalog
-from optproto._model.compat import DECODE_ERRORS, container, is_repeated, sorted_keys
+from optproto._model.compat import DECODE_ERRORS, container, is_repeated, proto_of, sorted_keys
 from optproto._model.extensions import Extended
 from optproto._model.fields import Field, ListField, MapField, MessageField
 from optproto._model.forms import EnumForm, ShortForm, TextForm, built_in_name, family_of

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.descriptor import FieldDescriptor, FileDescriptor
+from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from google.protobuf.internal import api_implementation
 from google.protobuf.message import DecodeError, Message
 
@@ -26,6 +27,15 @@ def is_required(field: Any) -> bool:
     if hasattr(field, "is_required"):
         return bool(field.is_required)
     return bool(field.label == FieldDescriptor.LABEL_REQUIRED)
+
+
+def proto_of(descriptor: Any) -> Any:
+    """Of a file or a message. On the pure-Python backend, `CopyToProto` needs generated code."""
+    if isinstance(descriptor, FileDescriptor):
+        return FileDescriptorProto.FromString(descriptor.serialized_pb)
+    outer = proto_of(descriptor.containing_type or descriptor.file)
+    messages = outer.nested_type if descriptor.containing_type else outer.message_type
+    return next(each for each in messages if each.name == descriptor.name)
 
 
 def sorted_keys(entries: Any) -> list[Any]:

@@ -249,6 +249,8 @@ for problem in optproto.check(type=tf.ConfigProto, overrides={"device_count": {"
 def test_the_manual_lists_the_code_of_every_warning():
     codes = set()
     for path in (ROOT / "src").rglob("*.py"):
+        if "evolve" in path.parts:  # `breaking` has a table, and a test, of its own.
+            continue
         for call in ast.walk(ast.parse(path.read_bytes())):
             name = isinstance(call, ast.Call) and getattr(call.func, "id", None)
             if name in ("Doubt", "doubt_at"):

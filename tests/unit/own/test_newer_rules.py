@@ -99,6 +99,8 @@ def test_old_names_load_with_a_warning(write):
     ]
     _, found = read("batch: 4 optimizer: OPTIMIZER_HEAVY_BALL", write=write, suffix="txtpb")
     assert [code for code, _ in found] == ["old-name"] * 2
+    (found,) = optproto.check(write("a.json", '{"batch": 5}'), type=Train)
+    assert (found.column, found.end_column) == (2, 9)
     assert "given twice" in problems_of(read, "batch: 1\nbatch_size: 1", write=write)[0]
     assert Train(optimizer="HEAVY_BALL") == Train.from_json('{"optimizer": "OPTIMIZER_HEAVY_BALL"}')
 

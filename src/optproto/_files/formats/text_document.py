@@ -28,6 +28,7 @@ from optproto._model import (
     MessageField,
     Schema,
     TextKind,
+    proto_of,
 )
 from optproto._syntax.nodes import (
     Fields,
@@ -225,10 +226,7 @@ def _shortcuts(schema: Schema) -> dict[tuple[str, type | None], Callable[[Any], 
 
 @cache
 def _reserved_names(schema: Schema) -> list[str]:
-    from google.protobuf.descriptor_pb2 import DescriptorProto
-
-    schema.descriptor.CopyToProto(proto := DescriptorProto())
-    return list(proto.reserved_name)
+    return list(proto_of(schema.descriptor).reserved_name)
 
 
 def _zero(kind: Kind, entry: Span | None) -> object:

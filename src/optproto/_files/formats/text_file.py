@@ -53,6 +53,7 @@ def write(options: Options) -> str:
         descriptor_pool=options._schema.descriptor.file.pool,
         message_formatter=_any_of_another_host if options._schema.is_open else None,
     )
+    body = body.replace("\0", "\\000")  # protobuf 4.25 writes a NUL as it is, which protoc refuses.
     check_nesting(body)
     return f"# proto-message: {options._schema.full_name}\n{body}"
 

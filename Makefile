@@ -23,7 +23,7 @@ demo: $(call env,demo)
 	$(call in,demo) python examples/service/demo.py
 
 test: $(call env,test)
-	$(call in,test) python -m pytest tests/unit tests/checkers
+	$(call in,test) python -m pytest --numprocesses auto --maxprocesses 4 tests/unit tests/checkers
 
 test-runtimes: $(call env,runtimes)
 	$(call in,runtimes) python -m pytest tests/runtimes

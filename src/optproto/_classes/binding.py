@@ -6,6 +6,7 @@ that is made at run time.
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import sys
 from functools import cache
@@ -92,8 +93,15 @@ class Binder:
         if cls := self.generated.get(descriptor):
             _kind_in(cls, kind)  # Its first use may be this one.
             return cls
+        return self.made_class(descriptor)
+
+    def made_class(self, descriptor: Any) -> type[Any]:
         if descriptor not in self._made:
-            made = make_class(kind, lambda nested: self._plain_class(catalog.kind_of(nested)))
+            kind, module = catalog.kind_of(descriptor), "optproto.wrap"
+            with contextlib.suppress(TypeError):  # Without an owner, the class does not pickle.
+                if _is_imported(kind):
+                    module = f"optproto._wrapped.{_owner_of(descriptor.file).replace('.', '-')}"
+            made = make_class(kind, module, lambda inner: self._plain_class(catalog.kind_of(inner)))
             self._made.setdefault(descriptor, made)
         return self._made[descriptor]
 

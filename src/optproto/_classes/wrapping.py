@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import copyreg
 from collections.abc import Callable
-from enum import EnumMeta
 from functools import partial, update_wrapper
-from typing import Any, Protocol
+from typing import Any
 
 from optproto._base.wording import did_you_mean
 from optproto._classes.options import KEEP, Options
@@ -21,8 +19,6 @@ from optproto._model import (
     compile_setter,
     with_keywords,
 )
-
-_MODULE = "optproto.wrap"  # Shown in reprs. Pickles do not use it.
 
 
 def bind_message(cls: type[Any], schema: Schema) -> None:
@@ -56,12 +52,12 @@ class _Setters(dict[str, Callable[..., Any]]):
         return self.setdefault(name, compile_setter(self._schema.fields[name]))
 
 
-def make_class(kind: NamedKind, class_of: Callable[[Any], type[Any]]) -> type[Any]:
+def make_class(kind: NamedKind, module: str, class_of: Callable[[Any], type[Any]]) -> type[Any]:
     """`class_of` gives the class of a nested type's descriptor."""
     name = kind.descriptor.name
     if isinstance(kind, EnumKind):
-        make: Any = _WrappedEnum
-        enum: type[Any] = make(name, kind.member_numbers, module=_MODULE, qualname=kind.name)
+        make: Any = OptionsEnum
+        enum: type[Any] = make(name, kind.member_numbers, module=module, qualname=kind.name)
         enum._kind = kind
         return enum
     assert isinstance(kind, Schema)
@@ -71,8 +67,8 @@ def make_class(kind: NamedKind, class_of: Callable[[Any], type[Any]]) -> type[An
     }
     for field in kind.fields.values():
         members |= _setter_methods(field)
-    members |= {"__slots__": (), "__module__": _MODULE, "__qualname__": kind.name}
-    bind_message(cls := _WrappedType(name, (_Wrapped,), members), kind)
+    members |= {"__slots__": (), "__module__": module, "__qualname__": kind.name}
+    bind_message(cls := type(name, (_Wrapped,), members), kind)
     return cls
 
 
@@ -82,30 +78,6 @@ class _Nested:
 
     def __get__(self, instance: object, owner: type) -> type[Any]:
         return self._class_of(self._descriptor)
-
-
-# pickle would look for a class that was made here in its `__module__`. A metaclass is the one way
-# to tell it otherwise. This one's base lets a subclass mix in an ABC or a Protocol as well.
-class _WrappedType(type(Protocol)):  # type: ignore[misc]
-    pass
-
-
-class _WrappedEnumType(EnumMeta):
-    pass
-
-
-def _reduce_class(cls: Any) -> Any:
-    if cls.__module__ != _MODULE:  # A user's subclass, which has a module of its own.
-        return cls.__qualname__
-    return type, (next(iter(cls)) if issubclass(cls, OptionsEnum) else cls(),)
-
-
-copyreg.pickle(_WrappedType, _reduce_class)
-copyreg.pickle(_WrappedEnumType, _reduce_class)
-
-
-class _WrappedEnum(OptionsEnum, metaclass=_WrappedEnumType):
-    pass
 
 
 class _Wrapped(Options):

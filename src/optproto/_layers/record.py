@@ -174,14 +174,17 @@ class Record:
             doubt = Doubt("", worded(message + "set it to null too"), code="oneof-dropped")
             self.doubt(doubt, pushed.path, (key, None))
 
-    def nulls(self, path: Path) -> bool:
-        """Whether the layer gives null for `path` in so many words."""
+    def entry_at(self, path: Path) -> Entry | None:
+        """The key and the value with which the layer names `path`, if it does."""
         place = self.top
         for step in path[:-1]:
             if step not in place.inner:
-                return False
+                return None
             place = place.inner[step]
-        return path[-1] in place.entries and place.entries[path[-1]][1] is None
+        return place.entries.get(path[-1])
+
+    def nulls(self, path: Path) -> bool:
+        return (entry := self.entry_at(path)) is not None and entry[1] is None
 
     def after_removals(self, path: Path) -> Path | None:
         """Where the value at `path` is once the layer's items are removed; None if it is gone."""

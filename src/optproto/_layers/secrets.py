@@ -13,7 +13,7 @@ from optproto._model import AnyKind, Field, MapField, Schema
 
 # Text that cannot hold a key and a value as well, as `8 api_key:sk-123` does.
 _ONE_WORD = r"[\w.+-]*"
-_KEY = r"(?:[\w.+@$-]|\[[\w.*-]+\])*"
+_KEY = r"(?:[\w.+@$-]|\[[\w.*-]+(?:=[\w.+-]*)?\])*"
 
 
 def concealed(finding: Finding, top: Schema, place: Place | None) -> Finding:

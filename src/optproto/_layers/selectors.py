@@ -8,7 +8,7 @@ from typing import Any
 
 from optproto._base.errors import OptionsError
 from optproto._base.paths import Step, split_step
-from optproto._base.wording import SECRET, did_you_mean, show
+from optproto._base.wording import SECRET, did_you_mean, show, worded
 from optproto._inspect.walk import Part
 from optproto._model import AnyKind, Field, Kind, ListField, MapField, Schema
 from optproto._syntax.nodes import Unquoted
@@ -53,7 +53,12 @@ class Selector:
                 continue
             found += by_value.get(field.kind.to_canonical(raw), ())
         if not found:
-            raise OptionsError(f"no item has the {name} {SECRET if is_secret else show(value)}")
+            raise OptionsError(
+                worded(
+                    f"no item has the {name} {SECRET if is_secret else show(value)}",
+                    f"no item has that {name}",
+                )
+            )
         return sorted(found)
 
     def _table(self, name: str) -> dict[Field, dict[bytes, list[int]]]:

@@ -61,14 +61,14 @@ def check_default(field: Any, rules: FieldRules, kind: Kind, is_map: bool) -> No
     oneof = field.containing_oneof
     if is_map or kind.has_fields or not kind.is_atomic:
         raise OptionsError(f"a {'map' if is_map else 'message'} cannot have a default")
+    if rules.default_items and (rules.HasField("default") or not is_repeated(field)):
+        raise OptionsError("default_items is for a list, and in place of default")
     if not field.has_presence and not is_repeated(field):
         raise OptionsError("a default needs `optional`, or a zero could not be told from unset")
     if oneof and len(oneof.fields) > 1:
         raise OptionsError("a member of a oneof cannot have a default")
     if field.has_default_value or rules.required:
         raise OptionsError("a field with a default cannot be required, or have a second default")
-    if rules.default_items and (rules.HasField("default") or not is_repeated(field)):
-        raise OptionsError("default_items is for a list, and in place of default")
     try:
         for text in default_texts(rules):
             kind.read(text)
@@ -88,6 +88,8 @@ def replacement_of(field: Field, fields: Mapping[str, Field]) -> tuple[Field, ..
         raise OptionsError("a field that is replaced cannot be required")
     way: list[Field] = []
     for name in field.rules.replaced_by.split("."):
+        if way and not way[-1].takes_function:
+            raise OptionsError(f"replaced_by: {way[-1].name} is not one ordinary message")
         if name not in fields:
             raise OptionsError(
                 f"replaced_by: there is no field {name!r}{did_you_mean(name, fields)}"
@@ -98,6 +100,8 @@ def replacement_of(field: Field, fields: Mapping[str, Field]) -> tuple[Field, ..
         fields = step.schema.fields if step.schema and step.takes_function else {}
     if _type_of(way[-1]) != _type_of(field):
         raise OptionsError(f"replaced_by: {way[-1].name} has another type")
+    if field.is_secret and not any(step.is_secret for step in way):
+        raise OptionsError(f"replaced_by: {way[-1].name} must be a secret too")
     return tuple(way)
 
 

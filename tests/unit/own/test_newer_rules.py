@@ -94,7 +94,7 @@ def test_old_names_load_with_a_warning(write):
     assert train == Train(batch_size=4, optimizer="MOMENTUM", checkpoint=Checkpoint(keep=5))
     assert found == [
         ("old-name", "0.yaml:1: batch_size: BS is its old name; write batch_size"),
-        ("old-name", "0.yaml:2: optimizer: heavy-ball is an old name; write MOMENTUM"),
+        ("old-name", "0.yaml:2: optimizer: heavy-ball is an old name; write OPTIMIZER_MOMENTUM"),
         ("old-name", "0.yaml:3: checkpoint: saver is its old name; write checkpoint"),
     ]
     _, found = read("batch: 4 optimizer: OPTIMIZER_HEAVY_BALL", write=write, suffix="txtpb")
@@ -196,6 +196,23 @@ def field(name, type, rules="", more=""):
 GONE = "deprecated: true"
 
 
+def test_a_value_may_not_move_into_a_oneof_that_its_own_file_has_set():
+    members = field("b", "INT32 oneof_index: 0") + field("c", "INT32 oneof_index: 0")
+    fields = field("a", "INT32", 'replaced_by: "b"', GONE) + members + ' oneof_decl { name: "o" }'
+    cls = optproto.wrap(class_from(f'name: "a.proto" message_type {{ name: "A" {fields} }}', "A"))
+    for format in ("yaml", "pb"):
+        (problem,) = problems_of(
+            optproto.loads, optproto.dumps(cls(a=1, c=2), format), format, type=cls
+        )
+        assert problem.endswith("a: cannot be set together with c")
+
+
+def test_explain_lists_a_moved_value_once(write):
+    with pytest.warns(optproto.OptionsWarning):
+        found = optproto.explain(write("a.yaml", "keep_last: 5"), type=Train)
+    assert found == [("checkpoint.keep", 5, "a.yaml", 1)]
+
+
 @pytest.mark.parametrize(
     ("fields", "cause"),
     [
@@ -204,7 +221,7 @@ GONE = "deprecated: true"
         (field("a", "FLOAT", 'range: "(1, 1]"'), "the range (1, 1] holds no value"),
         (field("a", "FLOAT", 'range: "[nan, )"'), "the range [nan, ) holds no value"),
         (field("a", "INT32", 'range: "[0.5, 1]"'), "the range: expected an integer, got 0.5"),
-        (field("a", "INT32", 'range: "(0, 1)"'), "min 1 and max 0 are not a range"),
+        (field("a", "INT32", 'range: "(0, 1)"'), "the range (0, 1) holds no integer"),
         (field("a", "INT32", 'range: "[0, 1]" min: 0'), "a range takes the place of min and max"),
         (field("a", "FLOAT", 'range: "[0, 1]" default: "2"'), "the default: 2.0 is outside"),
         (field("a", "FLOAT", 'default_items: "2"'), "default_items is for a list"),
@@ -216,12 +233,18 @@ GONE = "deprecated: true"
         (field("a", "BOOL", 'replaced_by: "b"') + field("b", "BOOL"), "replaced_by is for a dep"),
         (
             field("a", "BOOL", 'replaced_by: "b.c"', GONE) + field("b", "BOOL"),
-            "replaced_by: there is no",
+            "replaced_by: b is not one ordinary message",
         ),
         (
             field("a", "BOOL", 'replaced_by: "b"', GONE) + field("b", "FLOAT"),
             "replaced_by: b has another",
         ),
+        (
+            field("a", "BOOL", 'replaced_by: "b"', f"{GONE} debug_redact: true")
+            + field("b", "BOOL"),
+            "replaced_by: b must be a secret too",
+        ),
+        (field("a", "BOOL", 'replaced_by: "x"', GONE), "replaced_by: there is no field 'x'"),
         (field("a", "BOOL", 'replaced_by: "a"', GONE), "replaced_by: a is itself replaced"),
     ],
 )

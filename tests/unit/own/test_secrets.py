@@ -109,6 +109,7 @@ def test_a_secret_is_in_no_finding_about_a_damaged_file(write, format):
         ),
         # What is plainly another field's value is quoted as usual.
         ("wandb: {retries: many}", "line 1: wandb.retries: expected an integer, got many"),
+        ("mirrors[project=eu].retries: 1", "line 1: mirrors: no item has the project 'eu'"),
         ("wandb: {api_kei: a}", "line 1: wandb.api_kei: unknown field; did you mean api_key?"),
     ],
 )

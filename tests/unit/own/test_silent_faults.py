@@ -1,6 +1,5 @@
 """Places where a value was once dropped, changed or refused without good cause."""
 
-import abc
 import os
 import pickle
 import subprocess
@@ -145,7 +144,11 @@ def test_thousands_of_unknown_variables_are_still_warnings():
     assert str(problem) == "J_SIZE: size: expected an integer, got x"
 
 
-class Mixed(optproto.wrap(api_pb2.Mixin), abc.ABC):
+class Registry(type):
+    pass
+
+
+class Mixed(optproto.wrap(api_pb2.Mixin), metaclass=Registry):
     pass
 
 
@@ -155,5 +158,5 @@ def test_a_wrapped_class_pickles_where_its_instances_do():
     code = "import pickle, sys; a, b = pickle.load(sys.stdin.buffer); print(a(name='m'), b(1))"
     printed = subprocess.check_output([sys.executable, "-c", code], input=pickle.dumps(classes))
     assert printed.split() == [b"Method(name='m')", b"TYPE_DOUBLE"]
-    with pytest.raises(TypeError, match="which no module defines"):
+    with pytest.raises(pickle.PicklingError):
         pickle.dumps(wrapped(""))

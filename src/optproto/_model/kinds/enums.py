@@ -175,7 +175,7 @@ class EnumKind(NamedKind):
     def _old_name(self, text: str) -> Doubt | None:
         if not self.is_former_name(text) or (number := self.numbers.find(text)) is None:
             return None
-        message = f"{text} is an old name; write {self.to_plain(number)}"
+        message = f"{text} is an old name; write {self.proto_names[number]}"
         return Doubt("", worded(message, "its value has a new name"), code="old-name")
 
     def check(self, value: Any) -> int:

@@ -91,7 +91,10 @@ class IntKind(Kind):
     def within(self, text: str) -> Kind:
         _, low, high, is_low_open, is_high_open = parse_range(text, self.read)
         least = None if low is None else int(low) + is_low_open
-        return self.bounded(least, None if high is None else int(high) - is_high_open)
+        most = None if high is None else int(high) - is_high_open
+        if least is not None and most is not None and least > most:
+            raise OptionsError(f"the range {text} holds no integer")
+        return self.bounded(least, most)
 
     def check(self, value: Any) -> int:
         if type(value) is not int:

@@ -41,7 +41,8 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     arguments, rest = parser.parse_known_args(words)
     # argparse takes only one run of files, and leaves those that come after a flag.
     if rest and (not arguments.takes_more_files or any(re.match("-.", word) for word in rest)):
-        parser.error(escaped(f"unrecognized arguments: {' '.join(rest)}"))
+        shown = (re.sub(r"(?s)=.*", "=...", word) for word in rest)  # A value may be a secret.
+        parser.error(escaped(f"unrecognized arguments: {' '.join(shown)}"))
     if rest:
         arguments.files += rest
     piped = [*getattr(arguments, "files", []), *getattr(arguments, "bases", [])].count(STDIN)

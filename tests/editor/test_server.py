@@ -1,6 +1,7 @@
 """`optproto lsp` as a process, driven by pytest-lsp with the capabilities of VS Code."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -284,3 +285,10 @@ async def test_a_file_past_the_limits_gives_a_message(editor, text, cause):
     assert not await editor.complete(name, 0, 1)
     editor.type(name, "")
     assert await editor.messages(name) == []
+
+
+async def test_no_other_command_waits_for_pygls_to_be_imported():
+    code = "import sys; from optproto._tools.cli import arguments as a; a.build_parser()"
+    loaded = subprocess.check_output([sys.executable, "-c", f"{code}; print(*sys.modules)"])
+    assert b"optproto._tools.cli.lsp" in loaded
+    assert not re.search(rb"pygls|lsprotocol", loaded)

@@ -1,5 +1,6 @@
 """Hover, quick fixes and which files are checked, without the protocol."""
 
+import sys
 from pathlib import Path
 
 import pytest
@@ -214,3 +215,9 @@ def test_positions_count_the_editors_units_and_its_line_ends():
         assert lines.offset(*position) == offset
     assert (lines.offset(0, 99), lines.offset(9, 0)) == (text.index("\r") - 1, len(text) - 1)
     assert lines.span_of(optproto.Problem("", "", line=2)) == (8, 9)
+
+
+def test_without_pygls_the_command_says_what_to_install(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pygls", None)
+    result = run("lsp")
+    assert (result.status, "optproto[lsp]" in result.errors[0]) == (1, True)

@@ -21,7 +21,7 @@ def declare_lsp(parser: ArgumentParser) -> None:
 
 def serve(arguments: Namespace) -> None:
     if importlib.util.find_spec("pygls") is None:
-        raise OptionsError("the language server needs Python 3.11 or later, and optproto[lsp]")
+        raise OptionsError("the language server needs pygls; install optproto[lsp]")
     from optproto._tools.lsp.server import Server
     from optproto._tools.lsp.workspace import Workspace
 

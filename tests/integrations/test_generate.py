@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from google.protobuf import descriptor_pb2
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from protovalidate._gen.buf.validate import validate_pb
 from support.problems import problems_of, warnings_of
 
@@ -200,3 +200,17 @@ def test_without_protovalidate_a_warning_says_so(checked, monkeypatch):
     [warning] = warnings_of(checked.Service().validate)
     assert warning.startswith("its buf.validate rules were not checked; install the extra")
     assert checked.Plain().validate() == checked.Plain()
+
+
+def test_rules_that_come_by_an_import_option_are_run():
+    """The descriptor is protoc 35's, for `import option "buf/validate/validate.proto"`."""
+    pool = descriptor_pool.DescriptorPool()
+    pool.AddSerializedFile(
+        b'\n\x07e.proto\x12\x01e"!\n\x04Port\x12\x19\n\x06number\x18\x01 \x01(\rB\t\xbaH\x06*\x04'
+        b"\x18\xff\xff\x03b\x08editionsp\xe9\x07z\x1bbuf/validate/validate.proto"
+    )
+    port = optproto.wrap(message_factory.GetMessageClass(pool.FindMessageTypeByName("e.Port")))
+    assert optproto.check(port(number=80)) == []
+    assert problems_of(port(number=70000).validate) == [
+        "number: must be less than or equal to 65535"
+    ]

@@ -140,8 +140,9 @@ class Maker(random.Random):
                 field.label = self.choice(["", "optional", "repeated", "oneof o"])
             case 7:
                 field.number, other.number = other.number, field.number
-            case 8:
+            case 8:  # To a file, a field is its name.
                 field.name, other.name = other.name, field.name
+                field.identity, other.identity = other.identity, field.identity
             case 9:
                 new["Mode"].pop()
             case 10:
@@ -270,7 +271,7 @@ def test_breaking_names_each_file_that_breaks_and_migrate_mends_it_or_says_why_n
         if any((x["file"], x["code"]) == ("base.yaml", "stops-loading") for x in found):
             named |= truth & {"f.yaml", "g.json"}
     assert truth <= named
-    # Names that are swapped or dropped make more of a difference than identities show.
+    # The truth does not look at a field that is gone, nor at what bytes then fail to hold.
     is_exact = not any(x in of_schema.out for x in ("is gone", "type changed", "number changed"))
     assert named == truth or not is_exact
 

@@ -18,11 +18,11 @@ from optproto._model import OptionsEnum
 def spelt(subject: Change | Setting, values: Iterable[object], *, reveal: bool) -> list[str]:
     """Its path, and then each of the values that it holds."""
     if reveal or subject._hidden_path is None:
-        return [subject.path, *(_spell(value, reveal) for value in values)]
+        return [subject.path, *(spell(value, reveal) for value in values)]
     return [subject._hidden_path, *("null" if value is None else SECRET for value in values)]
 
 
-def _spell(value: object, reveal: bool) -> str:
+def spell(value: object, reveal: bool) -> str:
     if isinstance(value, OptionsEnum):
         return str(value)
     return json.dumps(_plain(value, reveal), ensure_ascii=False, default=repr)

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from optproto._base.errors import OptionsError, Problem
 from optproto._tools.cli import flags
-from optproto._tools.cli.check import _annotation, _json_report
-from optproto._tools.cli.console import _labelled, print_lines
+from optproto._tools.cli.check import github_annotation, json_report
+from optproto._tools.cli.console import labelled, print_lines
 from optproto._tools.evolve.schema_changes import schema_changes
 from optproto._tools.evolve.stacks import Stack, effects_on
 from optproto._tools.evolve.versions import Versions
@@ -44,9 +44,9 @@ def breaking(arguments: Namespace) -> int:
             raise
         found, status = [*error.problems], _TROUBLE
     if arguments.report == "json":
-        print_lines(_json_report(found))
+        print_lines(json_report(found))
     else:
-        print_lines(_annotation(x) if arguments.report else str(_labelled(x)) for x in found)
+        print_lines(github_annotation(x) if arguments.report else str(labelled(x)) for x in found)
     return status
 
 

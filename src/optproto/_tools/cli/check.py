@@ -40,9 +40,9 @@ def check(arguments: Namespace) -> int:
             print_problems([problem])
         found.setdefault(problem)
     if arguments.report == "json":
-        print_lines(_json_report(found))
+        print_lines(json_report(found))
     elif arguments.report == "github":
-        print_lines(map(_annotation, found))
+        print_lines(map(github_annotation, found))
     return int(any(arguments.strict or not isinstance(each, Doubt) for each in found))
 
 
@@ -62,12 +62,12 @@ def _problems(arguments: Namespace) -> Iterator[Problem]:
     yield from (problem for problem in found if problem.code not in allowed)
 
 
-def _json_report(problems: Iterable[Problem]) -> list[str]:
+def json_report(problems: Iterable[Problem]) -> list[str]:
     objects = [{key: getattr(problem, key) for key in _JSON_KEYS} for problem in problems]
     return json.dumps(objects, indent=2).split("\n")
 
 
-def _annotation(problem: Problem) -> str:
+def github_annotation(problem: Problem) -> str:
     """A workflow command, which GitHub shows beside that line of a pull request."""
     # GitHub wants a path from the root of the checkout, whatever a step's working folder is.
     file = problem.file and os.path.relpath(problem.file, os.environ.get("GITHUB_WORKSPACE") or ".")

@@ -68,10 +68,10 @@ def print_problems(problems: Iterable[Problem]) -> None:
     # With standard error closed, `print` would fall back on standard output.
     if sys.stderr is not None:
         with contextlib.suppress(OSError):
-            sys.stderr.write("".join(f"{_labelled(problem)}\n" for problem in problems))
+            sys.stderr.write("".join(f"{labelled(problem)}\n" for problem in problems))
 
 
-def _labelled(problem: Problem) -> Problem:
+def labelled(problem: Problem) -> Problem:
     is_doubt = isinstance(problem, Doubt)
     return problem._replace(message=f"warning: {problem.message}") if is_doubt else problem
 

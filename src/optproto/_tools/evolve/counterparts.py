@@ -10,7 +10,7 @@ from google.protobuf.message import Message
 from optproto._base.wording import SECRET
 from optproto._inspect.walk import Part, part_of
 from optproto._model import EnumKind, Field, ListField, MapField, OptionsEnum, Schema
-from optproto._tools.values import _spell
+from optproto._tools.values import spell
 
 # The fields that lead from a message to a value in it.
 Way = Sequence[Field]
@@ -103,4 +103,4 @@ def is_same(old: Part | None, new: Part | None) -> bool:
 def spelt(part: Part | None, is_secret: bool, reveal: bool) -> str:
     if part is None:
         return "unset"
-    return SECRET if is_secret and not reveal else _spell(part.shown(), reveal)
+    return SECRET if is_secret and not reveal else spell(part.shown(), reveal)

@@ -5,16 +5,14 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
 from typing import Any
 
-from google.protobuf.descriptor import FileDescriptor
-from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorProto
+from google.protobuf.descriptor_pb2 import FieldDescriptorProto
 
 from optproto._base.errors import Doubt, Problem
 from optproto._base.wording import SECRET, fold
 from optproto._classes.binding import catalog
-from optproto._model import EnumKind, Field, IntKind, Kind, Schema, is_repeated
+from optproto._model import EnumKind, Field, IntKind, Kind, Schema, is_repeated, proto_of
 from optproto._tools.evolve.counterparts import (
     counterparts,
     in_force,
@@ -186,7 +184,7 @@ def _name_changes(was: str, now: str, lost: Iterable[str]) -> Iterator[Problem]:
 
 def _reserved(old: Schema, new: Schema) -> Iterator[Problem]:
     """Files that are older still may hold what the old schema had retired."""
-    before, after = _proto_of(old.descriptor), _proto_of(new.descriptor)
+    before, after = proto_of(old.descriptor), proto_of(new.descriptor)
     for name in before.reserved_name:
         if name not in after.reserved_name:
             yield Problem(name, "is no longer a reserved name", code="lost-name")
@@ -194,16 +192,6 @@ def _reserved(old: Schema, new: Schema) -> Iterator[Problem]:
         if any(each.start <= field.number < each.end for each in before.reserved_range):
             cause = f"has the number {field.number}, which was reserved"
             yield Problem(field.name, cause, code="changed-number")
-
-
-@cache
-def _proto_of(descriptor: Any) -> Any:
-    """Of a file or a message. On the pure-Python backend, `CopyToProto` needs generated code."""
-    if isinstance(descriptor, FileDescriptor):
-        return FileDescriptorProto.FromString(descriptor.serialized_pb)
-    outer = _proto_of(descriptor.containing_type or descriptor.file)
-    messages = outer.nested_type if descriptor.containing_type else outer.message_type
-    return next(each for each in messages if each.name == descriptor.name)
 
 
 def _enum_changes(old_descriptor: Any, new_descriptor: Any) -> Iterator[Problem]:

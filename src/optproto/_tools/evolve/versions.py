@@ -49,7 +49,7 @@ class Versions:
     def new_descriptor(self, old: Any, lookup: str) -> Any:
         """What now has the name of an old one, or None. `lookup` names the method of a pool."""
         catalog.find(descriptor_pool.Default(), old.full_name)  # This imports a built-in family.
-        compiled = [schemas.pool for schemas in reversed(self.project.types._compiled)]
+        compiled = [schemas.pool for schemas in reversed(self.project.types.compiled)]
         for pool in (*compiled, descriptor_pool.Default()):
             with contextlib.suppress(KeyError):
                 return getattr(pool, lookup)(old.full_name)

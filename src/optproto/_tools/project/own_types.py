@@ -24,7 +24,7 @@ class OwnTypes:
 
     def __init__(self) -> None:
         self.definitions: dict[str, Definition] = {}
-        self._compiled: list[Schemas] = []
+        self.compiled: list[Schemas] = []
 
     def add(self, sources: TypeSources) -> None:
         """A type takes the place of an earlier one of the same name."""
@@ -52,7 +52,7 @@ class OwnTypes:
                     files += protoc.find_protos(pattern, sources.include, sources.folder)
             roots = protoc.import_roots(files, sources.include, sources.folder)
             sets += [(None, protoc.compile_protos(sources.protos, sources.include, sources.folder))]
-        self._compiled.append(schemas := load_pool(sets))
+        self.compiled.append(schemas := load_pool(sets))
         for name, file in schemas.files.items():
             found = definitions_in(file, find_import(name, roots) or name)
             self.definitions |= found
@@ -61,13 +61,13 @@ class OwnTypes:
 
     def forget(self) -> None:
         """Takes back all but the modules, which Python cannot unload."""
-        for schemas in self._compiled:
+        for schemas in self.compiled:
             for message in schemas.messages():
                 if binder.by_name.get(name := message.full_name) is message:
                     del binder.by_name[name]
         for full_name in self.definitions:
             catalog.comments.pop(full_name, None)
-        self.definitions, self._compiled = {}, []
+        self.definitions, self.compiled = {}, []
 
 
 def _import(name: str, folder: str) -> None:

@@ -1,7 +1,6 @@
 """proto2's extensions, and `optproto.get`, which is how Python reads one."""
 
 import hashlib
-import json
 from datetime import timedelta
 
 import pytest
@@ -39,7 +38,10 @@ OLD = optproto.loads(TEXT, "text", type=Old)
 def test_protobufs_own_parsers_agree_and_no_default_is_written():
     expected = text_format.Parse(TEXT, old_pb2.Old())
     assert OLD.to_proto() == expected
-    assert json.loads(OLD.to_json()) == json_format.MessageToDict(expected)
+    written = json_format.MessageToDict(expected)
+    for name in {"notes", "blurs"} & set(written):  # protobuf 4.25 misnames a repeated one.
+        written[f"[awkward.extended.{name}]"] = written.pop(name)
+    assert json.loads(OLD.to_json()) == written
     assert not expected.Extensions[extended_pb2.leaf].HasField("size")
 
 
@@ -135,7 +137,8 @@ def test_one_that_is_imported_late_is_known_from_then_on_and_changes_no_equality
     assert "unknown field" in problems_of(cls.from_dict, {"[late]": 5})[0]
     late = """name: "b.proto" dependency: "a.proto"
         extension { name: "late" number: 1 extendee: ".A" type: TYPE_INT32 }"""
-    raw.DESCRIPTOR.file.pool.Add(text_format.Parse(late, descriptor_pb2.FileDescriptorProto()))
+    file = text_format.Parse(late, descriptor_pb2.FileDescriptorProto())
+    raw.DESCRIPTOR.file.pool.AddSerializedFile(file.SerializeToString())  # As an import does.
     read = cls.from_dict({"[late]": 5})
     assert (get(cls.from_bytes(data), "[late]"), read.to_bytes()) == (5, data)
     assert (read, hash(read)) == (before, hash(before))

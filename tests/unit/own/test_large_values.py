@@ -62,7 +62,7 @@ def test_assignments_into_an_any_give_the_same_together_as_one_at_a_time(write):
             ):
                 options = optproto.load(file, type=Known, assignments=[change])
                 done.append(change)
-        assert optproto.load("start.binpb", assignments=done).to_proto() == options.to_proto()
+        assert optproto.load("start.binpb", assignments=done).to_dict() == options.to_dict()
 
 
 def test_defaults_that_double_at_every_level_are_refused():

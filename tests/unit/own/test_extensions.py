@@ -1,6 +1,7 @@
 """proto2's extensions, and `optproto.get`, which is how Python reads one."""
 
 import hashlib
+import json
 from datetime import timedelta
 
 import pytest

@@ -12,6 +12,7 @@ from optproto._base.wording import quoting, show, worded
 from optproto._layers.interface import Reading
 from optproto._layers.keys import APPEND, DROPS, Edits, changes_length, key_marks
 from optproto._layers.record import Place
+from optproto._layers.retired import check_selector
 from optproto._layers.selectors import Selector
 from optproto._layers.shorthand import as_items, resolved
 from optproto._model import Field, ListField, MapField, TextKind
@@ -166,7 +167,7 @@ def _change_list(
         (key, item), (step, rest) = entry, split_step(entry[0], in_list=True)
         has_steps = not is_plain and type(key) is not Variable
         is_bracketed = has_steps and key.startswith("[")
-        if is_bracketed and "=" in str(step):  # It looks at the items' values.
+        if is_matching := is_bracketed and "=" in str(step):  # It looks at the items' values.
             reader.opened.pack_all()
         try:
             if has_steps and key == APPEND:
@@ -183,6 +184,8 @@ def _change_list(
                     reader.record.doubt(DROPS, (*place.path, indices[0]), entry)
             else:
                 raise OptionsError("an item cannot be null; to remove one, set the whole list")
+            if is_matching and field.schema and indices:
+                check_selector(reader, field.schema, str(step), key, (*place.path, indices[0]))
         except OptionsError as error:
             items.refuse_key(error, key)
     for index, entry, rest in changes:

@@ -8,7 +8,7 @@ from google.protobuf.message import Message
 
 from optproto._base.errors import Doubt
 from optproto._base.findings import Finding
-from optproto._base.paths import print_path
+from optproto._base.paths import Path, print_path
 from optproto._base.wording import fold, worded
 from optproto._inspect.compare import part_changes
 from optproto._inspect.walk import Part, messages, part_of
@@ -25,9 +25,26 @@ def check_name(reader: Reading, field: Field, name: str, key: object, place: Pla
         advice = "a minus removes nothing, so this sets it; to remove an item, set that to null"
         doubt = Doubt("", worded(advice), code="minus-sets")
         reader.record.doubt(doubt, (*place.path, field.name), (key, None))
-    if reader.is_typed and fold(name) in field.former_names:
-        doubt = Doubt("", worded(f"{name} is its old name; write {field.name}"), code="old-name")
-        reader.record.doubt(doubt, (*place.path, field.name), (key, None))
+    if reader.is_typed and (old := _old_name(field, name)):
+        reader.record.doubt(old, (*place.path, field.name), (key, None))
+
+
+def check_selector(reader: Reading, item: Schema, step: str, key: object, path: Path) -> None:
+    """For `[name=value]`, which has matched the item at `path`."""
+    name, _, value = map(str.strip, step.partition("="))
+    if not (reader.is_typed and (field := item.find(name))):
+        return
+    doubts = [_old_name(field, name)]
+    if isinstance(field.kind, EnumKind) and field.kind.doubt and not field.is_secret:
+        doubts.append(field.kind.doubt(value))
+    for doubt in filter(None, doubts):
+        reader.record.doubt(doubt, (*path, field.name), (key, None))
+
+
+def _old_name(field: Field, name: str) -> Doubt | None:
+    if fold(name) not in field.former_names:
+        return None
+    return Doubt("", worded(f"{name} is its old name; write {field.name}"), code="old-name")
 
 
 def move(reader: Reading, field: Field, message: Message, entry: Entry, place: Place) -> None:

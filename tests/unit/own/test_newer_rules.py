@@ -185,6 +185,28 @@ def test_describe_templates_and_the_json_schema_show_them():
     assert ("# betas: [0.9, 0.999]" in text, "keep_last" in text) == (True, False)
     properties = optproto.json_schema(Train)["properties"]
     assert properties["use_amp"]["deprecated"] is properties["batch"]["deprecated"] is True
+    assert properties["optimizer"]["anyOf"][:2] == [
+        {"enum": ["ADAM", "MOMENTUM"]},
+        {"enum": ["ADAGRAD"], "deprecated": True},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("selector", "expected"),
+    [
+        ("bs=2", ["stages[1].batch_size: bs is its old name; write batch_size"]),
+        (
+            "optimizer=HEAVY_BALL",
+            ["stages[1].optimizer: HEAVY_BALL is an old name; write OPTIMIZER_MOMENTUM"],
+        ),
+        ("batch_size=2", []),
+        ("optimizer=MOMENTUM", []),
+    ],
+)
+def test_an_old_name_in_a_selector_warns(write, selector, expected):
+    base = write("base.yaml", "stages: [{}, {batch_size: 2, optimizer: MOMENTUM}]")
+    found = optproto.check(base, write("a.yaml", f"stages[{selector}].name: b"), type=Train)
+    assert [f"{each.path}: {each.message}" for each in found] == expected
 
 
 def field(name, type, rules="", more=""):

@@ -92,8 +92,14 @@ def _offering_names(kind: EnumKind, takes_null: bool) -> Json:
     words = _any_of(each for each in others if isinstance(each, str))
     rest = [each for each in others if not isinstance(each, str)] + [None] * takes_null
     is_other = {"if": {"type": "string"}, "then": {"pattern": words}, "else": {"enum": rest}}
-    # Completion looks only into the first. The `else` makes an error list the names too.
-    return {"anyOf": [{"enum": names}, {"if": is_other, "else": {"enum": names}}]}
+    gone = [kind.names[number] for number in kind.names if number in kind.deprecated_numbers]
+    offers: list[Json] = [
+        {"enum": [name for name in names if name not in gone]},
+        {"enum": gone, "deprecated": True},
+    ]
+    # Completion looks only into the offers. The `else` makes an error list the names too.
+    others_pass = {"if": is_other, "else": {"enum": names}}
+    return {"anyOf": [*(offer for offer in offers if offer["enum"]), others_pass]}
 
 
 def _any_of(words: Iterable[str]) -> str:

@@ -43,6 +43,8 @@ def check_against(options, expected):
     return standard
 
 
+# One of the files is a template, whose `${...}` a script fills in.
+@pytest.mark.filterwarnings("ignore:.*is an unfilled placeholder:optproto.OptionsWarning")
 def test_every_triton_file(corpus):
     files = sorted(corpus.glob("triton/*.pbtxt"))
     assert len(files) == 8

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from optproto._base.errors import Doubt, Problem
-from optproto._base.paths import Path, parse_path, print_path
+from optproto._base.paths import Path, join_path, parse_path, print_path
 from optproto._base.spans import Span, placed
 
 
@@ -40,4 +40,5 @@ class Finding(NamedTuple):
         return self._replace(problem=doubt, is_fixable=False)
 
     def to_problem(self) -> Problem:
-        return placed(self.problem.under(print_path(self.printed or self.under)), self.span)
+        path = join_path(print_path(self.printed or self.under), self.problem.path)
+        return placed(self.problem, self.span, path=path)

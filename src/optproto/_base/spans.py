@@ -28,7 +28,7 @@ class Source:
         from array import array  # A clean load has no use for it.
 
         lines = self.text.split("\n" if "\n" in self.text else "\r")[:-1]
-        return array("q", accumulate((len(line) + 1 for line in lines), initial=0))
+        return array("q", accumulate([len(line) + 1 for line in lines], initial=0))
 
 
 class Span(NamedTuple):
@@ -66,11 +66,11 @@ class Placed(Attributed):
     end_column: int | None = None
 
 
-def placed(subject: _P, span: Span | None) -> _P:
-    """A copy of a problem or a setting, at `span`."""
+def placed(subject: _P, span: Span | None, **fields: Any) -> _P:
+    """A copy of a problem or a setting, at `span`, with those other fields."""
     if span is None:
-        return subject
-    copy = subject._replace(file=span.source.name, line=(line := span.line))
+        return subject._replace(**fields)
+    copy = subject._replace(file=span.source.name, line=(line := span.line), **fields)
     if line is not None:
         copy.column = span.source.position(span.start)[1]
         copy.end_line, copy.end_column = span.source.position(span.end)

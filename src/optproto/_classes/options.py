@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Mapping
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
@@ -15,9 +14,7 @@ from optproto._base.errors import OptionsError, report
 from optproto._base.limits import MAX_BINARY_BYTES, too_large
 from optproto._base.wording import SECRET, did_you_mean, quoting, show
 from optproto._model import Field, Rule, Schema, TextKind, check_oneofs, stated
-from optproto._syntax.json_text import parse_json
 from optproto._syntax.nodes import pairs_of
-from optproto._syntax.source import to_source
 
 if TYPE_CHECKING:
     from google.protobuf import any_pb2
@@ -27,17 +24,28 @@ if TYPE_CHECKING:
 
 _T = TypeVar("_T")
 _new = object.__new__
-_encode_json = json.JSONEncoder(
-    ensure_ascii=False, check_circular=False, default=TextKind().to_plain
-).encode
 
 
+# These three import on first use. An import statement in a method would cost its time on every use.
 @cache
 def _layers() -> Any:
-    """Imported on first use. An import statement would cost its time on every use."""
     from optproto import _layers
 
     return _layers
+
+
+@cache
+def _json_reader() -> Callable[[Schema, str | bytes, bool], Message]:
+    from optproto._layers.wire_json import read_json
+
+    return read_json
+
+
+@cache
+def _json_writer() -> Callable[[object], str]:
+    from json import JSONEncoder
+
+    return JSONEncoder(ensure_ascii=False, check_circular=False, default=TextKind().to_plain).encode
 
 
 class _Keep:
@@ -206,14 +214,13 @@ class Options:
         """Standard ProtoJSON. Unknown fields raise OptionsError unless `drop_unknown`."""
         if not drop_unknown:
             _inspect.unknown.refuse_lossy_text(self._schema, self._pb)
-        return _encode_json(self._schema.kind.to_protojson(self._pb))
+        return _json_writer()(self._schema.kind.to_protojson(self._pb))
 
     @classmethod
     def from_json(cls, text: str | bytes, *, ignore_unknown: bool = False) -> Self:
         """Read JSON, checking each value. Raises OptionsError with every problem."""
-        document, layers = parse_json(source := to_source(text)), _layers()
         options = _new(cls)
-        options._pb = layers.read_alone(cls._schema, document, ignore_unknown, source)
+        options._pb = _json_reader()(cls._schema, text, ignore_unknown)
         return options
 
     def to_dict(
@@ -240,9 +247,8 @@ class Options:
     @classmethod
     def from_dict(cls, mapping: Mapping[str, Any], *, ignore_unknown: bool = False) -> Self:
         """Read plain data, checking each value. Raises OptionsError with every problem."""
-        return cls._wrap(
-            _layers().read_alone(cls._schema, require_mapping(mapping), ignore_unknown)
-        )
+        document, message = require_mapping(mapping), cls._schema.message_class()
+        return cls._wrap(_layers().read_alone(cls._schema, message, document, ignore_unknown))
 
     def updated(self, mapping: Mapping[str, Any]) -> Self:
         """A copy with `mapping` laid over it.
@@ -250,7 +256,7 @@ class Options:
         Keys are nested or dotted. Mappings merge, None resets, and anything else replaces.
         """
         document, message = require_mapping(mapping), self._pb.__deepcopy__()
-        return self._wrap(_layers().read_alone(self._schema, document, False, over=message))
+        return self._wrap(_layers().read_alone(self._schema, message, document, False))
 
     # Comparing.
 

@@ -36,8 +36,9 @@ class Input(NamedTuple):
 def file_inputs(paths: Iterable[str | os.PathLike[str]], format: str | None) -> list[Input]:
     """`format` is for the files whose names do not say theirs; if all do, it overrides them."""
     said = [(name, format_by_suffix(name)) for name in map(os.fsdecode, paths)]
-    all_say = all(by_suffix for _, by_suffix in said)
-    return [Input(name, format if all_say else by_suffix or format) for name, by_suffix in said]
+    if format is not None and all(by_suffix for _, by_suffix in said):
+        return [Input(name, format) for name, _ in said]
+    return [Input(name, by_suffix or format) for name, by_suffix in said]
 
 
 def parse(given: Input, type: TypeOrName = None, *, is_later: bool = False) -> Parsed:

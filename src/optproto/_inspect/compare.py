@@ -44,11 +44,10 @@ class _Comparison(NamedTuple):
         return Change(print_path(self.path, whole=True), old, new)._hiding(self.path, self.secret)
 
     def messages(self, schema: Schema, old: Message, new: Message) -> Iterator[Change]:
-        listed = {
-            schema.by_descriptor[each] for side in (old, new) for each, _ in side.ListFields()
-        }
+        fields = schema.by_descriptor
+        before, after = ({fields[key]: raw for key, raw in x.ListFields()} for x in (old, new))
         for field in schema.fields.values() if self.is_blind else schema.fields_in(old, new):
-            if field in listed:
+            if not _are_plainly_equal(field, before.get(field), after.get(field)):
                 yield from self._field(field, old, new)
         is_blind = self.is_blind and schema.is_extensible
         ours, theirs = (unknown_values(side, with_extensions=is_blind) for side in (old, new))
@@ -58,8 +57,6 @@ class _Comparison(NamedTuple):
 
     def _field(self, field: Field, old: Message, new: Message) -> Iterable[Change]:
         before, after = part_of(field, old), part_of(field, new)
-        if before and after and field.is_scalar and before.raw == after.raw:  # Fast path.
-            return ()
         inner = self.down(field.name, field)
         if before is None and field.schema and not field.unset_is_none:
             # An absent message reads as its empty value, and setting a field in it creates it.
@@ -101,6 +98,14 @@ class _Comparison(NamedTuple):
         if isinstance(held, AnyKind) and held is also_held:  # Of unknown type, or corrupt.
             return (held.name_in(before), before.value) != (held.name_in(after), after.value)
         return held is not also_held or self._differs(held, before, after)
+
+
+def _are_plainly_equal(field: Field, old: Any, new: Any) -> bool:
+    """Fast path: protobuf's own `==`, for values on which it cannot raise. None is unset."""
+    if old is None or new is None:
+        return old is new
+    may_raise = isinstance(field, MapField) or (field.schema and field.schema.is_open)
+    return not may_raise and bool(old == new)
 
 
 def changes(schema: Schema, old: Message, new: Message) -> Iterator[Change]:

@@ -12,68 +12,62 @@ from optproto._base.errors import OptionsError
 from optproto._base.limits import MAX_DEFAULTS
 from optproto._base.wording import SECRET
 from optproto._inspect.secrets import redacted, redacted_field
-from optproto._inspect.walk import Part, part_of
-from optproto._model import AnyKind, Field, ListField, MapField, MessageField, Schema, stated
+from optproto._inspect.walk import part_of
+from optproto._model import AnyKind, Field, Kind, MessageField, Schema, stated
 
 
 def to_report(
     schema: Schema, message: Message, *, defaults: bool, flat: bool, redact: bool
 ) -> dict[str, Any]:
     report: dict[str, Any] = {}
-    for field, part in (_in_force if defaults else _stated)(schema, message):
+    values = _in_force(schema, message) if defaults else stated(schema.by_descriptor, message)
+    for field, raw in values:
         if redact and field.is_secret:
             report[field.key] = SECRET
             continue
         if not field.schema or (field.extension and field.schema.has_defaults):
-            plain = field.to_plain(part.raw)
+            plain = field.to_plain(raw)
             report[field.key] = redacted_field(field, plain) if redact else plain
             continue
         is_nested = isinstance(field, MessageField) and isinstance(field.kind, (Schema, AnyKind))
-        value = part.convert(partial(_plain, defaults, flat and is_nested, redact))
+        is_flat = flat and is_nested
+        value = field.convert(raw, partial(_plain, field.kind, defaults, is_flat, redact))
         # In a dotted key, null would be a reset and not a value.
-        if flat and is_nested and isinstance(value, dict) and value and None not in value.values():
+        if is_flat and isinstance(value, dict) and value and None not in value.values():
             report |= {f"{field.name}.{key}": inner for key, inner in value.items()}
         else:
             report[field.key] = value
     return report
 
 
-def _plain(defaults: bool, flat: bool, redact: bool, part: Part) -> Any:
-    held, raw, container = part.inside()
-    if container or not isinstance(held, Schema):
-        plain = part.kind.to_plain(part.raw)
-        return redacted(part.kind, plain) if redact else plain  # An Any may hold another.
-    short = held.to_short_form(raw) if held is part.kind else None
-    if short is not None:
+def _plain(kind: Kind, defaults: bool, flat: bool, redact: bool, raw: Any) -> Any:
+    if isinstance(kind, AnyKind) and (held := kind.unpack(raw)) and not held[0].is_well_known:
+        report = to_report(*held, defaults=defaults, flat=flat, redact=redact)
+        return {"@type": raw.type_url, **report}
+    if not isinstance(kind, Schema):
+        plain = kind.to_plain(raw)
+        return redacted(kind, plain) if redact else plain  # An Any may hold another.
+    if (short := kind.to_short_form(raw)) is not None:
         return short
-    report = to_report(held, raw, defaults=defaults, flat=flat, redact=redact)
-    return report if held is part.kind else {"@type": part.raw.type_url, **report}
+    return to_report(kind, raw, defaults=defaults, flat=flat, redact=redact)
 
 
-def _stated(schema: Schema, message: Message) -> Iterator[tuple[Field, Part]]:
-    for field, raw in stated(schema.by_descriptor, message):
-        yield (
-            field,
-            Part(field.kind, raw, field if isinstance(field, (ListField, MapField)) else None),
-        )
-
-
-def _in_force(schema: Schema, message: Message) -> Iterator[tuple[Field, Part]]:
+def _in_force(schema: Schema, message: Message) -> Iterator[tuple[Field, Any]]:
     for field in schema.fields_in(message):
         part = part_of(field, message)
         if field.replaced_by and not field.is_set(message):
             continue
         if part and (part.container or field.is_set(field.holder(message))):
-            yield field, part
+            yield field, part.raw
         elif field.unset_is_none or field.zero_is_unset or field.oneof:
             continue
         elif field.schema is None:
-            yield field, Part(field.kind, getattr(message, field.name))
+            yield field, getattr(message, field.name)
         elif field.schema not in field.schema.held_types:
             if _count_in_empty(field.schema) > MAX_DEFAULTS:
                 limit = f"has more than {MAX_DEFAULTS:,} defaults in force, too many to list"
                 raise OptionsError(limit).under(field.name)
-            yield field, Part(field.kind, field.schema.empty)
+            yield field, field.schema.empty
 
 
 @cache

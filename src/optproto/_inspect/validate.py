@@ -76,6 +76,8 @@ def _visit(
             for steps, raw in field.items(message):
                 problem, count = None, len(found)
                 _visit_value(field.kind, raw, path + steps, incomplete, found)
+                if not found:
+                    continue
                 if field.is_secret:
                     found[count:] = [hidden_finding(f, field, len(path) + 1) for f in found[count:]]
                 if len(found) > MAX_PROBLEMS and found[-1].is_error:
@@ -109,7 +111,7 @@ def _extension_doubts(
 def _visit_value(
     kind: Kind, raw: Any, path: Path, incomplete: Set[Path], found: list[Finding]
 ) -> None:
-    held, raw = (kind, raw) if kind.has_fields else kind.opened(raw)
+    held, raw = (kind, raw) if kind.schema is kind else kind.opened(raw)
     if isinstance(held, Schema):
         _visit(held, raw, path, incomplete, found)
         if (rules := held.class_rules()) and path not in incomplete:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from optproto._base.errors import OptionsError, Problem, capped, report
 from optproto._base.findings import Finding
 from optproto._layers.origins import Origins
-from optproto._layers.settings import Setting, settings
 from optproto._model import Wrapper
+
+if TYPE_CHECKING:
+    from optproto._layers.settings import Setting
 
 _O = TypeVar("_O", bound=Wrapper)
 
@@ -40,6 +42,8 @@ class Analysis(Generic[_O]):
         return self.options
 
     def settings(self) -> list[Setting]:
+        from optproto._layers.settings import settings  # A load has no use for it.
+
         assert self.options is not None
         return list(settings(self.options._schema, self.options._pb, self.origins.top))
 

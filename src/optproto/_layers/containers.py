@@ -7,6 +7,7 @@ from typing import Any
 from google.protobuf.message import Message
 
 from optproto._base.errors import Doubt, OptionsError, OutOfBoundsError
+from optproto._base.limits import MAX_LEVELS
 from optproto._base.paths import Step, key_step, split_step
 from optproto._base.wording import quoting, show, worded
 from optproto._layers.interface import Reading
@@ -116,11 +117,13 @@ def _append(
     if isinstance(value, str) and isinstance(kind, TextKind) and (doubt := _one_item(kind, value)):
         reader.record.doubt(doubt, place.path, whole)
     keys = getattr(value, "keys", {}) if type(value) is Items else {}
+    schema = field.schema if kind.has_fields and place.level < MAX_LEVELS else None
     for position, item in enumerate(items):
         place.entries[index] = entry = keys.get(position), item
         try:
-            if type(item) is Pairs and kind.has_fields:  # Fast path.
-                reader.merge(kind, stored.add(), item, place, index)
+            if schema and type(item) is Pairs:  # Fast path: a new item is empty, and present.
+                inner = place.enter(index, not kind.is_atomic, 1)
+                reader.fields(schema, stored.add(), item.pairs, inner)
             elif field.schema:
                 reader.message(kind, stored.add(), item, place, index)
             else:

@@ -12,7 +12,7 @@ from google.protobuf.message import Message
 from optproto._base.errors import OptionsError, report, without_value
 from optproto._base.findings import Finding
 from optproto._base.paths import Path
-from optproto._base.spans import Source, Span
+from optproto._base.spans import Span
 from optproto._inspect.validate import findings
 from optproto._layers.analysis import Analysis
 from optproto._layers.opened import Opened
@@ -22,29 +22,15 @@ from optproto._layers.record import IN_MEMORY, Layer, Record
 from optproto._layers.retired import retired_in
 from optproto._layers.secrets import concealed
 from optproto._model import Schema, Wrapper
-from optproto._syntax.json_spans import with_json_spans
 
 _O = TypeVar("_O", bound=Wrapper)
 _FINDINGS = attrgetter("findings")
 
 
-def read_alone(
-    schema: Schema,
-    document: object,
-    ignore_unknown: bool,
-    json: Source | None = None,
-    over: Message | None = None,
-) -> Message:
-    """The message for one document that no other layer can put right. It is not validated.
-
-    With `json`, its text, it is a whole message as on the wire. Otherwise it is laid `over` one.
-    """
-    message = schema.message_class() if over is None else over
-    Reader(schema, record := Record(Layer(document)), ignore_unknown, bool(json)).read(message)
+def read_alone(schema: Schema, message: Message, document: object, ignore_unknown: bool) -> Message:
+    """Lays a document over `message`. No other layer can put it right, and it is not validated."""
+    Reader(schema, record := Record(), ignore_unknown, False).read(message, document)
     if record.findings:
-        if json:
-            record = Record(Layer(with_json_spans(json, document), json))
-            Reader(schema, record, ignore_unknown, True).read(schema.message_class())
         report(finding.to_problem() for finding in record.findings)
     if schema.has_defaults:
         schema.fill_defaults(message)
@@ -80,7 +66,7 @@ class Layers(Generic[_O]):
         if moves:
             moving = Record(Layer(moves, record.layer.source))
             moving.restates = True
-            Reader(self.schema, moving, False, False).read(self._message)
+            Reader(self.schema, moving, False, False).read(self._message, moves)
             record.findings += moving.findings
             record.failed += moving.failed
 
@@ -88,7 +74,7 @@ class Layers(Generic[_O]):
         record = Record(layer)
         if not self._has_given_up:
             reader = Reader(self.schema, record, self._ignore_unknown, False, self._opened)
-            reader.read(self._message)
+            reader.read(self._message, layer.content)
             self.records.append(record)
             self._has_given_up = record.has_given_up
             if layer.with_spans:
@@ -98,9 +84,9 @@ class Layers(Generic[_O]):
     def try_out(self, document: object) -> Record:
         """What `apply` would record. Nothing changes."""
         self._opened.pack_all()
-        record = Record(Layer(document))
+        record = Record()
         record.most_problems = math.inf
-        Reader(self.schema, record, False, False).read(self._message.__deepcopy__())
+        Reader(self.schema, record, False, False).read(self._message.__deepcopy__(), document)
         return record
 
     def analyse(self, *, validate: bool) -> Analysis[_O]:

@@ -25,7 +25,7 @@ from optproto._layers.containers import read_container
 from optproto._layers.keys import DROPS, Edits, find_field
 from optproto._layers.opened import Opened
 from optproto._layers.other_keys import read_other_key
-from optproto._layers.record import IN_MEMORY, GivenUpError, Layer, Place, Record
+from optproto._layers.record import IN_MEMORY, GivenUpError, Place, Record
 from optproto._layers.retired import check_name, deprecation, move
 from optproto._layers.secrets import concealed
 from optproto._layers.shorthand import read_whole
@@ -99,8 +99,8 @@ class Reader:
         self.is_typed = not is_whole and record.layer.source is not IN_MEMORY
         self._has_slips = self.is_typed and may_have_slips(record.layer.source.text)
 
-    def read(self, message: Message) -> None:
-        record, document = self.record, self.record.layer.content
+    def read(self, message: Message, document: object) -> None:
+        record = self.record
         try:
             if self.is_whole and self.top.is_well_known:
                 self._read_well_known(message, document)
@@ -176,17 +176,17 @@ class Reader:
                     ):
                         self._doubt(found, place, name, entry)
                     continue
-                if inner and type(value) is Pairs and name not in entries:
+                if inner and type(value) in (Pairs, dict) and name not in entries:
                     entries[name] = entry
                     self.merge(inner, getattr(message, name), value, place, name)
                     continue
-            field = (
-                find_field(schema, key, key) if isinstance(key, str) and key != "@type" else None
-            )
+            field = exact = None
+            if isinstance(key, str) and key != "@type":
+                field = (exact := schema.spellings.get(key)) or find_field(schema, key, key)
             if field is None:
                 read_other_key(self, schema, entry, place, edits)
             elif not self.record.is_repeat(place, field.name, entry):
-                if field.former_names or key != field.name:
+                if not exact or field.former_names:
                     check_name(self, field, str(key), key, place)
                 self.field(field, message, entry, place, chosen)
         # Dotted keys come last, so that `a.b` refines `a` in either order.
@@ -202,8 +202,7 @@ class Reader:
 
     def alone(self, schema: Schema, message: Message, entry: Entry) -> Record:
         """Reads one entry as a program's own data, apart from this layer."""
-        record = Record(Layer(dict([entry])))
-        Reader(schema, record, self.ignore_unknown, False).read(message)
+        Reader(schema, record := Record(), self.ignore_unknown, False).read(message, dict([entry]))
         return record
 
     def field(

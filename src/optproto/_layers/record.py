@@ -64,7 +64,8 @@ class Place:
             place = self.inner[step]
             place.level = self.level + deeper
         else:
-            place = self.inner[step] = Place((*self.path, step), merges, self.level + deeper)
+            path = self.path + (step,)  # noqa: RUF005 - unpacking would build a list first.
+            place = self.inner[step] = Place(path, merges, self.level + deeper)
         return place
 
     def note_reset(self, step: Step) -> None:
@@ -99,6 +100,9 @@ class GivenUpError(Exception):
     """Ends the reading at once. It is no OptionsError, so that no step on the way records it."""
 
 
+_FROM_A_PROGRAM = Layer(None)
+
+
 class Record:
     most_problems: float = MAX_PROBLEMS
     problems = 0
@@ -106,7 +110,7 @@ class Record:
     # Whether it only moves values within a file of bytes, which has thus set every field.
     restates = False
 
-    def __init__(self, layer: Layer, merges: bool = True) -> None:
+    def __init__(self, layer: Layer = _FROM_A_PROGRAM, merges: bool = True) -> None:
         self.layer = layer
         self.top = Place((), merges, 1)
         self.findings: list[Finding] = [*layer.doubts]

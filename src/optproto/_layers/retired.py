@@ -6,11 +6,11 @@ from typing import Any
 
 from google.protobuf.message import Message
 
+from optproto import _inspect
 from optproto._base.errors import Doubt
 from optproto._base.findings import Finding
 from optproto._base.paths import Path, print_path
 from optproto._base.wording import fold, worded
-from optproto._inspect.compare import part_changes
 from optproto._inspect.walk import Part, messages, part_of
 from optproto._layers.interface import Reading
 from optproto._layers.keys import Edits
@@ -92,7 +92,8 @@ def _may_move(reader: Reading, field: Field, message: Message, entry: Entry, pla
     assert place.schema
     is_bad = bool(reader.alone(place.schema, spare, (field.name, value)).failed)
     old, new = stated_part(field, spare), stated_part(target, message)
-    if new and (is_bad or (old and any(part_changes(old, old._replace(raw=new.raw))))):
+    differs = old and new and any(_inspect.compare.part_changes(old, old._replace(raw=new.raw)))
+    if new and (is_bad or differs):
         cause = f"differs from {field.rules.replaced_by}, which replaces it; keep one of them"
         reader.record.refuse_key(cause, (*place.path, field.name), key)
     if new or not (old or is_bad):

@@ -7,7 +7,7 @@ from typing import Any
 
 from optproto._base.errors import OptionsError
 from optproto._model import IntKind, Kind, ListField, Schema, TextKind
-from optproto._syntax.nodes import Assigned, Pairs, Unquoted, is_list
+from optproto._syntax.nodes import Assigned, Items, Pairs, Unquoted, is_list
 
 _TEXT, _INTEGER = TextKind(), IntKind(64, signed=True)
 
@@ -33,8 +33,9 @@ def resolved(value: object, kind: Kind) -> object:
 
 
 def as_items(field: ListField, value: Any) -> list[Any]:
-    if type(value) is list and value and type(value[0]) is Pairs:  # JSON's list of messages.
-        return value
+    # Fast path: a parser's list of messages, or of scalars.
+    if type(value) in (list, Items) and (not field.schema or (value and type(value[0]) is Pairs)):
+        return value  # type: ignore[no-any-return]
     if isinstance(value, str) and field.kind.split:
         return [item for item in field.kind.split(value) if item.strip()]
     if not is_list(value):

@@ -25,16 +25,22 @@ class AnyKind(Kind):
 
     def __init__(self, schema: Schema, find: Callable[[Any, str], Schema | None]) -> None:
         self.schema, self.name, self._find = schema, schema.name, find
+        self._by_url: dict[str, Schema] = {}
 
     def type_named(self, type_name: str) -> Schema | None:
-        return self._find(self.schema.descriptor.file.pool, type_name)
+        if found := self._by_url.get(type_name):
+            return found
+        found = self._find(self.schema.descriptor.file.pool, type_name)
+        if found and type_name == found.type_url:  # No other, so input cannot make the table grow.
+            self._by_url[type_name] = found
+        return found
 
     def name_in(self, raw: Any) -> str:
         return str(raw.type_url.rpartition("/")[2])
 
     def _type_of(self, raw: Any) -> Schema | None:
         # As a URL, in which a built-in type's short name does not count.
-        return self.type_named("/" + self.name_in(raw))
+        return self.type_named(url if "/" in (url := raw.type_url) else "/" + url)
 
     def unpack(self, raw: Any) -> tuple[Schema, Message] | None:
         """None if it is empty, its type is not known, or its bytes are corrupt."""

@@ -176,7 +176,8 @@ class _Parser:
     def _value(self) -> Node:
         token, start, end = self._token, self._start, self._end
         if token in _CLOSERS:
-            return self.message(_CLOSERS[self._advance()], start)
+            self._token, self._start, self._end = self._next()
+            return self.message(_CLOSERS[token], start)
         if len(token) > 1 and token[0] in "\"'":
             return self._string()
         if not token.isalnum() and (not _STARTS_A_WORD(token) or "\\" in token):
@@ -191,7 +192,8 @@ class _Parser:
 
     def _string(self) -> Text | Escaped:
         """Strings that follow each other are one."""
-        start, end, parts = self._start, self._end, []
+        start, end, parts = self._start, self._end, [self._token[1:-1]]
+        self._token, self._start, self._end = self._next()
         while len(self._token) > 1 and self._token[0] in "\"'":
             parts.append(self._token[1:-1])
             end = self._end

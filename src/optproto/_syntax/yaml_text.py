@@ -39,8 +39,7 @@ _STANDARD = "tag:yaml.org,2002:"
 _TEXT_TAGS = ("!", _STANDARD + "str", _STANDARD + "binary")
 _OTHER_TAGS = tuple(_STANDARD + tag for tag in ("int", "float", "bool", "null", "map", "seq"))
 # An anchor and a tag, which YAML counts as the start of their value.
-_PROPERTIES = re.compile(r"(?:[&!][^\s,\[\]{}]*(?:\s|#.*)*)*")
-_COLON = re.compile(r"\s*:")
+_PROPERTIES = r"(?:[&!][^\s,\[\]{}]*(?:\s|#.*)*)*"
 
 
 def parse_yaml(source: Source) -> object:
@@ -125,7 +124,7 @@ def _own_span(source: Source, scalar: Any) -> Span:
 
 
 def _past_properties(source: Source, start: int, end: int) -> int:
-    found = _PROPERTIES.match(source.text, start, end)
+    found = re.compile(_PROPERTIES).match(source.text, start, end)
     return found.end() if found else start
 
 
@@ -153,7 +152,7 @@ def _other_scalar(event: Any, span: Span, is_key: bool) -> Text | None:
 def _without_value(key: object, mapping: Any) -> object:
     span = span_of(key)
     # {GPU:0} is the one key "GPU:0", with no colon after it.
-    if mapping.flow_style and not (span and _COLON.match(span.source.text, span.end)):
+    if mapping.flow_style and not (span and re.compile(r"\s*:").match(span.source.text, span.end)):
         advice = "put a colon and a space between a key and its value"
         refuse(quoting(f"{{}} has no value; {advice}", key), span)
     return respelt(key, key, Valueless) if isinstance(key, Text) else key
@@ -162,11 +161,12 @@ def _without_value(key: object, mapping: Any) -> object:
 def _mapping(items: list[Any]) -> Pairs:
     """Keys that are written out come first, and then those that `<<` brings in."""
     keys = items[::2]
+    pairs = [*zip(keys, items[1::2])]  # noqa: B905 - `strict` would cost as much as the rest.
     if _TEXTS.issuperset(map(type, keys)) and "<<" not in keys:
-        return Pairs([*zip(keys, items[1::2], strict=True)])
+        return Pairs(pairs)
     written: list[tuple[str, object]] = []
     inherited: list[tuple[str, object]] | None = None
-    for key, value in zip(keys, items[1::2], strict=True):
+    for key, value in pairs:
         if not isinstance(key, Text):
             refuse("a key must be a name or a number", span_of(key) or span_of(value))
         if key != "<<" or not isinstance(key, Unquoted):
@@ -180,7 +180,7 @@ def _mapping(items: list[Any]) -> Pairs:
                 refuse("<< takes a mapping, or a list of mappings", span_of(key))
             inherited += _inherit(parent)
     mapping = Pairs(written + (inherited or []))
-    mapping.written = [*zip(keys, items[1::2], strict=True)]
+    mapping.written = pairs
     return mapping
 
 

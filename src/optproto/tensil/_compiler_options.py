@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from optproto._base.errors import Doubt, Problem
 from optproto._base.wording import show
 from optproto._classes.handover import check_handover, shell_doubts
-from optproto.tensil import _command_line
 from optproto.tensil._architecture import Architecture
 from optproto.tensil.v1 import compiler_options_opt as generated
 
@@ -27,6 +26,8 @@ class CompilerOptions(generated.CompilerOptions):
 
         Raises UnsupportedOptionError for options that have no flag, unless `ignore` names them.
         """
+        from optproto.tensil import _command_line  # It brings the JSON parser, for .tarch files.
+
         check_handover(self, _command_line.unsupported(self), ignore)
         return _command_line.write(self, os.fspath(arch_file))
 
@@ -37,6 +38,8 @@ class CompilerOptions(generated.CompilerOptions):
         With `arch`, that is the architecture: no file is read, and -a may be left out.
         -m and -o are passed over. Raises OptionsError with every problem.
         """
+        from optproto.tensil import _command_line
+
         return _command_line.read(cls, argv, arch).validate()
 
     def __optproto_rules__(self) -> Iterator[Problem]:

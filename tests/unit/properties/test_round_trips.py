@@ -21,6 +21,8 @@ from optproto._inspect.unknown import unknown_enum_numbers
 from optproto._model import python_module_of
 
 FORMATS = ("json", "yaml", "toml", "text", "binpb", "pb", "hex")
+# Random text may happen to look like a slip, such as ".\r0" for a Windows path.
+pytestmark = pytest.mark.filterwarnings("ignore:.*(Windows path|unfilled placeholder)")
 each_class = pytest.mark.parametrize("cls", EVERY_CLASS, ids=class_id)
 
 

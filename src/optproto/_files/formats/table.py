@@ -81,8 +81,8 @@ def format_named(name: str) -> Format:
 
 
 def format_by_suffix(path: str) -> str | None:
-    suffix = ".pb.txt" if path.lower().endswith(".pb.txt") else os.path.splitext(path)[1].lower()
-    return _BY_SUFFIX.get(suffix)
+    suffix = os.path.splitext(path := path.lower())[1]
+    return _BY_SUFFIX.get(".pb.txt" if path.endswith(".pb.txt") else suffix)
 
 
 def format_of(path: str) -> str:

@@ -75,14 +75,14 @@ class _Converter:
         pairs: list[_Pair] = []
         lists: dict[Field, Items] = {}
         maps: dict[Field, _Entries] = {}
-        shortcuts = _shortcuts(schema)
+        shortcuts, spellings = _shortcuts(schema), schema.spellings
         for pair in tree.pairs:
             key, node = pair
             # Fast path: most keys name a scalar, which is spelt as a document has it too.
             if (is_plain := shortcuts.get((key, type(node)))) and is_plain(node):
                 pairs.append(pair)
                 continue
-            field = schema.find(key)
+            field = spellings.get(key) or schema.find(key)
             if field is None:
                 pairs += self._other(schema, key, node, path)
                 continue
@@ -128,12 +128,15 @@ class _Converter:
         """An item that is written on its own has its key. One in brackets has none."""
         if type(node) is Items and not field.schema and ":" not in _between(key, node):
             self._not_standard(path, key, "put a colon before the list")
+        node_class, is_plain = _plain_spelling(field.kind)
         for item in node if isinstance(node, Items) else [node]:
-            if item is not node and _is_plain(field.kind, item):
+            if item is not node and type(item) is node_class and is_plain(item):
                 items.append(item)
-                continue
-            items.keys[len(items)] = its_key = key if item is node and type(key) is Text else Text()
-            items.append(self._value(field.kind, its_key, item, path, len(items)))
+            elif item is not node and type(item) is Pairs and field.schema:
+                items.append(self.message(field.schema, item, (*path, len(items))))
+            else:
+                items.keys[len(items)] = own = key if item is node and type(key) is Text else Text()
+                items.append(self._value(field.kind, own, item, path, len(items)))
 
     def _add_entry(self, field: MapField, node: object, entries: _Entries, path: Path) -> None:
         parts = dict(node.pairs) if isinstance(node, Pairs) else {}
@@ -161,7 +164,8 @@ class _Converter:
     def _value(self, kind: Kind, key: object, node: object, path: Path, step: Step) -> object:
         if isinstance(node, Pairs):
             return self.message(kind.schema, node, (*path, step)) if kind.schema else node
-        if _is_plain(kind, node):
+        node_class, is_plain = _plain_spelling(kind)
+        if type(node) is node_class and is_plain(node):
             return node
         value = self._respelt(kind, key, node)
         is_sound = isinstance(kind, (TextKind, BytesKind)) or is_standard(kind, node)
@@ -211,11 +215,6 @@ def _plain_spelling(kind: Kind) -> tuple[type | None, Callable[[Any], object]]:
         fraction = r"(?:\.[0-9]+)?" * isinstance(kind, FloatKind)
         return Unquoted, re.compile(rf"{sign}(?:0|[1-9][0-9]{{0,18}}){fraction}").fullmatch
     return Text if isinstance(kind, TextKind) else None, type
-
-
-def _is_plain(kind: Kind, node: object) -> bool:
-    node_class, test = _plain_spelling(kind)
-    return type(node) is node_class and bool(test(node))
 
 
 @cache

@@ -121,6 +121,8 @@ class IntKind(Kind):
         return None if self.low <= raw <= self.high else super().problem_in(raw)
 
     def _parse(self, value: str) -> int:
+        if re.fullmatch(r"-[1-9][0-9]{0,18}", value):  # Fast path, as for -1 in a shape.
+            return int(value)
         text = _number_text(value)
         if isinstance(value, Unquoted) and re.fullmatch(r"0x[0-9a-fA-F]{1,32}", text):
             return int(text, 16)
@@ -205,6 +207,8 @@ class FloatKind(Kind):
 
     def read(self, value: Any) -> Any:
         number = self._parse(value) if isinstance(value, str) else value
+        if type(number) is float and self.is_wide and not self.range:  # Fast path.
+            return number
         # A NaN may come from the wire and be written out, so it must read back.
         if not (type(number) is float and math.isnan(number)):
             return super().read(number)

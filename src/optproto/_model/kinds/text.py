@@ -21,8 +21,6 @@ _WINDOWS_PATH = (
 )
 _ESCAPES = {"\t": "a tab", "\n": "a newline", "\r": "a carriage return", "\b": "a backspace"}
 _IN_CURLY_QUOTES = "[\u201c\u201e][^\u201c\u201d]*[\u201c\u201d]|\u2018[^\u2018\u2019]*\u2019"
-# Most text is ruled out at once.
-_MAY_BE_A_SLIP = re.compile(r"None|.:|[$.\u2018\u201c\u201e]|[\w\\-]*[\a\b\t\v\f]").match
 
 
 def may_have_slips(text: str) -> bool:
@@ -75,8 +73,8 @@ class TextKind(Kind):
         return super().read(str(value) if is_digits else value)
 
     def doubt(self, text: str) -> Doubt | None:
-        if not _MAY_BE_A_SLIP(text):
-            return None
+        if text.isascii() and text.isprintable() and text != "None" and "${" not in text:
+            return None  # Fast path.
         if is_placeholder(text):
             return Doubt("", quoting("{} is an unfilled placeholder", text), code="placeholder")
         if escapes := re.match(_WINDOWS_PATH, text) and re.findall(r"[\a\b\t\n\v\f\r]", text):

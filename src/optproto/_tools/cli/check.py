@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
@@ -63,6 +62,8 @@ def _problems(arguments: Namespace) -> Iterator[Problem]:
 
 
 def json_report(problems: Iterable[Problem]) -> list[str]:
+    import json  # A check that reports to a person starts sooner without it.
+
     objects = [{key: getattr(problem, key) for key in _JSON_KEYS} for problem in problems]
     return json.dumps(objects, indent=2).split("\n")
 

@@ -98,7 +98,7 @@ _WELL_KNOWN = {
 
 
 def _scalar(kind, family):
-    if hasattr(kind, "scalar"):
+    if kind.scalar is not kind:
         return _scalar(kind.scalar, family)
     if kind.schema:
         return _WELL_KNOWN[kind.name]

@@ -96,6 +96,11 @@ def parse_path(text: str) -> Path:
     return tuple(steps)
 
 
+def starts_of(path: Path) -> list[Path]:
+    """From the empty path to `path` itself."""
+    return [path[:length] for length in range(len(path) + 1)]
+
+
 def is_within(path: str, parent: str) -> bool:
     """Whether a printed path is `parent`, or lies inside it."""
     steps = parse_path(parent)

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
 SECRET = "<secret>"
+# What a terminal would act on, or a reader would take for the end of a line. A tab is harmless.
+CONTROLS = "[\0-\x08\n-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
 _T = TypeVar("_T")
 _LONGEST_QUOTE = 60
 _CLOSE = 0.7  # On difflib's scale, where 1 is equal.
@@ -47,11 +49,10 @@ def worded(message: str, masked: str | None = None) -> Wording:
 
 
 def printable(text: str) -> str:
-    """Escapes what a terminal would act on, or a reader would take for the end of a line."""
+    """With control characters escaped."""
     if text.isprintable():
         return text
-    controls = "[\0-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
-    return re.sub(controls, lambda found: ascii(found[0])[1:-1], text)
+    return re.sub(CONTROLS, lambda found: ascii(found[0])[1:-1], text)
 
 
 def first_word(name: str) -> str:

@@ -73,7 +73,7 @@ def assign(
             if isinstance(kind, BytesKind):
                 return read_file(file)
             analysis = read_options(file, kind.cls if isinstance(kind, Schema) else None)
-            if any(finding.is_error for finding in analysis.findings):
+            if analysis.has_error:
                 raise OptionsError(analysis.problems)
         except OptionsError as error:
             raise NamedFileError(error.problems) from None
@@ -135,7 +135,7 @@ def _resolve(
 ) -> object:
     if from_file and isinstance(kind, (Schema, AnyKind, BytesKind)) and text.startswith("@"):
         return from_file(kind, text[1:])
-    is_one_scalar = kind and not is_list and getattr(kind, "scalar", kind).schema is None
+    is_one_scalar = kind and not is_list and kind.scalar.schema is None
     if is_one_scalar or not text.lstrip().startswith(("[", "{")) or _is_short_form(kind, text):
         return text
     from optproto._syntax.yaml_text import parse_yaml

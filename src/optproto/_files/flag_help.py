@@ -54,7 +54,7 @@ def _usage(row: Row, names: FlagNames) -> tuple[list[str], str | None]:
 
 
 def _placeholder(field: Field) -> str:
-    kind = getattr(field.kind, "scalar", field.kind)
+    kind = field.kind.scalar
     one = "{...}" if kind.has_fields else kind.name.rpartition(".")[2].upper()
     if isinstance(kind, EnumKind) and _has_few_choices(kind):
         one = f"{{{','.join(kind.names.values())}}}"
@@ -106,8 +106,7 @@ def _facts(row: Row) -> Iterator[str]:
 
 def _implicit_default(field: Field) -> Iterator[str]:
     """What a number, a bool or an enum that declares no default reads as."""
-    is_declared = field.default is not None or field.has_declared_default
-    if not field.is_scalar or is_declared or field.unset_is_none or field.required:
+    if not field.is_scalar or field.has_default or field.unset_is_none or field.required:
         return
     zero = field.kind.to_plain(field.raw_when_unset)
     if zero != "" and not field.zero_is_unset:

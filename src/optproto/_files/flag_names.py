@@ -131,9 +131,7 @@ def _rows(
 
 
 def _is_bool(field: Field) -> bool:
-    return not field.is_container and isinstance(
-        getattr(field.kind, "scalar", field.kind), BoolKind
-    )
+    return not field.is_container and isinstance(field.kind.scalar, BoolKind)
 
 
 def _has_parts(field: Field, rest: str) -> bool:

@@ -17,8 +17,11 @@ _S = TypeVar("_S", bound="MayBeSecret")
 InSecret = tuple[Field, int] | None
 
 
-def hidden_path(field: Field, path: Path, depth: int) -> Path:
-    """`path` without the keys inside the secret `field`, to which its first `depth` steps lead."""
+def hidden_path(path: Path, secret: InSecret) -> Path:
+    """`path` without the keys inside the secret."""
+    if not secret:
+        return path
+    field, depth = secret
     schemas = (field.schema, *field.schema.held_types) if field.schema else ()
     names = {"@type", *(name for schema in schemas for name in schema.fields)}
 
@@ -44,12 +47,17 @@ def secret_on(schema: Schema, path: Path) -> InSecret:
     return None
 
 
+def safe_path(schema: Schema, path: Path) -> str:
+    """Printed, without the keys inside a secret."""
+    return print_path(hidden_path(path, secret_on(schema, path)))
+
+
 def hidden_finding(finding: Finding, field: Field, depth: int) -> Finding:
     """A finding inside the secret `field`, as it may be printed."""
     path = finding.path
     problem = without_value(finding.problem) if finding.is_ours else finding.problem
     return finding._replace(
-        under=path, problem=problem._replace(path=""), printed=hidden_path(field, path, depth)
+        under=path, problem=problem._replace(path=""), printed=hidden_path(path, (field, depth))
     )
 
 
@@ -89,7 +97,7 @@ class MayBeSecret(Attributed):
 
     def _hiding(self: _S, path: Path, secret: InSecret) -> _S:
         if secret:
-            self._hidden_path = print_path(hidden_path(secret[0], path, secret[1]), whole=True)
+            self._hidden_path = print_path(hidden_path(path, secret), whole=True)
         return self
 
     def __repr__(self) -> str:

@@ -9,8 +9,7 @@ from google.protobuf.message import Message
 from google.protobuf.unknown_fields import UnknownFieldSet
 
 from optproto._base.errors import OptionsError, Problem
-from optproto._base.paths import Path, print_path
-from optproto._inspect.secrets import hidden_path, secret_on
+from optproto._inspect.secrets import safe_path
 from optproto._inspect.walk import messages
 from optproto._model import AnyKind, EnumKind, Kind, Schema
 
@@ -45,16 +44,11 @@ def unknown_fields(schema: Schema, message: Message) -> Iterator[Problem]:
     for path, owner, child in messages(schema.kind, message):
         for step in unknown_values(child):
             yield Problem(
-                _printed(schema, (*path, step)),
+                safe_path(schema, (*path, step)),
                 f"not a field of {owner.short_name}; it comes from a newer schema or another type",
             )
         if isinstance(owner.kind, AnyKind) and (cause := owner.kind.why_closed(child)):
-            yield Problem(_printed(schema, path), cause)
-
-
-def _printed(schema: Schema, path: Path) -> str:
-    secret = secret_on(schema, path)
-    return print_path(hidden_path(secret[0], path, secret[1]) if secret else path)
+            yield Problem(safe_path(schema, path), cause)
 
 
 def drop_unknown_fields(kind: Kind, message: Any) -> None:
@@ -76,7 +70,7 @@ def unknown_enum_numbers(schema: Schema, message: Message) -> Iterator[Problem]:
                 for steps, number in field.items(field.holder(child)):
                     if number not in kind.proto_names:
                         yield Problem(
-                            _printed(schema, path + steps), f"{number} is not a known {kind.name}"
+                            safe_path(schema, path + steps), f"{number} is not a known {kind.name}"
                         )
 
 

@@ -34,6 +34,10 @@ class Analysis(Generic[_O]):
         """The errors and the doubts, in words."""
         return capped(finding.to_problem() for finding in self.findings)
 
+    @property
+    def has_error(self) -> bool:
+        return any(finding.is_error for finding in self.findings)
+
     def result(self) -> _O:
         """The options. Raises if there is an error, and otherwise warns of each doubt."""
         if self.findings:

@@ -11,7 +11,7 @@ from google.protobuf.message import Message
 
 from optproto._base.errors import OptionsError, report, without_value
 from optproto._base.findings import Finding
-from optproto._base.paths import Path
+from optproto._base.paths import Path, starts_of
 from optproto._base.spans import Span
 from optproto._inspect.validate import findings
 from optproto._layers.analysis import Analysis
@@ -143,9 +143,5 @@ class Layers(Generic[_O]):
 
 def _validated(options: Wrapper, failed: set[Path]) -> list[Finding]:
     """A value that could not be read must not also count as missing, or as its default."""
-    incomplete = {holder for path in failed for holder in _starts_of(path)[:-1]}
-    return [f for f in findings(options, incomplete) if failed.isdisjoint(_starts_of(f.path))]
-
-
-def _starts_of(path: Path) -> list[Path]:
-    return [path[:length] for length in range(len(path) + 1)]
+    incomplete = {holder for path in failed for holder in starts_of(path)[:-1]}
+    return [f for f in findings(options, incomplete) if failed.isdisjoint(starts_of(f.path))]

@@ -63,6 +63,10 @@ class Origins:
             traces.append(traces[-1].inner[step])
         return traces
 
+    def trace_at(self, path: Path) -> Trace | None:
+        traces = self._traces(path)
+        return traces[-1] if len(traces) > len(path) else None
+
     def span_of(self, path: Path) -> Span:
         """The last place that set the value, or else that named what holds it."""
         traces = self._traces(path)

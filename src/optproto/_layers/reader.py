@@ -326,5 +326,5 @@ class Reader:
 
 
 def _takes_text(field: Field) -> bool:
-    is_text = isinstance(getattr(field.kind, "scalar", field.kind), TextKind)
+    is_text = isinstance(field.kind.scalar, TextKind)
     return (is_text or field.kind.takes_null) and not isinstance(field, MapField)

@@ -178,14 +178,15 @@ class Record:
             doubt = Doubt("", worded(message + "set it to null too"), code="oneof-dropped")
             self.doubt(doubt, pushed.path, (key, None))
 
+    def place_at(self, path: Path) -> Place | None:
+        place: Place | None = self.top
+        for step in path:
+            place = place.inner.get(step) if place else None
+        return place
+
     def entry_at(self, path: Path) -> Entry | None:
         """The key and the value with which the layer names `path`, if it does."""
-        place = self.top
-        for step in path[:-1]:
-            if step not in place.inner:
-                return None
-            place = place.inner[step]
-        return place.entries.get(path[-1])
+        return place.entries.get(path[-1]) if (place := self.place_at(path[:-1])) else None
 
     def nulls(self, path: Path) -> bool:
         return (entry := self.entry_at(path)) is not None and entry[1] is None

@@ -1,6 +1,6 @@
 """The type model: schemas, their fields, and the kinds of value that fields hold."""
 
-from optproto._model.annotations import python_module_of, rules_of
+from optproto._model.annotations import buf_rules, python_module_of, rules_of
 from optproto._model.builder import check_oneofs, compile_getters, compile_setter, with_keywords
 from optproto._model.catalog import Catalog
 from optproto._model.compat import DECODE_ERRORS, container, is_repeated, proto_of, sorted_keys

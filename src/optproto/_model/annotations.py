@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any
 
@@ -32,19 +32,17 @@ def python_module_of(file: Any) -> str:
     return name
 
 
-def has_buf_rules(message: Any) -> bool:
-    """Looks at the options' bytes, since buf.validate's own module may not be loaded."""
-    if not _may_import_buf_validate(message.file):
-        return False
+def buf_rules(message: Any) -> Iterator[tuple[Any, bytes]]:
+    """Each with the descriptor that has it. As bytes, since their module may not be loaded."""
     from google.protobuf.empty_pb2 import Empty
 
-    owners = (message, *message.oneofs, *message.fields)
-    for owner in owners:
-        options = Empty.FromString(owner.GetOptions().SerializeToString())
-        fields: Any = UnknownFieldSet(options)
-        if any(field.field_number == _BUF_VALIDATE for field in fields):
-            return True
-    return False
+    for owner in (message, *message.oneofs, *message.fields):
+        options: Any = UnknownFieldSet(Empty.FromString(owner.GetOptions().SerializeToString()))
+        yield from ((owner, each.data) for each in options if each.field_number == _BUF_VALIDATE)
+
+
+def has_buf_rules(message: Any) -> bool:
+    return _may_import_buf_validate(message.file) and any(buf_rules(message))
 
 
 @cache
@@ -82,7 +80,7 @@ def _other_names(rules: Any) -> list[tuple[str, str]]:
 
 def replacement_of(field: Field, fields: Mapping[str, Field]) -> tuple[Field, ...]:
     """The fields along the path in `replaced_by`. `fields` are those beside `field`."""
-    if not field.is_deprecated or field.default is not None or field.has_declared_default:
+    if not field.is_deprecated or field.has_default:
         raise OptionsError("replaced_by is for a deprecated field with no default")
     if field.required:
         raise OptionsError("a field that is replaced cannot be required")

@@ -146,11 +146,7 @@ class _Batch:
                 raise (error if is_placed else error.under(descriptor.full_name)) from None
             schema.by_descriptor[descriptor] = schema.fields[field.name] = field
         fields = schema.fields.values()
-        if any(
-            field.rules.aliases or field.rules.formerly
-            for field in fields
-            if field.rules is not NO_RULES
-        ):
+        if any(f.rules.aliases or f.rules.formerly for f in fields if f.rules is not NO_RULES):
             check_aliases(schema.descriptor)
         for field in fields:
             if field.oneof:
@@ -159,11 +155,10 @@ class _Batch:
                 }
         schema.nested = {field: field.schema for field in fields if field.schema}
         schema.has_defaults = any(field.default is not None for field in fields)
-        schema.may_be_large = isinstance(schema.kind, AnyKind) or any(
-            f.is_container for f in fields
-        )
+        is_any = isinstance(schema.kind, AnyKind)
+        schema.may_be_large = is_any or any(field.is_container for field in fields)
         schema.has_secrets = any(field.is_secret for field in fields)
-        schema.is_open = isinstance(schema.kind, AnyKind) or schema.is_extensible
+        schema.is_open = is_any or schema.is_extensible
         schema.has_buf_rules = not schema.family and has_buf_rules(schema.descriptor)
 
     def field(self, descriptor: Any, python_name: str, rules: FieldRules) -> Field:
@@ -180,13 +175,9 @@ class _Batch:
         return make(descriptor, python_name, rules, kind)
 
     def _kind(self, descriptor: Any, rules: FieldRules) -> Kind:
-        kind: Kind
-        if descriptor.message_type:
-            kind = self._named(descriptor.message_type).kind
-        else:
-            kind = (
-                self._named(descriptor.enum_type) if descriptor.enum_type else _scalar(descriptor)
-            )
+        named = descriptor.message_type or descriptor.enum_type
+        kind: Kind = self._named(named) if named else _scalar(descriptor)
+        kind = kind.schema.kind if kind.schema else kind
         if rules is NO_RULES:
             return kind
         if not (rules.HasField("min") or rules.HasField("max")):

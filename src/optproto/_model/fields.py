@@ -43,7 +43,8 @@ class Field:
     )
 
     def __init__(self, descriptor: Any, python_name: str, rules: FieldRules, kind: Kind) -> None:
-        # The descriptor, if the field is an extension.
+        self.descriptor = descriptor
+        # The same, if the field is an extension.
         self.extension: Any = descriptor if descriptor.is_extension else None
         # Interned, it is quicker in getattr and setattr.
         self.name = Extension(python_name) if self.extension else sys.intern(descriptor.name)
@@ -51,7 +52,6 @@ class Field:
         self.python_name = python_name
         self.number: int = descriptor.number
         self.json_name: str = self.name if self.extension else descriptor.json_name
-        self.is_group: bool = descriptor.type == descriptor.TYPE_GROUP
         self.rules = rules
         self.kind = kind
         self.schema = kind.schema
@@ -86,6 +86,18 @@ class Field:
         self.former_names = frozenset(map(fold, rules.formerly)) - {fold(self.name)}
         # The fields on the way to the one that takes its place, and that one. The catalog sets it.
         self.replaced_by: tuple[Field, ...] = ()
+
+    @property
+    def has_default(self) -> bool:
+        """Of either kind."""
+        return self.default is not None or self.has_declared_default
+
+    @property
+    def text_name(self) -> str:
+        """Its key in text format, where a group goes by the name of its type."""
+        is_group = self.descriptor.type == self.descriptor.TYPE_GROUP
+        name: str = self.descriptor.message_type.name if is_group else ""
+        return name if name.lower() == self.key else self.key
 
     def parse_default(self, texts: list[str]) -> Any:
         return self.kind.read(texts[0])

@@ -121,6 +121,12 @@ class Schema(NamedKind):
     def fields_in(self, *messages: Message) -> list[Field]:
         return [*self.fields.values(), *self.extensions_in(*messages)]
 
+    def known_fields(self) -> list[Field]:
+        """Its own, and then every extension that its pool knows, by number."""
+        known = self.descriptor.file.pool.FindAllExtensions(self.descriptor)
+        extensions = [self.by_descriptor[each] for each in known]
+        return [*self.fields.values(), *sorted(extensions, key=lambda field: field.number)]
+
     def field(self, name: str) -> Field:
         """The field with exactly this name, in the .proto file or in Python."""
         field = self.fields.get(name) or self.by_python_name.get(name)

@@ -48,7 +48,7 @@ def any_data(random, depth=2):
 
 def any_value(kind, random, depth):
     """As a layer gives it."""
-    kind = getattr(kind, "scalar", kind)
+    kind = kind.scalar
     if isinstance(kind, Schema):
         return any_message(kind, random, depth - 1)
     if isinstance(kind, AnyKind):

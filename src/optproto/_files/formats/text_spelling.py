@@ -53,6 +53,6 @@ def standard_value(kind: Kind, value: object) -> str | None:
 
 
 def standard_key(field: Field, key: str) -> str | None:
-    """None if `key` is standard. A group goes by the name of its type."""
-    is_group = field.schema and key == field.schema.descriptor.name and field.is_group
-    return None if is_group or field.extension or fold(key) in field.former_names else field.name
+    """None if `key` is standard, or is an old name, which has a warning of its own."""
+    is_fine = key == field.text_name or field.extension or fold(key) in field.former_names
+    return None if is_fine else field.name

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Protocol, TypeVar
 
 from optproto._base.errors import Doubt, OptionsError, Problem
@@ -55,6 +56,11 @@ class Kind:
     takes_null = False
     # Whether a mapping in a document may give its message's own fields, as {seconds: 5} does.
     reads_fields = False
+
+    @cached_property
+    def scalar(self) -> Kind:
+        """What a wrapper such as Int32Value holds. For any other kind it is the kind itself."""
+        return self
 
     def check(self, value: Any) -> Any:
         """The raw form of a setter's argument. Raises TypeError or OptionsError."""

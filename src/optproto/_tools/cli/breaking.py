@@ -26,9 +26,7 @@ def declare_breaking(parser: ArgumentParser) -> None:
     flags.add_allow(parser)
     flags.add_no_validate(parser)
     flags.add_reveal(parser)
-    parser.add_argument(
-        "--report", choices=["json", "github"], help="print the findings for a program"
-    )
+    flags.add_report(parser)
     flags.add_input_options(parser)
     # It loads them itself, so that a mistake in the project file or a schema is in the report.
     parser.set_defaults(run=breaking, loads_types=False, trouble=_TROUBLE)

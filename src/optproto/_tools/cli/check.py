@@ -24,9 +24,7 @@ def declare_check(parser: ArgumentParser) -> None:
     parser.add_argument("--strict", action="store_true", help="exit 1 on a warning too")
     flags.add_allow(parser)
     flags.add_no_validate(parser)
-    parser.add_argument(
-        "--report", choices=["json", "github"], help="print the findings for a program, on stdout"
-    )
+    flags.add_report(parser)
     flags.add_input_options(parser)
     # It loads them itself, so that a mistake in the project file or a schema is in the report.
     parser.set_defaults(run=check, loads_types=False)

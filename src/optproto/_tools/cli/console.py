@@ -11,19 +11,17 @@ from typing import Any, BinaryIO, TextIO
 
 from optproto._base.errors import Doubt, OptionsError, OptionsWarning, Problem
 from optproto._base.limits import MAX_BINARY_BYTES
-from optproto._base.wording import cause_of
+from optproto._base.wording import CONTROLS, cause_of
 from optproto._files.reading import Input
 
 STDIN = "-"
-# What a terminal would act on, or an editor take for the end of a line. A tab is harmless.
-_CONTROLS = "[\0-\x08\n-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
 
 
 def escaped(line: str) -> str:
     """Control characters as JSON spells them, so that a quoted value keeps its meaning."""
     if line.isprintable():
         return line
-    return re.sub(_CONTROLS, lambda found: f"\\u{ord(found[0]):04x}", line)
+    return re.sub(CONTROLS, lambda found: f"\\u{ord(found[0]):04x}", line)
 
 
 def with_stdin(file: Input) -> Input:

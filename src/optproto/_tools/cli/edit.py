@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 from optproto._base.errors import OptionsError, Problem
 from optproto._tools.cli import flags
 from optproto._tools.cli.console import STDIN, write_output
 from optproto._tools.edit import Revision, revise, write_all
 from optproto._tools.project.project import ConfigFile
+
+_F = TypeVar("_F")
+_T = TypeVar("_T")
 
 
 def declare_edit(parser: ArgumentParser) -> None:
@@ -34,34 +39,38 @@ def edit(arguments: Namespace) -> None:
         arguments.usage_error("say what to change, with --set PATH=VALUE")
     if STDIN in arguments.files:
         arguments.usage_error("standard input cannot be edited in place; use convert --set")
-    revisions = _revise_all(
-        flags.configs_of(arguments, arguments.project.files_in(arguments.files)), arguments
-    )
-    if arguments.dry_run:
-        diff = "".join(revision.diff() for revision in revisions)
-        write_output(diff.encode(errors="surrogateescape"))
-    else:
-        write_all(revisions)
+    project = arguments.project
+
+    def revised(config: ConfigFile) -> Revision:
+        return revise(
+            config.input,
+            arguments.set,
+            project.type_of(config),
+            bases=config.bases,
+            validate=config.validate,
+            ignore_unknown=arguments.ignore_unknown,
+        )
+
+    configs = flags.configs_of(arguments, project.files_in(arguments.files))
+    write_or_show(for_all(configs, revised), arguments.dry_run)
 
 
-def _revise_all(configs: list[ConfigFile], arguments: Namespace) -> list[Revision]:
+def for_all(files: Iterable[_F], step: Callable[[_F], _T], *last_words: Problem) -> list[_T]:
     """Raises with the problems of every file."""
-    revisions = []
+    results = []
     problems: dict[Problem, None] = {}  # A base's come up again with each file.
-    for config in configs:
+    for file in files:
         try:
-            revision = revise(
-                config.input,
-                arguments.set,
-                arguments.project.type_of(config),
-                bases=config.bases,
-                validate=config.validate,
-                ignore_unknown=arguments.ignore_unknown,
-            )
+            results.append(step(file))
         except OptionsError as error:
             problems |= dict.fromkeys(error.problems)
-        else:
-            revisions.append(revision)
     if problems:
-        raise OptionsError(problems)
-    return revisions
+        raise OptionsError([*problems, *last_words])
+    return results
+
+
+def write_or_show(revisions: list[Revision], dry_run: bool) -> None:
+    if dry_run:
+        write_output("".join(each.diff() for each in revisions).encode(errors="surrogateescape"))
+    else:
+        write_all(revisions)

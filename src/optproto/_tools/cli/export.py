@@ -6,10 +6,9 @@ import os
 import re
 from argparse import ArgumentParser, Namespace
 
-from optproto._base.errors import OptionsError
-from optproto._base.wording import cause_of, show
+from optproto._base.wording import show
 from optproto._classes.type_names import resolve_type
-from optproto._files.atomic_write import write_atomically
+from optproto._files.atomic_write import blaming, write_atomically
 from optproto._tools.cli import flags
 from optproto._tools.cli.console import write_output
 from optproto._tools.export.source import DEFAULT_PACKAGE, go_source, typescript_source
@@ -46,10 +45,6 @@ def export(arguments: Namespace) -> None:
     if arguments.out in (None, "-"):
         write_output(source.encode())
         return
-    try:
+    with blaming(arguments.out):
         os.makedirs(os.path.dirname(arguments.out) or ".", exist_ok=True)
         write_atomically(arguments.out, source.encode())
-    except OSError as error:
-        raise OptionsError(f"cannot be written: {cause_of(error)}").in_file(
-            arguments.out
-        ) from error

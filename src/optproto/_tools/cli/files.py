@@ -92,7 +92,7 @@ def _shared_type(arguments: Namespace, configs: list[ConfigFile]) -> TypeOrName:
 
 def options_of(analysis: Analysis[Options]) -> Options:
     """Like `Analysis.result`, but an error takes the warnings along, so that both are printed."""
-    if any(finding.is_error for finding in analysis.findings):
+    if analysis.has_error:
         raise OptionsError(analysis.problems)
     return analysis.result()
 

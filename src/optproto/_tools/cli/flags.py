@@ -58,6 +58,11 @@ def add_allow(parser: ArgumentParser) -> None:
     _add_list(parser, "--allow", "allow", "CODE", "drop the findings with this code")
 
 
+def add_report(parser: ArgumentParser) -> None:
+    meaning = "print the findings for a program, on stdout"
+    parser.add_argument("--report", choices=["json", "github"], help=meaning)
+
+
 def add_no_validate(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--no-validate",

@@ -9,7 +9,7 @@ import tempfile
 from argparse import ArgumentParser, Namespace
 
 from optproto._base.errors import OptionsError, Problem
-from optproto._base.wording import cause_of
+from optproto._files.atomic_write import blaming
 from optproto._tools.cli import flags
 from optproto._tools.cli.console import print_problems
 from optproto._tools.project.import_roots import ImportRoot, find_import
@@ -45,11 +45,9 @@ def generate(arguments: Namespace) -> None:
 
 def _copy_files(source: str, destination: str) -> None:
     """Not `copytree`, which would give the destination a temporary folder's permissions."""
-    try:
+    with blaming(destination):
         for folder, _, names in os.walk(source):
             target = os.path.join(destination, os.path.relpath(folder, source))
             os.makedirs(os.path.normpath(target), exist_ok=True)
             for name in names:
                 shutil.copyfile(os.path.join(folder, name), os.path.join(target, name))
-    except OSError as error:
-        raise OptionsError(f"cannot be written: {cause_of(error)}").in_file(destination) from error

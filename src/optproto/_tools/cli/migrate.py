@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterable
 from itertools import chain
-from typing import TypeVar
 
-from optproto._base.errors import OptionsError, Problem
+from optproto._base.errors import Problem
 from optproto._tools.cli import flags
 from optproto._tools.cli.breaking import AGAINST, stacks_of
-from optproto._tools.cli.console import STDIN, print_lines, print_problems, write_output
-from optproto._tools.edit import write_all
+from optproto._tools.cli.console import STDIN, print_lines, print_problems
+from optproto._tools.cli.edit import for_all, write_or_show
 from optproto._tools.evolve.migration import Migration
-from optproto._tools.evolve.stacks import Stack
 from optproto._tools.evolve.versions import Versions
 
-_T = TypeVar("_T")
+_UNCHANGED = Problem("", "no file was changed")
 
 
 def declare_migrate(parser: ArgumentParser) -> None:
@@ -45,27 +42,10 @@ def migrate(arguments: Namespace) -> int:
     stacks = stacks_of(arguments, project)
     against = arguments.against
     migration = Migration(None if against is None else Versions(against, project))
-    _for_all(stacks, migration.add)
-    left = dict.fromkeys(chain(*_for_all(stacks, migration.prove)))
-    revisions = migration.revisions()
-    if arguments.dry_run:
-        write_output("".join(each.diff() for each in revisions).encode(errors="surrogateescape"))
-    else:
-        write_all(revisions)
+    for_all(stacks, migration.add, _UNCHANGED)
+    left = dict.fromkeys(chain(*for_all(stacks, migration.prove, _UNCHANGED)))
+    write_or_show(revisions := migration.revisions(), arguments.dry_run)
+    if not arguments.dry_run:
         print_lines(f"migrated {each.name}" for each in revisions)
     print_problems(left)
     return int(bool(left))
-
-
-def _for_all(stacks: Iterable[Stack], step: Callable[[Stack], _T]) -> list[_T]:
-    """Raises with the problems of every file."""
-    results = []
-    problems: dict[Problem, None] = {}  # A base's come up again with each file.
-    for stack in stacks:
-        try:
-            results.append(step(stack))
-        except OptionsError as error:
-            problems |= dict.fromkeys(error.problems)
-    if problems:
-        raise OptionsError([*problems, Problem("", "no file was changed")])
-    return results

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from optproto._base.errors import Doubt, OptionsError, Problem, report
-from optproto._base.paths import Path, parse_path, print_path
+from optproto._base.paths import Path, parse_path
 from optproto._base.spans import Source, placed
 from optproto._classes.options import Options
 from optproto._files.assignments import FLAG, assign
@@ -15,7 +15,7 @@ from optproto._files.formats.interface import Parsed
 from optproto._files.formats.table import format_named, format_of
 from optproto._files.reading import Input, TypeOrName, common_type, named_file, parse, stack
 from optproto._files.saving import as_file, dumps
-from optproto._inspect.secrets import hidden_path, secret_on
+from optproto._inspect.secrets import safe_path
 from optproto._inspect.walk import Part
 from optproto._layers import Analysis, Layer, Layers, Origins
 from optproto._syntax.comments import comments_in
@@ -80,7 +80,7 @@ class Draft:
         self._history = History(self._layers.records, len(self._bases))
         for path, by in self._history.pushed_out():
             cause = f"would push out {path[-1]}, since only one of them can be set"
-            advice = f"if that is meant, set {self._shown(path)} to null too"
+            advice = f"if that is meant, set {safe_path(self._layers.schema, path)} to null too"
             raise self._refusal(by, f"{cause}; {advice}")
         # It would write over the items that it was meant to keep.
         report(Problem(*doubt) for doubt in doubts if doubt.code == "minus-sets" and not doubt.line)
@@ -100,7 +100,7 @@ class Draft:
             each._replace(file=self._file.name) if each.file == FLAG else each
             for each in analysis.problems
         ]
-        if any(finding.is_error for finding in analysis.findings):
+        if analysis.has_error:
             report(found)
         assert analysis.options is not None
         return analysis.options, found
@@ -151,13 +151,12 @@ class Draft:
         analysis = self._loaded(revision, wanted, validate)
         got = wanted if analysis.options is None else analysis.options
         differs = not is_same(self._whole(got), self._whole(wanted)) and got != wanted
-        has_error = any(finding.is_error for finding in analysis.findings)
         # A value that could not be read differs too, and has a better message of its own.
-        if differs and not (has_error and analysis.origins.records()[-1].failed):
+        if differs and not (analysis.has_error and analysis.origins.records()[-1].failed):
             has_alias = self._format == "yaml" and re.search(r"[ \[]\*\w", revision.text)
             cause = _THROUGH_ALIAS if has_alias else _BY_HAND
             raise self._refusal(_first_difference(wanted, got), cause)
-        if has_error:
+        if analysis.has_error:
             analysis.result()
         if self._format not in SPLICERS and comments_in(revision.text, self._format):
             message = "has comments, which are lost, since this format is written anew"
@@ -172,13 +171,9 @@ class Draft:
             raise self._refusal(_first_difference(self._old, wanted), cause) from None
         return stack(files, self._cls, self._ignore_unknown).analyse(validate=validate)
 
-    def _shown(self, path: Path) -> str:
-        secret = secret_on(self._layers.schema, path)
-        return print_path(hidden_path(secret[0], path, secret[1]) if secret else path)
-
     def _refusal(self, path: Path, cause: str) -> OptionsError:
         """On the line that gives the value, if this file has one."""
-        problem = Problem(self._shown(path), cause, self._file.name)
+        problem = Problem(safe_path(self._layers.schema, path), cause, self._file.name)
         records = self._layers.analyse(validate=False).origins.records()
         span = Origins(lambda: records[len(self._bases) :][:1]).span_of(path)
         return OptionsError([placed(problem, span) if span.line else problem])

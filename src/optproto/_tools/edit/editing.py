@@ -11,11 +11,7 @@ from google.protobuf.message import Message
 from optproto._base.errors import OptionsError, Problem, report
 from optproto._classes.options import Options
 from optproto._files.formats.interface import Parsed
-from optproto._files.reading import (
-    Input,
-    TypeOrName,
-    file_inputs,
-)
+from optproto._files.reading import Input, TypeOrName, file_inputs
 from optproto._syntax.nodes import pairs_of
 from optproto._tools.edit.draft import Change, Draft
 from optproto._tools.edit.revision import Revision, write_all

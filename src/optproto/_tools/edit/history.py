@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from optproto._base.paths import Path
+from optproto._base.paths import Path, starts_of
 from optproto._layers import Origins
 from optproto._layers.origins import Trace
-from optproto._layers.record import Place, PushedOut, Record
+from optproto._layers.record import PushedOut, Record
 
 
 class History:
@@ -17,7 +17,7 @@ class History:
         # The values of the file that could not be read, which the change must mend.
         self.failed = {*records[base_count].failed}
         # Those, and all that holds one.
-        self.damaged = {path[:length] for path in self.failed for length in range(len(path) + 1)}
+        self.damaged = {start for path in self.failed for start in starts_of(path)}
 
     @property
     def named(self) -> Trace | None:
@@ -32,8 +32,7 @@ class History:
     def is_in_base(self, path: Path) -> bool:
         if any(isinstance(step, int) for step in path):  # The file's list replaces the base's.
             return False
-        places = (_place_at(record, path[:-1]) for record in self._bases)
-        return any(place and path[-1] in place.entries for place in places)
+        return any(record.entry_at(path) for record in self._bases)
 
     def survivors(self, path: Path, count: int) -> list[int]:
         """Which of a list's items the change does not remove. Unlike values, this tells equal
@@ -41,15 +40,8 @@ class History:
         """
         kept = [*range(count)]
         for record in self._changes:
-            place = _place_at(record, path)
+            place = record.place_at(path)
             if removed := {*place.removed} if place else None:
                 kept = [each for index, each in enumerate(kept) if index not in removed]
             path = record.after_removals(path) or ()
         return kept
-
-
-def _place_at(record: Record, path: Path) -> Place | None:
-    place: Place | None = record.top
-    for step in path:
-        place = place.inner.get(step) if place else None
-    return place

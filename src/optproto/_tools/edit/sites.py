@@ -13,7 +13,7 @@ from typing import Any
 
 from optproto._base.errors import OptionsError
 from optproto._base.paths import print_path, split_step
-from optproto._layers.keys import APPEND
+from optproto._layers.keys import APPEND, key_marks
 from optproto._model import Field, Kind, MapField, Schema
 from optproto._syntax.nodes import Inherited
 from optproto._tools.edit.outline import Group, Slot
@@ -215,12 +215,8 @@ def field_splitter(schema: Schema) -> Callable[[str, bool], tuple[Field | None, 
 
 
 def key_splitter(field: MapField) -> Callable[[str, bool], tuple[object, str]]:
-    kind = field.kind
-    # Where a value has no parts, a dot belongs to the key.
-    marks = ".[" if kind.takes_null else "." * (kind.has_fields or not kind.is_atomic)
-
     def split(key: str, is_part: bool) -> tuple[object, str]:
-        name, rest = split_step(key, marks) if is_part else (key, "")
+        name, rest = split_step(key, key_marks(field.kind)) if is_part else (key, "")
         with suppress(OptionsError):
             return field.key_kind.read(name), rest
         return None, ""

@@ -81,8 +81,7 @@ class Spelling:
         return value
 
     def _single(self, sides: Sides, like: object) -> object:
-        kind, raw = sides.kind, sides.new.raw
-        scalar = getattr(kind, "scalar", kind)
+        kind, scalar, raw = sides.kind, sides.kind.scalar, sides.new.raw
         if isinstance(scalar, IntKind):
             number = kind.to_plain(raw)
             return str(number) if type(like) is Text or abs(number) > _EXACT else number
@@ -143,11 +142,7 @@ class TextSpelling(Spelling):
         return {f"[{type_url}]": held}
 
     def key(self, field: Field, schema: Schema, neighbours: object) -> str:
-        """A group goes by the name of its type."""
-        described = schema.descriptor.fields_by_name.get(field.name)
-        is_group = described and described.type == described.TYPE_GROUP
-        name: str = described.message_type.name if is_group else ""
-        return name if name.lower() == field.name else field.name
+        return field.text_name
 
     def map_key(self, key: object) -> Any:
         return key

@@ -14,7 +14,6 @@ from optproto._classes.options import Options
 from optproto._inspect.secrets import InSecret, hidden_path
 from optproto._inspect.walk import Part
 from optproto._layers import Analysis
-from optproto._layers.origins import Trace
 from optproto._layers.retired import stated_part
 from optproto._model import AnyKind, Field, Schema
 from optproto._tools.evolve.counterparts import (
@@ -43,8 +42,7 @@ class Spot(NamedTuple):
     @property
     def printed(self) -> str:
         """Without the keys inside a secret."""
-        path = hidden_path(self.secret[0], self.path, self.secret[1]) if self.secret else self.path
-        return print_path(path)
+        return print_path(hidden_path(self.path, self.secret))
 
     def down(self, step: Step, *fields: Field) -> Spot:
         path = (*self.path, step)
@@ -92,16 +90,9 @@ def starts_from_bytes(analysis: Analysis[Options]) -> bool:
     return not analysis.origins.records()[0].top.merges
 
 
-def trace_at(analysis: Analysis[Options], path: Path) -> Trace | None:
-    trace: Trace | None = analysis.origins.top
-    for step in path:
-        trace = trace.inner.get(step) if trace else None
-    return trace
-
-
 def is_given(analysis: Analysis[Options], path: Path) -> bool:
     """Whether a layer names the value, and no later one resets it."""
-    return (trace := trace_at(analysis, path)) is not None and not trace.is_reset
+    return (trace := analysis.origins.trace_at(path)) is not None and not trace.is_reset
 
 
 def _whole(options: Options) -> Part:
@@ -202,8 +193,7 @@ def _decides(replaced: Field, target: Way, message: Message) -> bool:
     """Whether an old file meant the replaced field's value, or that of the `target` beside it."""
     if not target or stated_part(replaced, message):
         return True
-    has_default = replaced.default is not None or replaced.has_declared_default
-    return has_default and not stated_part(target[-1], holder_of(target, message))
+    return replaced.has_default and not stated_part(target[-1], holder_of(target, message))
 
 
 @cache
@@ -214,10 +204,8 @@ def _defaults_differ(old: Schema, new: Schema) -> bool:
         for before, after in counterparts(was, now).items():
             if after is None:
                 continue
-            ours, theirs = (
-                in_force(before, was.message_class()),
-                in_force(after, now.message_class()),
-            )
+            ours = in_force(before, was.message_class())
+            theirs = in_force(after, now.message_class())
             if new_move(before, after):
                 return True
             if ours and theirs and before.takes_function and after.takes_function:

@@ -14,7 +14,6 @@ from optproto._layers.record import Place
 from optproto._syntax.comments import comments_in
 from optproto._tools.edit import Splice
 from optproto._tools.edit.splices import merged, spliced
-from optproto._tools.evolve.meaning import trace_at
 
 
 class Moves:
@@ -25,7 +24,7 @@ class Moves:
         self._record, self._layer = records[-1], len(records) - 1
         self._targets: dict[Path, Trace] = {}
         for path in filter(None, map(self._record.after_removals, _targets(self._record.top))):
-            if trace := trace_at(analysis, path):
+            if trace := analysis.origins.trace_at(path):
                 self._targets[path] = trace
 
     def layer(self) -> dict[str, object]:

@@ -12,7 +12,7 @@ from google.protobuf.descriptor_pb2 import FieldDescriptorProto
 from optproto._base.errors import Doubt, Problem
 from optproto._base.wording import SECRET, fold
 from optproto._classes.binding import catalog
-from optproto._model import EnumKind, Field, IntKind, Kind, Schema, is_repeated, proto_of
+from optproto._model import EnumKind, Field, IntKind, Kind, Schema, buf_rules, is_repeated, proto_of
 from optproto._tools.evolve.counterparts import (
     counterparts,
     in_force,
@@ -29,7 +29,6 @@ from optproto._tools.project.pools import messages_in
 
 # Files that their owners keep compatible, and those of ours that are not public.
 _is_left_out = re.compile(r"google/protobuf/|buf/validate/|optproto/\w+/internal/").match
-_BUF_VALIDATE = 1159  # The number of its option on fields, oneofs and messages.
 
 
 def schema_changes(versions: Versions, reveal: bool) -> list[Problem]:
@@ -103,14 +102,14 @@ class _Comparison:
             if field.kind.problem_in(unset.raw) and not field.replaced_by:
                 cause = "is new, and unset it is 0, which is out of its bounds"
                 yield Problem(field.name, cause, code="new-required")
-        elif (field.default is not None or field.has_declared_default) and not is_moved_to:
+        elif field.has_default and not is_moved_to:
             default = spelt(unset, field.is_secret, self._reveal)
             cause = f"is new, so every old file gets its default, {default}"
             yield Doubt(field.name, cause, code="new-default")
 
     def _field(self, old: Schema, new: Schema, before: Field, after: Field) -> Iterator[Problem]:
         for noun, fact in (("number", _number), ("type", _type), ("oneof", _oneof)):
-            was, now = fact(_descriptor(old, before)), fact(_descriptor(new, after))
+            was, now = fact(before.descriptor), fact(after.descriptor)
             if was != now:
                 yield _changed(noun, was, now, f"changed-{noun}")
         holder, way = new, new_move(before, after)
@@ -118,9 +117,7 @@ class _Comparison:
             cause = f"is replaced by {after.rules.replaced_by}; files follow, but senders do not"
             yield Doubt("", cause, code="replaced")
             holder = way[-2].schema or new if len(way) > 1 else new
-        elif before.replaced_by and [*old_way(old, new, after.replaced_by)] != [
-            *before.replaced_by
-        ]:
+        elif before.replaced_by not in ((), tuple(old_way(old, new, after.replaced_by))):
             was, now = before.rules.replaced_by, after.rules.replaced_by or "none"
             yield _changed("replacement", was, now, "changed-replacement")
         elif after.is_deprecated and not before.is_deprecated:
@@ -129,14 +126,10 @@ class _Comparison:
         target = way[-1] if way else after
         is_secret = any(each.is_secret for each in way or [after])
         defaults = in_force(before, old.message_class()), in_force(target, holder.message_class())
-        has_own_default = before.default is not None or before.has_declared_default
         is_message = before.kind.has_fields and target.kind.has_fields and all(defaults)
-        if (has_own_default or not old_way(old, new, way)) and not (
-            is_message or is_same(*defaults)
-        ):
-            was, now = (
-                spelt(each, is_secret or before.is_secret, self._reveal) for each in defaults
-            )
+        is_relied_on = before.has_default or not old_way(old, new, way)
+        if is_relied_on and not (is_message or is_same(*defaults)):
+            was, now = (spelt(x, is_secret or before.is_secret, self._reveal) for x in defaults)
             yield _changed("default", was, now, "changed-default")
         yield from _bounds(before.kind, target.kind)
         if target.required and not before.required:
@@ -217,10 +210,6 @@ def _enum_changes(old_descriptor: Any, new_descriptor: Any) -> Iterator[Problem]
 # What a descriptor says of a field.
 
 
-def _descriptor(schema: Schema, field: Field) -> Any:
-    return field.extension or schema.descriptor.fields_by_name[field.name]
-
-
 def _number(field: Any) -> str:
     return str(field.number)
 
@@ -242,22 +231,13 @@ def _oneof(field: Any) -> str:
     return str(oneof.name) if is_real else "none"
 
 
-def _buf_rules(message: Any) -> dict[object, list[bytes]]:
-    """As bytes, since buf.validate's own module may not be loaded."""
-    from google.protobuf.empty_pb2 import Empty
-    from google.protobuf.unknown_fields import UnknownFieldSet
-
-    rules: dict[object, list[bytes]] = {}
-    for owner in (message, *message.oneofs, *message.fields):
-        options: Any = UnknownFieldSet(Empty.FromString(owner.GetOptions().SerializeToString()))
-        for option in options:
-            if option.field_number == _BUF_VALIDATE:
-                rules.setdefault(getattr(owner, "number", owner.name), []).append(option.data)
-    return rules
+def _buf_rules(message: Any) -> set[tuple[object, bytes]]:
+    """A field goes by its number, since it may have been renamed."""
+    return {(getattr(owner, "number", owner.name), rule) for owner, rule in buf_rules(message)}
 
 
 def _bounds(old: Kind, new: Kind) -> Iterator[Problem]:
-    old, new = getattr(old, "scalar", old), getattr(new, "scalar", new)
+    old, new = old.scalar, new.scalar
     changes: list[tuple[str, object, object, bool]] = []
     if isinstance(old, IntKind) and isinstance(new, IntKind):
         changes += [("minimum", old.low, new.low, new.low > old.low)]

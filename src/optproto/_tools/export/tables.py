@@ -30,20 +30,13 @@ def with_held_types(roots: Iterable[Schema]) -> list[Schema]:
     for schema in pending:
         if schema.full_name not in found:
             found[schema.full_name] = schema
-            pending += [field.schema for field in _fields_of(schema) if field.schema]
+            pending += [field.schema for field in schema.known_fields() if field.schema]
     return [found[name] for name in sorted(found)]
-
-
-def _fields_of(schema: Schema) -> list[Field]:
-    """Its own, and then every extension that its pool knows."""
-    known = schema.descriptor.file.pool.FindAllExtensions(schema.descriptor)
-    extensions = [schema.by_descriptor[each] for each in known]
-    return [*schema.fields.values(), *sorted(extensions, key=lambda field: field.number)]
 
 
 def rules_in(schema: Schema) -> dict[Field, Rule]:
     """The rules of those fields that have any."""
-    rules = {field: _rule(schema, field) for field in _fields_of(schema)}
+    rules = {field: _rule(schema, field) for field in schema.known_fields()}
     return {field: {"number": field.number} | rule for field, rule in rules.items() if rule}
 
 
@@ -74,7 +67,7 @@ def _default(schema: Schema, field: Field) -> Rule:
 
 
 def _bounds(field: Field) -> Rule:
-    kind, rules = getattr(field.kind, "scalar", field.kind), field.rules  # A wrapper has a scalar.
+    kind, rules = field.kind.scalar, field.rules
     if ends := kind.range:
         return {
             "low": Bound(-math.inf if ends.low is None else ends.low),
@@ -103,7 +96,7 @@ def _holds_itself(schema: Schema) -> bool:
 
 
 def _has_own_default(schema: Schema) -> bool:
-    return any(f.default is not None or f.has_declared_default for f in schema.fields.values())
+    return any(field.has_default for field in schema.fields.values())
 
 
 def _is_created(field: Field) -> bool:
@@ -121,7 +114,7 @@ def not_carried(roots: Iterable[Schema]) -> Iterator[str]:
             yield f"{schema.full_name}: its rules written in Python"
         elif module := _module_not_imported(schema):
             yield f"{schema.full_name}: any rules written in Python, in {module}"
-        for field in _fields_of(schema):
+        for field in schema.known_fields():
             name, held = f"{schema.full_name}.{field.name}", _reads_as_empty(field)
             if isinstance(field.kind, TextKind) and field.kind.form:
                 yield f"{name}: the check of its text, written in Python"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from optproto._base.paths import split_step
 from optproto._inspect.describe import comment_of, facts_of
-from optproto._model import AnyKind, BoolKind, EnumKind, Field, Kind, MapField, Schema
+from optproto._model import AnyKind, BoolKind, EnumKind, Kind, MapField, Schema
 from optproto._tools.edit.splices import Splice
 from optproto._tools.lsp.cursor import Cursor, Scope, cursor_in
 
@@ -113,20 +113,13 @@ def _keys(
     # Text format repeats the key of a list or a map for each item.
     taken = {field for field in given if not (format == "text" and field.is_container)}
     taken |= {rival for field in given for rival in field.rivals.values()}
-    pool = owner.descriptor.file.pool
-    extensions = pool.FindAllExtensions(owner.descriptor) if owner.is_extensible else ()
-    for field in (*owner.fields.values(), *(owner.by_descriptor[each] for each in extensions)):
+    for field in owner.known_fields():
         if field not in taken and not field.replaced_by:
-            name, facts = _name_of(field, format), ", ".join(facts_of(field, is_secret))
+            name = field.text_name if format == "text" else field.key
+            facts = ", ".join(facts_of(field, is_secret))
             is_braced = bool(field.schema) or isinstance(field, MapField)
             splice = _key_splice(name, is_braced, cursor, format)
             yield Choice(name, splice, True, facts, comment_of(owner, field), field.is_deprecated)
-
-
-def _name_of(field: Field, format: str) -> str:
-    """In text format a group goes by the name of its type."""
-    group = field.schema.descriptor.name if field.is_group and field.schema else ""
-    return group if format == "text" and group.lower() == field.key else field.key
 
 
 def _key_splice(name: str, is_braced: bool, cursor: Cursor, format: str) -> Splice:
@@ -138,7 +131,7 @@ def _key_splice(name: str, is_braced: bool, cursor: Cursor, format: str) -> Spli
 
 
 def _values(kind: Kind, cursor: Cursor, format: str) -> Iterator[Choice]:
-    if isinstance(getattr(kind, "scalar", kind) if format == "yaml" else kind, BoolKind):
+    if isinstance(kind.scalar if format == "yaml" else kind, BoolKind):
         for word in ("true", "false"):
             yield Choice(word, Splice(cursor.start, cursor.end, word), False)
     elif isinstance(kind, EnumKind):

@@ -137,8 +137,7 @@ class Server(LanguageServer):
         report, lines = opened
         if not (found := mention_at(report, _offset(params.position, lines))):
             return None
-        owner, field = found[0].owner, found[0].field
-        descriptor = field.extension or owner.descriptor.fields_by_name[field.name]
+        descriptor = found[0].field.descriptor
         place = self.files.project.types.definitions.get(descriptor.full_name)
         if not (place and os.path.isfile(file := os.path.realpath(place.file))):
             return None

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from optproto._base.paths import Path
+from optproto._base.paths import Path, starts_of
 from optproto._syntax.nodes import Pairs, value_span
 from optproto._syntax.toml_spans import TomlDocument
 from optproto._tools.edit.outline import Group, New, RefusalError, Slot
@@ -34,8 +34,8 @@ class TomlSplicer(Splicer):
         # The positions of the statements that give a path, or something in it.
         self._within: dict[Path, list[int]] = {(): []}
         for position, statement in enumerate(tree.statements):
-            for length in range(len(statement.path) + 1):
-                self._within.setdefault(statement.path[:length], []).append(position)
+            for start in starts_of(statement.path):
+                self._within.setdefault(start, []).append(position)
         self._new_tables: list[Splice] = []
         self._moved: list[Splice] = []
 

@@ -44,7 +44,9 @@ def split_assignment(text: str, schema: Schema | None = None) -> tuple[str, str]
     ):
         end = _end_of_path(text, end + closed.end())
     if not text[:end].strip() or end == len(text):
-        shown = SECRET if schema and schema.has_secrets else show(text)
+        # Until the schema is known, what follows the path may be a secret's value.
+        shown = show(text if schema else re.sub(r"(?s)[\s:=].+", " ...", text))
+        shown = SECRET if schema and schema.has_secrets else shown
         raise OptionsError(f"expected PATH=VALUE, got {shown}").in_file(FLAG)
     return text[:end].strip(), text[end + 1 :]
 
@@ -80,18 +82,15 @@ def assign(
         doubts.extend(analysis.findings)
         return analysis.options
 
-    record = layers.apply(
-        Layer({path: _value(source, from_file if read_options else None)}, source)
-    )
+    value = _value(source, from_file if read_options else None)
+    record = layers.apply(Layer({path: value}, source))
     record.findings += doubts
-    names = (
-        [] if text.startswith(("[", "{")) else re.findall(r",\s*(\w[\w-]*)[^\s,=]{0,200}=", text)
-    )
+    is_yaml = text.startswith(("[", "{"))
+    names = [] if is_yaml else re.findall(r",\s*(\w[\w-]*)[^\s,=]{0,200}=", text)
     if any(map(layers.schema.find, names)):
         advice = "all after the first = is the value; give each field a --set of its own"
-        record.findings.append(
-            Finding((), Doubt(path, worded(advice), flag, code="one-assignment"))
-        )
+        doubt = Doubt(path, worded(advice), flag, code="one-assignment")
+        record.findings.append(Finding((), doubt))
 
 
 def assign_environment(layers: Layers[Options], prefix: str) -> None:

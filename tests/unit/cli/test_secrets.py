@@ -53,6 +53,14 @@ def test_no_error_quotes_a_secret(run, write, command, text):
     assert MARK not in printed
 
 
+@pytest.mark.parametrize("command", ["convert", "edit a.yaml"])
+@pytest.mark.parametrize("typed", ["key 4242", "key:4242", "key: 4242"])
+def test_an_assignment_without_its_equals_sign_is_quoted_up_to_its_value(run, command, typed):
+    result = run(*command.split(), *TYPE, "--set", typed)
+    assert result.status == 2
+    assert result.errors[-1].endswith("expected PATH=VALUE, got 'key ...'")
+
+
 @pytest.mark.parametrize("format", ["yaml", "json", "toml"])
 def test_convert_keeps_a_secret_unless_told_to_redact(run, write, format):
     convert = ("convert", write("a.yaml", SECRETS[0]), *TYPE)

@@ -24,9 +24,8 @@ class _Finder:
         pass
 
     def exec_module(self, module: Any) -> None:
-        file = importlib.import_module(
-            module.__name__.rpartition(".")[2].replace("-", ".")
-        ).DESCRIPTOR
+        owner = module.__name__.rpartition(".")[2].replace("-", ".")
+        file = importlib.import_module(owner).DESCRIPTOR
         for name, descriptor in {**file.message_types_by_name, **file.enum_types_by_name}.items():
             setattr(module, name, binder.made_class(descriptor))
 

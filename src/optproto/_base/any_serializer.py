@@ -17,6 +17,5 @@ class PydanticSerializer:
 
 @cache
 def _serializer_of(cls: Any) -> Any:
-    return sys.modules["pydantic_core"].SchemaSerializer(
-        cls.__get_pydantic_core_schema__(cls, None)
-    )
+    schema = cls.__get_pydantic_core_schema__(cls, None)
+    return sys.modules["pydantic_core"].SchemaSerializer(schema)

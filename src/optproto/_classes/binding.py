@@ -152,10 +152,9 @@ def _is_imported(kind: NamedKind) -> bool:
 
 def _find(full_name: str, is_message: bool) -> Any:
     pool: Any = descriptor_pool.Default()
+    lookup = pool.FindMessageTypeByName if is_message else pool.FindEnumTypeByName
     try:
-        descriptor = (pool.FindMessageTypeByName if is_message else pool.FindEnumTypeByName)(
-            full_name
-        )
+        descriptor = lookup(full_name)
     except KeyError:
         return None
     return catalog.kind_of(descriptor)

@@ -30,9 +30,8 @@ def field_mask(old: _O, new: _O) -> tuple[str, ...]:
     paths = {}
     for change in old.diff(new):
         if not (names := tuple(_names_in(old._schema, parse_path(change.path)))):
-            raise OptionsError("a field mask cannot name this; send the whole value").under(
-                change.path
-            )
+            cause = "a field mask cannot name this; send the whole value"
+            raise OptionsError(cause).under(change.path)
         paths[names] = ".".join(names)
     return tuple(
         path

@@ -270,9 +270,8 @@ class Options:
         """A SHA-256 in hex that is stable across releases. Unknown fields raise OptionsError."""
         import hashlib  # Slow to import, and seldom needed.
 
-        _inspect.unknown.refuse_unknown_fields(
-            self._schema, self._pb, "a fingerprint cannot cover it"
-        )
+        consequence = "a fingerprint cannot cover it"
+        _inspect.unknown.refuse_unknown_fields(self._schema, self._pb, consequence)
         text = self._schema.full_name.encode() + self._schema.to_canonical(self._pb)
         return hashlib.sha256(text).hexdigest()
 
@@ -283,9 +282,8 @@ class Options:
         if not self._schema.is_open and self._pb == other._pb:
             return True
         # The backends disagree about NaN and -0.0, so their "no" is not final.
-        return hash(self) == hash(other) and _inspect.compare.are_equal(
-            self._schema, self._pb, other._pb
-        )
+        may_be_equal = hash(self) == hash(other)
+        return may_be_equal and _inspect.compare.are_equal(self._schema, self._pb, other._pb)
 
     def __hash__(self) -> int:
         if not hasattr(self, "_hash"):
@@ -299,9 +297,8 @@ class Options:
             for field, raw in stated(self._schema.by_descriptor, self._pb)
         ]
         # No call can build these, so the text must not pass for one.
-        arguments += [
-            f"<unknown field {step}>" for step in _inspect.unknown.unknown_values(self._pb)
-        ]
+        unknown = _inspect.unknown.unknown_values(self._pb)
+        arguments += (f"<unknown field {step}>" for step in unknown)
         return f"{self._schema.name}({', '.join(arguments)})"
 
     # pydantic's own hooks, which only it calls.

@@ -43,9 +43,8 @@ def _message_patch(schema: Schema, old: Message, new: Message, path: Path) -> Js
         before, after = part_of(field, old), part_of(field, new)
         if not _differ(before, after):
             continue
-        if after and (
-            field in written or (_in_extension(path) and field.is_set(field.holder(new)))
-        ):
+        is_spelt_out = _in_extension(path) and field.is_set(field.holder(new))
+        if after and (field in written or is_spelt_out):
             removed: list[Path] = []
             value = _patch(before, after, (*path, field.name), removed)
             if value != {} or not removed:

@@ -43,9 +43,8 @@ def replace_all(replacements: Sequence[Replacement]) -> None:
                     )
         for each, _ in staged.values():
             if read_file(each.path) != each.old:
-                raise OptionsError("changed while it was being edited; try again").in_file(
-                    each.path
-                )
+                cause = "changed while it was being edited; try again"
+                raise OptionsError(cause).in_file(each.path)
         with contextlib.ExitStack() as undo:
             for target, (each, temporary) in staged.items():
                 with blaming(each.path):
@@ -132,9 +131,8 @@ def _staged(path: str, target: str, old: os.stat_result | None, data: bytes) -> 
             os.fsync(file.fileno())
             new = os.fstat(file.fileno())
         if old:  # First, so that a warning that is turned into an error stops the change.
-            report(
-                Doubt("", doubt, path, code="file-access") for doubt in _doubts(target, old, new)
-            )
+            doubts = _doubts(target, old, new)
+            report(Doubt("", doubt, path, code="file-access") for doubt in doubts)
         yield temporary
     finally:
         with contextlib.suppress(FileNotFoundError):

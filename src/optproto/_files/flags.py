@@ -232,10 +232,5 @@ def _split(word: str) -> tuple[str, str | None]:
 
 
 def _calling(function: object, takes_value: object) -> dict[str, Any]:
-    return {
-        "action": _Call,
-        "const": function,
-        "nargs": None if takes_value else 0,
-        "dest": argparse.SUPPRESS,
-        "default": argparse.SUPPRESS,
-    }
+    unlisted = {"dest": argparse.SUPPRESS, "default": argparse.SUPPRESS}
+    return {"action": _Call, "const": function, "nargs": None if takes_value else 0, **unlisted}

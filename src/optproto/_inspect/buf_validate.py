@@ -15,9 +15,8 @@ def violations(message: Message) -> list[tuple[Path, Problem]]:
         import protovalidate
     except ImportError:
         advice = "install the extra optproto[validate], on Python 3.11 or later"
-        return [
-            ((), Doubt("", f"its buf.validate rules were not checked; {advice}", code="unchecked"))
-        ]
+        doubt = f"its buf.validate rules were not checked; {advice}"
+        return [((), Doubt("", doubt, code="unchecked"))]
     try:
         found = [each.proto for each in protovalidate.collect_violations(message)]
     except (protovalidate.CompilationError, protovalidate.EvaluationError) as error:

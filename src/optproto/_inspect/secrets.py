@@ -56,9 +56,8 @@ def hidden_finding(finding: Finding, field: Field, depth: int) -> Finding:
     """A finding inside the secret `field`, as it may be printed."""
     path = finding.path
     problem = without_value(finding.problem) if finding.is_ours else finding.problem
-    return finding._replace(
-        under=path, problem=problem._replace(path=""), printed=hidden_path(path, (field, depth))
-    )
+    printed = hidden_path(path, (field, depth))
+    return finding._replace(under=path, problem=problem._replace(path=""), printed=printed)
 
 
 def redacted(kind: Kind, document: Any) -> Any:

@@ -20,9 +20,8 @@ def unknown_values(message: Message, *, with_extensions: bool = False) -> dict[s
     `with_extensions` adds each of those as it would look if its module were not imported.
     """
     values = _by_number(UnknownFieldSet(message))
-    if with_extensions and (
-        steps := [f"#{f.number}" for f, _ in message.ListFields() if f.is_extension]
-    ):
+    listed = message.ListFields() if with_extensions else ()
+    if steps := [f"#{field.number}" for field, _ in listed if field.is_extension]:
         from google.protobuf.empty_pb2 import Empty
 
         data = message.SerializePartialToString(deterministic=True)
@@ -43,10 +42,9 @@ def unknown_fields(schema: Schema, message: Message) -> Iterator[Problem]:
     """Also each `Any` whose contents cannot be read."""
     for path, owner, child in messages(schema.kind, message):
         for step in unknown_values(child):
-            yield Problem(
-                safe_path(schema, (*path, step)),
-                f"not a field of {owner.short_name}; it comes from a newer schema or another type",
-            )
+            why = "it comes from a newer schema or another type"
+            printed = safe_path(schema, (*path, step))
+            yield Problem(printed, f"not a field of {owner.short_name}; {why}")
         if isinstance(owner.kind, AnyKind) and (cause := owner.kind.why_closed(child)):
             yield Problem(safe_path(schema, path), cause)
 
@@ -69,9 +67,8 @@ def unknown_enum_numbers(schema: Schema, message: Message) -> Iterator[Problem]:
             if isinstance(kind := field.kind, EnumKind):
                 for steps, number in field.items(field.holder(child)):
                     if number not in kind.proto_names:
-                        yield Problem(
-                            safe_path(schema, path + steps), f"{number} is not a known {kind.name}"
-                        )
+                        cause = f"{number} is not a known {kind.name}"
+                        yield Problem(safe_path(schema, path + steps), cause)
 
 
 def refuse_unknown_fields(schema: Schema, message: Message, consequence: str) -> None:

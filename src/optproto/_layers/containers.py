@@ -66,9 +66,8 @@ class _Container:
             if not self.record.is_repeat(self.place, step, entry):
                 self._store(index, step, entry, item)
         elif not self.kind.schema:
-            self.refuse_key(
-                quoting("is one value, so {} cannot reach into it", str(key)), key, step
-            )
+            cause = quoting("is one value, so {} cannot reach into it", str(key))
+            self.refuse_key(cause, key, step)
         elif changes_length(key, item):
             self._late.setdefault((index, step), Edits(key)).add(key, rest, item)
         else:

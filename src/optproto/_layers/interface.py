@@ -14,6 +14,9 @@ from optproto._layers.record import Place, Record
 from optproto._model import Field, Kind, Schema
 from optproto._syntax.nodes import Entry
 
+# By its oneof, each member that one mapping has set so far.
+Chosen = dict[str, Field]
+
 
 class Reading(Protocol):
     top: Schema
@@ -26,7 +29,9 @@ class Reading(Protocol):
     def fields(
         self, schema: Schema, message: Message, pairs: Iterable[Entry], place: Place
     ) -> None: ...
-    def field(self, field: Field, message: Message, entry: Entry, place: Place) -> None: ...
+    def field(
+        self, field: Field, message: Message, entry: Entry, place: Place, chosen: Chosen
+    ) -> None: ...
     def message(
         self, kind: Kind, message: Message, value: object, place: Place, step: Step
     ) -> None: ...

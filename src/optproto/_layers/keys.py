@@ -74,9 +74,8 @@ def key_marks(kind: Kind) -> str:
 def unknown_extension(schema: Schema, name: str) -> str:
     """The end of the message about a key that names no field; empty unless it is an extension's."""
     is_one = schema.is_extensible and name.startswith("[")
-    return (
-        "; if it is an extension, import the module that defines it (--import, or --proto)" * is_one
-    )
+    advice = "; if it is an extension, import the module that defines it (--import, or --proto)"
+    return advice if is_one else ""
 
 
 def find_field(schema: Schema, name: str, key: object) -> Field | None:

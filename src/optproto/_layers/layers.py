@@ -132,9 +132,8 @@ class Layers(Generic[_O]):
             now = partial(origins.path_now, layer)
             for finding in record.findings:
                 is_mended = finding.is_fixable and now(finding.under) is None
-                is_meant = finding.problem.code == "oneof-dropped" and origins.is_nulled_from(
-                    layer, finding.under
-                )
+                is_dropped = finding.problem.code == "oneof-dropped"
+                is_meant = is_dropped and origins.is_nulled_from(layer, finding.under)
                 if not (is_mended or is_meant):
                     found.append(finding)
             failed |= {moved for path in record.failed if (moved := now(path)) is not None}

@@ -49,9 +49,8 @@ class Origins:
     def top(self) -> Trace:
         top = Trace(Origin(0, Source(None)), None)
         for layer, record in enumerate(self.records()):
-            top = _overlay(
-                top, record.top, Origin(layer, record.layer.source), not record.top.merges
-            )
+            origin = Origin(layer, record.layer.source)
+            top = _overlay(top, record.top, origin, not record.top.merges)
         return top
 
     def _traces(self, path: Path) -> list[Trace]:

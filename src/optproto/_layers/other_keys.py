@@ -36,9 +36,8 @@ def read_other_key(
         if isinstance(field := schema.find(name[:-1]), ListField):
             name, rest = name[:-1], APPEND
         elif field and not reader.ignore_unknown:
-            record.refuse_key(
-                "is not a list, so + cannot append to it", (*place.path, field.name), key
-            )
+            cause = "is not a list, so + cannot append to it"
+            record.refuse_key(cause, (*place.path, field.name), key)
             return
     if (field := find_field(schema, name, key)) is None or not rest:
         _unknown_key(reader, schema, key, name if name and (rest or name == key) else key, place)
@@ -46,12 +45,14 @@ def read_other_key(
         cause = "takes its keys after a dot" if isinstance(field, MapField) else "is one value"
         message = quoting(f"{cause}, so {{}} cannot reach into it", key)
         record.refuse_key(message, (*place.path, field.name), key)
-    # A dotted key that YAML's `<<` brought in yields to a field that is written out.
-    elif not isinstance(key, Inherited) or isinstance(
-        place.entries.get(field.name, entry)[0], Inherited
-    ):
+    elif not _yields(key, place.entries.get(field.name, entry)[0]):
         check_name(reader, field, name, key, place)
         edits.setdefault(field, Edits(key)).add(key, rest, value)
+
+
+def _yields(dotted: object, whole: object) -> bool:
+    """A dotted key that YAML's `<<` brought in yields to a field that is written out."""
+    return isinstance(dotted, Inherited) and not isinstance(whole, Inherited)
 
 
 def _holds_a_list(field: Field) -> bool:

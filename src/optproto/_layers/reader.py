@@ -22,6 +22,7 @@ from optproto._base.limits import MAX_LEVELS
 from optproto._base.paths import Step
 from optproto._base.wording import SECRET, fold, quoting, worded
 from optproto._layers.containers import read_container
+from optproto._layers.interface import Chosen
 from optproto._layers.keys import DROPS, Edits, find_field
 from optproto._layers.opened import Opened
 from optproto._layers.other_keys import read_other_key
@@ -156,7 +157,7 @@ class Reader:
     ) -> None:
         entries, shortcuts, place.schema = place.entries, _shortcuts(schema), schema
         edits: dict[Field, Edits] = {}
-        chosen: dict[str, Field] = {}  # The member of each oneof that this mapping sets.
+        chosen: Chosen = {}
         for entry in pairs:
             key, value = entry
             # Fast path: most keys name a scalar or a message, once, and give it in the usual way.
@@ -194,7 +195,7 @@ class Reader:
             edit.note(self.record, place, field.name)
             if edit.only_reset() and not field.is_set(field.holder(message)):
                 # The keys are checked, but nothing is created.
-                self.field(field, type(message)(), (edit.key, edit), place)
+                self.field(field, type(message)(), (edit.key, edit), place, {})
             else:
                 self.field(field, message, (edit.key, edit), place, chosen)
         for field, entry in self._waiting.pop(place, ()) if self._waiting else ():
@@ -206,12 +207,7 @@ class Reader:
         return record
 
     def field(
-        self,
-        field: Field,
-        message: Message,
-        entry: Entry,
-        place: Place,
-        chosen: dict[str, Field] | None = None,
+        self, field: Field, message: Message, entry: Entry, place: Place, chosen: Chosen
     ) -> None:
         if field.extension and not isinstance(message, Extended):
             self._extension(field, message, entry, place)
@@ -232,9 +228,7 @@ class Reader:
             self._doubt(_REDACTED, place, name, entry)
             if not _takes_text(field):
                 return
-        if field.oneof and not self._choose(
-            field, message, key, place, {} if chosen is None else chosen
-        ):
+        if field.oneof and not self._choose(field, message, key, place, chosen):
             return
         try:
             if type(value) is Assigned:
@@ -257,17 +251,16 @@ class Reader:
     def _extension(self, field: Field, message: Message, entry: Entry, place: Place) -> None:
         record, holder = self.record, field.holder(message)
         start = len(record.findings)
-        self.field(field, holder, entry, place)
+        self.field(field, holder, entry, place, {})
         if self.ignore_unknown and any(each.is_error for each in record.findings[start:]):
             # It is left out if its module is not imported, so importing that must not stop a load.
-            record.findings[start:] = [
-                f.as_doubt(code="in-extension") for f in record.findings[start:]
-            ]
+            found = record.findings[start:]
+            record.findings[start:] = (each.as_doubt(code="in-extension") for each in found)
             self._doubt(_LEFT_OUT, place, field.name, (entry[0], None))
             field.clear(holder)
 
     def _choose(
-        self, field: Field, message: Message, key: object, place: Place, chosen: dict[str, Field]
+        self, field: Field, message: Message, key: object, place: Place, chosen: Chosen
     ) -> bool:
         """Makes `field` the member of its oneof. False if this mapping has set another."""
         try:
@@ -279,9 +272,8 @@ class Reader:
             self.opened.pack_all()
             rival = field.rivals[str(before)]
             place.note_reset(rival.name)
-            self.record.push_out(
-                rival, getattr(message, rival.name), (*place.path, field.name), key
-            )
+            dropped = getattr(message, rival.name)
+            self.record.push_out(rival, dropped, (*place.path, field.name), key)
         return True
 
     def message(

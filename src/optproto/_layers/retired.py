@@ -73,7 +73,7 @@ def move(reader: Reading, field: Field, message: Message, entry: Entry, place: P
     else:
         value.note(record, place, first.name)
     count = len(record.pushed_out)
-    reader.field(first, message, (key, value), place)
+    reader.field(first, message, (key, value), place, {})
     for rival, _ in record.pushed_out[count:]:
         if record.restates or record.entry_at(rival):
             record.refuse_key(f"cannot be set together with {rival[-1]}", path, key)

@@ -28,9 +28,8 @@ class Selector:
         has = f"the list has {count} item" + "s" * (count != 1)
         if isinstance(step, int) or re.fullmatch(r"-[1-9][0-9]{0,17}", step):
             if not -count <= (index := int(step)) < count:
-                raise OptionsError(
-                    f"index {index} is past the {'start' if index < 0 else 'end'}: {has}"
-                )
+                side = "start" if index < 0 else "end"
+                raise OptionsError(f"index {index} is past the {side}: {has}")
             return [index % count]
         if step == "*":
             if not count:
@@ -53,12 +52,8 @@ class Selector:
                 continue
             found += by_value.get(field.kind.to_canonical(raw), ())
         if not found:
-            raise OptionsError(
-                worded(
-                    f"no item has the {name} {SECRET if is_secret else show(value)}",
-                    f"no item has that {name}",
-                )
-            )
+            cause = f"no item has the {name} {SECRET if is_secret else show(value)}"
+            raise OptionsError(worded(cause, f"no item has that {name}"))
         return sorted(found)
 
     def _table(self, name: str) -> dict[Field, dict[bytes, list[int]]]:

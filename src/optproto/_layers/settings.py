@@ -63,11 +63,8 @@ def _of_message(schema: Schema, message: Message, spot: _Spot) -> Iterator[Setti
     for field in schema.fields_in(message):
         inner = spot.down(field.name, field)
         # A zero or a default counts only where a layer named it.
-        is_named = (
-            inner.trace
-            and not field.replaced_by
-            and (field.is_set(field.holder(message)) or not field.has_presence)
-        )
+        is_there = field.is_set(field.holder(message)) or not field.has_presence
+        is_named = inner.trace and is_there and not field.replaced_by
         if (field in differing or is_named) and (part := part_of(field, message)):
             yield from _of_container(part, inner) if part.container else _of_value(part, inner)
 

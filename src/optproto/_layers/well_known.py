@@ -44,12 +44,9 @@ def read_packed(
     if named := type_in(pairs):
         name = named[1]
         if not isinstance(name, str) or not (schema := kind.type_named(name.strip())):
-            shown = (
-                first_word(name).rpartition("/")[2][:200] if isinstance(name, str) else show(name)
-            )
-            unknown = (
-                f"unknown type {shown!r}; import the module that defines it (--import, or --proto)"
-            )
+            word = first_word(name).rpartition("/")[2] if isinstance(name, str) else show(name)
+            advice = "import the module that defines it (--import, or --proto)"
+            unknown = f"unknown type {word[:200]!r}; {advice}"
             raise error_at(blamed_span(named), unknown, "@type")
         type_url = _TEXT.check(name.strip()) if "/" in name else schema.type_url
     elif not schema:

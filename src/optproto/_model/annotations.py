@@ -89,9 +89,8 @@ def replacement_of(field: Field, fields: Mapping[str, Field]) -> tuple[Field, ..
         if way and not way[-1].takes_function:
             raise OptionsError(f"replaced_by: {way[-1].name} is not one ordinary message")
         if name not in fields:
-            raise OptionsError(
-                f"replaced_by: there is no field {name!r}{did_you_mean(name, fields)}"
-            )
+            hint = did_you_mean(name, fields)
+            raise OptionsError(f"replaced_by: there is no field {name!r}{hint}")
         way.append(step := fields[name])
         if step.rules.HasField("replaced_by"):
             raise OptionsError(f"replaced_by: {name} is itself replaced")

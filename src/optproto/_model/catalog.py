@@ -123,9 +123,8 @@ class _Batch:
 
     def _schema(self, descriptor: Any) -> Schema:
         is_copy = family_of(descriptor) and descriptor.file.pool is not descriptor_pool.Default()
-        schema = (CopiedSchema if is_copy else Schema)(
-            descriptor, self._catalog.binder, self._catalog.extension
-        )
+        make = CopiedSchema if is_copy else Schema
+        schema = make(descriptor, self._catalog.binder, self._catalog.extension)
         schema.comments = self._catalog.comments
         self._schemas.append(schema)
         if descriptor.file.package == "google.protobuf":
@@ -150,9 +149,8 @@ class _Batch:
             check_aliases(schema.descriptor)
         for field in fields:
             if field.oneof:
-                field.rivals = {
-                    f.name: f for f in fields if f.oneof == field.oneof and f is not field
-                }
+                members = (each for each in fields if each.oneof == field.oneof)
+                field.rivals = {each.name: each for each in members if each is not field}
         schema.nested = {field: field.schema for field in fields if field.schema}
         schema.has_defaults = any(field.default is not None for field in fields)
         is_any = isinstance(schema.kind, AnyKind)

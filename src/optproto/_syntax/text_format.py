@@ -203,8 +203,7 @@ class _Parser:
             try:
                 string = Escaped(b"".join(map(unescape, parts)))
             except OptionsError as error:
-                raise error_at(
-                    Span(self._source, start, end), worded(str(error), _BAD_ESCAPE)
-                ) from None
+                cause = worded(str(error), _BAD_ESCAPE)
+                raise error_at(Span(self._source, start, end), cause) from None
         string.source, string.start, string.end = self._source, start, end
         return string

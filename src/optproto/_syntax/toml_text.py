@@ -88,12 +88,9 @@ def map_integers(value: Any, convert: Callable[[int], object], level: int = 1) -
     if isinstance(value, (dict, list)) and level > MAX_LEVELS:
         raise OptionsError(TOO_DEEP)
     if isinstance(value, dict):
-        return {
-            str(key).lower() if isinstance(key, bool) else str(key): map_integers(
-                item, convert, level + 1
-            )
-            for key, item in value.items()
-        }
+        keys = (str(key).lower() if isinstance(key, bool) else str(key) for key in value)
+        items = [map_integers(item, convert, level + 1) for item in value.values()]
+        return dict(zip(keys, items, strict=True))
     if isinstance(value, list):
         return [map_integers(item, convert, level + 1) for item in value]
     if value is None:

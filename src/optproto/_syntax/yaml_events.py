@@ -95,15 +95,11 @@ def check_limits(source: Source) -> None:
         if height >= parent.height:
             parent.height = height + 1
         if values > MAX_YAML_VALUES:
-            refuse(
-                f"more than {MAX_YAML_VALUES:,} values, with aliases expanded",
-                event_span(source, event),
-            )
+            cause = f"more than {MAX_YAML_VALUES:,} values, with aliases expanded"
+            refuse(cause, event_span(source, event))
         if characters > MAX_TEXT_BYTES:
-            refuse(
-                f"more than {MAX_TEXT_BYTES >> 20} MiB, with aliases expanded",
-                event_span(source, event),
-            )
+            cause = f"more than {MAX_TEXT_BYTES >> 20} MiB, with aliases expanded"
+            refuse(cause, event_span(source, event))
 
 
 def _target(

@@ -34,13 +34,10 @@ def read(data: str | bytes, file: str | None) -> Parsed:
         try:
             payload = _plain_reading(text.strip().removesuffix(";"))
         except OptionsError:
-            raise OptionsError(
-                worded(str(objection), "not hex digits, nor a list of bytes")
-            ) from None
+            cause = worded(str(objection), "not hex digits, nor a list of bytes")
+            raise OptionsError(cause) from None
         doubts.append(f"read as {show(payload.hex(' '))}, which may be wrong: {objection}")
-    found = [
-        doubt_at(Span(source), worded(doubt, _UNCLEAR), code="unclear-hex") for doubt in doubts
-    ]
+    found = [doubt_at(Span(source), worded(each, _UNCLEAR), code="unclear-hex") for each in doubts]
     return pb_file.from_payload(source, payload, found)
 
 

@@ -34,9 +34,8 @@ def from_payload(source: Source, payload: bytes, doubts: Sequence[Finding] = ())
             raise
         # Now and then, text passes for the bytes of fields that nobody knows.
         if unknown_values(options._pb) and _looks_like_text(payload):
-            return Layer(
-                options, source, [doubt_at(Span(source), _IS_TEXT, code="looks-like-text")]
-            )
+            doubt = doubt_at(Span(source), _IS_TEXT, code="looks-like-text")
+            return Layer(options, source, [doubt])
         return Layer(options, source, doubts)
 
     return Parsed(source, layer, doubts)

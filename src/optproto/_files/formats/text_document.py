@@ -67,9 +67,8 @@ class _Converter:
 
     def _not_standard(self, path: Path, node: object, advice: str, value: str = "") -> None:
         message = f"protoc would not read this; {advice}"
-        self._doubt(
-            path, worded(message + value, message + SECRET * bool(value)), node, code="not-standard"
-        )
+        wording = worded(message + value, message + SECRET * bool(value))
+        self._doubt(path, wording, node, code="not-standard")
 
     def message(self, schema: Schema, tree: Pairs, path: Path) -> Pairs:
         pairs: list[_Pair] = []
@@ -115,12 +114,8 @@ class _Converter:
                 return [named, (respelt("value", key), self.message(held, node, path))]
             return [named, *(self.message(held, node, path).pairs if held else [])]
         if key in _reserved_names(schema):
-            self._doubt(
-                (*path, key),
-                worded("is a reserved name, so it is left out"),
-                key,
-                code="reserved-name",
-            )
+            left_out = worded("is a reserved name, so it is left out")
+            self._doubt((*path, key), left_out, key, code="reserved-name")
             return []
         return [(key, node)]
 

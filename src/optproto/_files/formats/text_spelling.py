@@ -45,11 +45,8 @@ def standard_value(kind: Kind, value: object) -> str | None:
         return f"{{ {text_format.MessageToString(raw, as_one_line=True)} }}".replace("{  }", "{}")
     if isinstance(kind, EnumKind):
         return kind.proto_names.get(raw, str(raw))
-    return (
-        str(kind.to_python(raw)).lower()
-        if isinstance(kind, (BoolKind, IntKind, FloatKind))
-        else None
-    )
+    is_word = isinstance(kind, (BoolKind, IntKind, FloatKind))
+    return str(kind.to_python(raw)).lower() if is_word else None
 
 
 def standard_key(field: Field, key: str) -> str | None:

@@ -114,17 +114,12 @@ def _oneof_rules(schema: Schema, complete: bool) -> list[Json]:
     members = [field for field in schema.fields.values() if field.oneof and not field.replaced_by]
     may_be_left_out = not complete and any(field.is_secret for field in members)
     unset: Json = {"enum": [None, SECRET]} if may_be_left_out else {"type": "null"}
-    keys = {
-        field: [field.json_name]
-        if complete
-        else [k for k in _keys_of(field) if schema.find(k) is field]
-        for field in members
-    }
+    spelt = {field: [k for k in _keys_of(field) if schema.find(k) is field] for field in members}
+    keys = {field: [field.json_name] for field in members} if complete else spelt
     rules = []
     for count, field in enumerate(members, 1):
-        rivals = [
-            key for each in members[count:] if each.oneof == field.oneof for key in keys[each]
-        ]
+        later = (each for each in members[count:] if each.oneof == field.oneof)
+        rivals = [key for each in later for key in keys[each]]
         if rivals:
             said = {} if complete else {"errorMessage": f"cannot be set together with {field.name}"}
             is_unset = {"properties": dict.fromkeys(keys[field], unset)}

@@ -34,9 +34,8 @@ def parse_range(text: str, read: Callable[[str], float]) -> Range:
     if not (found := re.fullmatch(r"([\[(])([^,]*),([^,]*)([\])])", text.strip())):
         raise OptionsError(f'expected a range such as "(0, 1]" or "[1, )", got {show(text)}')
     try:
-        low, high = (
-            read(Unquoted(end)) if end else None for end in map(str.strip, found.group(2, 3))
-        )
+        ends = map(str.strip, found.group(2, 3))
+        low, high = (read(Unquoted(end)) if end else None for end in ends)
     except OptionsError as error:
         raise OptionsError(f"the range: {error}") from None
     parsed = Range(found[0], low, high, found[1] == "(", found[4] == ")")

@@ -78,9 +78,8 @@ class TextKind(Kind):
         if is_placeholder(text):
             return Doubt("", quoting("{} is an unfilled placeholder", text), code="placeholder")
         if escapes := re.match(_WINDOWS_PATH, text) and re.findall(r"[\a\b\t\n\v\f\r]", text):
-            became = " and ".join(
-                dict.fromkeys(_ESCAPES.get(each, "a control code") for each in escapes)
-            )
+            names = dict.fromkeys(_ESCAPES.get(each, "a control code") for each in escapes)
+            became = " and ".join(names)
             message = f"looks like a Windows path, but its escapes became {became}; write \\\\ or /"
             return Doubt("", worded(message), code="path-escapes")
         if isinstance(text, Unquoted) and text == "None":

@@ -59,11 +59,8 @@ def print_proto_path(arguments: Namespace) -> None:
 
 
 def _types(with_own: bool) -> Iterator[str]:
-    own = (
-        [catalog.kind_of(binder.by_name[name]) for name in sorted(binder.by_name)]
-        if with_own
-        else []
-    )
+    names = sorted(binder.by_name) if with_own else []
+    own = [catalog.kind_of(binder.by_name[name]) for name in names]
     for described in [*(cls._schema for cls in all_classes()), *own]:
         first_sentence = comment_of(described).partition(". ")[0].removesuffix(".")
         yield f"{described.short_name:<38} {first_sentence}".rstrip()

@@ -23,11 +23,8 @@ def declare_edit(parser: ArgumentParser) -> None:
     )
     flags.add_set(parser)
     flags.add_bases(parser)
-    parser.add_argument(
-        "--ignore-unknown",
-        action="store_true",
-        help="leave fields that the schema lacks as they are",
-    )
+    meaning = "leave fields that the schema lacks as they are"
+    parser.add_argument("--ignore-unknown", action="store_true", help=meaning)
     parser.add_argument("--dry-run", action="store_true", help="print the diff, and write nothing")
     flags.add_no_validate(parser)
     flags.add_input_options(parser)

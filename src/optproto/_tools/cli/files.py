@@ -26,11 +26,8 @@ def declare_convert(parser: ArgumentParser) -> None:
     _declare_stacking(parser, convert, example)
     # --standard would make this abbreviation of --set ambiguous.
     parser.add_argument("--s", dest="set", action="append", type=flags.assignment, help=SUPPRESS)
-    parser.add_argument(
-        "--standard",
-        action="store_true",
-        help="write plain ProtoJSON, for a reader without optproto",
-    )
+    meaning = "write plain ProtoJSON, for a reader without optproto"
+    parser.add_argument("--standard", action="store_true", help=meaning)
     parser.add_argument("--redact", action="store_true", help="write <secret> for each secret")
     flags.add_format(parser, "--to", "the output's format; by default OUT's suffix, or else yaml")
     parser.add_argument("-o", dest="out", metavar="OUT", help="the file to write; default stdout")

@@ -51,11 +51,11 @@ def assignment(text: str) -> str:
 
 
 def add_bases(parser: ArgumentParser) -> None:
-    _add_list(parser, "--base", "bases", "FILE", "take each file as a layer over this one")
+    add_list(parser, "--base", "bases", "FILE", "take each file as a layer over this one")
 
 
 def add_allow(parser: ArgumentParser) -> None:
-    _add_list(parser, "--allow", "allow", "CODE", "drop the findings with this code")
+    add_list(parser, "--allow", "allow", "CODE", "drop the findings with this code")
 
 
 def add_report(parser: ArgumentParser) -> None:
@@ -64,12 +64,8 @@ def add_report(parser: ArgumentParser) -> None:
 
 
 def add_no_validate(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--no-validate",
-        dest="validate",
-        action="store_false",
-        help="skip required fields and the rules between fields",
-    )
+    meaning = "skip required fields and the rules between fields"
+    parser.add_argument("--no-validate", dest="validate", action="store_false", help=meaning)
 
 
 def add_reveal(parser: ArgumentParser) -> None:
@@ -85,10 +81,10 @@ def add_project(parser: ArgumentParser) -> None:
 
 def add_own_types(parser: ArgumentParser) -> None:
     """A command with these flags runs with `arguments.project`, whose types are loaded."""
-    _add_list(parser, "--import", "imports", "MODULE", "a wrapper or _pb2 module with your types")
-    _add_list(parser, "--descriptors", "descriptors", "FILE", "a FileDescriptorSet with your types")
-    _add_list(parser, "--proto", "protos", "FILE", "a .proto file with your types")
-    _add_list(parser, "-I", "includes", "DIR", "where .proto files are imported from")
+    add_list(parser, "--import", "imports", "MODULE", "a wrapper or _pb2 module with your types")
+    add_list(parser, "--descriptors", "descriptors", "FILE", "a FileDescriptorSet with your types")
+    add_list(parser, "--proto", "protos", "FILE", "a .proto file with your types")
+    add_list(parser, "-I", "includes", "DIR", "where .proto files are imported from")
     add_project(parser)
     parser.set_defaults(loads_types=True)
 
@@ -100,16 +96,11 @@ def add_input_options(parser: ArgumentParser) -> None:
 
 
 def add_format(parser: ArgumentParser, flag: str, meaning: str) -> None:
-    parser.add_argument(
-        flag,
-        dest=f"{flag.lstrip('-')}_format",
-        choices=list(FORMATS),
-        metavar="F",
-        help=f"{meaning}: one of %(choices)s",
-    )
+    dest, meaning = f"{flag.lstrip('-')}_format", f"{meaning}: one of %(choices)s"
+    parser.add_argument(flag, dest=dest, choices=list(FORMATS), metavar="F", help=meaning)
 
 
-def _add_list(parser: ArgumentParser, flag: str, dest: str, metavar: str, meaning: str) -> None:
+def add_list(parser: ArgumentParser, flag: str, dest: str, metavar: str, meaning: str) -> None:
     parser.add_argument(
         flag, dest=dest, action="append", default=[], metavar=metavar, help=f"{meaning}; repeatable"
     )

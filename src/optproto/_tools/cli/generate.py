@@ -19,9 +19,7 @@ from optproto._tools.project.protoc import require_utf8, run_protoc
 def declare_generate(parser: ArgumentParser) -> None:
     flags.add_example(parser, "acme/deploy/v1/deploy.proto -I proto -o src")
     parser.add_argument("protos", nargs="+", metavar="FILE", help="as protoc takes it")
-    parser.add_argument(
-        "-I", dest="includes", action="append", metavar="DIR", help="where imports are; repeatable"
-    )
+    flags.add_list(parser, "-I", "includes", "DIR", "where imports are")
     parser.add_argument("-o", dest="out", required=True, metavar="DIR", help="where to write")
     parser.set_defaults(run=generate)
 

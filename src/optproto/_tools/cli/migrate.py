@@ -21,11 +21,8 @@ def declare_migrate(parser: ArgumentParser) -> None:
     flags.add_files(
         parser, "*", "each is changed in place; a folder, or none, is what the project file matches"
     )
-    parser.add_argument(
-        "--against",
-        metavar="OLD",
-        help=f"{AGAINST}. Its defaults are written in, where they differ",
-    )
+    meaning = f"{AGAINST}. Its defaults are written in, where they differ"
+    parser.add_argument("--against", metavar="OLD", help=meaning)
     flags.add_bases(parser)
     parser.add_argument("--dry-run", action="store_true", help="print the diff, and write nothing")
     flags.add_no_validate(parser)

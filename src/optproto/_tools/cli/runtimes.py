@@ -27,22 +27,10 @@ def declare_tensil_command(parser: ArgumentParser) -> None:
     flags.add_format(parser, "--from", "the input's format, if its suffix does not say")
     flags.add_project(parser)
     parser.add_argument("--model", required=True, metavar="M", help="the .onnx or .pb to compile")
-    parser.add_argument(
-        "--arch-file",
-        required=True,
-        metavar="OUT.tarch",
-        help="Tensil names its artifacts after it",
-    )
-    parser.add_argument(
-        "--output", action="append", default=[], metavar="NODE", help="an output node; repeatable"
-    )
-    parser.add_argument(
-        "--ignore",
-        action="append",
-        default=[],
-        metavar="PATH",
-        help="leave out an option that has no flag; repeatable",
-    )
+    meaning = "Tensil names its artifacts after it"
+    parser.add_argument("--arch-file", required=True, metavar="OUT.tarch", help=meaning)
+    flags.add_list(parser, "--output", "output", "NODE", "an output node")
+    flags.add_list(parser, "--ignore", "ignore", "PATH", "leave out an option that has no flag")
     parser.set_defaults(run=tensil_command)
 
 

@@ -64,9 +64,8 @@ def edit(
     written into it.
     """
     if not callable(change) and pairs_of(change) is None:
-        raise TypeError(
-            f"change: expected a function or a mapping, got {change.__class__.__name__}"
-        )
+        got = change.__class__.__name__
+        raise TypeError(f"change: expected a function or a mapping, got {got}")
     bases = [base] if isinstance(base, (str, bytes, os.PathLike)) else [*base]
     *under, file = file_inputs([*bases, path], format)
     revision = revise(

@@ -113,6 +113,10 @@ class Group:
         self.added.append(New(key, value))
         self.mark()
 
+    def value_of(self, parts: list[New]) -> object:
+        """A list or a mapping, as the group is, that holds just those."""
+        return [new.value for new in parts] if self.is_list else {n.key: n.value for n in parts}
+
     def mark(self) -> None:
         self.marked[self] = None
 

@@ -81,9 +81,7 @@ class Sides(NamedTuple):
         if named and not named.replaced and self.old and not self._is_plain_data:
             return fields.union(*(field.rivals.values() for field in fields))
         messages = (part.raw for part in self.parts if part)
-        return fields | {
-            field for each in messages for field, _ in stated(schema.by_descriptor, each)
-        }
+        return fields | {field for x in messages for field, _ in stated(schema.by_descriptor, x)}
 
     def field(self, field: Field) -> Sides:
         """An absent message reads as its defaults."""
@@ -125,11 +123,8 @@ def _gives_a_value(trace: Trace) -> bool:
 
 
 def _field_in(field: Field, message: Any) -> Part | None:
-    return (
-        None
-        if field.zero_is_unset and not field.is_set(field.holder(message))
-        else part_of(field, message)
-    )
+    is_unset = field.zero_is_unset and not field.is_set(field.holder(message))
+    return None if is_unset else part_of(field, message)
 
 
 def unpacked(part: Part) -> Part:

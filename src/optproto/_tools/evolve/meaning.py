@@ -9,7 +9,7 @@ from typing import NamedTuple
 from google.protobuf.message import Message
 
 from optproto._base.errors import Problem
-from optproto._base.paths import Path, Step, print_path
+from optproto._base.paths import Path, Step, print_path, starts_of
 from optproto._classes.options import Options
 from optproto._inspect.secrets import InSecret, hidden_path
 from optproto._inspect.walk import Part
@@ -142,9 +142,7 @@ class _Walk:
     ) -> Iterator[Difference]:
         was, now = in_force(before, old), in_force(after, new)
         # A move creates the messages on its way.
-        is_made = was is None and any(
-            path[: len(spot.path)] == spot.path for path in self._moved_to
-        )
+        is_made = was is None and any(spot.path in starts_of(path) for path in self._moved_to)
         if now and before.schema and after.schema and (self._is_blank or is_made):
             blank = Part(before.kind, before.schema.message_class())
             if before.kind.has_fields or isinstance(before.kind, AnyKind):

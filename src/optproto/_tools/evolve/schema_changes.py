@@ -152,9 +152,7 @@ def _changed(noun: str, was: object, now: object, code: str) -> Problem:
 def _field_names(old: Schema, new: Schema, before: Field, after: Field) -> Iterator[Problem]:
     lost = [name for name in names_of(before) if name not in names_of(after)]
     # A loose spelling is lost when another field comes to fit it too.
-    lost += (
-        k for k, field in old.spellings.items() if field is before and new.find(k) is not after
-    )
+    lost += (key for key, to in old.spellings.items() if to is before and new.find(key) != after)
     yield from _name_changes(before.name, after.name, lost)
     if before.name == after.name and before.json_name != after.json_name:
         yield _changed("JSON name", before.json_name, after.json_name, "lost-name")
@@ -168,9 +166,8 @@ def _name_changes(was: str, now: str, lost: Iterable[str]) -> Iterator[Problem]:
         cause = f'is renamed to {now}; to go on reading old files, add formerly: "{was}"'
         yield Problem("", cause, code="lost-name")
     elif spellings:
-        yield Problem(
-            "", f"is no longer read as {' or '.join(spellings.values())}", code="lost-name"
-        )
+        cause = f"is no longer read as {' or '.join(spellings.values())}"
+        yield Problem("", cause, code="lost-name")
     elif was != now:
         yield Doubt("", f"is renamed to {now}, which old readers do not know", code="renamed")
 

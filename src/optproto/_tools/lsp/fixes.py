@@ -65,9 +65,8 @@ def _name_fix(report: Report, mention: Mention, finding: Finding, span: Span) ->
         old = next((word for word in words if fold(word[0]) in field.former_names), None)
         return old and _respelt(finding, old.start(), old[0], field.name)
     # A name that is close to a secret would give it away.
-    if mention.is_secret or not (
-        isinstance(kind := field.kind, EnumKind) and isinstance(typed, str)
-    ):
+    kind = field.kind
+    if mention.is_secret or not (isinstance(kind, EnumKind) and isinstance(typed, str)):
         return None
     number = kind.numbers.find(typed)
     if number is None and not (kind.form.hint and kind.form.hint(typed)):

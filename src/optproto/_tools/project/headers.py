@@ -67,9 +67,8 @@ class Headers:
             paths = [find_import(name, self._include) or name for name in protos]
             roots = [root.spelt_from(None) for root in self._include]
             try:
-                self._compiled[protos] = self._types.compile(
-                    TypeSources(protos=paths, include=roots)
-                )
+                sources = TypeSources(protos=paths, include=roots)
+                self._compiled[protos] = self._types.compile(sources)
             except OptionsError as error:
                 self._compiled[protos] = error
         if isinstance(compiled := self._compiled[protos], OptionsError):

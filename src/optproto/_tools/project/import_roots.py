@@ -24,9 +24,7 @@ class ImportRoot(NamedTuple):
 
     def spelt_from(self, start: str | None) -> str:
         """As it is written in that folder, or with None, in any."""
-        path = (
-            os.path.abspath(self.folder) if start is None else os.path.relpath(self.folder, start)
-        )
+        path = os.path.relpath(self.folder, start) if start else os.path.abspath(self.folder)
         return f"{self.prefix}={path}" if self.prefix else path
 
 

@@ -95,9 +95,8 @@ class Project:
                 return entry
         for entry in self.entries:
             if any(_is_same(path_in(self.folder, base), file) for base in entry.base):
-                is_alike = any(
-                    pattern.endswith(os.path.splitext(file)[1]) for pattern in entry.match
-                )
+                suffix = os.path.splitext(file)[1]
+                is_alike = any(pattern.endswith(suffix) for pattern in entry.match)
                 format = entry.format if is_alike else format_by_suffix(file) or entry.format
                 return entry._replace(format=format, validate=False)
         return None

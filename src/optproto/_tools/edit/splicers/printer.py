@@ -29,9 +29,8 @@ class Printer:
     def __init__(self, text: str, tree: object) -> None:
         self.lines = Lines(text)
         self.text = self.lines.text
-        self.root = Group(
-            self.text, tree if isinstance(tree, Pairs) else Pairs([]), None, self.read
-        )
+        top = tree if isinstance(tree, Pairs) else Pairs([])
+        self.root = Group(self.text, top, None, self.read)
         self._examples: dict[Group | None, _Examples] = {}
 
     # The outline.
@@ -64,9 +63,8 @@ class Printer:
         if isinstance(value, (Pairs, dict)):
             return "mapping" if getattr(value, "pairs", value) else None
         if isinstance(value, list):
-            return (
-                ("mappings" if isinstance(value[0], (Pairs, dict)) else "list") if value else None
-            )
+            holds_mappings = value and isinstance(value[0], (Pairs, dict))
+            return "mappings" if holds_mappings else "list" if value else None
         is_text = isinstance(value, (str, bytes)) and not isinstance(value, (Unquoted, Word))
         return "text" if is_text else "scalar"
 

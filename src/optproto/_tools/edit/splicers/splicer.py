@@ -151,9 +151,8 @@ class Splicer(Printer):
         comma, group = self._comma_after(slot), slot.group
         if not self.is_alone(slot):
             tail = comma + (self.space_in(group) if comma else " ")
-            return Splice(
-                slot.start, slot.start, "".join(self._beside(slot, n) + tail for n in added)
-            )
+            text = "".join(self._beside(slot, new) + tail for new in added)
+            return Splice(slot.start, slot.start, text)
         lines = [self._line(slot, new, comma) + self._spacing(slot, new) for new in added]
         top = self.lines.above_comments(slot.start, slot.floor)
         return Splice(top, top, "".join(lines))
@@ -164,16 +163,11 @@ class Splicer(Printer):
         if not self.is_bracketed(group):  # A file with at most comments in it.
             end = len(self.text)
         elif not self.text[group.node.start + 1 : group.node.end - 1].strip():
-            value = (
-                [new.value for new in added] if group.is_list else {n.key: n.value for n in added}
-            )
+            value = group.value_of(added)
             like = self.like(holder.group, New(holder.key, value)) if holder else None
             is_open = self.lines.is_broken(group.node.start, group.node.end)
-            outer = (
-                self.indent(holder)
-                if holder and not is_open
-                else self.lines.indent(group.node.start)
-            )
+            own_indent = self.lines.indent(group.node.start)
+            outer = self.indent(holder) if holder and not is_open else own_indent
             text = self.brackets(added, group.is_list, like, outer)
             yield Splice(group.node.start, group.node.end, text)
             return

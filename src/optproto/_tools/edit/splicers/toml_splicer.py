@@ -110,9 +110,8 @@ class TomlSplicer(Splicer):
                 pairs += f"{indent}{self.entry(new, its_like, indent)}\n"
         if isinstance(path[-1], int):
             return f"\n{indent}[[{self._dotted(path)}]]\n{pairs}{tables}"
-        return (
-            f"\n{indent}[{self._dotted(path)}]\n{pairs}{tables}" if pairs or not tables else tables
-        )
+        header = f"\n{indent}[{self._dotted(path)}]\n" if pairs or not tables else ""
+        return header + pairs + tables
 
     # Splicing.
 
@@ -225,9 +224,8 @@ class TomlSplicer(Splicer):
             if not prefix and self._goes_in_table(new.value, like):
                 tables += self._table((*path, str(new.key)), new.value, like, "")
             else:
-                pairs += (
-                    f"{indent}{prefix and prefix + '.'}{self.entry(new, like, indent, group)}\n"
-                )
+                entry = self.entry(new, like, indent, group)
+                pairs += f"{indent}{prefix and prefix + '.'}{entry}\n"
         if pairs and last:
             yield Splice(end := self.lines.end(last.end), end, pairs)
         elif pairs:

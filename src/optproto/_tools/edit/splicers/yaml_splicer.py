@@ -135,12 +135,8 @@ class YamlSplicer(Splicer):
         """How much deeper than its key a block stands. For a list that may be nothing."""
         for slot in (like, *self.sample):
             inner = slot.inner if slot and slot.key else None
-            if (
-                slot
-                and inner
-                and self._is_block(inner)
-                and inner.is_list == isinstance(value, list)
-            ):
+            is_alike = inner and inner.is_list == isinstance(value, list)
+            if slot and inner and is_alike and self._is_block(inner):
                 return " " * (len(self.indent(inner.slots[0]) or "") - len(self.indent(slot) or ""))
         return self._step({}, None) if isinstance(value, list) else "  "
 
@@ -153,9 +149,8 @@ class YamlSplicer(Splicer):
             return
         indent, head = self.indent(slot) or "", self._head(slot)
         is_alike = not isinstance(value, (dict, list)) or self.shape(slot.node) == self.shape(value)
-        like = (
-            slot if is_alike and not slot.is_alias else self.like(slot.group, New(slot.key, value))
-        )
+        is_model = is_alike and not slot.is_alias
+        like = slot if is_model else self.like(slot.group, New(slot.key, value))
         end, is_block = self.lines.end(slot.end), self._goes_in_block(value, like)
         if header := _BLOCK_HEADER.match(self.text, slot.value_start, slot.end):
             body = self.lines.end(slot.value_start)
@@ -197,9 +192,8 @@ class YamlSplicer(Splicer):
             return None
         style = self.text[slot.value_start] if len(lines) == 1 else "|"
         indent = self.lines.indent(first)
-        return style + "-" * (not has_newline), "".join(
-            f"{indent}{line}\n" if line else "\n" for line in lines
-        )
+        body = "".join(f"{indent}{line}\n" if line else "\n" for line in lines)
+        return style + "-" * (not has_newline), body
 
     def insert_before(self, slot: Slot, added: list[New]) -> Splice:
         if not self._is_block(slot.group) or self.lines.is_first(slot.start):
@@ -209,8 +203,7 @@ class YamlSplicer(Splicer):
 
     def fill(self, group: Group, added: list[New]) -> Iterator[Splice]:
         """`{}` and `[]` are only how a block says that it is empty."""
-        holder = group.holder
-        value = [new.value for new in added] if group.is_list else {n.key: n.value for n in added}
+        holder, value = group.holder, group.value_of(added)
         if not self.is_bracketed(group) or "#" in self.text[group.node.start : group.node.end]:
             yield from super().fill(group, added)
         elif holder is None and self.lines.is_first(group.node.start):
@@ -259,9 +252,8 @@ class YamlSplicer(Splicer):
         if not (slot and header) or slot.new or "-" in header[0]:
             return super().finish(splices)
         if start == len(self.text) == self.lines.end(slot.end):
-            return super().finish(
-                [*splices, Splice(*header.span(), header[0].replace("+", "") + "-")]
-            )
+            stripping = Splice(*header.span(), header[0].replace("+", "") + "-")
+            return super().finish([*splices, stripping])
         return self.lines.restored(splices, ends_with_newline=not text)
 
 

@@ -105,6 +105,8 @@ class Reader:
         try:
             if self.is_whole and self.top.is_well_known:
                 self._read_well_known(message, document)
+            elif type(document) is Pairs:  # Fast path.
+                self.fields(self.top, message, document.pairs, record.top)
             elif (pairs := pairs_of(document)) is None:
                 error = OptionsError(quoting("expected a mapping of fields, got {}", document))
                 record.refuse(error, (), (None, document))
@@ -112,7 +114,7 @@ class Reader:
                 self.fields(self.top, message, pairs, record.top)
         except GivenUpError:
             record.has_given_up = True
-        if self.opened and self._is_last:
+        if self._is_last and self.opened:
             self.opened.pack_all()
         if record.findings:
             record.findings = [concealed(each, self.top, record.top) for each in record.findings]
@@ -190,15 +192,21 @@ class Reader:
                 if not exact or field.former_names:
                     check_name(self, field, str(key), key, place)
                 self.field(field, message, entry, place, chosen)
-        # Dotted keys come last, so that `a.b` refines `a` in either order.
-        for field, edit in edits.items() if edits else ():
+        if edits or self._waiting:
+            self._late_keys(message, place, edits, chosen)
+
+    def _late_keys(
+        self, message: Message, place: Place, edits: dict[Field, Edits], chosen: Chosen
+    ) -> None:
+        """Dotted keys, so that `a.b` refines `a` in either order, and then replaced fields."""
+        for field, edit in edits.items():
             edit.note(self.record, place, field.name)
             if edit.only_reset() and not field.is_set(field.holder(message)):
                 # The keys are checked, but nothing is created.
                 self.field(field, type(message)(), (edit.key, edit), place, {})
             else:
                 self.field(field, message, (edit.key, edit), place, chosen)
-        for field, entry in self._waiting.pop(place, ()) if self._waiting else ():
+        for field, entry in self._waiting.pop(place, ()):
             move(self, field, message, entry, place)
 
     def alone(self, schema: Schema, message: Message, entry: Entry) -> Record:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 
 from optproto._base.errors import OptionsError
-from optproto._base.limits import check_nesting
+from optproto._base.limits import MAX_LEVELS, check_nesting
 from optproto._base.spans import Source
 from optproto._syntax.causes import syntax_error
 from optproto._syntax.nodes import Numeral, Pairs
@@ -15,7 +15,8 @@ _DECODER = json.JSONDecoder(object_pairs_hook=Pairs, parse_float=Numeral, parse_
 
 def parse_json(source: Source) -> object:
     text = source.text
-    check_nesting(text)
+    if len(text) > 2 * MAX_LEVELS:  # Each level takes two brackets.
+        check_nesting(text)
     try:
         if text.startswith("{"):  # Fast path: `decode` spends a regular expression on each end.
             document, end = _DECODER.raw_decode(text)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 _A = TypeVar("_A", bound="Attributed")
@@ -27,8 +28,8 @@ class Source:
     def _line_starts(self) -> Sequence[int]:
         from array import array  # A clean load has no use for it.
 
-        lines = self.text.split("\n" if "\n" in self.text else "\r")[:-1]
-        return array("q", accumulate([len(line) + 1 for line in lines], initial=0))
+        endings = re.finditer("\n" if "\n" in self.text else "\r", self.text)
+        return array("q", chain([0], map(re.Match.end, endings)))
 
 
 class Span(NamedTuple):

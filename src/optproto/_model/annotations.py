@@ -11,18 +11,20 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 from optproto._base.errors import OptionsError
 from optproto._base.wording import did_you_mean
 from optproto._model.compat import is_repeated
-from optproto._model.fields import Field, MapField, default_texts
+from optproto._model.fields import NO_RULES, Field, MapField, default_texts
 from optproto._model.kinds.enums import EnumKind
 from optproto._model.kinds.kind import Kind
 from optproto.v1 import annotations_pb2
 from optproto.v1.annotations_pb2 import FieldRules
 
-NO_RULES = FieldRules()
 _BUF_VALIDATE = 1159  # The number of its option on fields, oneofs and messages.
 
 
 def rules_of(field: Any) -> FieldRules:
-    return field.GetOptions().Extensions[annotations_pb2.field] if field.has_options else NO_RULES
+    if not (field.has_options and field.GetOptions().HasExtension(annotations_pb2.field)):
+        return NO_RULES
+    rules: FieldRules = field.GetOptions().Extensions[annotations_pb2.field]
+    return rules
 
 
 def python_module_of(file: Any) -> str:

@@ -12,7 +12,6 @@ from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from optproto._base.errors import OptionsError
 from optproto._base.limits import MAX_LEVELS
 from optproto._model.annotations import (
-    NO_RULES,
     check_aliases,
     check_default,
     check_enum_aliases,
@@ -21,7 +20,7 @@ from optproto._model.annotations import (
     rules_of,
 )
 from optproto._model.compat import is_repeated
-from optproto._model.fields import Field, ListField, MapField, MessageField, default_texts
+from optproto._model.fields import NO_RULES, Field, ListField, MapField, MessageField, default_texts
 from optproto._model.forms import built_in_name, family_of, form_of
 from optproto._model.kinds.enums import EnumKind
 from optproto._model.kinds.kind import Binder, Kind
@@ -105,8 +104,9 @@ class _Batch:
             self._add_fields(schema)
         for schema in self._schemas:
             _settle_retired(schema)
-        while any([*map(_take_from_children, reversed(self._schemas))]):
-            pass
+        stale = innermost_first = self._schemas[::-1]
+        while changed := {*filter(_take_from_children, stale)}:
+            stale = [s for s in innermost_first if not changed.isdisjoint(s.nested.values())]
         return self._new
 
     def _named(self, descriptor: Any) -> Any:
@@ -211,9 +211,10 @@ def _settle_retired(schema: Schema) -> None:
 def _take_from_children(schema: Schema) -> bool:
     """Updates what depends on the types that `schema` holds. True if anything changed."""
     height = MAX_LEVELS + 1 if isinstance(schema.kind, AnyKind) else 1
-    before = schema.height, *_TRAITS(schema)
+    before = schema.height, _TRAITS(schema)
     for child in schema.nested.values():
-        height = max(height, min(child.height + 1, MAX_LEVELS + 1))
+        if child.height >= height:
+            height = min(child.height + 1, MAX_LEVELS + 1)
         schema.has_defaults |= child.has_defaults
         schema.is_open |= child.is_open
         schema.has_buf_rules |= child.has_buf_rules
@@ -221,4 +222,4 @@ def _take_from_children(schema: Schema) -> bool:
         schema.may_be_large |= child.may_be_large
         schema.has_retired |= child.has_retired
     schema.height, schema.is_recursive = height, height > MAX_LEVELS
-    return before != (height, *_TRAITS(schema))
+    return before != (height, _TRAITS(schema))

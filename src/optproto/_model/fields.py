@@ -19,6 +19,9 @@ from optproto._model.kinds.text import TextKind
 from optproto._syntax.nodes import is_list
 from optproto.v1.annotations_pb2 import FieldRules
 
+# What most fields have. Telling it by identity saves asking protobuf for each rule.
+NO_RULES = FieldRules()
+
 
 def default_texts(rules: FieldRules) -> list[str]:
     return [rules.default] if rules.HasField("default") else [*rules.default_items]
@@ -42,6 +45,13 @@ class Field:
         "schema",
     )
 
+    # Few fields have these. Its old names are folded, as every spelling of a key is.
+    former_names: frozenset[str] = frozenset()
+    # The catalog sets the other members of its oneof, by name; and the fields on the way to the one
+    # that takes its place, with that one.
+    rivals: Mapping[str, Field] = {}
+    replaced_by: tuple[Field, ...] = ()
+
     def __init__(self, descriptor: Any, python_name: str, rules: FieldRules, kind: Kind) -> None:
         self.descriptor = descriptor
         # The same, if the field is an extension.
@@ -52,25 +62,25 @@ class Field:
         self.python_name = python_name
         self.number: int = descriptor.number
         self.json_name: str = self.name if self.extension else descriptor.json_name
-        self.rules = rules
+        self.rules, has_rules = rules, rules is not NO_RULES
         self.kind = kind
         self.schema = kind.schema
         self.is_scalar = type(self) is Field
-        self.is_container = isinstance(self, (ListField, MapField))
-        self.is_secret: bool = descriptor.has_options and descriptor.GetOptions().debug_redact
+        self.is_container = type(self) is ListField or type(self) is MapField
+        options = descriptor.GetOptions() if descriptor.has_options else None
+        self.is_secret: bool = options is not None and options.debug_redact
+        self.is_deprecated: bool = options is not None and options.deprecated
         # Whether its setter also takes a function, which edits the message that is there.
         self.takes_function = kind.has_fields and type(self) is MessageField
-        self.required = rules.required or is_required(descriptor)
+        self.required = (has_rules and rules.required) or is_required(descriptor)
         self.has_presence: bool = descriptor.has_presence
         oneof = descriptor.containing_oneof
         # protobuf puts an `optional` field into a oneof of its own.
         self.oneof: str | None = oneof.name if oneof and len(oneof.fields) > 1 else None
-        # The other members of its oneof, by name.
-        self.rivals: dict[str, Field] = {}
         self.raw_when_unset = descriptor.default_value if self.is_scalar else None
         # proto2's own kind of default, which is read but never written in.
         self.has_declared_default: bool = self.is_scalar and descriptor.has_default_value
-        has_default = rules.HasField("default") or self.has_declared_default
+        has_default = (has_rules and rules.HasField("default")) or self.has_declared_default
         reads_as_empty = kind.has_fields and oneof is None
         self.unset_is_none = self.has_presence and not has_default and not reads_as_empty
         self.is_closed_enum = getattr(kind, "is_closed", False)
@@ -78,14 +88,11 @@ class Field:
         # From a setter's argument to the field's raw value.
         self.check: Callable[[Any], Any] = getattr(self, "_check_all", kind.check)
         # The raw value that is written when the field is unset; None if nothing is.
-        texts = default_texts(rules)
+        texts = default_texts(rules) if has_rules else None
         self.default = self.parse_default(texts) if texts else None
-        self.is_deprecated: bool = descriptor.has_options and descriptor.GetOptions().deprecated
         self.is_retired = self.is_deprecated or bool(getattr(kind, "deprecated_numbers", None))
-        # Folded, as every spelling of a key is.
-        self.former_names = frozenset(map(fold, rules.formerly)) - {fold(self.name)}
-        # The fields on the way to the one that takes its place, and that one. The catalog sets it.
-        self.replaced_by: tuple[Field, ...] = ()
+        if has_rules and rules.formerly:
+            self.former_names = frozenset(map(fold, rules.formerly)) - {fold(self.name)}
 
     @property
     def has_default(self) -> bool:

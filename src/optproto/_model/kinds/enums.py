@@ -137,7 +137,6 @@ class EnumKind(NamedKind):
         }
         if self.former_names:
             self.doubt = self._old_name
-        self.numbers = self._spellings()
         self.members = _Members()
         self.members.kind = self
         self.to_python = self.members.__getitem__  # type: ignore[method-assign,assignment]
@@ -163,7 +162,9 @@ class EnumKind(NamedKind):
     def qualifier(self) -> str:
         return str(self.descriptor.GetOptions().Extensions[annotations_pb2.enum_type].qualifier)
 
-    def _spellings(self) -> Spellings[int]:
+    @cached_property
+    def numbers(self) -> Spellings[int]:
+        """By every name that a file may use."""
         short = self.aliases | self.member_numbers
         qualified = {self.qualifier + name: number for name, number in short.items()}
         return Spellings(self.former_names | qualified | short | self.values)

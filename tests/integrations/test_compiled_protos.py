@@ -13,6 +13,7 @@ from optproto._classes.binding import binder
 from optproto._classes.type_names import find_type
 from optproto._tools.cli import main
 from optproto._tools.project import protoc
+from optproto._tools.project.import_roots import ImportRoot
 from optproto._tools.project.pools import load_pool
 from optproto._tools.project.project import Project
 
@@ -229,6 +230,7 @@ def test_a_project_reloads_its_types_and_knows_their_places(repository):
 
 def test_another_revision_is_compiled_without_becoming_known():
     os.rename("proto", "old")
-    old = load_pool([(None, protoc.compile_protos(["acme/*.proto"], [], "old"))])
+    files = protoc.find_protos("acme/*.proto", [], "old")
+    old = load_pool([(None, protoc.compile_protos(files, [ImportRoot("old")]))])
     assert {message.full_name for message in old.messages()} == {"acme.Job", "acme.Limits"}
     assert find_type("acme.Job") is None

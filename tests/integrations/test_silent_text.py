@@ -12,6 +12,7 @@ from google.protobuf import message_factory
 
 import optproto
 from optproto._files.reading import Input, analyse
+from optproto._tools.project.import_roots import ImportRoot
 from optproto._tools.project.pools import load_pool
 from optproto._tools.project.protoc import compile_protos
 
@@ -78,7 +79,9 @@ PHRASES = [
 class Oracle:
     def __init__(self, folder):
         self.folder = folder
-        pool = load_pool([(None, compile_protos(["t.proto"], [], str(folder)))]).pool
+        pool = load_pool(
+            [(None, compile_protos([str(folder / "t.proto")], [ImportRoot(str(folder))]))]
+        ).pool
         self.config, self.batch = (
             message_factory.GetMessageClass(pool.FindMessageTypeByName(f"t.{name}"))
             for name in ("Config", "Batch")

@@ -35,7 +35,8 @@ def declare_breaking(parser: ArgumentParser) -> None:
 def breaking(arguments: Namespace) -> int:
     try:
         found = [*dict.fromkeys(_findings(arguments))]  # A base's come up again with each file.
-        found = [each for each in found if each.code not in flags.allowed_codes(arguments)]
+        allowed = flags.allowed_codes(arguments)
+        found = [each for each in found if each.code not in allowed]
         status = int(any(each.severity == "error" for each in found))
     except OptionsError as error:
         if not arguments.report:

@@ -11,7 +11,7 @@ from google.protobuf.message import Message
 from optproto._base.errors import Problem
 from optproto._base.paths import Path, Step, print_path, starts_of
 from optproto._classes.options import Options
-from optproto._inspect.secrets import InSecret, hidden_path
+from optproto._inspect.secrets import InSecret, hidden_path, secret_in
 from optproto._inspect.walk import Part
 from optproto._layers import Analysis
 from optproto._layers.retired import stated_part
@@ -46,8 +46,7 @@ class Spot(NamedTuple):
 
     def down(self, step: Step, *fields: Field) -> Spot:
         path = (*self.path, step)
-        secrets = ((field, len(path)) for field in fields if field.is_secret)
-        return self._replace(path=path, secret=self.secret or next(secrets, None))
+        return self._replace(path=path, secret=self.secret or secret_in(path, *fields))
 
     def at(self, field: Field, message: Message, *also: Field) -> Spot:
         """A value is a secret if it is one in either schema."""

@@ -66,7 +66,7 @@ class Migration:
     def add(self, stack: Stack) -> None:
         """The lowest layer comes first, so that each gets only what none under it could take."""
         analysis = self._as_found(stack).read()
-        if analysis.options is None or errors_in(analysis):
+        if analysis.options is None or analysis.has_error:
             raise OptionsError(errors_in(analysis))
         for count in range(1, len(stack.files) + 1):
             lower = Stack(stack.files[:count], type(analysis.options))
@@ -80,7 +80,7 @@ class Migration:
         """Once all are added. Gives what is left to do by hand."""
         name = stack.files[-1].name
         before, after = self._as_found(stack).read(), self._so_far(stack).read()
-        if after.options is None or errors_in(after):
+        if after.options is None or after.has_error:
             raise OptionsError(errors_in(after))
         assert before.options is not None
         mended: set[Path] = set()
@@ -134,11 +134,13 @@ class Migration:
                 _rewrite(file, options)
             return
         parsed = parse(file.input, stack.type)
-        if names := RetiredWords(parsed, file.format, options._schema).names:
-            file.splice(respell(parsed.source.text, names))
+        retired = RetiredWords(parsed, file.format, options._schema)
+        if retired.names:
+            file.splice(respell(parsed.source.text, retired.names))
             parsed, analysis = parse(file.input, stack.type), self._so_far(stack).read()
-        if keys := RetiredWords(parsed, file.format, options._schema).moved:
-            moves, removals = Moves(analysis), remove_entries(parsed, file.format, keys)
+            retired = RetiredWords(parsed, file.format, options._schema)  # The offsets have moved.
+        if retired.moved:
+            moves, removals = Moves(analysis), remove_entries(parsed, file.format, retired.moved)
             file.splice(removals)
             # The layer writes even a value that is a default. The function adds what it cannot say.
             self._revise(stack, [moves.layer()])

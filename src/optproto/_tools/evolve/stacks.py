@@ -72,7 +72,7 @@ def effects_on(stack: Stack, versions: Versions, reveal: bool) -> Iterator[Probl
     """Why the file stops loading, or else each value that changes its meaning."""
     new = stack.read()
     old = stack.read_old(versions, new)
-    if not errors_in(new):
+    if not new.has_error:
         for difference in changes_in(versions, old, new):
             yield difference.to_problem(stack.files[-1].name, reveal)
         return
@@ -99,4 +99,4 @@ def _coded(problem: Problem, code: str) -> Problem:
 
 
 def _loaded(analysis: Analysis[Options] | None) -> Options | None:
-    return analysis.options if analysis and not errors_in(analysis) else None
+    return analysis.options if analysis and not analysis.has_error else None

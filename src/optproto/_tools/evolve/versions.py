@@ -121,4 +121,4 @@ def _compiled(sources: TypeSources, top: str, checkout: str) -> FileDescriptorSe
         return FileDescriptorSet()
     # An import that git does not hold, such as a submodule's, is taken as it is today.
     roots = protoc.import_roots(files, include, folder) + (roots or [ImportRoot(sources.folder)])
-    return protoc.compile_protos(files, [root.spelt_from(None) for root in roots], folder)
+    return protoc.compile_protos(files, roots, folder)

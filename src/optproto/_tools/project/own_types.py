@@ -14,7 +14,7 @@ from optproto._base.errors import OptionsError
 from optproto._classes.binding import binder, catalog
 from optproto._tools.project.definitions import Definition, definitions_in
 from optproto._tools.project.import_roots import ImportRoot, find_import
-from optproto._tools.project.patterns import path_in
+from optproto._tools.project.patterns import is_excluded, path_in
 from optproto._tools.project.pools import Schemas, load_pool, messages_in, read_descriptor_set
 from optproto._tools.project.settings import TypeSources, blamed
 
@@ -50,8 +50,9 @@ class OwnTypes:
             for index, pattern in enumerate(sources.protos):
                 with blamed(sources.locate, f"protos[{index}]"):
                     files += protoc.find_protos(pattern, sources.include, sources.folder)
+            files = [f for f in files if not is_excluded(sources.protos, sources.folder, f)]
             roots = protoc.import_roots(files, sources.include, sources.folder)
-            sets += [(None, protoc.compile_protos(sources.protos, sources.include, sources.folder))]
+            sets.append((None, protoc.compile_protos(files, roots, sources.folder)))
         self.compiled.append(schemas := load_pool(sets))
         for name, file in schemas.files.items():
             found = definitions_in(file, find_import(name, roots) or name)

@@ -18,26 +18,25 @@ from optproto._model import DECODE_ERRORS
 from optproto._proto_path import proto_path
 from optproto._syntax.source import read_file, to_source
 from optproto._tools.project.import_roots import ImportRoot, find_import
-from optproto._tools.project.patterns import expand, is_excluded
+from optproto._tools.project.patterns import expand
 
 
 def compile_protos(
-    protos: Sequence[str], include: Sequence[str], folder: str = "."
+    files: Sequence[str], roots: Iterable[ImportRoot], folder: str = "."
 ) -> FileDescriptorSet:
-    """The files and all that they import, with comments. Paths and patterns start at `folder`.
+    """The files and all that they import, with comments.
 
-    Raises OptionsError with each of protoc's errors, at its file and line.
+    Raises OptionsError with each of protoc's errors, at its file and line. Those paths are absolute
+    if `folder` is.
     """
-    files = [file for pattern in protos for file in find_protos(pattern, include, folder)]
-    files = [file for file in files if not is_excluded(protos, folder, file)]
     require_utf8(files)
     # protoc compares paths as text, so all are made absolute.
-    roots = [root.spelt_from(None) for root in import_roots(files, include, folder)]
+    include = [root.spelt_from(None) for root in roots]
     with tempfile.TemporaryDirectory() as stage:
         out = os.path.join(stage, "schema.binpb")
         flags = ["--include_imports", "--include_source_info", f"--descriptor_set_out={out}"]
         try:
-            run_protoc([*flags, *map(os.path.abspath, files)], roots)
+            run_protoc([*flags, *map(os.path.abspath, files)], include)
         except OptionsError as error:
             raise OptionsError(_placed(each.message, folder) for each in error.problems) from None
         try:

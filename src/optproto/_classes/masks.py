@@ -9,7 +9,7 @@ from google.protobuf.field_mask_pb2 import FieldMask
 from google.protobuf.message import Message
 
 from optproto._base.errors import OptionsError, Problem, capped
-from optproto._base.paths import Path, parse_path, print_path
+from optproto._base.paths import Path, parse_path, print_path, starts_of
 from optproto._classes.mask_paths import EVERY, MaskStep, parse_mask_path
 from optproto._classes.options import Options
 from optproto._inspect.unknown import unknown_values
@@ -36,7 +36,7 @@ def field_mask(old: _O, new: _O) -> tuple[str, ...]:
     return tuple(
         path
         for names, path in paths.items()
-        if not any(names[:length] in paths for length in range(len(names)))
+        if not any(start in paths for start in starts_of(names)[:-1])
     )
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from google.protobuf.message import Message
 
 from optproto._base.paths import Path, Step, print_path
-from optproto._inspect.secrets import InSecret, MayBeSecret
+from optproto._inspect.secrets import InSecret, MayBeSecret, secret_in
 from optproto._inspect.unknown import unknown_values
 from optproto._inspect.walk import Part, part_of
 from optproto._model import AnyKind, Field, Kind, MapField, Schema, sorted_keys, stated
@@ -37,8 +37,7 @@ class _Comparison(NamedTuple):
 
     def down(self, step: Step, field: Field | None = None) -> _Comparison:
         path = (*self.path, step)
-        secret = self.secret or ((field, len(path)) if field and field.is_secret else None)
-        return _Comparison(path, secret, self.is_blind)
+        return _Comparison(path, self.secret or secret_in(path, field), self.is_blind)
 
     def change(self, old: object, new: object) -> Change:
         return Change(print_path(self.path, whole=True), old, new)._hiding(self.path, self.secret)

@@ -17,6 +17,11 @@ _S = TypeVar("_S", bound="MayBeSecret")
 InSecret = tuple[Field, int] | None
 
 
+def secret_in(path: Path, *fields: Field | None) -> InSecret:
+    """The first secret among the fields that the last step of `path` names."""
+    return next(((field, len(path)) for field in fields if field and field.is_secret), None)
+
+
 def hidden_path(path: Path, secret: InSecret) -> Path:
     """`path` without the keys inside the secret."""
     if not secret:

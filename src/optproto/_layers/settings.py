@@ -9,7 +9,7 @@ from google.protobuf.message import Message
 
 from optproto._base.paths import Path, Step, print_path
 from optproto._base.spans import Placed, placed
-from optproto._inspect.secrets import InSecret, MayBeSecret
+from optproto._inspect.secrets import InSecret, MayBeSecret, secret_in
 from optproto._inspect.walk import Part, part_of
 from optproto._layers.origins import Origin, Trace
 from optproto._model import Field, ListField, Schema, stated
@@ -41,7 +41,7 @@ class _Spot(NamedTuple):
     def down(self, step: Step, field: Field | None = None) -> _Spot:
         trace = self.trace.inner.get(step) if self.trace else None
         path = (*self.path, step)
-        secret = self.secret or ((field, len(path)) if field and field.is_secret else None)
+        secret = self.secret or secret_in(path, field)
         return _Spot(path, trace, (trace and trace.replaced) or self.replaced, secret)
 
     def setting(self, value: object) -> Iterator[Setting]:

@@ -7,6 +7,7 @@ import re
 
 from optproto._base.errors import OptionsError
 from optproto._base.spans import Source
+from optproto._syntax.source import without_escapes
 
 FORMATS_WITH_COMMENTS = ("hex", "text", "toml", "yaml")
 _STRING = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
@@ -20,7 +21,7 @@ def comments_in(text: str, format: str | None) -> list[str]:
     if format == "yaml":
         return re.findall(r"(?<!\S)#.*", _between_scalars(text))
     if format == "toml":
-        from optproto._syntax.toml_text import STRINGS_AND_COMMENTS, without_escapes
+        from optproto._syntax.toml_text import STRINGS_AND_COMMENTS
 
         found = re.findall(STRINGS_AND_COMMENTS, without_escapes(text))
     else:

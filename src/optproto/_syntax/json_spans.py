@@ -7,13 +7,14 @@ from collections.abc import Iterator
 
 from optproto._base.spans import Source, Span
 from optproto._syntax.nodes import Items, Node, Pairs, Text, at, stand_in
+from optproto._syntax.source import without_escapes
 
 _TOKEN = r'"[^"]*"|[\[\]{}]|[^\s\[\]{},:"]+'
 
 
 def with_json_spans(source: Source, document: object) -> object:
     """The same document, as nodes that know their spans."""
-    plain = source.text.replace("\\\\", "__").replace('\\"', "__")
+    plain = without_escapes(source.text)
     tokens = (Span(source, *token.span()) for token in re.finditer(_TOKEN, plain))
     return _located(document, tokens)[0]
 

@@ -42,3 +42,9 @@ def _to_text(data: str | bytes) -> str:
         before = error.object[: error.start].decode("utf-8-sig")
         message = f"not UTF-8 text (byte {error.object[error.start]:#04x}); save it as UTF-8"
         raise error_at(Span(Source(None, before), len(before), len(before) + 1), message) from None
+
+
+def without_escapes(text: str) -> str:
+    """JSON or TOML of the same length, in which every string ends at its next quote."""
+    # TOML's literal strings have no escapes, but there these two pairs cannot hold an end either.
+    return text.replace("\\\\", "__").replace('\\"', "__")

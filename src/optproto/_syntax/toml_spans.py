@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from optproto._base.paths import Path
 from optproto._base.spans import Source, Span
 from optproto._syntax.nodes import Items, Node, Pairs, Text, stand_in
-from optproto._syntax.toml_text import STRINGS_AND_COMMENTS, read_key, without_escapes
+from optproto._syntax.source import without_escapes
+from optproto._syntax.toml_text import STRINGS_AND_COMMENTS, read_key
 
 # A time is one token, with its dot and its space. Any other value ends at the next mark.
 _TOKEN = re.compile(STRINGS_AND_COMMENTS + r"|[\d-]{10} \d\d:[\w:+-]+|[\w:+-]+|\S")

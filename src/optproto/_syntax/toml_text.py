@@ -12,6 +12,7 @@ from optproto._base.limits import MAX_LEVELS, TOO_DEEP, check_brackets, structur
 from optproto._base.spans import Source, Span
 from optproto._syntax.causes import syntax_error
 from optproto._syntax.nodes import Numeral
+from optproto._syntax.source import without_escapes
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -42,12 +43,6 @@ def parse_toml(source: Source) -> tuple[dict[str, Any], list[Span]]:
         cut = [Span(source, *match.span()) for match in found if match[1]]
     # Typed by a person, as in YAML, and so not to be taken for ProtoJSON's enum numbers.
     return map_integers(document, lambda n: Numeral(n) if n.bit_length() <= 64 else n), cut
-
-
-def without_escapes(text: str) -> str:
-    """Text of the same length, in which every string ends at its next quote."""
-    # A literal string has no escapes, but there these two pairs cannot hold its end either.
-    return text.replace("\\\\", "__").replace('\\"', "__")
 
 
 def read_key(token: str) -> str:

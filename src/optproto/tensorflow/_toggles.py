@@ -27,15 +27,8 @@ class Toggle(OptionsEnum):
     def __bool__(self) -> bool:
         # It stays true, because `override or default` relies on that.
         if self.name in _OFF_NAMES:
-            report(
-                [
-                    Doubt(
-                        "",
-                        f"{self!r} is {self.value}, which counts as true; use to_bool()",
-                        code="enum-as-bool",
-                    )
-                ]
-            )
+            message = f"{self!r} is {self.value}, which counts as true; use to_bool()"
+            report([Doubt("", message, code="enum-as-bool")])
         return self.value != 0
 
 

@@ -114,15 +114,8 @@ def _load(name: str, lib_def: bytes | None) -> Any:
         message = f"has no function named {show(name)}{did_you_mean(name, names)}"
         raise OptionsError(message).under("lib_def")
     if library.gradient:
-        report(
-            [
-                Doubt(
-                    "lib_def",
-                    "its gradient table is not used; gradients follow the bodies",
-                    code="no-effect",
-                )
-            ]
-        )
+        message = "its gradient table is not used; gradients follow the bodies"
+        report([Doubt("lib_def", message, code="no-effect")])
     try:
         return private_api.with_positional_signature(private_api.load_library(library)[name])
     except private_api.IMPORT_ERRORS as error:

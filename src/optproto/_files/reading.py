@@ -140,18 +140,19 @@ def stack(files: Iterable[Parsed], cls: type[Options], ignore_unknown: bool) -> 
     layers = Layers(cls, ignore_unknown)
     for file in files:
         if len(file.source.text) > LARGE:
-            without_collector(_add, file, layers)
+            without_collector(add_file, file, layers)
         else:
-            _add(file, layers)
+            add_file(file, layers)
     return layers
 
 
-def _add(file: Parsed, layers: Layers[Options]) -> None:
+def add_file(file: Parsed, layers: Layers[Options]) -> Layer:
     try:
         layer = file.layer(layers.schema)
     except OptionsError as error:
         raise error.in_file(file.source.name) from None
     (layers.start_from if isinstance(layer.content, Options) else layers.apply)(layer)
+    return layer
 
 
 def common_type(files: Sequence[Parsed], type: TypeOrName) -> type[Options]:

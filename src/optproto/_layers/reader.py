@@ -30,7 +30,7 @@ from optproto._layers.record import IN_MEMORY, GivenUpError, Place, Record
 from optproto._layers.retired import check_name, deprecation, move
 from optproto._layers.secrets import concealed
 from optproto._layers.shorthand import read_whole
-from optproto._layers.well_known import read_packed, read_plain_data, type_in
+from optproto._layers.well_known import read_packed, read_plain_data
 from optproto._model import (
     AnyKind,
     Extended,
@@ -52,6 +52,7 @@ from optproto._syntax.nodes import (
     Unreadable,
     Valueless,
     pairs_of,
+    type_in,
 )
 
 _REDACTED = Doubt(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Any
 
 from optproto._base.errors import OptionsError, error_at
@@ -15,7 +14,7 @@ from optproto._layers.keys import Edits
 from optproto._layers.record import Place
 from optproto._layers.shorthand import resolved
 from optproto._model import AnyKind, Kind, ListField, TextKind
-from optproto._syntax.nodes import Entry, blamed_span, pairs_of
+from optproto._syntax.nodes import blamed_span, pairs_of, type_in
 
 _TEXT = TextKind()
 
@@ -72,7 +71,3 @@ def read_packed(
     reader.opened.keep(message, schema, inner)
     if type(value) is not Edits:
         reader.opened.pack_all()
-
-
-def type_in(pairs: Iterable[Entry]) -> Entry | None:
-    return next((entry for entry in pairs if entry[0] == "@type"), None)

@@ -5,7 +5,7 @@ from optproto._model.builder import check_oneofs, compile_getters, compile_sette
 from optproto._model.catalog import Catalog
 from optproto._model.compat import DECODE_ERRORS, container, is_repeated, proto_of, sorted_keys
 from optproto._model.extensions import Extended
-from optproto._model.fields import Field, ListField, MapField, MessageField
+from optproto._model.fields import Field, ListField, MapField, MessageField, default_texts
 from optproto._model.forms import EnumForm, ShortForm, TextForm, built_in_name, family_of
 from optproto._model.frozen import FrozenMap
 from optproto._model.kinds.enums import EnumKind, OptionsEnum

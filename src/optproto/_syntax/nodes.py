@@ -114,6 +114,13 @@ def pairs_of(value: object) -> Iterable[Entry] | None:
     return value.items() if isinstance(value, (dict, Mapping)) else None
 
 
+def type_in(pairs: Iterable[Entry]) -> Entry | None:
+    for entry in pairs:
+        if entry[0] == "@type":
+            return entry
+    return None
+
+
 def is_list(value: object) -> bool:
     """Whether `value` is an ordered run of items, and not one item that can be iterated."""
     if isinstance(value, (list, tuple)):

@@ -12,7 +12,7 @@ from optproto._classes.options import Options
 from optproto._inspect.secrets import redacted
 from optproto._layers import Layer
 from optproto._model import Schema
-from optproto._syntax.nodes import Entry, blamed_span, pairs_of
+from optproto._syntax.nodes import Entry, blamed_span, pairs_of, type_in
 
 _O = TypeVar("_O", bound=Options)
 
@@ -56,10 +56,7 @@ def from_document(
 
 
 def _type_entry(document: object) -> Entry:
-    for entry in pairs_of(document) or ():
-        if entry[0] == "@type":
-            return entry
-    return None, None
+    return type_in(pairs_of(document) or ()) or (None, None)
 
 
 def doubt_at(span: Span, message: str, *, code: str) -> Finding:

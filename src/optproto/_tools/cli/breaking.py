@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from optproto._base.errors import OptionsError, Problem
 from optproto._tools.cli import flags
-from optproto._tools.cli.check import github_annotation, json_report
+from optproto._tools.cli.check import print_report
 from optproto._tools.cli.console import labelled, print_lines
 from optproto._tools.evolve.schema_changes import schema_changes
 from optproto._tools.evolve.stacks import Stack, effects_on
@@ -42,10 +42,10 @@ def breaking(arguments: Namespace) -> int:
         if not arguments.report:
             raise
         found, status = [*error.problems], _TROUBLE
-    if arguments.report == "json":
-        print_lines(json_report(found))
+    if arguments.report:
+        print_report(found, arguments.report)
     else:
-        print_lines(github_annotation(x) if arguments.report else str(labelled(x)) for x in found)
+        print_lines(str(labelled(each)) for each in found)
     return status
 
 

@@ -36,10 +36,8 @@ def check(arguments: Namespace) -> int:
         if problem not in found and not arguments.report:
             print_problems([problem])
         found.setdefault(problem)
-    if arguments.report == "json":
-        print_lines(json_report(found))
-    elif arguments.report == "github":
-        print_lines(map(github_annotation, found))
+    if arguments.report:
+        print_report(found, arguments.report)
     return int(any(arguments.strict or not isinstance(each, Doubt) for each in found))
 
 
@@ -59,14 +57,18 @@ def _problems(arguments: Namespace) -> Iterator[Problem]:
     yield from (problem for problem in found if problem.code not in allowed)
 
 
-def json_report(problems: Iterable[Problem]) -> list[str]:
+def print_report(problems: Iterable[Problem], style: str) -> None:
+    print_lines(_json_report(problems) if style == "json" else map(_github_annotation, problems))
+
+
+def _json_report(problems: Iterable[Problem]) -> list[str]:
     import json  # A check that reports to a person starts sooner without it.
 
     objects = [{key: getattr(problem, key) for key in _JSON_KEYS} for problem in problems]
     return json.dumps(objects, indent=2).split("\n")
 
 
-def github_annotation(problem: Problem) -> str:
+def _github_annotation(problem: Problem) -> str:
     """A workflow command, which GitHub shows beside that line of a pull request."""
     # GitHub wants a path from the root of the checkout, whatever a step's working folder is.
     file = problem.file and os.path.relpath(problem.file, os.environ.get("GITHUB_WORKSPACE") or ".")

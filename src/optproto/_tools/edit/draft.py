@@ -13,7 +13,15 @@ from optproto._classes.options import Options
 from optproto._files.assignments import FLAG, assign
 from optproto._files.formats.interface import Parsed
 from optproto._files.formats.table import format_named, format_of
-from optproto._files.reading import Input, TypeOrName, common_type, named_file, parse, stack
+from optproto._files.reading import (
+    Input,
+    TypeOrName,
+    add_file,
+    common_type,
+    named_file,
+    parse,
+    stack,
+)
 from optproto._files.saving import as_file, dumps
 from optproto._inspect.secrets import safe_path
 from optproto._inspect.walk import Part
@@ -54,8 +62,7 @@ class Draft:
         self._cls = common_type([*self._bases, self._parsed], type)
         self._layers = layers = stack(self._bases, self._cls, self._ignore_unknown)
         self._under = self._so_far() if bases else None
-        self._layer = layer = self._parsed.layer(layers.schema)
-        (layers.start_from if isinstance(layer.content, Options) else layers.apply)(layer)
+        self._layer = add_file(self._parsed, layers)
         self._old = self._so_far()
 
     def _parse(self, data: bytes) -> Parsed:

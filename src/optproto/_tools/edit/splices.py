@@ -51,7 +51,7 @@ def unified_diff(name: str, text: str, splices: Sequence[Splice]) -> str:
     """Only the lines that the splices touch are compared, so a large file costs little."""
     old = _lines(text)
     sections: list[list[_Hunk]] = []
-    for hunk in _hunks(text, old, splices):
+    for hunk in _hunks(text, splices):
         if not sections or hunk.first - sections[-1][-1].last > 2 * _CONTEXT:
             sections.append([])
         if sections[-1] and (earlier := sections[-1][-1]).last == hunk.first:
@@ -86,7 +86,7 @@ def _range(first: int, count: int) -> str:
     return str(first + 1) if count == 1 else f"{first + bool(count)},{count}"
 
 
-def _hunks(text: str, old: list[str], splices: Sequence[Splice]) -> Iterator[_Hunk]:
+def _hunks(text: str, splices: Sequence[Splice]) -> Iterator[_Hunk]:
     position = number = 0
     for start, end, inside in _blocks(text, splices):
         number += text.count("\n", position, start)

@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Iterator
 from importlib import resources
 
-from optproto._model import Field, Schema
+from optproto._model import Field, Schema, default_texts
 from optproto._tools.export.tables import Bound, Rule, Value, not_carried, rules_in, with_held_types
 
 DEFAULT_PACKAGE = "rules"
@@ -52,9 +52,8 @@ def _entries(
 def _remark(field: Field) -> str:
     if field.default is None or field.is_secret:
         return field.name
-    texts = field.rules.default_items or [field.rules.default]
     # JSON's ASCII escapes keep any text inside its comment.
-    return f"{field.name}, by default {', '.join(map(json.dumps, texts))}"
+    return f"{field.name}, by default {', '.join(map(json.dumps, default_texts(field.rules)))}"
 
 
 def _pairs(rule: Rule, spell: Callable[[Value], str]) -> str:

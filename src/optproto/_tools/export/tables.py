@@ -9,7 +9,7 @@ from typing import NamedTuple
 from google.protobuf import descriptor_pool
 
 from optproto._classes.options import Options
-from optproto._model import Field, IntKind, MessageField, Schema, TextKind, python_module_of
+from optproto._model import Field, IntKind, Schema, TextKind, python_module_of
 
 
 class Bound(NamedTuple):
@@ -86,8 +86,7 @@ def _bounds(field: Field) -> Rule:
 
 def _reads_as_empty(field: Field) -> Schema | None:
     """The field's type, if Python reads the absent field as an empty message with its defaults."""
-    is_message = isinstance(field, MessageField) and field.kind.has_fields
-    return field.schema if is_message and not field.unset_is_none else None
+    return field.schema if field.takes_function and not field.unset_is_none else None
 
 
 def _holds_itself(schema: Schema) -> bool:

@@ -32,6 +32,7 @@ def counterparts(old: Schema, new: Schema) -> dict[Field, Field | None]:
     }
 
 
+@cache
 def value_names(kind: EnumKind) -> dict[str, int]:
     return kind.former_names | kind.aliases | kind.member_numbers | kind.values
 

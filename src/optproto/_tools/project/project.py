@@ -102,8 +102,7 @@ class Project:
         return None
 
     def format_of(self, file: str) -> str | None:
-        entry = self.entry_for(file)
-        return (entry and entry.format) or format_by_suffix(file)
+        return _format_of(file, self.entry_for(file))
 
     def files_in(self, names: Sequence[str]) -> list[str]:
         """The names, with each folder replaced by its matched files. No name means them all.
@@ -155,14 +154,15 @@ class Project:
 
         `format` is for the files whose own is not known; if that of all is, it overrides them.
         """
-        known = {name: self.format_of(name) for name in (*bases, *files)}
+        entries = {name: self.entry_for(name) for name in (*bases, *files)}
+        known = {name: _format_of(name, entry) for name, entry in entries.items()}
         if format is not None:
             overrides = all(known.values())
             known = {name: format if overrides else own or format for name, own in known.items()}
         format_of = cache(self.format_of)
         found = []
         for name in files:
-            entry = self.entry_for(name) or Entry()
+            entry = entries[name] or Entry()
             listed = [(base, known[base]) for base in bases]
             listed = listed or [(base, format_of(base)) for base in self._bases(entry, name)]
             under = tuple(Input(base, own or known[name]) for base, own in listed)
@@ -195,6 +195,10 @@ class Project:
                 yield Analysis(None, [Finding((), each) for each in error.problems], Origins())
             else:
                 yield analyse([*bases, config.input], type, validate=config.validate)
+
+
+def _format_of(file: str, entry: Entry | None) -> str | None:
+    return (entry and entry.format) or format_by_suffix(file)
 
 
 def _parsed(base: Input, is_later: bool) -> Parsed | Input:

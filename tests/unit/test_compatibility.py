@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from compatibility.snapshots import CURRENT, FOLDER, api, recorded
-from google.protobuf import text_format
+from google.protobuf import descriptor_pb2, text_format
 from support.schemas import descriptor_set
 
 import optproto
@@ -121,6 +121,37 @@ def test_the_second_releases_pickled_results_and_errors_load():
         ("requires_grad", True, "--set", None),
     ]
     assert (type(doubt), doubt) == (optproto.Doubt, ("a.b", "doubtful", "a.yaml", 3))
+
+
+def test_the_third_releases_pickled_results_and_errors_load():
+    stored = pickle.loads((FOLDER / "0.3.0/results.pickle").read_bytes())
+    errors = [stored[name] for name in ("bounds", "name", "missing runtime", "load", "warning")]
+    assert [(type(error).__name__, str(error)) for error in errors] == [
+        ("OutOfBoundsError", "input_batch_size: 0 is below the minimum, 1"),
+        ("UnknownNameError", "dtype: unknown DType 'flot16'; did you mean FLOAT16?"),
+        ("MissingRuntimeError", "torch is not installed; install the extra optproto[torch]"),
+        ("OptionsError", "b.yaml:1: input_batch_size: 0 is below the minimum, 1"),
+        ("OptionsWarning", "b.yaml:2: target_path: ${OUT} is an unfilled placeholder"),
+    ]
+    assert [(*each, each.column, each.severity, each.code) for each in stored["findings"]] == [
+        ("input_batch_size", "0 is below the minimum, 1", "b.yaml", 1, 19, "error", None),
+        (
+            "target_path",
+            "${OUT} is an unfilled placeholder",
+            "b.yaml",
+            2,
+            14,
+            "warning",
+            "placeholder",
+        ),
+    ]
+    assert [(*each, each.column) for each in stored["settings"]] == [
+        ("dtype", DType.BFLOAT16, "a.yaml", 1, 8),
+        ("device", STenOptions(device="cuda:1").device, "a.yaml", 2, 9),
+        ("requires_grad", True, "--set", None, None),
+    ]
+    assert stored["changes"] == [optproto.Change("dtype", None, DType.FLOAT16)]
+    assert stored["wrapped"] == optproto.wrap(descriptor_pb2.FileOptions)(java_package="acme")
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,2 @@
+
+CpuRef" HR0N:binary

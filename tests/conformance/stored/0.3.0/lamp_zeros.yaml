@@ -1,0 +1,4 @@
+'@type': lamp.STenOptions
+dtype: UINT8
+device: cuda:0
+requires_grad: false

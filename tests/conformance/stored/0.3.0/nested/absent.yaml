@@ -1,0 +1,2 @@
+'@type': stored.v3.Client
+host: a

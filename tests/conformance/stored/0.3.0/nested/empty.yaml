@@ -1,0 +1,3 @@
+'@type': stored.v3.Client
+host: c
+tls: {}

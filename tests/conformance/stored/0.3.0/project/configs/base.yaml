@@ -1,0 +1,3 @@
+# Shared by all.
+mode: fast
+labels: {team: web}

@@ -166,7 +166,7 @@ _SAMPLES = [
 ]
 _MORE_SEEDS = {
     "yaml": ["arch: &a {<<: {array_size: 0x8}, local_depth: !!int 1_0}\nx: [*a]\n---\n"],
-    "hex": ["uint8_t c[2] = {0x10, 4};", "b'\\x10\\x04'", "new byte[] {(byte)16, -4}", "0x1004"],
+    "hex": ["{0x10, /* a */ 4};", "b'\\x10\\x04'", "['0x10', -4]", "0x1004"],
 }
 TARGETS = {
     "device-names": (device_names, ["cuda:1", "/job:a/replica:0/task:1/device:GPU:*", "cpu:0"]),

@@ -10,7 +10,7 @@ import binascii
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-from optproto._classes.binding import binder, restore
+from optproto._classes.binding import binder, catalog, restore
 from optproto._classes.options import KEEP, Options
 from optproto._model import OptionsEnum as Enum
 from optproto._model import is_repeated, python_module_of, rules_of
@@ -30,7 +30,9 @@ __all__ = [
 _C = TypeVar("_C", bound=type)
 _T_co = TypeVar("_T_co", covariant=True)
 
-# A wrapper imports this if its schema has a rule that 0.2 would pass over, and so fails there.
+# It rises with each release whose wrappers an older one would misread.
+LEVEL = 4
+# The wrappers of 0.3 import this.
 READS_RULES_OF_0_3 = True
 
 if TYPE_CHECKING:
@@ -60,22 +62,47 @@ def wraps(stub: Any) -> Callable[[_C], _C]:
     return bind
 
 
-def check_current(file: Any, generated_from: str) -> None:
-    """Raises ImportError if the wrappers were generated from another version of `file`."""
+def check_current(file: Any, generated_from: str, level: int = 0) -> None:
+    """Raises ImportError if the wrappers were generated from another version of `file`, or by a
+    release that reads it otherwise.
+    """
+    wrappers, advice = f"the wrappers of {file.name}", "regenerate them with `optproto generate`"
+    if level > LEVEL:
+        raise ImportError(f"{wrappers} need a newer optproto; upgrade it, or {advice}")
     if digest(file) != generated_from:
+        raise ImportError(f"{wrappers} do not match its _pb2 module; {advice}")
+    if level < 4 and (changed := [*_fields_that_hold_defaults(file)]):
         raise ImportError(
-            f"the wrappers of {file.name} do not match its _pb2 module; "
-            "regenerate them with `optproto generate`"
+            f"{wrappers} are from before optproto 0.4, which changes {', '.join(changed)}: a "
+            "message with defaults is now always there, or None. Mark such a field optional if "
+            f"its absence means something, and {advice}"
         )
+
+
+def _fields_that_hold_defaults(file: Any) -> Iterator[str]:
+    """Those that earlier releases left absent, and yet read as their defaults."""
+    for message in _messages_in(file):
+        for descriptor in message.fields:
+            is_plain = not (descriptor.containing_oneof or is_repeated(descriptor))
+            if descriptor.message_type and is_plain and not message.GetOptions().map_entry:
+                field = catalog.kind_of(message).by_descriptor[descriptor]
+                if field.schema.holds_defaults and not field.required:
+                    yield descriptor.full_name
+
+
+def _messages_in(file: Any) -> list[Any]:
+    messages = [*file.message_types_by_name.values()]
+    for message in messages:
+        messages += message.nested_types
+    return messages
 
 
 def digest(file: Any) -> str:
     """Stands for all that a wrapper depends on. The file's bytes would vary with the compiler."""
     facts: list[object] = [python_module_of(file)]
-    enums, messages = [*file.enum_types_by_name.values()], [*file.message_types_by_name.values()]
-    for message in messages:
+    enums = [*file.enum_types_by_name.values()]
+    for message in _messages_in(file):
         enums += message.enum_types
-        messages += message.nested_types
         facts.append((message.full_name, [*map(_field_facts, message.fields)]))
     facts += [(e.full_name, [(value.name, value.number) for value in e.values]) for e in enums]
     return f"{binascii.crc32(str(sorted(map(repr, facts))).encode()):08x}"

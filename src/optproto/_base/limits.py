@@ -11,7 +11,7 @@ MAX_TEXT_BYTES = 8 * 2**20
 MAX_BINARY_BYTES = 64 * 2**20
 MAX_LEVELS = 64
 MAX_YAML_VALUES = 200_000
-MAX_DEFAULTS = 100_000  # That one absent message adds to `to_dict(defaults=True)`.
+MAX_DEFAULTS = 100_000  # In the empty value of one type.
 
 TOO_DEEP = f"nested more than {MAX_LEVELS} levels deep"
 

@@ -13,7 +13,7 @@ from optproto._base.any_serializer import PydanticSerializer
 from optproto._base.errors import OptionsError, report
 from optproto._base.limits import MAX_BINARY_BYTES, too_large
 from optproto._base.wording import SECRET, did_you_mean, quoting, show
-from optproto._model import Field, Rule, Schema, TextKind, check_oneofs, stated
+from optproto._model import Field, Rule, Schema, TextKind, check_oneofs, reconcile, stated
 from optproto._syntax.nodes import pairs_of
 
 if TYPE_CHECKING:
@@ -106,7 +106,8 @@ class Options:
 
     def _with_added(self, name: str, items: tuple[Any, ...]) -> Self:
         message = self._pb.__deepcopy__()
-        self._fields[name].add(message, items)  # type: ignore[attr-defined]
+        (field := self._fields[name]).add(message, items)  # type: ignore[attr-defined]
+        reconcile(self._schema.replaced, message, [field])
         return self._wrap(message)
 
     def _replace(self, *values: Any) -> Self:
@@ -116,6 +117,8 @@ class Options:
         message = self._pb.__deepcopy__()
         for field, value in given.items():
             field.set(message, value)
+        if self._schema.replaced:
+            reconcile(self._schema.replaced, message, given)
         return self._wrap(message)
 
     @classmethod
@@ -231,10 +234,10 @@ class Options:
         flat: bool = False,
         redact: bool = False,
     ) -> dict[str, Any]:
-        """Plain data. Unknown fields raise OptionsError unless `drop_unknown`.
+        """Plain data, defaults included. Unknown fields raise OptionsError unless `drop_unknown`.
 
-        `defaults` adds each value that is in force by default, for reports. `flat` gives dotted
-        keys in place of nested messages. `redact` gives "<secret>" in place of each secret.
+        `defaults` adds what unset fields read as, such as 0, for reports. `flat` gives dotted keys
+        in place of nested messages. `redact` gives "<secret>" in place of each secret.
         """
         if not drop_unknown:
             _inspect.unknown.refuse_lossy_text(self._schema, self._pb)
@@ -256,7 +259,7 @@ class Options:
         Keys are nested or dotted. Mappings merge, None resets, and anything else replaces.
         """
         document, message = require_mapping(mapping), self._pb.__deepcopy__()
-        return self._wrap(_layers().read_alone(self._schema, message, document, False))
+        return self._wrap(_layers().read_alone(self._schema, message, document, is_update=True))
 
     # Comparing.
 

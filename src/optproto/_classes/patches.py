@@ -10,12 +10,12 @@ from typing import Any, TypeVar
 from google.protobuf.message import Message
 
 from optproto._base.errors import OptionsError, Problem
-from optproto._base.paths import Extension, Path, key_step, print_path
+from optproto._base.paths import Path, key_step, print_path
 from optproto._classes.options import Options
 from optproto._inspect.compare import Change, part_changes
 from optproto._inspect.walk import Part, part_of
 from optproto._layers import Layer, Layers
-from optproto._model import AnyKind, FloatKind, Json, MapField, Schema, stated
+from optproto._model import AnyKind, FloatKind, Json, MapField, Schema, listed
 
 _O = TypeVar("_O", bound=Options)
 _DOUBLE = FloatKind(64)
@@ -38,13 +38,12 @@ def make_patch(old: _O, new: _O) -> dict[str, Any]:
 
 def _message_patch(schema: Schema, old: Message, new: Message, path: Path) -> Json:
     patch: Json = {}
-    written = [field for field, _ in stated(schema.by_descriptor, new)]
+    written = [field for field, _ in listed(schema.by_descriptor, new)]
     for field in schema.fields_in(old, new):
         before, after = part_of(field, old), part_of(field, new)
         if not _differ(before, after):
             continue
-        is_spelt_out = _in_extension(path) and field.is_set(field.holder(new))
-        if after and (field in written or is_spelt_out):
+        if after and field in written:
             removed: list[Path] = []
             value = _patch(before, after, (*path, field.name), removed)
             if value != {} or not removed:
@@ -101,18 +100,10 @@ def _packed_patch(kind: AnyKind, old: Part, new: Part, path: Path) -> Any:
 
 
 def _whole(part: Part, path: Path) -> Any:
-    kind = part.kind
-    keeps_defaults = _in_extension(path) and kind.schema and kind.schema.has_defaults
-    write = kind.to_protojson if keeps_defaults else kind.to_plain
     try:
-        return part.convert(lambda each: write(each.raw))
+        return part.convert(lambda each: each.kind.to_plain(each.raw))
     except OptionsError as error:
         raise error.under(print_path(path)) from None
-
-
-def _in_extension(path: Path) -> bool:
-    """No default is written into an extension, so one that is there must be spelt out."""
-    return any(isinstance(step, Extension) for step in path)
 
 
 def _differ(old: Part | None, new: Part | None) -> bool:

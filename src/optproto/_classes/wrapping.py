@@ -49,7 +49,8 @@ class _Setters(dict[str, Callable[..., Any]]):
         self._schema = schema
 
     def __missing__(self, name: str) -> Callable[..., Any]:
-        return self.setdefault(name, compile_setter(self._schema.fields[name]))
+        schema = self._schema
+        return self.setdefault(name, compile_setter(schema.fields[name], schema.replaced))
 
 
 def make_class(kind: NamedKind, module: str, class_of: Callable[[Any], type[Any]]) -> type[Any]:

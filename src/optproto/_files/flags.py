@@ -20,7 +20,8 @@ from optproto._classes.type_names import resolve_type
 from optproto._files.assignments import FLAG, Flagged
 from optproto._files.flag_help import add_sections, literal
 from optproto._files.flag_names import FlagNames
-from optproto._files.loading import load
+from optproto._files.formats.interface import Parsed
+from optproto._files.reading import Input, analyse, file_inputs, parse
 from optproto._files.saving import dumps
 from optproto._inspect.describe.summary import comment_of
 from optproto._model import Schema
@@ -66,8 +67,9 @@ def parse_args(
     """The validated options that the command line gives, with a flag for each field.
 
     `files` come first, then each `--config FILE`, the variables that start with `env_prefix`, and
-    last the flags and each `--set`, as typed. The flags of `parser` are the program's own, and land
-    in `namespace`. Prints every problem and exits with status 2, as argparse does.
+    last the flags and each `--set`, as typed. If the first `--config` is a whole value, such as a
+    saved run, `files` are left out. The flags of `parser` are the program's own, and land in
+    `namespace`. Prints every problem and exits with status 2, as argparse does.
     """
     if isinstance(args, str) or isinstance(files, (str, os.PathLike)):
         raise TypeError("args and files: expected a list")
@@ -75,15 +77,23 @@ def parse_args(
     line = _CommandLine(cls._schema, parser, _order_of_layers(names, env_prefix))
     line.read(sys.argv[1:] if args is None else args, namespace)
     try:
-        options = load(
-            *names, *line.files, type=cls, env_prefix=env_prefix, assignments=line.assignments
-        )
+        inputs = _stack(names, line.files, cls)
+        options = analyse(inputs, cls, env_prefix=env_prefix, assignments=line.assignments).result()
         if line.prints_config:
             print(dumps(options, "yaml", redact=True), end="")
             line.exit()
     except OptionsError as error:
         line.refuse(error.problems)
     return options
+
+
+def _stack(files: list[str], configs: list[str], cls: type[Options]) -> Sequence[Input | Parsed]:
+    """A whole value, such as a saved run, takes the place of the program's own files."""
+    own, given = file_inputs(files, None), file_inputs(configs, None)
+    if not (own and given):
+        return own + given
+    first = parse(given[0], cls)
+    return [*([] if first.is_whole else own), first, *given[1:]]
 
 
 def _order_of_layers(files: Sequence[str], env_prefix: str | None) -> str:

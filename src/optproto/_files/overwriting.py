@@ -33,8 +33,10 @@ def losses(
             yield Doubt("", message, name, code="text-replaced")
         return
     was = format.name if format.name in FORMATS_WITH_COMMENTS else format_by_suffix(name)
-    # Of comments, we ourselves write only the one that names the type.
-    if any(not re.match(r"#\s*proto-message:", each) for each in comments_in(old, was)):
+    # Of comments, we ourselves write only the mark, and the one that names the type.
+    if any(
+        not re.match(r"#\s*(?:proto-message|optproto):", each) for each in comments_in(old, was)
+    ):
         message = "has comments, which are lost; to keep them, change it with edit"
         yield Doubt("", message, name, code="comments-lost")
 

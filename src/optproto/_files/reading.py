@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from google.protobuf.message import Message
@@ -17,8 +17,9 @@ from optproto._classes.options import Options, require_mapping
 from optproto._classes.type_names import resolve_type
 from optproto._files.assignments import assign, assign_environment
 from optproto._files.formats.interface import Parsed
-from optproto._files.formats.table import format_by_suffix, format_named, format_of
+from optproto._files.formats.table import Format, format_by_suffix, format_named, format_of
 from optproto._layers import Analysis, Layer, Layers, Origins
+from optproto._syntax.headers import whole_value_mark
 from optproto._syntax.source import read_file
 
 _MANY_ASSIGNMENTS = 100
@@ -58,12 +59,28 @@ def parse(given: Input, type: TypeOrName = None, *, is_later: bool = False) -> P
             )
         data = read_file(name) if data is None else data
         if isinstance(data, (str, bytes)) and len(data) > LARGE:
-            return without_collector(format.module.read, data, given.name)
-        return format.module.read(data, given.name)
+            parsed = without_collector(format.module.read, data, given.name)
+        else:
+            parsed = format.module.read(data, given.name)
+        mark = _mark_of(parsed, format)
+        if mark and is_later:
+            change = "this comment" if format.has_mark else 'the "@type", or the URL in it,'
+            cause = "is marked as a whole value, so it can only come first"
+            raise error_at(mark(), f"{cause}; removing {change} makes the file a layer")
+        return parsed._replace(is_whole=True) if mark or not format.is_layer else parsed
     except OptionsError as error:
         if _may_hold_secrets(type):
             error = OptionsError(without_value(each, if_unknown=False) for each in error.problems)
         raise error.in_file(given.name) from None
+
+
+def _mark_of(parsed: Parsed, format: Format) -> Callable[[], Span | None] | None:
+    """None if the file has no mark. Otherwise a function that says where, which may take time."""
+    if format.has_mark:
+        span = whole_value_mark(parsed.source)
+        return span and (lambda: span)
+    is_url = format.is_layer and isinstance(parsed.type_name, str) and "/" in parsed.type_name
+    return parsed.type_span if is_url else None
 
 
 def _may_hold_secrets(type: TypeOrName) -> bool:

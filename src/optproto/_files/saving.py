@@ -14,6 +14,7 @@ from optproto._files.atomic_write import blaming, content_to_replace, write_atom
 from optproto._files.formats.table import Format, format_by_suffix, format_named, format_of
 from optproto._files.overwriting import losses, typed_text
 from optproto._inspect.unknown import drop_unknown_fields, refuse_lossy_text
+from optproto._syntax.headers import WHOLE_VALUE
 
 
 @overload
@@ -76,6 +77,8 @@ def dumps(
         data: str | bytes = chosen.module.write_data(options, standard=standard, redact=redact)
     else:
         data = chosen.module.write(options)
+    if chosen.has_mark and not standard:
+        data = f"{WHOLE_VALUE}\n{data!s}"
     check_size(len(as_file(data)), MAX_BINARY_BYTES if isinstance(data, bytes) else MAX_TEXT_BYTES)
     return data
 

@@ -11,23 +11,22 @@ from google.protobuf.message import Message
 from optproto._base.errors import OptionsError
 from optproto._base.limits import MAX_DEFAULTS
 from optproto._base.wording import SECRET
-from optproto._inspect.secrets import redacted, redacted_field
+from optproto._inspect.secrets import redacted
 from optproto._inspect.walk import part_of
-from optproto._model import AnyKind, Field, Kind, MessageField, Schema, stated
+from optproto._model import AnyKind, Field, Kind, MessageField, Schema, listed
 
 
 def to_report(
     schema: Schema, message: Message, *, defaults: bool, flat: bool, redact: bool
 ) -> dict[str, Any]:
     report: dict[str, Any] = {}
-    values = _in_force(schema, message) if defaults else stated(schema.by_descriptor, message)
+    values = _in_force(schema, message) if defaults else listed(schema.by_descriptor, message)
     for field, raw in values:
         if redact and field.is_secret:
             report[field.key] = SECRET
             continue
-        if not field.schema or (field.extension and field.schema.has_defaults):
-            plain = field.to_plain(raw)
-            report[field.key] = redacted_field(field, plain) if redact else plain
+        if not field.schema:
+            report[field.key] = field.to_plain(raw)
             continue
         is_nested = isinstance(field, MessageField) and isinstance(field.kind, (Schema, AnyKind))
         is_flat = flat and is_nested
@@ -65,7 +64,7 @@ def _in_force(schema: Schema, message: Message) -> Iterator[tuple[Field, Any]]:
             yield field, getattr(message, field.name)
         elif field.schema not in field.schema.held_types:
             if _count_in_empty(field.schema) > MAX_DEFAULTS:
-                limit = f"has more than {MAX_DEFAULTS:,} defaults in force, too many to list"
+                limit = f"has more than {MAX_DEFAULTS:,} unset fields in it, too many to list"
                 raise OptionsError(limit).under(field.name)
             yield field, field.schema.empty
 

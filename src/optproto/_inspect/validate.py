@@ -17,7 +17,6 @@ from optproto._model import Field, Kind, Rule, Schema, Wrapper
 
 # Up to this many fields are asked for one by one. For more, listing those that are set is quicker.
 _FEW_FIELDS = 12
-_MISSING = Problem("", worded("required, but not set"))
 _Check = tuple[Any, Field, Callable[[Any], Problem | None] | None, Problem | None]
 
 
@@ -52,11 +51,7 @@ def _checks(schema: Schema) -> list[_Check]:
         kind = field.kind
         if field.required or kind.has_rules or kind.has_fields:
             test = kind.problem_in if field.is_scalar and kind.has_rules else None
-            # Without presence, unset is a zero like any other, and has the same bounds.
-            is_zero = not field.has_presence and field.raw_when_unset == 0
-            is_zero = is_zero and not field.replaced_by
-            if_unset = _MISSING if field.required else test(0) if test and is_zero else None
-            checks.append((descriptor, field, test, if_unset))
+            checks.append((descriptor, field, test, field.problem_if_unset))
     return checks
 
 

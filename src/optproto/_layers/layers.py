@@ -27,9 +27,17 @@ _O = TypeVar("_O", bound=Wrapper)
 _FINDINGS = attrgetter("findings")
 
 
-def read_alone(schema: Schema, message: Message, document: object, ignore_unknown: bool) -> Message:
-    """Lays a document over `message`. No other layer can put it right, and it is not validated."""
-    Reader(schema, record := Record(), ignore_unknown, False).read(message, document)
+def read_alone(
+    schema: Schema,
+    message: Message,
+    document: object,
+    ignore_unknown: bool = False,
+    is_update: bool = False,
+) -> Message:
+    """Applies a document to `message`. No other layer can fix it, and it is not validated."""
+    reader = Reader(schema, record := Record(), ignore_unknown, False)
+    reader.is_update = is_update
+    reader.read(message, document)
     if record.findings:
         report(finding.to_problem() for finding in record.findings)
     if schema.has_defaults:
@@ -74,6 +82,7 @@ class Layers(Generic[_O]):
         record = Record(layer)
         if not self._has_given_up:
             reader = Reader(self.schema, record, self._ignore_unknown, False, self._opened)
+            reader.is_update = bool(self.records) and not reader.is_typed
             reader.read(self._message, layer.content)
             self.records.append(record)
             self._has_given_up = record.has_given_up

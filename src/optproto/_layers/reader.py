@@ -42,6 +42,7 @@ from optproto._model import (
     TextKind,
     is_placeholder,
     may_have_slips,
+    reconcile,
 )
 from optproto._syntax.nodes import (
     Assigned,
@@ -82,6 +83,9 @@ class Reader:
 
     With `is_whole` the document is no layer, and means what the same values would on the wire.
     """
+
+    # Whether a program is changing options that it holds, as with setters.
+    is_update = False
 
     def __init__(
         self,
@@ -195,6 +199,8 @@ class Reader:
                 self.field(field, message, entry, place, chosen)
         if edits or self._waiting:
             self._late_keys(message, place, edits, chosen)
+        if schema.replaced and self.is_update:
+            reconcile(schema.replaced, message, [*map(schema.field_at, entries)])
 
     def _late_keys(
         self, message: Message, place: Place, edits: dict[Field, Edits], chosen: Chosen

@@ -14,5 +14,6 @@ from optproto._model.kinds.scalars import BoolKind, FloatKind, IntKind
 from optproto._model.kinds.text import BytesKind, TextKind, is_placeholder, may_have_slips
 from optproto._model.names import OPTIONS_MEMBERS
 from optproto._model.packed import AnyKind
+from optproto._model.replaced import reconcile
 from optproto._model.schema import Schema
-from optproto._model.writer import stated
+from optproto._model.writer import listed, stated

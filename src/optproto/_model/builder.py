@@ -9,7 +9,7 @@ with a bounded integer that has a default, and a sub-message, the source is:
         if value1 is None: message.size = default1
         elif type(value1) is int and 1 <= value1 <= 100: message.size = value1
         else: field1.set(message, value1)
-        if value2 is None: pass
+        if value2 is None: message.child.CopyFrom(kind2.empty)
         elif type(value2) in classes2: message.child.CopyFrom(value2._pb)
         else: field2.set(message, value2)
         options._pb = message
@@ -20,6 +20,7 @@ with a bounded integer that has a default, and a sub-message, the source is:
     def fill_defaults(message):
         if not message.size and not message.HasField("size"): field1.set(message, None)
         if message.HasField("child"): kind2.fill_defaults(message.child)
+        else: message.child.CopyFrom(kind2.empty)
 """
 
 from __future__ import annotations
@@ -37,6 +38,7 @@ from optproto._model.compat import container
 from optproto._model.fields import Field, ListField, MapField, MessageField
 from optproto._model.frozen import FrozenMap
 from optproto._model.remembering import FEW_ITEMS, remembered
+from optproto._model.replaced import pass_on, reconcile
 
 _Function = Callable[..., Any]
 _serial_numbers = itertools.count(1)
@@ -54,10 +56,16 @@ def compile_init(message_class: type[Message], fields: Collection[Field]) -> _Fu
             unset = (
                 f"message.{field.name} = default{field.number}" if is_plain else _set(field, "None")
             )
+        elif field.is_always_there:
+            unset = _store_empty(field)
         body += [f"if {value} is None: {unset}", *_storing(field, value, "elif")]
     values = "".join(f", value{field.number}" for field in fields)
+    if replaced := [field for field in fields if field.replaced_by]:
+        pairs = "".join(f"(field{f.number}, value{f.number}), " for f in fields)
+        body.append(f"reconcile(replaced, message, [f for f, v in ({pairs}) if v is not None])")
     source = _function(f"init(options{values})", *body, "options._pb = message")
-    return _run(source, fields, new=message_class, check_oneofs=check_oneofs)["init"]
+    names = {"check_oneofs": check_oneofs, "reconcile": reconcile, "replaced": replaced}
+    return _run(source, fields, new=message_class, **names)["init"]
 
 
 def with_keywords(init: _Function, names: list[str]) -> _Function:
@@ -73,7 +81,7 @@ def with_keywords(init: _Function, names: list[str]) -> _Function:
     return function
 
 
-def compile_setter(field: Field) -> _Function:
+def compile_setter(field: Field, replaced: Collection[Field]) -> _Function:
     """A function from options and a value to a copy of the options that has that value."""
     # A list or a map is appended to in line, so only a new message can take that way.
     is_container = isinstance(field, (ListField, MapField))
@@ -82,9 +90,10 @@ def compile_setter(field: Field) -> _Function:
         "copy = blank(type(options))",
         "copy._pb = message = options._pb.__deepcopy__()",
         *([_set(field, "value")] if is_container else _storing(field, "value", "if")),
+        *([f"reconcile(replaced, message, [field{field.number}])"] if replaced else []),
         "return copy",
     )
-    return _run(source, [field])["setter"]
+    return _run(source, [field], reconcile=reconcile, replaced=replaced)["setter"]
 
 
 def _storing(field: Field, value: str, first_word: str) -> list[str]:
@@ -155,7 +164,7 @@ def _reading(field: Field) -> list[str]:
         each = "items[:]" if kind.raw_is_python else f"map(to_python{number}, items[:])"
         return [f"items = {items}", f"return tuple({each}) if items else ()"]
     value, is_present = _attribute("message", field), f'message.HasField("{field.name}")'
-    if isinstance(field, MessageField):
+    if isinstance(field, MessageField) and not field.is_always_there:
         unset = "None" if field.unset_is_none else convert.format(f"field{number}.schema.empty")
         return [
             "message = options._pb",
@@ -173,8 +182,10 @@ def _reading(field: Field) -> list[str]:
 
 
 def compile_fill_defaults(fields: Collection[Field]) -> _Function:
-    """A function that writes the defaults into a message, and into every message in it."""
-    body = ["pass"]
+    """A function that makes a message whole, and every message in it: a replaced field's value
+    goes to the new field, and what is still unset gets its default.
+    """
+    body = ["pass", *(f"pass_on(field{f.number}, message)" for f in fields if f.replaced_by)]
     for field in fields:
         value, is_present = _attribute("message", field), f'message.HasField("{field.name}")'
         fill = f"kind{field.number}.fill_defaults"
@@ -189,7 +200,10 @@ def compile_fill_defaults(fields: Collection[Field]) -> _Function:
                 if isinstance(field, MessageField)
                 else f"for child in field{field.number}.values(message): {fill}(child)"
             )
-    return _run(_function("fill_defaults(message)", *body), fields)["fill_defaults"]
+            if field.is_always_there:
+                body.append(f"else: {_store_empty(field)}")
+    source = _function("fill_defaults(message)", *body)
+    return _run(source, fields, pass_on=pass_on)["fill_defaults"]
 
 
 def check_oneofs(given: Mapping[Field, Any]) -> None:
@@ -202,6 +216,10 @@ def check_oneofs(given: Mapping[Field, Any]) -> None:
 
 def _set(field: Field, value: str) -> str:
     return f"field{field.number}.set(message, {value})"
+
+
+def _store_empty(field: Field) -> str:
+    return f"{_attribute('message', field)}.CopyFrom(kind{field.number}.empty)"
 
 
 def _attribute(message: str, field: Field) -> str:

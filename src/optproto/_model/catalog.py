@@ -28,6 +28,7 @@ from optproto._model.kinds.scalars import BoolKind, FloatKind, IntKind
 from optproto._model.kinds.text import BytesKind, TextKind
 from optproto._model.names import field_names
 from optproto._model.packed import AnyKind
+from optproto._model.presence import settle_presence
 from optproto._model.schema import CopiedSchema, Schema
 from optproto.v1.annotations_pb2 import FieldRules
 
@@ -107,6 +108,8 @@ class _Batch:
         stale = innermost_first = self._schemas[::-1]
         while changed := {*filter(_take_from_children, stale)}:
             stale = [s for s in innermost_first if not changed.isdisjoint(s.nested.values())]
+        if any(schema.has_defaults for schema in self._schemas):
+            settle_presence(self._schemas)
         return self._new
 
     def _named(self, descriptor: Any) -> Any:
@@ -203,6 +206,8 @@ def _settle_retired(schema: Schema) -> None:
                 field.replaced_by = replacement_of(field, schema.fields)
             except OptionsError as error:
                 raise error.under(f"{schema.full_name}.{field.name}") from None
+            schema.replaced.append(field)
+            schema.has_defaults = True
         if field.is_retired:
             schema.retired.append(field)
     schema.has_retired = bool(schema.retired)

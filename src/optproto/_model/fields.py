@@ -8,7 +8,7 @@ from typing import Any, cast
 
 from google.protobuf.message import Message
 
-from optproto._base.errors import OptionsError, without_value
+from optproto._base.errors import OptionsError, Problem, without_value
 from optproto._base.paths import Extension, Path, key_step, print_key
 from optproto._base.wording import fold, worded
 from optproto._model.closed_enums import drop_unknown_value
@@ -21,6 +21,7 @@ from optproto.v1.annotations_pb2 import FieldRules
 
 # What most fields have. Telling it by identity saves asking protobuf for each rule.
 NO_RULES = FieldRules()
+_MISSING = Problem("", worded("required, but not set"))
 
 
 def default_texts(rules: FieldRules) -> list[str]:
@@ -51,6 +52,8 @@ class Field:
     # that takes its place, with that one.
     rivals: Mapping[str, Field] = {}
     replaced_by: tuple[Field, ...] = ()
+    # Whether it is a message that is written in with its defaults, as a scalar's default is.
+    is_always_there = False
 
     def __init__(self, descriptor: Any, python_name: str, rules: FieldRules, kind: Kind) -> None:
         self.descriptor = descriptor
@@ -81,7 +84,7 @@ class Field:
         # proto2's own kind of default, which is read but never written in.
         self.has_declared_default: bool = self.is_scalar and descriptor.has_default_value
         has_default = (has_rules and rules.HasField("default")) or self.has_declared_default
-        reads_as_empty = kind.has_fields and oneof is None
+        reads_as_empty = kind.has_fields and oneof is None  # Unless its type holds defaults.
         self.unset_is_none = self.has_presence and not has_default and not reads_as_empty
         self.is_closed_enum = getattr(kind, "is_closed", False)
         self.zero_is_unset: bool = getattr(kind, "zero_is_unset", False)
@@ -100,6 +103,14 @@ class Field:
         return self.default is not None or self.has_declared_default
 
     @property
+    def problem_if_unset(self) -> Problem | None:
+        if self.required:
+            return _MISSING
+        # Without presence, unset is a zero like any other, and has the same bounds.
+        is_zero = not self.has_presence and self.raw_when_unset == 0 and not self.replaced_by
+        return self.kind.problem_in(0) if is_zero and self.kind.has_rules else None
+
+    @property
     def text_name(self) -> str:
         """Its key in text format, where a group goes by the name of its type."""
         is_group = self.descriptor.type == self.descriptor.TYPE_GROUP
@@ -110,9 +121,6 @@ class Field:
         return self.kind.read(texts[0])
 
     def to_plain(self, raw: Any) -> Any:
-        # Nothing would write the defaults back into an extension, so there they are spelt out.
-        if self.extension and self.schema and self.schema.has_defaults:
-            return self.convert(raw, self.kind.to_protojson)
         return self.kind.to_plain(raw) if self.is_scalar else self.convert(raw, self.kind.to_plain)
 
     def holder(self, message: Message) -> Message:
@@ -131,7 +139,7 @@ class Field:
         return bool(getattr(message, self.name))
 
     def is_default(self, raw: Any) -> bool:
-        """Whether a value that the message lists could as well be left out."""
+        """Whether a value is the one that the field has if nobody sets it."""
         if self.default is None:
             return not self.has_presence and not raw  # The backends list -0.0.
         return bool(raw == self.default)
@@ -142,10 +150,12 @@ class Field:
             raw = self.default if value is None else self.check(value)
         except (OptionsError, TypeError) as error:
             raise self.blame(error) from None
-        if raw is None:
-            self.clear(message)
-        else:
+        if raw is not None:
             self.store(message, raw)
+        elif self.is_always_there and self.schema:
+            self.store(message, self.schema.empty)
+        else:
+            self.clear(message)
 
     def clear(self, message: Message) -> None:
         message.ClearField(self.name)
@@ -183,6 +193,11 @@ class Field:
 
 class MessageField(Field):
     """A field that holds one message."""
+
+    def is_default(self, raw: Any) -> bool:
+        if self.is_always_there and self.schema:
+            return bool(raw.SerializePartialToString() == self.schema.empty_bytes)
+        return super().is_default(raw)
 
     def values(self, message: Message) -> Iterable[Any]:
         return (getattr(message, self.name),) if message.HasField(self.name) else ()

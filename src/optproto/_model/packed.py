@@ -15,6 +15,10 @@ from optproto._model.kinds.kind import Json, Kind
 from optproto._model.schema import Schema
 
 
+def _bytes_of(message: Message) -> bytes:
+    return message.SerializePartialToString(deterministic=True)
+
+
 class AnyKind(Kind):
     schema: Schema
     expected = "options or a protobuf message"
@@ -57,8 +61,7 @@ class AnyKind(Kind):
             return None
 
     def pack(self, type_url: str, message: Message) -> Any:
-        data = message.SerializePartialToString(deterministic=True)
-        return self.schema.message_class(type_url=type_url, value=data)
+        return self.schema.message_class(type_url=type_url, value=_bytes_of(message))
 
     def why_closed(self, raw: Any) -> str | None:
         """Why a value that holds something cannot be looked into."""
@@ -73,12 +76,20 @@ class AnyKind(Kind):
         held = self.unpack(raw)
         return held[0].kind.opened(held[1]) if held else (self, raw)
 
-    def check_depth(self, raw: Any, level: int = 1) -> None:
+    def check_depth(self, raw: Any, level: int = 1, fills: bool = False) -> None:
         """What it holds takes its level, but one `Any` right inside another adds one."""
         if level > MAX_LEVELS:
             raise OptionsError(TOO_DEEP)
-        if held := self._parse(raw):
-            held[0].kind.check_depth(held[1], level + isinstance(held[0].kind, AnyKind))
+        if not (held := self._parse(raw)):
+            return
+        schema, message = held
+        may_change = fills and (schema.has_defaults or schema.is_open)
+        before = may_change and _bytes_of(message)
+        schema.kind.check_depth(message, level + isinstance(schema.kind, AnyKind), fills)
+        if may_change:
+            schema.fill_defaults(message)
+            if (after := _bytes_of(message)) != before:  # Otherwise it keeps the sender's bytes.
+                raw.value = after
 
     def check(self, value: Any) -> Any:
         message = value._pb if hasattr(type(value), "_schema") else value
@@ -88,11 +99,8 @@ class AnyKind(Kind):
         if name == self.schema.full_name and message is value:
             raw = self.schema.message_class.FromString(message.SerializeToString())
         else:
-            schema = self.type_named("/" + name) if message is value else None
-            if schema and schema.has_defaults and isinstance(message, schema.message_class):
-                message = schema.adopt(message, level=2)
             raw = self.pack("type.googleapis.com/" + name, message)
-        self.check_depth(raw, level=2)
+        self.check_depth(raw, 2, fills=message is value)
         return raw
 
     def unexpected(self, value: object) -> OptionsError:

@@ -40,6 +40,7 @@ class Schema(NamedKind):
         "is_well_known",
         "kind",
         "message_class",
+        "replaced",
         "retired",
     )
     fast_test, fast_raw = "type({value}) in {classes}", "{value}._pb"
@@ -70,13 +71,17 @@ class Schema(NamedKind):
         # The most levels of messages that a value can have. Past the limit, it is recursive.
         self.height = MAX_LEVELS + 1
         self.is_recursive = True
-        # Whether it, or a message that it can hold, has a field with a default.
+        # Whether `fill_defaults` has work: it, or a message that it can hold, has a field with a
+        # default or a replaced one.
         self.has_defaults = False
+        # Whether its empty value has a default in it.
+        self.holds_defaults = False
         # Likewise: an `Any` field or room for extensions; rules of buf.validate; a secret.
         self.is_open = self.has_buf_rules = self.has_secrets = False
         # Its fields that are deprecated, or can hold a value that is; and likewise whether any is.
         self.retired: list[Field] = []
         self.has_retired = False
+        self.replaced: list[Field] = []
         # Likewise, whether any is a list, a map or an `Any`.
         self.may_be_large = False
         # What a value of this type is: the schema itself, unless it is a well-known type.
@@ -169,8 +174,12 @@ class Schema(NamedKind):
 
     @cached_property
     def empty(self) -> Message:
-        """What an unset field of this type reads as. It is shared, so nobody may change it."""
+        """The value with only its defaults. It is shared, so nobody may change it."""
         return self.new()
+
+    @cached_property
+    def empty_bytes(self) -> bytes:
+        return self.empty.SerializePartialToString()
 
     def decode(self, data: bytes) -> Message:
         try:
@@ -179,8 +188,9 @@ class Schema(NamedKind):
             raise OptionsError(
                 f"not a {self.short_name}: the bytes are corrupt, cut short or nested too deeply"
             ) from None
-        if self.is_recursive and len(data) >= 2 * MAX_LEVELS:  # A level takes two bytes or more.
-            self.check_depth(message)
+        # A level takes two bytes or more.
+        if self.is_recursive and (self.is_open or len(data) >= 2 * MAX_LEVELS):
+            self.check_depth(message, 1, True)
         if self.has_defaults:
             self.fill_defaults(message)
         return message
@@ -189,14 +199,14 @@ class Schema(NamedKind):
     def fill_defaults(self) -> Callable[[Message], None]:
         return compile_fill_defaults(self.fields.values())
 
-    def check_depth(self, raw: Message, level: int = 1) -> None:
-        """Visits only the fields that could reach past the limit."""
+    def check_depth(self, raw: Message, level: int = 1, fills: bool = False) -> None:
+        """Visits only the fields that could reach past the limit. Each `Any` could."""
         if level > MAX_LEVELS:
             raise OptionsError(TOO_DEEP)
         for height, values, check in self._depth_checks:
             if level + height > MAX_LEVELS:
                 for child in values(raw):
-                    check(child, level + 1)
+                    check(child, level + 1, fills)
 
     @cached_property
     def _depth_checks(self) -> list[tuple[int, Any, Any]]:
@@ -208,6 +218,8 @@ class Schema(NamedKind):
         # Not `__deepcopy__`, which crashes protobuf 4.25.0 to 4.25.4 on an unset sub-message.
         copy: Message = self.message_class()
         copy.CopyFrom(message)
+        if self.is_open and self.is_recursive:
+            self.check_depth(copy, level, True)
         self.fill_defaults(copy)
         return copy
 
@@ -264,7 +276,7 @@ class Schema(NamedKind):
         return self._write_protojson(raw)
 
     def to_canonical(self, raw: Message) -> bytes:
-        return writer.to_canonical(self.by_descriptor, raw)
+        return writer.to_canonical(self.by_descriptor, raw, with_defaults=not self.family)
 
     def json_schema(self, standard: bool) -> Json:
         return {"$ref": f"#/$defs/{self.short_name}"}

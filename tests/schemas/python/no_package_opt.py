@@ -12,7 +12,7 @@ if _TYPE_CHECKING:
     import no_package_opt as _no_package_opt
     from typing_extensions import Self as _Self
 
-_gencode.check_current(_pb2.DESCRIPTOR, "642c60cf")
+_gencode.check_current(_pb2.DESCRIPTOR, "642c60cf", level=4)
 
 
 @_gencode.wraps(_pb2.Bare)

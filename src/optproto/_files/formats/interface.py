@@ -31,6 +31,8 @@ class Parsed(NamedTuple):
     is_type_a_hint: bool = False
     # The syntax tree, with spans, of a format that people edit.
     tree: Callable[[], object] | None = None
+    # Whether it holds a whole value, by its format or its mark, and so can only come first.
+    is_whole: bool = False
 
 
 class FormatModule(Protocol):

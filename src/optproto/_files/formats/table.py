@@ -17,6 +17,8 @@ class Format(NamedTuple):
     suffixes: tuple[str, ...]
     # Whether a file tells false, 0 and an empty list from "not mentioned", as a later layer must.
     is_layer: bool = False
+    # Whether a comment can mark a file as a whole value. In JSON, the type's URL does.
+    has_mark: bool = False
     # Whether it has a second spelling, plain ProtoJSON.
     has_standard: bool = False
     # Whether it can hold `<secret>` in place of a value of any type.
@@ -47,15 +49,17 @@ FORMATS = {
             "yaml",
             (".yaml", ".yml"),
             is_layer=True,
+            has_mark=True,
             has_standard=True,
             can_redact=True,
             names_type=True,
         ),
-        Format("toml", (".toml",), is_layer=True, can_redact=True, names_type=True),
+        Format("toml", (".toml",), is_layer=True, has_mark=True, can_redact=True, names_type=True),
         Format(
             "text",
             (".txtpb", ".textproto", ".pbtxt", ".prototxt", ".textpb", ".pb.txt"),
             is_layer=True,
+            has_mark=True,
             names_type=True,
         ),
         Format("binpb", (".binpb",), names_type=True, keeps_unknown_fields=True),

@@ -21,12 +21,11 @@ from optproto._base.wording import worded
 from optproto._classes.options import Options
 from optproto._files.formats.interface import Parsed, doubt_at
 from optproto._files.formats.text_document import to_layer
-from optproto._syntax.nodes import span_of
+from optproto._syntax.headers import headers_in
 from optproto._syntax.source import to_source
 from optproto._syntax.text_format import parse_text
 
 _UNSEEN = r"\0|[^\S\0-\x7f]"
-_HEADER = r"(?<![^\r\n])[ \t]*#[ \t]*proto-message:[ \t]*(\S+)"
 
 
 def read(data: str | bytes, file: str | None) -> Parsed:
@@ -35,13 +34,12 @@ def read(data: str | bytes, file: str | None) -> Parsed:
     if not data.isascii() or "\0" in source.text:
         doubts += _odd_characters(source, data[:3] == b"\xef\xbb\xbf" or data[:1] == "\ufeff")
     parsed = Parsed(source, partial(to_layer, tree, doubts), doubts, tree=lambda: tree)
-    if header := "proto-message" in source.text and re.search(_HEADER, source.text):
-        first_key = span_of(tree.pairs[0][0]) if header.start() and tree.pairs else None
+    if headers := headers_in(source, "message"):
+        header = headers[0]
         return parsed._replace(
-            type_name=header[1].removeprefix("."),
-            type_span=lambda: Span(source, *header.span(1)),
-            # Further down, such a comment is more likely about one field.
-            is_type_a_hint=bool(first_key and first_key.start < header.start()),
+            type_name=header.value.removeprefix("."),
+            type_span=lambda: header.span,
+            is_type_a_hint=not header.is_at_top,
         )
     return parsed
 

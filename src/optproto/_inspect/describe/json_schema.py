@@ -12,7 +12,7 @@ from functools import partial
 
 from optproto._base.wording import SECRET
 from optproto._inspect.describe.summary import comment_of, facts_of
-from optproto._model import EnumKind, Field, FloatKind, IntKind, Json, ListField, MapField, Schema
+from optproto._model import EnumKind, Field, IntKind, Json, ListField, MapField, Schema
 
 
 def to_json_schema(schema: Schema, complete: bool) -> Json:
@@ -52,7 +52,7 @@ def _mapping(schema: Schema, complete: bool) -> Json:
             if key in field.rules.formerly and not complete:
                 old = {"description": f"The old name of {field.name}.", "deprecated": True}
                 properties[key] |= old
-    required = [field.json_name for field in fields if complete and _must_be_there(field)]
+    required = [field.json_name for field in fields if complete and field.problem_if_unset]
     oneofs = _oneof_rules(schema, complete)
     return {
         "description": comment_of(schema),
@@ -126,12 +126,6 @@ def _oneof_rules(schema: Schema, complete: bool) -> list[Json]:
             others = {"patternProperties": {_any_of(rivals): unset | said}}
             rules.append({"if": is_unset, "else": others})
     return rules
-
-
-def _must_be_there(field: Field) -> bool:
-    is_number = isinstance(field.kind, (IntKind, FloatKind)) and not field.replaced_by
-    reads_as_zero = field.is_scalar and not field.has_presence and is_number
-    return field.required or (reads_as_zero and field.kind.problem_in(0) is not None)
 
 
 def _message(schema: Schema, mapping: Json, complete: bool) -> Json:

@@ -93,10 +93,13 @@ class Kind:
         """The value itself, or for an `Any` what it holds."""
         return self, raw
 
-    def check_depth(self, raw: Any, level: int = 1) -> None:
-        """For a message at `level`: raises if anything in it lies past the limit."""
+    def check_depth(self, raw: Any, level: int = 1, fills: bool = False) -> None:
+        """For a message at `level`: raises if anything in it lies past the limit.
+
+        That opens each `Any`, so with `fills` their contents get their defaults on the way.
+        """
         if self.schema:
-            self.schema.check_depth(raw, level)
+            self.schema.check_depth(raw, level, fills)
 
     def as_container(self, raw: Any) -> tuple[Field, Message] | None:
         """For plain data that is a mapping or a list: the field with its parts, and its message."""

@@ -14,7 +14,7 @@ if _TYPE_CHECKING:
     from os import PathLike as _PathLike
     from typing_extensions import Self as _Self
 
-_gencode.check_current(_pb2.DESCRIPTOR, "3b0e1d4f")
+_gencode.check_current(_pb2.DESCRIPTOR, "3b0e1d4f", level=4)
 
 
 @_gencode.wraps(_pb2.LogSeverity)

@@ -17,7 +17,7 @@ if _TYPE_CHECKING:
     from optproto.lamp._torch_types import TorchMemoryFormat as _TorchMemoryFormat
     from typing_extensions import Self as _Self
 
-_gencode.check_current(_pb2.DESCRIPTOR, "b22fb139")
+_gencode.check_current(_pb2.DESCRIPTOR, "b22fb139", level=4)
 
 
 @_gencode.wraps(_pb2.DType)

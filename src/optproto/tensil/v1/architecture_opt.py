@@ -11,7 +11,7 @@ if _TYPE_CHECKING:
     from optproto import tensil as _tensil
     from typing_extensions import Self as _Self
 
-_gencode.check_current(_pb2.DESCRIPTOR, "7f4878bd")
+_gencode.check_current(_pb2.DESCRIPTOR, "7f4878bd", level=4)
 
 
 @_gencode.wraps(_pb2.DataType)

@@ -14,7 +14,7 @@ if _TYPE_CHECKING:
     from os import PathLike as _PathLike
     from typing_extensions import Self as _Self
 
-_gencode.check_current(_pb2.DESCRIPTOR, "32eb091c")
+_gencode.check_current(_pb2.DESCRIPTOR, "32eb091c", level=4)
 
 
 @_gencode.wraps(_pb2.Strategy)

@@ -19,7 +19,7 @@ if _TYPE_CHECKING:
     from typing import Literal as _Literal
     from typing_extensions import Self as _Self
 
-_gencode.check_current(_pb2.DESCRIPTOR, "30df9873")
+_gencode.check_current(_pb2.DESCRIPTOR, "30df9873", level=4)
 
 
 @_gencode.wraps(_pb2.AttrValue)

@@ -18,7 +18,7 @@ if _TYPE_CHECKING:
     from os import PathLike as _PathLike
     from typing_extensions import Self as _Self
 
-_gencode.check_current(_pb2.DESCRIPTOR, "d06b79be")
+_gencode.check_current(_pb2.DESCRIPTOR, "d06b79be", level=4)
 
 
 @_gencode.wraps(_pb2.ConfigProto)

@@ -6,7 +6,7 @@ from __future__ import annotations
 from optproto import gencode_v1 as _gencode
 from optproto.tensorflow.v1 import data_type_pb2 as _pb2
 
-_gencode.check_current(_pb2.DESCRIPTOR, "4a5940b0")
+_gencode.check_current(_pb2.DESCRIPTOR, "4a5940b0", level=4)
 
 
 @_gencode.wraps(_pb2.DataType)

@@ -13,7 +13,7 @@ if _TYPE_CHECKING:
     from os import PathLike as _PathLike
     from typing_extensions import Self as _Self
 
-_gencode.check_current(_pb2.DESCRIPTOR, "a380e1fe")
+_gencode.check_current(_pb2.DESCRIPTOR, "a380e1fe", level=4)
 
 
 @_gencode.wraps(_pb2.ClusterDef)

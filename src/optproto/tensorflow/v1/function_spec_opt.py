@@ -12,7 +12,7 @@ if _TYPE_CHECKING:
     from optproto import tensorflow as _tensorflow
     from typing_extensions import Self as _Self
 
-_gencode.check_current(_pb2.DESCRIPTOR, "99aeb72f")
+_gencode.check_current(_pb2.DESCRIPTOR, "99aeb72f", level=4)
 
 
 @_gencode.wraps(_pb2.FunctionSpec)

@@ -14,7 +14,7 @@ if _TYPE_CHECKING:
     from optproto.tensorflow.v1 import rewriter_config_pb2 as _rewriter_config_pb2
     from typing_extensions import Self as _Self
 
-_gencode.check_current(_pb2.DESCRIPTOR, "e2a50b6e")
+_gencode.check_current(_pb2.DESCRIPTOR, "e2a50b6e", level=4)
 
 
 @_gencode.wraps(_pb2.GraphOptions)

@@ -16,7 +16,7 @@ if _TYPE_CHECKING:
     from os import PathLike as _PathLike
     from typing_extensions import Self as _Self
 
-_gencode.check_current(_pb2.DESCRIPTOR, "aa049c8b")
+_gencode.check_current(_pb2.DESCRIPTOR, "aa049c8b", level=4)
 
 
 @_gencode.wraps(_pb2.RewriterConfig)

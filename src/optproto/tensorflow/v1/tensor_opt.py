@@ -17,7 +17,7 @@ if _TYPE_CHECKING:
     from typing import Literal as _Literal
     from typing_extensions import Self as _Self
 
-_gencode.check_current(_pb2.DESCRIPTOR, "5768cc27")
+_gencode.check_current(_pb2.DESCRIPTOR, "5768cc27", level=4)
 
 
 @_gencode.wraps(_pb2.TensorProto)

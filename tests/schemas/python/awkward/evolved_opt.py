@@ -3,7 +3,6 @@
 # isort: skip_file
 from __future__ import annotations
 
-from optproto.gencode_v1 import READS_RULES_OF_0_3 as _READS_RULES_OF_0_3  # noqa: F401
 from awkward import evolved_pb2 as _pb2
 from optproto import gencode_v1 as _gencode
 from typing import TYPE_CHECKING as _TYPE_CHECKING
@@ -18,7 +17,7 @@ if _TYPE_CHECKING:
     from os import PathLike as _PathLike
     from typing_extensions import Self as _Self
 
-_gencode.check_current(_pb2.DESCRIPTOR, "3124999b")
+_gencode.check_current(_pb2.DESCRIPTOR, "3124999b", level=4)
 
 
 @_gencode.wraps(_pb2.Optimizer)
@@ -293,7 +292,7 @@ class Train(_gencode.Options):
 
     @property
     @_gencode.deprecated("tuning is deprecated; use checkpoint.tuning")
-    def tuning(self) -> _evolved_opt.Tuning: ...
+    def tuning(self) -> _evolved_opt.Tuning | None: ...
 
     @_gencode.deprecated("tuning is deprecated; use checkpoint.tuning")
     def with_tuning(

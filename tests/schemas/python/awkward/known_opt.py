@@ -18,7 +18,7 @@ if _TYPE_CHECKING:
     from typing import Any as _Any
     from typing_extensions import Self as _Self
 
-_gencode.check_current(_pb2.DESCRIPTOR, "b4bbd1ff")
+_gencode.check_current(_pb2.DESCRIPTOR, "b4bbd1ff", level=4)
 
 
 @_gencode.wraps(_pb2.Known)

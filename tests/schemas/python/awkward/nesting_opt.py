@@ -14,7 +14,7 @@ if _TYPE_CHECKING:
     from os import PathLike as _PathLike
     from typing_extensions import Self as _Self
 
-_gencode.check_current(_pb2.DESCRIPTOR, "d59d510e")
+_gencode.check_current(_pb2.DESCRIPTOR, "d59d510e", level=4)
 
 
 @_gencode.wraps(_pb2.Speed)

@@ -21,7 +21,7 @@ if _TYPE_CHECKING:
     from typing import Any as _Any
     from typing_extensions import Self as _Self
 
-_gencode.check_current(_pb2.DESCRIPTOR, "239f3679")
+_gencode.check_current(_pb2.DESCRIPTOR, "239f3679", level=4)
 
 
 @_gencode.wraps(_pb2.Options)

@@ -20,7 +20,7 @@ if _TYPE_CHECKING:
     from typing import Any as _Any_
     from typing_extensions import Self as _Self
 
-_gencode.check_current(_pb2.DESCRIPTOR, "465b5543")
+_gencode.check_current(_pb2.DESCRIPTOR, "465b5543", level=4)
 
 
 @_gencode.wraps(_pb2.Resolution)

@@ -1,0 +1,55 @@
+"""A field with `replaced_by`, and the field that takes its place."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable
+from typing import Any
+
+from optproto._model.fields import Field
+
+
+def pass_on(old: Field, message: Any, *, overwrite: bool = False) -> None:
+    """Copies a value to its replacement, if that is unset. The old field stays, for old readers."""
+    if not old.is_set(message) or (_holder_if_set(old, message) is not None and not overwrite):
+        return
+    holder = message
+    for field in old.replaced_by:  # Another member of a oneof must not be pushed out.
+        chosen = field.oneof and holder.WhichOneof(field.oneof)
+        if chosen and chosen != field.name and not (holder is message and chosen == old.name):
+            return
+        holder = getattr(holder, field.name)
+    *way, new = old.replaced_by
+    source, holder = message.__deepcopy__(), message  # In one oneof, the new field clears the old.
+    for field in way:
+        holder = getattr(holder, field.name)
+    new.store(holder, getattr(source, old.name))
+
+
+def reconcile(replaced: Iterable[Field], message: Any, given: Container[Field | None]) -> None:
+    """After a program has set the `given` fields, so that a receiver reads what the program does.
+
+    A value for an old field goes to the new one too. A change to the new one clears the old.
+    """
+    for old in replaced:
+        if not old.is_set(message):
+            continue
+        first, new, holder = old.replaced_by[0], old.replaced_by[-1], _holder_if_set(old, message)
+        value = None if holder is None else getattr(holder, new.name)
+        if old in given:
+            if first not in given or value is None or new.is_default(value):
+                pass_on(old, message, overwrite=True)
+                if first.schema:  # The way to the new field may have been absent.
+                    for inner in first.values(message):
+                        first.schema.fill_defaults(inner)
+        elif first in given and (value is None or value != getattr(message, old.name)):
+            old.clear(message)
+
+
+def _holder_if_set(old: Field, message: Any) -> Any:
+    """The message that has the replacement; None if that is unset."""
+    *way, new = old.replaced_by
+    for field in way:
+        if not field.is_set(message):
+            return None
+        message = getattr(message, field.name)
+    return message if new.is_set(message) else None

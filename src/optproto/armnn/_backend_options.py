@@ -1,24 +1,28 @@
-"""Groups of backend options, and the rules that hold within one group."""
+"""Groups of backend options, and the two lists of them in a delegate's options."""
 
 from __future__ import annotations
 
 import numbers
 import os
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from optproto._base.errors import Doubt, OptionsError, Problem
 from optproto._base.wording import did_you_mean, show
 from optproto._classes.handover import shell_doubts
 from optproto.armnn._backend_ids import BUILT_IN, check_id
-from optproto.armnn._known_options import KNOWN, known_option
+from optproto.armnn._key_table import KNOWN, MODEL, RUNTIME, known_option
 from optproto.armnn.v1 import backend_options_opt as generated
 from optproto.armnn.v1.backend_options_opt import Compute
+from optproto.armnn.v1.delegate_options_opt import DelegateOptions
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 _VALUE_FIELDS = ("bool_value", "int_value", "uint_value", "float_value", "string_value")
+_D = TypeVar("_D", bound=DelegateOptions)
+# The network reads some of its own settings from groups with these ids.
+_NOT_BACKENDS = ("AllowExpandedDims", "Global", "ShapeInferenceMethod")
 
 
 class BackendOption(generated.BackendOption):
@@ -100,3 +104,74 @@ def _finding(backend: str, option: BackendOption) -> Problem | None:
         message = f"{backend} would ignore a {name} of {value}; it takes 0 to {known.highest}"
         return Problem(known.value_field, message)
     return None
+
+
+class ListedOption(NamedTuple):
+    path: str
+    place: str
+    backend: str
+    name: str
+    value: Any
+
+
+def _groups(options: DelegateOptions, place: str) -> tuple[BackendOptions, ...]:
+    return options.backend_options if place == RUNTIME else options.optimizer_options.model_options
+
+
+def listed_options(options: DelegateOptions) -> list[ListedOption]:
+    return [
+        ListedOption(
+            f"{place}[{i}].options[{j}]", place, group.backend_id, option.name, option.value
+        )
+        for place in (RUNTIME, MODEL)
+        for i, group in enumerate(_groups(options, place))
+        for j, option in enumerate(group.options)
+    ]
+
+
+def with_known(options: _D, name: str, value: Any) -> _D:
+    """A copy in which the option has `value`, for each backend that reads it. None removes it."""
+    known = KNOWN[name]
+    before = _groups(options, known.place)
+    groups = []
+    for group in before:
+        kept = [option for option in group.options if option.name != name]
+        if group.backend_id not in known.backends or len(kept) == len(group.options):
+            groups.append(group)
+        elif kept:
+            groups.append(group.with_options(kept))
+    if value is not None:
+        groups += [BackendOptions.of(backend, **{name: value}) for backend in known.backends]
+    if tuple(groups) == before:
+        return options
+    return without_empty_parts(options.updated({known.place: groups}))
+
+
+def without_empty_parts(options: _D) -> _D:
+    """Unsets each part that is wholly at its defaults, so that equal settings compare equal."""
+    parts = {name: getattr(options, name) for name in ("optimizer_options", "profiling_options")}
+    return options.updated({name: None for name, part in parts.items() if part == type(part)()})
+
+
+def check_placement(options: DelegateOptions) -> Iterator[Problem]:
+    placed, backends = listed_options(options), set(options.backends)
+    # Fast math is set for both accelerators at once, and one that is listed is enough.
+    heard = {option.name for option in placed if option.backend in backends}
+    first_values: dict[tuple[str, str, str], Any] = {}
+    for path, place, backend, name, value in placed:
+        known = known_option(backend, name)
+        if known and known.place != place and not known.fits_either_list:
+            yield Problem(path, f"{backend} would ignore {name} here; it belongs in {known.place}")
+        elif backend not in backends and backend not in _NOT_BACKENDS:
+            if not (known and name in heard):
+                yield Doubt(
+                    path,
+                    f"Arm NN will drop {show(name)}: {backend} is not in backends",
+                    code="no-effect",
+                )
+        elif first_values.setdefault((place, backend, name), value) != value:
+            yield Doubt(
+                path,
+                f"{show(name)} is set twice, and releases differ in which one counts",
+                code="repeated-key",
+            )

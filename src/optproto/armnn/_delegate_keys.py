@@ -2,22 +2,40 @@
 
 from __future__ import annotations
 
+import enum
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from operator import attrgetter
 from typing import Any, TypeVar
 
-from optproto._base.errors import MAX_PROBLEMS, Doubt, OptionsError, Problem
+from optproto._base.errors import (
+    MAX_PROBLEMS,
+    Doubt,
+    OptionsError,
+    Problem,
+    UnsupportedOptionError,
+    report,
+)
 from optproto._base.paths import print_key
 from optproto._base.wording import did_you_mean, fold, show
 from optproto._classes.handover import check_handover
 from optproto._syntax.nodes import is_list
 from optproto.armnn._backend_ids import GPU_ACC
-from optproto.armnn._backend_options import BackendOption
-from optproto.armnn._key_string import split_pairs
-from optproto.armnn._key_table import KEYS, OPTIMIZER_PROFILING, OPTION_NAMES, PATHS
-from optproto.armnn._known_options import KNOWN, known_option
-from optproto.armnn._misreadings import misreading
-from optproto.armnn._placement import Placed, placed_options, with_known, without_empty_parts
+from optproto.armnn._backend_options import (
+    BackendOption,
+    ListedOption,
+    listed_options,
+    with_known,
+    without_empty_parts,
+)
+from optproto.armnn._key_table import (
+    KEYS,
+    KNOWN,
+    OPTIMIZER_PROFILING,
+    OPTION_NAMES,
+    PATHS,
+    known_option,
+)
 from optproto.armnn.v1.delegate_options_opt import (
     DelegateOptions,
     LogSeverity,
@@ -31,6 +49,9 @@ _NO_KEY = {
     "optimizer_options.debug_to_file": "debug prints the tensors",
 }
 _NO_NUL = "the loader would cut the text at its NUL; remove that"
+_READ_BY_FIRST_CHARACTER = ("gpu-enable-profiling", "enable-internal-profiling")
+# Where no digit comes first, these two read as 0. The other numbers are refused.
+_READ_BY_ATOI = ("gpu-tuning-level", "number-of-threads")
 
 
 def read_keys(
@@ -57,7 +78,7 @@ def read_keys(
                 problems.append(
                     Doubt(key, f"Arm NN would refuse the spelling {show(spelt)}", code="misread")
                 )
-            if doubt := misreading(key, value, _setting(options, key, meant)):
+            if doubt := _misreading(key, value, _setting(options, key, meant)):
                 problems.append(Doubt(key, doubt, code="misread"))
         except OptionsError as error:
             path = key or print_key(spelt.strip())
@@ -69,7 +90,7 @@ def read_keys(
 
 def _pairs(given: Any, doubts: list[Problem]) -> Iterator[tuple[str, Any]]:
     if isinstance(given, str):
-        given = split_pairs(given, doubts)
+        given = _split_pairs(given, doubts)
     elif isinstance(given, Mapping):
         given = given.items()
     elif not is_list(given):
@@ -164,8 +185,8 @@ def _field_keys(options: DelegateOptions, unsupported: dict[str, str]) -> dict[s
 
 
 def _option_keys(options: DelegateOptions, unsupported: dict[str, str]) -> dict[str, str]:
-    by_key: dict[str, list[Placed]] = {}
-    for option in placed_options(options):
+    by_key: dict[str, list[ListedOption]] = {}
+    for option in listed_options(options):
         known = known_option(option.backend, option.name)
         if not (known and known.key and known.place == option.place):
             unsupported[option.path] = (
@@ -188,7 +209,7 @@ def _option_keys(options: DelegateOptions, unsupported: dict[str, str]) -> dict[
     return keys
 
 
-def _effective(placed: list[Placed], backend: str) -> Any:
+def _effective(placed: list[ListedOption], backend: str) -> Any:
     """What a backend makes of repeats: GpuAcc ORs booleans; otherwise the last one wins."""
     values = [option.value for option in placed if option.backend == backend] or [False]
     return any(values) if backend == GPU_ACC and isinstance(values[0], bool) else values[-1]
@@ -197,3 +218,73 @@ def _effective(placed: list[Placed], backend: str) -> Any:
 def _spell(value: Any) -> str:
     # Only 1 and 0 mean the same to every release: older ones read "false" as true.
     return str(int(value)) if isinstance(value, int) else str(value)
+
+
+def _split_pairs(text: str, doubts: list[Problem]) -> list[list[str]]:
+    """The keys and values of `key:value;key:value`, with any spaces, as TFLite passes them on.
+
+    The string has no escapes, and TFLite silently drops a piece that does not split in two.
+    """
+    text = text.rstrip("\r\n")
+    pairs = [piece.split(":") for piece in re.split(r"[;\r\n]", text) if piece.strip()]
+    report(
+        Problem(
+            "",
+            f"expected key:value, got {show(':'.join(pair).strip())}; pairs are separated by ';', "
+            "and a value cannot be empty or hold ':' or ';'",
+        )
+        for pair in pairs
+        if len(pair) != 2 or not pair[1].strip()
+    )
+    if pairs and re.search(r"[\r\n]", text):
+        advice = "TFLite splits only at ';', so write the pairs on one line"
+        doubts.append(Doubt("", advice, code="misread"))
+    return pairs
+
+
+def join_pairs(keys: Mapping[str, str]) -> str:
+    problems = [
+        Problem(key, f"the string form cannot hold {show(value)}; use to_delegate_options()")
+        for key, value in keys.items()
+        if not value or value != value.strip() or re.search(r"[:;\r\n]", value)
+    ]
+    if problems:
+        raise UnsupportedOptionError(problems)
+    return ";".join(f"{key}:{value}" for key, value in keys.items())
+
+
+def _misreading(key: str, given: Any, meant: Any) -> str | None:
+    """What goes wrong if Arm NN gets `given` as it is. We read it as `meant`."""
+    # A list or an enum's member was written for optproto, and not for Arm NN.
+    if is_list(given) or isinstance(given, enum.Enum):
+        return None
+    text = str(given)  # As load_delegate does, so False arrives as "False".
+    read = _as_armnn_reads(key, text, meant)
+    if read == meant:
+        return None
+    if key == "backends":
+        unknown = ", ".join(show(backend) for backend in read if backend not in meant)
+        return f"Arm NN would not know {unknown}; write {show(','.join(meant))}"
+    right = show(int(meant) if isinstance(meant, int) else meant)
+    if read is None:
+        return f"Arm NN would refuse {show(text)}; write {right}"
+    if isinstance(read, str):
+        return f"Arm NN would take {show(text)} as it stands; write {right}"
+    return f"Arm NN would read {show(text)} as {show(read)}; write {right}"
+
+
+def _as_armnn_reads(key: str, text: str, meant: Any) -> Any:
+    """None if it refuses the text. This holds only for text that we could read."""
+    if key == "backends":
+        return tuple(filter(None, text.split(",")))
+    if key == "logging-severity":
+        return meant if text.lower() == meant else None
+    if key in _READ_BY_FIRST_CHARACTER:
+        return not text.startswith("0")
+    if isinstance(meant, bool):
+        word = re.match(r"\s*(?:(1|true)|0|false)", text.lower(), re.ASCII)
+        return word and bool(word[1])
+    if isinstance(meant, int):
+        digits = re.match(r"\s*[+-]?\d+", text, re.ASCII)
+        return int(digits[0]) if digits else 0 if key in _READ_BY_ATOI else None
+    return text

@@ -8,8 +8,8 @@ from optproto._base.errors import Doubt, Problem, report
 from optproto._base.wording import show
 from optproto._classes.handover import shell_doubts
 from optproto.armnn._backend_ids import check_id, check_order
+from optproto.armnn._backend_options import check_placement, with_known
 from optproto.armnn._delegate_keys import read_keys, write_keys
-from optproto.armnn._placement import check_placement, with_known
 from optproto.armnn.v1 import delegate_options_opt as generated
 
 if TYPE_CHECKING:

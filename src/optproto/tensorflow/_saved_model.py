@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from optproto._base.errors import OptionsError
 from optproto._base.wording import show
 from optproto._model import DECODE_ERRORS
-from optproto.tensorflow._xla_marks import find_xla_marks
 from optproto.tensorflow.v1.function_spec_opt import FunctionSpec
 
 if TYPE_CHECKING:
-    from optproto.tensorflow.internal.v1.saved_model_pb2 import MetaGraphDef, SavedObject
+    from optproto.tensorflow.internal.v1 import saved_model_pb2 as pb2
 
 # Paths repeat their parent's, so without a limit a small file could fill the memory.
 _MAX_PATH_LENGTH = 4096
 
 FunctionKind = Literal["function", "concrete", "signature", "called"]
+
+MUST_COMPILE = "_XlaMustCompile"
 
 
 class SavedFunction(NamedTuple):
@@ -81,10 +83,10 @@ def _model_file(path: str) -> str:
     return path
 
 
-def _functions(meta_graph: MetaGraphDef) -> Iterator[SavedFunction]:
+def _functions(meta_graph: pb2.MetaGraphDef) -> Iterator[SavedFunction]:
     if not meta_graph.HasField("graph_def"):
         raise _Corrupt("a MetaGraph has no graph")
-    marks = find_xla_marks(meta_graph.graph_def)
+    marks = _find_xla_marks(meta_graph.graph_def)
     tags = tuple(meta_graph.meta_info_def.tags)
     objects = meta_graph.object_graph_def.nodes
     attached: set[str] = set()
@@ -118,7 +120,7 @@ def _functions(meta_graph: MetaGraphDef) -> Iterator[SavedFunction]:
         yield SavedFunction(name, "called", no_choice, compiles=True, marked=True, tags=tags)
 
 
-def _attribute_paths(objects: Sequence[SavedObject]) -> dict[int, str]:
+def _attribute_paths(objects: Sequence[pb2.SavedObject]) -> dict[int, str]:
     """Returns the shortest path to each object that the model reaches, by its position."""
     paths = {0: ""} if objects else {}
     queue = list(paths)
@@ -134,3 +136,51 @@ def _attribute_paths(objects: Sequence[SavedObject]) -> dict[int, str]:
             paths[child.node_id] = path
             queue.append(child.node_id)
     return paths
+
+
+class _XlaMarks(NamedTuple):
+    """Names of graph functions."""
+
+    defined: set[str]
+    marked: set[str]
+    """Those that carry the attribute, or are called by an operation that does."""
+    compiling: set[str]
+    """Those that are marked, or reach a marked one through any chain of calls."""
+
+
+def _find_xla_marks(graph: pb2.GraphDef) -> _XlaMarks:
+    """Follows `_XlaMustCompile` through the graph's calls, in linear time."""
+    functions = graph.library.function
+    defined = {function.signature.name for function in functions}
+    marked = {function.signature.name for function in functions if _is_marked(function.attr)}
+    for node in graph.node:
+        if _is_marked(node.attr):
+            marked.update(_callees(node, defined))
+
+    callers: defaultdict[str, list[str]] = defaultdict(list)
+    for function in functions:
+        for node in function.node_def:
+            callees = list(_callees(node, defined))
+            if _is_marked(node.attr):
+                marked.update(callees)
+            for callee in callees:
+                callers[callee].append(function.signature.name)
+
+    compiling = set(marked)
+    pending = list(marked)
+    while pending:
+        found = set(callers[pending.pop()]) - compiling
+        compiling |= found
+        pending.extend(found)
+    return _XlaMarks(defined, marked, compiling)
+
+
+def _is_marked(attributes: Mapping[str, pb2.AttrValue]) -> bool:
+    return MUST_COMPILE in attributes and attributes[MUST_COMPILE].b
+
+
+def _callees(node: pb2.NodeDef, defined: set[str]) -> Iterator[str]:
+    names = [node.op]
+    for value in node.attr.values():
+        names += (function.name for function in (value.func, *value.list.func))
+    return (name for name in names if name in defined)

@@ -10,8 +10,7 @@ from optproto._files.formats.interface import Parsed, require_class
 from optproto._layers import Layer
 from optproto._syntax.source import to_source
 from optproto.armnn import DelegateOptions
-from optproto.armnn._delegate_keys import read_keys
-from optproto.armnn._key_string import join_pairs
+from optproto.armnn._delegate_keys import join_pairs, read_keys
 
 
 def read(data: str | bytes, file: str | None) -> Parsed:

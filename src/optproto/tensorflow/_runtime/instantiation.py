@@ -1,26 +1,29 @@
-"""A function that runs with InstantiateOptions applied."""
+"""A function that runs with InstantiateOptions applied, and is checked against them."""
 
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import tensorflow as tf
 
-from optproto._base.errors import Doubt, OptionsError, report
+from optproto._base.errors import Doubt, OptionsError, Problem, report
 from optproto.tensorflow._graph_collector import GraphCollector
 from optproto.tensorflow._runtime import private_api
 from optproto.tensorflow._runtime.function_source import function_source
 from optproto.tensorflow._runtime.graph_rewrite import rewrite
 from optproto.tensorflow._runtime.placement import Placement
-from optproto.tensorflow._runtime.signature_checks import argument_problems, trace_problems
-from optproto.tensorflow._xla_marks import MUST_COMPILE
+from optproto.tensorflow._saved_model import MUST_COMPILE
+from optproto.tensorflow.v1.data_type_opt import DataType
 from optproto.tensorflow.v1.instantiate_options_opt import InstantiateOptions
+
+_SHAPES = "input_tensor_shapes"
+_RESOURCES = "input_resource_dtypes_and_shapes"
 
 
 class Instantiation:
-    """Calls a function with options that are in force for the length of each call."""
+    """Calls a function with options that hold for the length of each call."""
 
     def __init__(
         self,
@@ -50,7 +53,7 @@ class Instantiation:
         with self._placement.target_scope():
             trace, tensors = self._source.bind(args, kwargs)
             body = self._body(trace)
-            report(argument_problems(self._options, tensors))
+            report(_argument_problems(self._options, tensors))
             tensors = self._placement.place_arguments(tensors)
             if self._collector is None or trace.name in self._collected:
                 results = self._run(body, tensors, trace.captured_inputs, self._call_config())
@@ -75,7 +78,7 @@ class Instantiation:
         """Returns the function to run for a trace, which is checked and rewritten once."""
         with self._lock:
             if trace.name not in self._bodies:
-                report(trace_problems(self._options, trace))
+                report(_trace_problems(self._options, trace))
                 self._warn_if_compiled(trace)
                 body = trace if self._optimize is None else rewrite(trace, self._optimize)
                 self._bodies[trace.name] = body
@@ -124,3 +127,48 @@ def _require_eager_mode() -> None:
             "an instantiated function cannot be called while a graph is traced, "
             "since the outer function's options would replace its own"
         )
+
+
+def _trace_problems(options: InstantiateOptions, trace: Any) -> Iterator[Problem]:
+    """Yields what is wrong whatever the arguments are: counts, positions and kinds."""
+    parameters = trace.inputs[: len(trace.inputs) - len(trace.captured_inputs)]
+    results = trace.function_def.signature.output_arg
+    for field, devices, noun, count in (
+        ("input_devices", options.input_devices, "argument", len(parameters)),
+        ("output_devices", options.output_devices, "result", len(results)),
+    ):
+        if devices and len(devices) != count:
+            message = f"needs one device for each tensor {noun}: {count}, not {len(devices)}"
+            yield Problem(field, message)
+
+    for field, positions, other_field in (
+        (_SHAPES, options.input_tensor_shapes, _RESOURCES),
+        (_RESOURCES, options.input_resource_dtypes_and_shapes, _SHAPES),
+    ):
+        for position in sorted(positions):
+            path = f"{field}.{position}"
+            if position >= len(parameters):
+                yield Problem(path, f"the function has {len(parameters)} tensor argument(s)")
+            elif (parameters[position].dtype == tf.resource) != (field == _RESOURCES):
+                dtype = parameters[position].dtype.name
+                yield Problem(path, f"the argument is a {dtype}; describe it in {other_field}")
+
+
+def _argument_problems(options: InstantiateOptions, tensors: Sequence[Any]) -> Iterator[Problem]:
+    """Yields each argument whose shape or content is not the promised one."""
+    for position, shape in sorted(options.input_tensor_shapes.items()):
+        promised, actual = tf.TensorShape(shape.sizes), tensors[position].shape
+        if not promised.is_compatible_with(actual):
+            yield Problem(f"{_SHAPES}.{position}", f"expected the shape {promised}, got {actual}")
+
+    for position, resource in sorted(options.input_resource_dtypes_and_shapes.items()):
+        path = f"{_RESOURCES}.{position}"
+        content = private_api.resource_content(tensors[position])
+        if content is None:
+            yield Problem(path, "TensorFlow does not know what this resource holds")
+            continue
+        if (dtype := DataType(content.dtype.as_datatype_enum)) != resource.dtype:
+            yield Problem(path, f"expected {resource.dtype}, got {dtype}")
+        promised = tf.TensorShape(None if resource.shape is None else resource.shape.sizes)
+        if not promised.is_compatible_with(content.shape):
+            yield Problem(path, f"expected the shape {promised}, got {content.shape}")

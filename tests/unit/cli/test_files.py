@@ -10,7 +10,7 @@ import optproto
 from optproto.lamp import STenOptions
 from optproto.tensil import Architecture, CompilerOptions
 
-LAMP = "'@type': lamp.STenOptions\n"
+LAMP = "# optproto: whole value\n'@type': lamp.STenOptions\n"
 
 
 def test_convert_stacks_files_then_assignments(run, write):
@@ -65,7 +65,8 @@ def test_convert_writes_what_to_or_the_suffix_says(run, write):
 def test_set_reads_by_the_fields_type(run, write, type_name, assignment, expected):
     write("raw.bin", b"\0\xff")
     result = run("convert", "--type", type_name, "--set", assignment)
-    assert optproto.loads(result.out, "yaml").to_dict() == expected
+    options = optproto.loads(result.out, "yaml")
+    assert options.to_dict() == type(options)().to_dict() | expected
 
 
 @pytest.mark.parametrize(
@@ -182,7 +183,7 @@ def test_every_real_tensorflow_config_goes_from_text_to_hex_and_back(run, corpus
         convert = ("convert", "--type", "tensorflow.ConfigProto")
         digits = run(*convert, text, "--to", "hex")
         back = run(*convert, "-", "--from", "hex", "--to", "text", stdin=digits.data)
-        assert back.out.partition("\n")[2] == text.read_text()
+        assert back.out.split("\n", 2)[2] == text.read_text()
         assert (
             run(
                 "diff",

@@ -146,7 +146,7 @@ def test_ignore_and_warnings(run):
     result = run("tensil-command", "job.toml", *COMMAND, "--ignore", "collect_backend_stats")
     assert shlex.split(result.out)[-2:] == ["--strides-summary", "true"]
     assert result.errors == [
-        "job.toml:3: print_strides_summary: warning: prints nothing without the layers or "
+        "job.toml:7: print_strides_summary: warning: prints nothing without the layers or "
         "scheduler summary"
     ]
 

@@ -101,15 +101,17 @@ def test_diff_of_maps_lists_devices_and_absent_messages():
     assert default.diff(default.updated({"optimizer_options.debug": True})) == [
         ("optimizer_options.debug", False, True)
     ]
-    assert default.diff(default.with_optimizer_options(OptimizerOptions())) == [
-        ("optimizer_options", None, OptimizerOptions())
-    ]
+    assert default.diff(default.with_optimizer_options(OptimizerOptions())) == []
 
 
-def test_repr_and_to_dict_leave_defaults_out():
+def test_repr_leaves_defaults_out_and_to_dict_has_them():
     options = CompilerOptions(input_batch_size=1, print_progress=False, strategy="local_vars")
     assert repr(options) == "CompilerOptions(print_progress=False, strategy=Strategy.LOCAL_VARS)"
-    assert options.to_dict() == {"print_progress": False, "strategy": "LOCAL_VARS"}
+    assert options.to_dict() == {
+        "input_batch_size": 1,
+        "print_progress": False,
+        "strategy": "LOCAL_VARS",
+    }
     config = ConfigProto(operation_timeout_in_ms=1)
     assert config.to_dict() == {"operation_timeout_in_ms": 1}
     assert config.to_json() == '{"operationTimeoutInMs": "1"}'

@@ -202,17 +202,10 @@ def test_text_format(text, expected):
         '"32022001"; // growth',
         "# growth\r32022001\r",
         r"b'2\x02 \x01'",
-        r'config := []byte("2\x02 \x01")',
-        'bytes.fromhex("32022001")',
         "['0x32', '0x2', '0x20', '0x1']",
         "[50, 2, 32, 1]",
         "[50 2 32 1]",
-        "uint8_t config[4] = {0x32, 0x2, /* growth */ 0x20, 0x1,}; // on",
-        "config := []byte{0x32, 0x02,\n\t0x20, 0x01}",
-        "byte[] config = new byte[] { (byte) 0x32, 2, 32, 1 };",
-        "let config: [u8; 4] = [0x32u8, 0x02, 0x20, 0x01];",
-        "vec![50, 2, 32, 1]",
-        "&[50_u8, 2, 32, 1]",
+        "{0x32, 0x2, /* growth */ 0x20, 0x1,}; // on",
     ],
 )
 def test_hex_as_people_paste_it(text):

@@ -39,7 +39,8 @@ OPTIONS = STenOptions(dtype="half", device="cuda:1", requires_grad=False)
     ],
 )
 def test_what_is_written(format, expected):
-    assert optproto.dumps(OPTIONS, format) == expected
+    mark = "" if format == "hex" else "# optproto: whole value\n"
+    assert optproto.dumps(OPTIONS, format) == mark + expected
 
 
 def test_json_and_binpb_are_a_standard_any():

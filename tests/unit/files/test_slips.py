@@ -118,7 +118,7 @@ def test_a_folder_and_a_suffix_that_misleads(run):
 def test_a_warning_never_lands_in_the_output(rest):
     line = f'"$0" -m optproto convert --type tensorflow.JobDef --set name=None {rest}'
     done = subprocess.run(["sh", "-c", line, sys.executable], stdout=subprocess.PIPE, text=True)
-    assert done.stdout == "'@type': tensorflow.JobDef\nname: \"None\"\n"
+    assert done.stdout == "# optproto: whole value\n'@type': tensorflow.JobDef\nname: \"None\"\n"
 
 
 def test_many_different_warnings_are_not_all_remembered():

@@ -65,13 +65,13 @@ def test_assignments_into_an_any_give_the_same_together_as_one_at_a_time(write):
         assert optproto.load("start.binpb", assignments=done).to_dict() == options.to_dict()
 
 
-def test_defaults_that_double_at_every_level_are_refused():
+def test_a_report_that_doubles_at_every_level_is_refused():
     level = """message_type {{ name: "L{0}"
         field {{ name: "a" number: 1 {1} }} field {{ name: "b" number: 2 {1} }} }}"""
     types = [level.format(n, f'type: TYPE_MESSAGE type_name: ".L{n + 1}"') for n in range(24)]
     text = f'name: "a.proto" {" ".join(types)} message_type {{ name: "L24" }}'
     assert problems_of(optproto.wrap(class_from(text, "L0"))().to_dict, defaults=True) == [
-        "a: has more than 100,000 defaults in force, too many to list"
+        "a: has more than 100,000 unset fields in it, too many to list"
     ]
     assert len(optproto.wrap(class_from(text, "L19"))().to_dict(defaults=True, flat=True)) == 32
 

@@ -120,7 +120,7 @@ def test_a_built_in_types_short_form_and_rules_hold_inside_a_users():
 )
 def test_a_file_carries_the_full_name_and_finds_its_class(options):
     text = optproto.dumps(options, "yaml")
-    assert text.startswith(f"'@type': {options.to_proto().DESCRIPTOR.full_name}\n")
+    assert text.splitlines()[1] == f"'@type': {options.to_proto().DESCRIPTOR.full_name}"
     assert optproto.loads(text, "yaml") == options
 
 

@@ -64,11 +64,11 @@ def test_a_later_layer_may_replace_a_value_outside_its_range(write, text):
     assert optproto.load("a.yaml", type=Tuning, overrides=good) == Tuning(**good)
 
 
-def test_a_lists_default_is_written_in_and_left_out_of_files_and_fingerprints():
+def test_a_lists_default_is_written_in():
     tuning = Tuning.from_bytes(b"")
     assert (tuning.betas, tuning.timeout) == ((0.9, 0.999), timedelta(seconds=90))
     assert list(Tuning().to_proto().betas) == [0.9, 0.999]
-    assert Tuning(betas=[0.9, 0.999]).to_dict() == {}
+    assert Tuning(betas=[0.9, 0.999]).to_dict()["betas"] == [0.9, 0.999]
     assert (
         Tuning(betas=[0.9, 0.999]).fingerprint()
         == Tuning().fingerprint()
@@ -129,7 +129,7 @@ def test_loading_moves_a_replaced_fields_value_from_any_format(format):
     assert len(caught) == 12
 
 
-def test_decoding_moves_nothing_and_validate_warns():
+def test_a_replaced_field_stays_on_the_wire_and_validate_warns():
     assert Train.from_bytes(OLD.to_bytes()) == Train.from_json(OLD.to_json()) == OLD
     assert warnings_of(Train(keep_last=5).validate) == [
         "keep_last: is deprecated; its value belongs in checkpoint.keep"
@@ -156,7 +156,7 @@ def test_decoding_moves_nothing_and_validate_warns():
     ],
 )
 def test_each_layers_value_moves(write, layers, expected):
-    assert read(*layers, write=write)[0].to_dict() == {"checkpoint": expected}
+    assert read(*layers, write=write)[0] == Train.from_dict({"checkpoint": expected})
 
 
 def test_a_layer_that_gives_both_is_refused_if_they_differ(write):

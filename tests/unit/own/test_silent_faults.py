@@ -104,13 +104,10 @@ def test_a_header_at_the_top_must_agree_and_a_later_one_still_gives_the_type():
 
 
 def test_text_format_keeps_the_fields_of_an_any_from_another_host():
-    known = Known(
-        plugin=any_pb2.Any(type_url="https://example.com/awkward.Leaf", value=b"\x08\x01")
-    )
+    url = "https://example.com/awkward.Presence"
+    known = Known(plugin=any_pb2.Any(type_url=url, value=b"\x08\x01"))
     text = optproto.dumps(known, "text")
-    assert (
-        'plugin {\n  type_url: "https://example.com/awkward.Leaf"\n  value: "\\010\\001"\n}' in text
-    )
+    assert f'plugin {{\n  type_url: "{url}"\n  value: "\\010\\001"\n}}' in text
     assert optproto.loads(text, "text").to_bytes() == known.to_bytes()
 
 

@@ -111,7 +111,7 @@ def test_setters_refuse_a_bare_number_and_a_naive_time():
 
 def test_a_duration_may_have_a_default():
     assert Known.from_bytes(b"").grace == timedelta(seconds=30)
-    assert (Known().to_dict(), Known(grace="0s").to_dict()) == ({}, {"grace": "0s"})
+    assert (Known().to_dict(), Known(grace="0s").to_dict()) == ({"grace": "30s"}, {"grace": "0s"})
 
 
 def test_nanoseconds_stay():

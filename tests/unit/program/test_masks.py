@@ -52,7 +52,7 @@ def test_an_unknown_field_at_the_top_has_no_path():
 def applied(cls, current, update, mask):
     """The update is built as a client without optproto builds it, with no defaults."""
     message = cls._schema.message_class(**update)
-    return apply_mask(cls.from_dict(current), message, mask).to_dict()
+    return apply_mask(cls.from_dict(current), message, mask)
 
 
 LEAVES = {"leaves": {"a": {"size": 1, "on": False}, "b": {"size": 2}}}
@@ -145,7 +145,7 @@ LEAVES = {"leaves": {"a": {"size": 1, "on": False}, "b": {"size": 2}}}
     ],
 )
 def test_an_update_changes_only_its_paths(cls, current, update, mask, result):
-    assert applied(cls, current, update, mask) == result
+    assert applied(cls, current, update, mask) == cls.from_dict(result)
 
 
 def test_an_empty_list_of_an_extension_is_not_set():

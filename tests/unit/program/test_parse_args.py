@@ -166,6 +166,7 @@ def test_the_order_is_files_configs_variables_flags(write, monkeypatch):
         "hosts": ["b"],
         "config": "variable",
         "name": "flag",
+        "shuffle": True,
     }
 
 
@@ -224,7 +225,7 @@ def test_a_doubt_is_a_warning():
 def test_an_old_flag_still_works_with_a_warning():
     with pytest.warns(optproto.OptionsWarning) as caught:
         config = parse("--bs 8 --keep-last 5", evolved_opt.Train)
-    assert config.to_dict() == {"batch_size": 8, "checkpoint": {"keep": 5}}
+    assert config == type(config).from_dict({"batch_size": 8, "checkpoint": {"keep": 5}})
     doubts = [each.message.args[0] for each in caught]
     assert [(each.file, each.code) for each in doubts] == [
         ("--bs", "old-name"),
@@ -249,7 +250,7 @@ def test_one_text_is_no_list(keywords):
 def test_a_secret_is_used_but_not_printed(ends):
     line = "--wandb.api-key hunter2 --wandb.project p --headers.hunter2 x"
     assert parse(line, Vault).wandb.api_key == "hunter2"
-    assert ends(0, line + " --print-config", Vault).splitlines()[1:] == [
+    assert ends(0, line + " --print-config", Vault).splitlines()[2:] == [
         "wandb:",
         "  project: p",
         "  api_key: <secret>",

@@ -41,9 +41,9 @@ def packed(message):
     [
         (Leaf(size=9), Leaf(size=9), {}),
         (Leaf(size=9, on=False), Leaf(size=0, on=False), {"size": 0}),
-        (Leaf(size=9, tags=["a"]), Leaf(), {"size": None, "tags": None}),
+        (Leaf(size=9, tags=["a"]), Leaf(), {"size": 7, "tags": ["main"]}),
         (Leaf(tags=["a", "b"]), Leaf(tags=["a", "c"]), {"tags": ["a", "c"]}),
-        (Presence(), Presence(leaf=Leaf(), text=""), {"text": "", "leaf": {}}),
+        (Presence(), Presence(leaf=Leaf(), text=""), {"text": "", "leaf": Leaf().to_dict()}),
         (
             ConfigProto(gpu_options=GPUOptions(allow_growth=True)),
             ConfigProto(),
@@ -63,7 +63,11 @@ def packed(message):
         (STenOptions(device="cuda:1"), STenOptions(device="cuda"), {"device": "cuda"}),
         (Known(), Known(timeout=timedelta(hours=1)), {"timeout": "3600s"}),
         (Known(plugin=Leaf(size=1)), Known(plugin=Leaf(size=2)), {"plugin": {"size": 2}}),
-        (Known(plugin=Tree(name="a")), Known(plugin=Leaf()), {"plugin": {"@type": LEAF}}),
+        (
+            Known(plugin=Tree(name="a")),
+            Known(plugin=Leaf()),
+            {"plugin": {"@type": LEAF, **Leaf().to_dict()}},
+        ),
         (Known(plugin=CLOSED), Known(plugin=CLOSED, count=1), {"count": 1}),
         (Known(plugin=CLOSED), Known(), {"plugin": None}),
         # In plain data null is a value, and a dotted key removes.
@@ -79,7 +83,7 @@ def packed(message):
         (
             Known(plugin=packed(Leaf(size=1).to_proto())),
             Known(plugin=packed(Leaf().to_proto())),
-            {"plugin": {"value": {"size": None}}},
+            {"plugin": {"value": {"size": 7}}},
         ),
         (
             Known(plugin=duration_pb2.Duration(seconds=1)),

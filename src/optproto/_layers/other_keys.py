@@ -22,7 +22,7 @@ def read_other_key(
     """A dotted key is added to `edits`, to be read after the others."""
     (key, value), record = entry, reader.record
     if not isinstance(key, str):
-        _unknown_key(reader, schema, key, key_step(key), place)
+        _unknown_key(reader, schema, entry, key_step(key), place)
         return
     if not place.path and key in ("@type", "$schema"):
         if key == "@type" and not (isinstance(value, str) and schema.is_named(value)):
@@ -40,7 +40,7 @@ def read_other_key(
             record.refuse_key(cause, (*place.path, field.name), key)
             return
     if (field := find_field(schema, name, key)) is None or not rest:
-        _unknown_key(reader, schema, key, name if name and (rest or name == key) else key, place)
+        _unknown_key(reader, schema, entry, name if name and (rest or name == key) else key, place)
     elif field.is_scalar or (rest[0] == "[" and not _holds_a_list(field)):
         cause = "takes its keys after a dot" if isinstance(field, MapField) else "is one value"
         message = quoting(f"{cause}, so {{}} cannot reach into it", key)
@@ -60,11 +60,14 @@ def _holds_a_list(field: Field) -> bool:
     return isinstance(field, ListField) or (is_data and not isinstance(field, MapField))
 
 
-def _unknown_key(reader: Reading, schema: Schema, key: object, name: str, place: Place) -> None:
+def _unknown_key(reader: Reading, schema: Schema, entry: Entry, name: str, place: Place) -> None:
+    key, value = entry
     record, path, fields = reader.record, (*place.path, name), schema.fields.items()
     if fitting := [each for each, f in fields if fold(name) in (fold(each), fold(f.json_name))]:
         record.refuse_key(f"could be {' or '.join(fitting)}", path, key)
-    elif not reader.ignore_unknown:
+    elif reader.ignore_unknown:
+        record.passed_over.append((path, value))
+    else:
         meant, is_from_top = _meant_by(name, schema, reader.top)
         hint = schema.key_hint(name) if schema.key_hint else unknown_extension(schema, name)
         if meant and not hint:

@@ -139,6 +139,7 @@ class Reader:
         if isinstance(entry[1], Unreadable):
             error = OptionsError(entry[1].cause)
         elif self.ignore_unknown and isinstance(error, UnknownNameError):
+            self.record.passed_over.append(((*place.path, step), entry[1]))
             return False
         if isinstance(entry[1], str) and is_placeholder(entry[1]):
             error = OptionsError(quoting("{} is an unfilled template", entry[1]))

@@ -127,6 +127,11 @@ class Record:
         return []
 
     @cached_property
+    def passed_over(self) -> list[tuple[Path, object]]:
+        """The unknown keys and enum names that `ignore_unknown` left out, with their values."""
+        return []
+
+    @cached_property
     def pushed_out(self) -> list[PushedOut]:
         return []
 

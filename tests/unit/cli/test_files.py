@@ -139,7 +139,7 @@ def test_check_takes_files_one_by_one(run, write):
     result = run("check", bad, good, write("worse.json", "{"))
     assert result.status == 1
     assert [line.split(": ")[:2] for line in result.errors] == [
-        ["bad.yaml:3", "requires_grad"],
+        ["bad.yaml:4", "requires_grad"],
         ["worse.json:1", "not valid JSON at column 2"],
     ]
 

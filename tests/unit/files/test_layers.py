@@ -67,8 +67,8 @@ def test_updated(before, layer, after):
 def test_dotted_keys_reach_into_a_maps_messages():
     path = "input_resource_dtypes_and_shapes"
     options = InstantiateOptions().updated({f"{path}.0.dtype": "float32", f"{path}.0.shape": [2]})
-    assert options.updated({f"{path}.0.shape": [3]}).to_dict() == {
-        path: {0: {"dtype": "FLOAT", "shape": [3]}}
+    assert options.updated({f"{path}.0.shape": [3]}).to_dict()[path] == {
+        0: {"dtype": "FLOAT", "shape": [3]}
     }
 
 

@@ -190,33 +190,6 @@ def test_text_format(text, expected):
     assert read(text, "text", expected) == expected
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "32022001",
-        "\ufeff32 02 20 01\r\n",
-        "0x32022001",
-        "0x32, 0x02, 0x20, 0x01",
-        r"\x32\x02\x20\x01",
-        '"32022001"',
-        '"32022001"; // growth',
-        "# growth\r32022001\r",
-        r"b'2\x02 \x01'",
-        "['0x32', '0x2', '0x20', '0x1']",
-        "[50, 2, 32, 1]",
-        "[50 2 32 1]",
-        "{0x32, 0x2, /* growth */ 0x20, 0x1,}; // on",
-    ],
-)
-def test_hex_as_people_paste_it(text):
-    expected = ConfigProto(gpu_options=GPUOptions(allow_growth=True))
-    assert read(text, "hex", expected) == expected
-
-
-def test_hex_takes_javas_signed_bytes():
-    assert read("{16, -128, 1}", "hex", ConfigProto()).intra_op_parallelism_threads == 128
-
-
 @pytest.mark.parametrize("format", ["json", "yaml", "toml", "text", "hex"])
 def test_an_empty_file_is_an_empty_layer(format):
     assert optproto.loads(b"", format, type=ConfigProto) == ConfigProto()

@@ -162,7 +162,7 @@ def test_comparing_looks_inside_an_any():
     a, b = Known(plugin=sparse), read(LEAF)
     assert (a, hash(a), a.fingerprint()) == (b, hash(b), b.fingerprint())
     assert a.diff(a.updated({"plugin.size": 2})) == [("plugin.size", 1, 2)]
-    text = b"awkward.known.Known{1={1=5};13=12:awkward.Leaf{1=1}}"
+    text = b"awkward.known.Known{1={1=5};13=12:awkward.Leaf{1=1;2=1;3=1;4=[4:main]};18={1=30}}"
     assert a.with_timeout("5s").fingerprint() == hashlib.sha256(text).hexdigest()
 
 

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 
 from optproto._base.errors import OptionsError
-from optproto._base.findings import Finding
 from optproto._base.spans import Source, Span
 from optproto._base.wording import worded
 from optproto._classes.options import Options
@@ -25,7 +23,7 @@ def read(data: str | bytes, file: str | None) -> Parsed:
     return from_payload(Source(file), require_bytes(data))
 
 
-def from_payload(source: Source, payload: bytes, doubts: Sequence[Finding] = ()) -> Parsed:
+def from_payload(source: Source, payload: bytes) -> Parsed:
     def layer(schema: Schema) -> Layer:
         try:
             options = schema.cls.from_bytes(payload)
@@ -36,9 +34,9 @@ def from_payload(source: Source, payload: bytes, doubts: Sequence[Finding] = ())
         if unknown_values(options._pb) and _looks_like_text(payload):
             doubt = doubt_at(Span(source), _IS_TEXT, code="looks-like-text")
             return Layer(options, source, [doubt])
-        return Layer(options, source, doubts)
+        return Layer(options, source)
 
-    return Parsed(source, layer, doubts)
+    return Parsed(source, layer)
 
 
 def refuse_text(data: bytes) -> None:

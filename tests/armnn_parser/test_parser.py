@@ -138,7 +138,7 @@ def read(given):
     return options, any("Arm NN would" in str(warning.message) for warning in caught)
 
 
-def in_force(settings):
+def effective(settings):
     """Without the two model options that say only what is the default, which we leave out."""
     model = "optimizer_options.model_options"
     if "error" in settings:
@@ -154,7 +154,9 @@ def test_our_defaults_are_arm_nns():
 def test_random_options_give_the_settings_that_they_state():
     rng = random.Random(2308)
     cases = [random_options(rng) for _ in range(1000)]
-    written = [options.to_delegate_options() for options in cases]
+    # Many of them are unwise, such as CpuRef first. Here they must only arrive.
+    ignore = list(DelegateOptions._fields)
+    written = [options.to_delegate_options(ignore) for options in cases]
     assert {key for keys in written for key in keys} == KEYS.keys() - {BF16}
     results = parse(keys.items() for keys in written)
     for options, keys, settings in zip(cases, written, results, strict=True):
@@ -186,7 +188,7 @@ def test_we_warn_exactly_where_arm_nn_reads_a_key_otherwise(key):
     assert {warned for _, _, warned in cases} == {True, False}
     results = parse(given for given, _, _ in cases)
     for (given, options, warned), settings in zip(cases, results, strict=True):
-        assert warned == (in_force(settings) != stated(options)), given
+        assert warned == (effective(settings) != stated(options)), given
 
 
 def test_real_options_mean_the_same_to_both_or_get_a_warning(corpus):

@@ -14,11 +14,24 @@ from optproto._base.errors import (
     OptionsError,
     Problem,
     UnsupportedOptionError,
+    report,
 )
 from optproto._base.paths import is_within, parse_path
 from optproto._classes.options import Options
 from optproto._model import MapField, Schema
 from optproto._syntax.nodes import is_list
+
+# The warnings of `validate()` which say that the runtime would drop or misread an option, or fail.
+_REFUSED_CODES = (
+    "backend-order",
+    "misread",
+    "no-effect",
+    "repeated-key",
+    "runtime-fails",
+    "shell-path",
+    "unknown-backend",
+)
+_AS_IT_IS = "(or name it in ignore, to hand it over as it is)"
 
 
 def check_handover(
@@ -26,26 +39,32 @@ def check_handover(
     unsupported: Mapping[str, str],
     ignore: Iterable[str] = (),
     *,
-    passed_on: Iterable[str] = (),
+    passed_on: Collection[str] = (),
+    harmless: Collection[str] = (),
 ) -> list[str]:
-    """Validate, then raise for what the route cannot express and `ignore` does not cover.
+    """Validate, then raise for what would not arrive as it is meant, unless `ignore` covers it.
 
-    `unsupported` maps the path of each such option to the reason and the nearest alternative.
-    Unknown fields and enum numbers count too, except under the paths in `passed_on`.
+    `unsupported` maps the path of each option that the route cannot express to the reason and the
+    nearest alternative. Unknown fields and enum numbers count too, except under `passed_on`, and
+    so do warnings about the runtime, except under `harmless`.
     Gives the paths in `ignore`, for later checks: it may have been an iterator.
     """
     if not (is_list(ignore) or isinstance(ignore, (set, frozenset))):
         raise TypeError(f"ignore: expected a list of paths, got {type(ignore).__name__}")
     ignored = [_checked_path(options._schema, path) for path in ignore]
-    options.validate()
+    found = [finding.to_problem() for finding in _inspect.validate.findings(options)]
+    report(problem for problem in found if not isinstance(problem, Doubt))
+    doubts = outside(found, [*unsupported, *ignored])
+    refused = outside((doubt for doubt in doubts if doubt.code in _REFUSED_CODES), harmless)
     schema, message = options._schema, options._pb
     unknown = (
         *_inspect.unknown.unknown_fields(schema, message),
         *_inspect.unknown.unknown_enum_numbers(schema, message),
     )
     problems = [Problem(path, reason) for path, reason in unsupported.items()]
-    problems += outside(unknown, list(passed_on))
-    refuse_unless_ignored(problems, ignored)
+    problems += [Problem(d.path, f"{d.message} {_AS_IT_IS}", code=d.code) for d in refused]
+    refuse_unless_ignored([*problems, *outside(unknown, passed_on)], ignored)
+    report(doubts)
     return ignored
 
 

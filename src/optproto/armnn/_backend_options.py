@@ -132,9 +132,8 @@ def listed_options(options: DelegateOptions) -> list[ListedOption]:
 def with_known(options: _D, name: str, value: Any) -> _D:
     """A copy in which the option has `value`, for each backend that reads it. None removes it."""
     known = KNOWN[name]
-    before = _groups(options, known.place)
     groups = []
-    for group in before:
+    for group in _groups(options, known.place):
         kept = [option for option in group.options if option.name != name]
         if group.backend_id not in known.backends or len(kept) == len(group.options):
             groups.append(group)
@@ -142,15 +141,7 @@ def with_known(options: _D, name: str, value: Any) -> _D:
             groups.append(group.with_options(kept))
     if value is not None:
         groups += [BackendOptions.of(backend, **{name: value}) for backend in known.backends]
-    if tuple(groups) == before:
-        return options
-    return without_empty_parts(options.updated({known.place: groups}))
-
-
-def without_empty_parts(options: _D) -> _D:
-    """Unsets each part that is wholly at its defaults, so that equal settings compare equal."""
-    parts = {name: getattr(options, name) for name in ("optimizer_options", "profiling_options")}
-    return options.updated({name: None for name, part in parts.items() if part == type(part)()})
+    return options.updated({known.place: groups})
 
 
 def check_placement(options: DelegateOptions) -> Iterator[Problem]:
@@ -166,12 +157,13 @@ def check_placement(options: DelegateOptions) -> Iterator[Problem]:
             if not (known and name in heard):
                 yield Doubt(
                     path,
-                    f"Arm NN will drop {show(name)}: {backend} is not in backends",
+                    f"Arm NN will drop {show(name)}: {backend} is not in backends; "
+                    "add it there, or remove the option",
                     code="no-effect",
                 )
         elif first_values.setdefault((place, backend, name), value) != value:
             yield Doubt(
                 path,
-                f"{show(name)} is set twice, and releases differ in which one counts",
+                f"{show(name)} is set twice, and releases differ in which one counts; keep one",
                 code="repeated-key",
             )

@@ -26,7 +26,6 @@ from optproto.armnn._backend_options import (
     ListedOption,
     listed_options,
     with_known,
-    without_empty_parts,
 )
 from optproto.armnn._key_table import (
     KEYS,
@@ -85,7 +84,7 @@ def read_keys(
             problems += [Problem(path, problem.message) for problem in error.problems]
         if len(problems) > MAX_PROBLEMS:
             break
-    return without_empty_parts(options), problems
+    return options, problems
 
 
 def _pairs(given: Any, doubts: list[Problem]) -> Iterator[tuple[str, Any]]:
@@ -153,7 +152,8 @@ def write_keys(options: DelegateOptions, ignore: Iterable[str]) -> dict[str, str
         unsupported[enabled[0]] = f"one key sets {' and '.join(profilers)}; set both or neither"
     keys = _backends_key(options, unsupported)
     keys |= _field_keys(options, unsupported) | _option_keys(options, unsupported)
-    check_handover(options, unsupported, ignore)
+    # Releases before 23.08 take this key, and later ones refuse it with an error of their own.
+    check_handover(options, unsupported, ignore, harmless=[PATHS["reduce-fp32-to-bf16"]])
     return keys
 
 

@@ -36,7 +36,7 @@ class OptimizerOptions(generated.OptimizerOptions):
         if self.allow_expanded_dims and infers:
             yield Doubt(
                 "allow_expanded_dims",
-                "Arm NN says that it clashes with shape inference",
+                "Arm NN says that it clashes with shape inference; choose one",
                 code="runtime-fails",
             )
 
@@ -62,7 +62,8 @@ class ProfilingOptions(generated.ProfilingOptions):
         if self.enable_profiling and self.file_only and not has_file:
             yield Doubt(
                 "file_only",
-                "without a capture file, Arm NN still connects to a profiler",
+                "without a capture file, Arm NN still connects to a profiler; "
+                "set outgoing_capture_file or incoming_capture_file",
                 code="no-effect",
             )
         yield from shell_doubts("outgoing_capture_file", self.outgoing_capture_file)
@@ -115,7 +116,8 @@ class DelegateOptions(generated.DelegateOptions):
     def to_delegate_options(self, ignore: Iterable[str] = ()) -> dict[str, str]:
         """The keys for `load_delegate`: `backends`, then what differs from the defaults.
 
-        Raises UnsupportedOptionError for options that have no key, unless `ignore` names them.
+        Raises UnsupportedOptionError for options that have no key, or that Arm NN would drop or
+        misread, unless `ignore` names them.
         """
         return write_keys(self, ignore)
 
@@ -127,14 +129,14 @@ class DelegateOptions(generated.DelegateOptions):
         if self.debug_callback is not None and not self.optimizer_options.debug:
             yield Doubt(
                 "debug_callback",
-                "is never called without optimizer_options.debug",
+                "is never called without optimizer_options.debug; set that too",
                 code="no-effect",
             )
         if self.internal_profiling_detail == generated.ProfilingDetailsMethod.DETAILS_ONLY:
             yield Doubt(
                 "internal_profiling_detail",
                 "with DETAILS_ONLY, Arm NN's profiler prints the details and then ends the whole "
-                "process, with status 0",
+                "process, with status 0; use DETAILS_WITH_EVENTS",
                 code="runtime-fails",
             )
         yield from shell_doubts("dynamic_backends_path", self.dynamic_backends_path)

@@ -27,7 +27,7 @@ def _names(enum: Any, prefix: str) -> list[str]:
 _DEVICE_TYPES = [name.lower() for name in _names(pb2.DeviceType, "DEVICE_TYPE_") if name != "METAL"]
 _TORCH_CALLS_IT = {"gpu": "cuda", "metal": "mps", "rocm": "cuda", "tpu": "xla"}
 _PLUG_IN = "if a vendor's torch plug-in adds it"
-_NUMBER_KINDS = ("float", "bfloat", "complex", "int", "uint", "qint", "quint", "bits")
+_NUMBER_KINDS = ("float", "bfloat", "complex", "bcomplex", "int", "uint", "qint", "quint", "bits")
 _ABBREVIATIONS = {"f": "float", "fp": "float", "bf": "bfloat", "i": "int", "u": "uint"}
 _WORDS = ("bool", "half", "double", "short", "long")
 

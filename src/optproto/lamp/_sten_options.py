@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from optproto.lamp._torch_types import TorchDevice, TorchDType, TorchLayout, TorchMemoryFormat
 
 _T = TypeVar("_T")
-_DIFFERENTIABLE = ("FLOAT", "BFLOAT", "COMPLEX")
+_DIFFERENTIABLE = ("FLOAT", "BFLOAT", "COMPLEX", "BCOMPLEX")
 _DISCRETE = {
     dtype for name, dtype in DType.__members__.items() if not name.startswith(_DIFFERENTIABLE)
 }
@@ -143,8 +143,12 @@ class STenOptions(generated.STenOptions):
         if self.requires_grad and (dtype := self.dtype) in _DISCRETE:
             yield Problem("requires_grad", f"needs a floating or complex dtype, not {dtype}")
         if self.pinned_memory and not self.is_cpu:
-            message = f"only CPU memory can be pinned, not that of {self.device}"
+            message = f"only CPU memory can be pinned, not that of {self.device}; leave it unset"
             yield Doubt("pinned_memory", message, code="runtime-fails")
         layout = self.layout
         if layout in _WITHOUT_STRIDES and self.memory_format not in (None, MemoryFormat.PRESERVE):
-            yield Doubt("memory_format", f"a tensor of layout {layout} has none", code="no-effect")
+            yield Doubt(
+                "memory_format",
+                f"a tensor of layout {layout} has none; leave it unset",
+                code="no-effect",
+            )

@@ -24,7 +24,8 @@ class CompilerOptions(generated.CompilerOptions):
     def to_args(self, arch_file: str | os.PathLike[str], ignore: Iterable[str] = ()) -> list[str]:
         """The flags of `tensil compile` 1.0.15, less -m and -o. Save `arch` to `arch_file` too.
 
-        Raises UnsupportedOptionError for options that have no flag, unless `ignore` names them.
+        Raises UnsupportedOptionError for options that have no flag, or that Tensil would drop or
+        misread, unless `ignore` names them.
         """
         from optproto.tensil import _command_line  # It brings the JSON parser, for .tarch files.
 
@@ -56,7 +57,7 @@ class CompilerOptions(generated.CompilerOptions):
                 if getattr(self, name):
                     yield Doubt(
                         name,
-                        "prints nothing without the layers or scheduler summary",
+                        "prints nothing without print_layers_summary or print_scheduler_summary",
                         code="no-effect",
                     )
 

@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING, Any
 
 from optproto._base.errors import Problem, report
-from optproto._classes.handover import import_runtime
+from optproto._classes.handover import check_handover, import_runtime
 from optproto.tensorflow._config_checks import (
     config_doubts,
+    newer_fields,
     optimizer_aborts,
-    release_doubts,
     thread_aborts,
 )
 from optproto.tensorflow.v1 import config_opt as generated
@@ -39,18 +39,19 @@ class ConfigProto(generated.ConfigProto):
 
         configure(settings, ignore)
 
-    def to_tensorflow(self) -> Any:
+    def to_tensorflow(self, *, ignore: Collection[str] = ()) -> Any:
         """Validate, and give a `tf.compat.v1.ConfigProto`. What is unknown here is passed on.
 
-        Raises OptionsError for a setting with which TensorFlow would abort the process, and warns
-        of each field that the installed release lacks.
+        Raises OptionsError for a setting with which TensorFlow would abort the process, and
+        UnsupportedOptionError for one that it would reject or drop, unless `ignore` names it.
         """
         report(optimizer_aborts(self))
         tf = import_runtime("tensorflow")
+        negative = list(thread_aborts(self))
         if tuple(map(int, tf.__version__.split(".")[:2])) < (2, 22):
-            report(thread_aborts(self))
-        self.validate()
-        report(release_doubts(self, tf))
+            report(negative)
+        harmless = [problem.path for problem in negative]
+        check_handover(self, newer_fields(self, tf), ignore, passed_on=[""], harmless=harmless)
         return tf.compat.v1.ConfigProto.FromString(self.to_bytes())
 
     @classmethod

@@ -61,11 +61,11 @@ def device_doubts(config: ConfigProto) -> Iterator[Doubt]:
         if device_type != device_type.upper():
             yield Doubt(
                 path,
-                "TensorFlow's device types are in upper case; it ignores others",
+                f"TensorFlow ignores a type that is not in upper case; write {device_type.upper()}",
                 code="no-effect",
             )
         elif device_type == "CPU" and count < 1:
-            yield Doubt(path, "a session cannot start without a CPU", code="runtime-fails")
+            yield Doubt(path, "a session cannot start without a CPU; write 1", code="runtime-fails")
     # GPUOptions itself lets "TYPE:0" pass, since pluggable_device_options is written so.
     text = config.gpu_options.visible_device_list
     if any(device_type for device_type, _ in listed_devices(text) or ()):
@@ -116,14 +116,11 @@ def _thread_counts(config: ConfigProto) -> dict[str, int]:
     }
 
 
-def release_doubts(config: ConfigProto, tf: Any) -> Iterator[Doubt]:
-    """Doubts each field that is set, but is newer than the module `tf`."""
-    for path in _lacking(config._schema, config._pb, tf.compat.v1.ConfigProto.DESCRIPTOR):
-        yield Doubt(
-            print_path(path),
-            f"TensorFlow {tf.__version__} has no such field, and ignores it",
-            code="no-effect",
-        )
+def newer_fields(config: ConfigProto, tf: Any) -> dict[str, str]:
+    """The reason to refuse each field that is set, but is newer than the module `tf`."""
+    paths = _lacking(config._schema, config._pb, tf.compat.v1.ConfigProto.DESCRIPTOR)
+    reason = f"TensorFlow {tf.__version__} has no such field; remove it, or use a newer release"
+    return dict.fromkeys(map(print_path, paths), reason)
 
 
 def _lacking(schema: Schema, message: Any, theirs: Any) -> Iterator[Path]:

@@ -82,7 +82,8 @@ def supported_settings(config: ConfigProto, ignore: Iterable[str]) -> dict[str, 
             unsupported[path] = reason
         else:
             settings[path] = value
-    check_handover(config, unsupported, ignore)
+    # That pass is unsupported, so it never runs, however few its replicas.
+    check_handover(config, unsupported, ignore, harmless=[f"{GRAPPLER}.auto_parallel"])
     return settings
 
 

@@ -8,9 +8,9 @@ from typing import Any
 from optproto._base.errors import Doubt, OptionsError, Problem, report
 from optproto._base.paths import print_key
 from optproto._base.wording import show
-from optproto._classes.handover import check_handover, import_runtime, outside
+from optproto._classes.handover import check_handover, import_runtime, refuse_unless_ignored
 from optproto._model import DECODE_ERRORS
-from optproto.tensorflow._config_checks import executor_doubts, optimizer_aborts, release_doubts
+from optproto.tensorflow._config_checks import executor_doubts, newer_fields, optimizer_aborts
 from optproto.tensorflow._device_names import canonical_device, spelling_doubts
 from optproto.tensorflow._graph_collector import GraphCollector
 from optproto.tensorflow.v1 import instantiate_options_opt as generated
@@ -82,7 +82,7 @@ class InstantiateOptions(generated.InstantiateOptions):
         """
         if not isinstance(function, str) and not callable(function):
             raise TypeError(f"expected a function or its name, got {type(function).__name__}")
-        _check_supported(self, by_name=isinstance(function, str), ignore=ignore)
+        ignored = _check_supported(self, by_name=isinstance(function, str), ignore=ignore)
         optimize = self.resolve_hook("optimize_graph_fn", hooks)
         if self.has("optimize_graph_fn") and not callable(optimize):
             raise TypeError(f"optimize_graph_fn: expected a function, got {show(optimize)}")
@@ -90,11 +90,11 @@ class InstantiateOptions(generated.InstantiateOptions):
         if self.has("graph_collector") and not isinstance(collector, GraphCollector):
             raise TypeError(f"graph_collector: expected a GraphCollector, got {show(collector)}")
 
-        lacking = release_doubts(self.config_proto, import_runtime("tensorflow"))
-        report(outside((doubt.under("config_proto") for doubt in lacking), ignore))
+        newer = newer_fields(self.config_proto, import_runtime("tensorflow"))
+        refuse_unless_ignored((Problem(*e).under("config_proto") for e in newer.items()), ignored)
         from optproto.tensorflow._runtime.instantiation import Instantiation
 
-        return Instantiation(self, function, optimize, collector)
+        return Instantiation(self, function, optimize, collector, ignored)
 
     def __optproto_rules__(self) -> Iterator[Problem]:
         yield from _check_device_names(self)
@@ -157,8 +157,8 @@ def _is_library(data: bytes) -> bool:
 
 def _check_supported(
     options: InstantiateOptions, *, by_name: bool, ignore: Collection[str]
-) -> None:
-    """Validate, raise for what cannot be applied, and warn of settings that come too late."""
+) -> list[str]:
+    """Validate, and raise for what cannot be applied. Gives the paths in `ignore`."""
     report(problem.under("config_proto") for problem in optimizer_aborts(options.config_proto))
     defaults = InstantiateOptions()
     unsupported = {
@@ -168,21 +168,13 @@ def _check_supported(
     }
     if options.has("lib_def") and not by_name:
         unsupported["lib_def"] = "a callable brings its own functions; pass a name in lib_def"
-    check_handover(options, unsupported, ignore, passed_on=["config_proto"])
-    late = _late_settings(options).items()
-    doubts = [
-        Doubt(path, f"has no effect on one function; {advice}", code="no-effect")
-        for path, advice in late
-    ]
-    report(outside(doubts, ignore))
-
-
-def _late_settings(options: InstantiateOptions) -> dict[str, str]:
-    config = options.config_proto
-    advice = {
-        f"config_proto.{field}": "set it with ConfigProto.apply before TensorFlow starts"
-        for field in filter(config.has, _START_UP_SETTINGS)
-    }
+    config, late = options.config_proto, "has no effect on one function"
+    for field in filter(config.has, _START_UP_SETTINGS):
+        unsupported[f"config_proto.{field}"] = f"{late}; set it with ConfigProto.apply"
     if config.experimental.executor_type not in ("", options.executor_type):
-        advice["config_proto.experimental.executor_type"] = "set executor_type itself"
-    return advice
+        unsupported["config_proto.experimental.executor_type"] = f"{late}; set executor_type itself"
+    # The warnings about these are for a C++ host. Here they take effect.
+    harmless = ["target", *_NEED_MULTI_DEVICE]
+    return check_handover(
+        options, unsupported, ignore, passed_on=["config_proto"], harmless=harmless
+    )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from optproto._base.errors import Doubt, OptionsError, report
+from optproto._base.errors import OptionsError
 from optproto._model import OptionsEnum
 
 if TYPE_CHECKING:
@@ -25,10 +25,8 @@ class Toggle(OptionsEnum):
         return None if self.value == 0 else self.name not in _OFF_NAMES
 
     def __bool__(self) -> bool:
-        # It stays true, because `override or default` relies on that.
         if self.name in _OFF_NAMES:
-            message = f"{self!r} is {self.value}, which counts as true; use to_bool()"
-            report([Doubt("", message, code="enum-as-bool")])
+            raise TypeError(f"{self!r} is {self.value}, which would count as true; use to_bool()")
         return self.value != 0
 
 

@@ -25,9 +25,9 @@ def plug_in(tmp_path_factory):
     return library
 
 
-def received(plug_in, options):
+def received(plug_in, options, ignore=()):
     library = ctypes.CDLL(plug_in)
-    load_delegate(plug_in, options.to_delegate_options())
+    load_delegate(plug_in, options.to_delegate_options(ignore))
     size = ctypes.c_size_t.in_dll(library, "recorded_size").value
     *words, _ = (ctypes.c_char * size).in_dll(library, "recorded").raw.decode().split("\0")
     return list(zip(words[::2], words[1::2], strict=True))
@@ -38,7 +38,11 @@ def test_all_28_keys_arrive_with_backends_first(plug_in):
     keys = {key: value for key, (value, _) in KEYS.items() if key != "reduce-fp32-to-bf16"}
     keys["serialize-to-dot"] = "C:/a;b é.dot"
     options = DelegateOptions.from_delegate_options(dict(reversed(keys.items())))
-    pairs = received(plug_in, options)
+    pairs = received(
+        plug_in,
+        options,
+        ignore=["internal_profiling_detail", "optimizer_options.allow_expanded_dims"],
+    )
     assert (len(pairs), pairs[0], dict(pairs)) == (28, ("backends", "CpuAcc,GpuAcc"), keys)
 
 

@@ -5,7 +5,7 @@ import signal
 import pytest
 import tensorflow as tf
 
-from optproto import OptionsError, OptionsWarning
+from optproto import OptionsError, OptionsWarning, UnsupportedOptionError
 from optproto.tensorflow import ConfigProto, InstantiateOptions
 
 ABORTED = -signal.SIGABRT
@@ -70,8 +70,10 @@ def test_a_negative_thread_count_is_refused_where_it_aborts(fresh, document):
     ],
     ids=str,
 )
-def test_what_a_session_rejects_gives_a_warning(document):
-    with pytest.warns(OptionsWarning):
-        native = ConfigProto.from_dict(document).to_tensorflow()
+def test_what_a_session_rejects_is_refused_unless_ignored(document):
+    config = ConfigProto.from_dict(document)
+    with pytest.raises(UnsupportedOptionError):
+        config.to_tensorflow()
+    native = config.to_tensorflow(ignore=list(document))
     with pytest.raises(tf.errors.OpError):
         run_session(native.SerializeToString())

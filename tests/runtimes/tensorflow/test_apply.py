@@ -98,18 +98,17 @@ def soft_placement():
         with tf.device("CPU:7"):
             return tf.ones([2]) + 1
 
-    tf.config.set_soft_device_placement(False)
+    on_an_absent_device()
     ConfigProto(allow_soft_placement=False).apply()
+    ConfigProto().apply()
     with pytest.raises((RuntimeError, tf.errors.InvalidArgumentError)):
         on_an_absent_device()
     ConfigProto(allow_soft_placement=True).apply()
+    ConfigProto().apply()
     on_an_absent_device()
-    # False is what an unset field holds, so it cannot switch anything off.
-    ConfigProto(allow_soft_placement=False).apply()
-    assert tf.config.get_soft_device_placement()
 
 
-def test_soft_placement_is_switched_on_but_never_off(fresh):
+def test_soft_placement_is_switched_on_and_off_and_left_alone_if_unset(fresh):
     fresh(soft_placement)
 
 

@@ -6,7 +6,7 @@ import pytest
 import tensorflow as tf
 from tensorflow.python.eager import context
 
-from optproto import OptionsError, OptionsWarning
+from optproto import OptionsError, UnsupportedOptionError
 from optproto.tensorflow import ConfigProto, GraphCollector, InstantiateOptions
 
 COLLECTING = InstantiateOptions(is_multi_device_function=True, graph_collector="graphs")
@@ -73,9 +73,9 @@ def test_without_config_proto_the_optimizer_settings_of_the_process_hold():
         tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": False})
 
 
-def test_settings_that_are_fixed_at_start_up_give_a_warning_unless_ignored():
+def test_settings_that_are_fixed_at_start_up_are_refused_unless_ignored():
     options = InstantiateOptions(config_proto=ConfigProto(intra_op_parallelism_threads=1))
-    with pytest.warns(OptionsWarning, match="intra_op_parallelism_threads: has no effect"):
+    with pytest.raises(UnsupportedOptionError, match="intra_op_parallelism_threads: has no effect"):
         options.instantiate(add_root)
     quiet = options.instantiate(add_root, ignore=["config_proto.intra_op_parallelism_threads"])
     assert float(quiet(ONE)) == 3
@@ -146,9 +146,13 @@ def test_collecting_does_not_take_over_a_summary_trace():
 
 
 @pytest.mark.parametrize("options", [COLLECTING, InstantiateOptions(executor_type="DEFAULT")])
-def test_options_that_xla_bypasses_give_a_warning(options):
-    with pytest.warns(OptionsWarning, match="XLA compiles the whole function"):
-        assert not collect(options, tf.function(add_root, jit_compile=True)).dirty
+def test_options_that_xla_bypasses_are_refused_unless_ignored(options):
+    compiled, collector = tf.function(add_root, jit_compile=True), GraphCollector()
+    with pytest.raises(UnsupportedOptionError, match="XLA compiles the whole function"):
+        collect(options, compiled)
+    hooks, ignore = {options.graph_collector: collector}, ["executor_type", "graph_collector"]
+    assert float(options.instantiate(compiled, hooks, ignore)(ONE)) == 3
+    assert not collector.dirty
 
 
 def test_settings_are_restored_after_a_call_and_after_an_exception():

@@ -5,7 +5,7 @@ import tensorflow as tf
 from google.protobuf import text_format
 from tensorflow.core.framework.function_pb2 import FunctionDefLibrary
 
-from optproto import OptionsError, OptionsWarning
+from optproto import OptionsError, UnsupportedOptionError
 from optproto.tensorflow import DtypeAndPartialTensorShape, InstantiateOptions
 
 COMBINE = """
@@ -99,11 +99,12 @@ def test_a_name_that_cannot_be_served_is_refused(options, name, message):
         options.instantiate(name)
 
 
-def test_a_gradient_table_gives_a_warning():
+def test_a_gradient_table_is_refused_unless_ignored():
     table = FunctionDefLibrary(gradient=[{"function_name": "combine", "gradient_func": "combine"}])
     options = InstantiateOptions(lib_def=combining("Mul").lib_def + table.SerializeToString())
-    with pytest.warns(OptionsWarning, match="gradient table is not used"):
+    with pytest.raises(UnsupportedOptionError, match="gradient table is not used"):
         options.instantiate("combine")
+    assert float(options.instantiate("combine", ignore=["lib_def"])(2.0, 3.0)) == 6
 
 
 def test_the_corpus_libraries_run(corpus):

@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import warnings
 
 import pytest
 import tensorflow as tf
@@ -10,7 +9,7 @@ from google.protobuf import text_format
 from google.protobuf.descriptor_pb2 import DescriptorProto
 from tensorflow.core.protobuf import saved_object_graph_pb2
 
-from optproto import OptionsWarning
+from optproto import UnsupportedOptionError
 from optproto.tensorflow import (
     ConfigProto,
     ExperimentalCompile,
@@ -53,6 +52,8 @@ def closure(message, found):
 
 OURS = closure(ConfigProto().to_proto().DESCRIPTOR, {})
 THEIRS = closure(tf.compat.v1.ConfigProto.DESCRIPTOR, {})
+# Ours can tell false from unset, which changes no reading of TensorFlow's.
+THEIRS["ConfigProto"]["allow_soft_placement"]["presence"] = True
 IS_OLDEST = tf.__version__.startswith("2.15.")
 
 
@@ -63,6 +64,22 @@ def test_the_config_schema_has_all_of_tensorflows(name):
 
 def test_the_config_schema_has_no_more_than_the_newest_tensorflows():
     assert (OURS == THEIRS) is not IS_OLDEST
+
+
+@pytest.mark.parametrize("value", [None, False, True])
+def test_tensorflow_reads_soft_placement_as_it_would_its_own(value):
+    ours, cls = ConfigProto(allow_soft_placement=value), tf.compat.v1.ConfigProto
+    theirs = cls(allow_soft_placement=value)
+    assert cls.FromString(ours.to_bytes()) == ours.to_tensorflow() == theirs
+    assert text_format.Parse(text_format.MessageToString(ours.to_proto()), cls()) == theirs
+
+
+def refused(hand_over):
+    try:
+        hand_over()
+    except UnsupportedOptionError as error:
+        return error.problems
+    return ()
 
 
 def everything(cls, depth=0):
@@ -82,10 +99,9 @@ def everything(cls, depth=0):
 
 def test_each_field_that_this_release_lacks_is_named():
     config = ConfigProto.from_proto(everything(type(ConfigProto().to_proto())))
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        native = config.to_tensorflow()
-    named = {str(w.message).partition(":")[0] for w in caught if "no such field" in str(w.message)}
+    problems = refused(config.to_tensorflow)
+    native = config.to_tensorflow(ignore=[problem.path for problem in problems])
+    named = {problem.path for problem in problems if "no such field" in problem.message}
 
     native.DiscardUnknownFields()
     assert all(config.updated({path: None}) != config for path in named)
@@ -97,11 +113,8 @@ def test_instantiate_names_such_a_field_too():
     path = "config_proto.experimental.online_cost_analysis"
     options = InstantiateOptions().updated({path: True})
     options.instantiate(abs, ignore=[path])
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", OptionsWarning)
-        options.instantiate(abs)
-    expected = f"{path}: TensorFlow {tf.__version__} has no such field, and ignores it"
-    assert [str(warning.message) for warning in caught] == [expected] * IS_OLDEST
+    problems = refused(lambda: options.instantiate(abs))
+    assert [problem.path for problem in problems] == [path] * IS_OLDEST
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,13 @@ import sys
 
 import pytest
 import torch
-from support.problems import problems_of, warnings_of
+from support.problems import problems_of
 
-from optproto import OptionsWarning, UnsupportedOptionError
+from optproto import UnsupportedOptionError
 from optproto.lamp import Device, DeviceType, DType, Layout, MemoryFormat, STenOptions
+
+IS_BEFORE_2_14 = torch.__version__ < (2, 14)
+DTYPES = [dtype for dtype in DType if not (IS_BEFORE_2_14 and dtype is DType.BCOMPLEX32)]
 
 
 def empty(options, rank=2):
@@ -42,12 +45,12 @@ def test_every_option_is_applied_and_read_back():
 
 
 def test_the_enums_hold_all_that_torch_has():
-    for name, ours, theirs in (("dtype", DType, torch.dtype), ("layout", Layout, torch.layout)):
+    for name, ours, theirs in (("dtype", DTYPES, torch.dtype), ("layout", Layout, torch.layout)):
         names = {str(value) for value in vars(torch).values() if isinstance(value, theirs)}
         assert {getattr(STenOptions(**{name: text}), name) for text in names} == set(ours)
 
 
-@pytest.mark.parametrize("dtype", DType, ids=str)
+@pytest.mark.parametrize("dtype", DTYPES, ids=str)
 def test_every_dtype(dtype):
     tensor = empty(STenOptions(dtype=dtype))
     assert str(tensor.dtype) == f"torch.{dtype.name.lower()}"
@@ -58,6 +61,16 @@ def test_every_dtype(dtype):
         assert empty(with_grad).requires_grad
     else:
         assert problems_of(with_grad.to_torch)
+
+
+def test_bcomplex32_needs_torch_2_14():
+    options = STenOptions(dtype="bcomplex32", requires_grad=True)
+    if IS_BEFORE_2_14:
+        assert problems_of(options.to_torch, error=UnsupportedOptionError) == [
+            f"dtype: torch {torch.__version__} has no bcomplex32; use a newer torch"
+        ]
+    else:
+        assert empty(options).real.dtype == torch.bfloat16
 
 
 BLOCKS = (Layout.SPARSE_BSR, Layout.SPARSE_BSC)
@@ -181,16 +194,13 @@ def test_a_memory_format_needs_strides():
     with pytest.raises(RuntimeError, match="incompatible with mkldnn"):
         torch.empty(2, layout=torch._mkldnn, memory_format=torch.contiguous_format)
     options = STenOptions(layout="mkldnn", memory_format="contiguous")
-    with pytest.warns(OptionsWarning):
-        assert problems_of(options.to_torch, error=UnsupportedOptionError) == [
-            "memory_format: an MKLDNN tensor has none; leave it unset"
-        ]
-    with pytest.warns(OptionsWarning):
-        assert torch.empty(2, **options.to_torch(ignore=["memory_format"])).is_mkldnn
-    # torch takes this one, and drops it.
-    assert warnings_of(empty, options.with_layout("sparse_coo")) == [
-        "memory_format: a tensor of layout SPARSE_COO has none"
+    assert problems_of(options.to_torch, error=UnsupportedOptionError) == [
+        "memory_format: an MKLDNN tensor has none; leave it unset"
     ]
+    assert torch.empty(2, **options.to_torch(ignore=["memory_format"])).is_mkldnn
+    # torch takes this one, and drops it.
+    [problem] = problems_of(empty, options.with_layout("sparse_coo"), error=UnsupportedOptionError)
+    assert problem.startswith("memory_format: a tensor of layout SPARSE_COO has none")
 
 
 @pytest.mark.parametrize("shape", [(2, 1, 3, 3), (2, 3, 1, 1), (2, 1, 3, 3, 3)])

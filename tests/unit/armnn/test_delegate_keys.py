@@ -37,8 +37,10 @@ def test_each_key_lands_in_its_place_and_comes_back(key):
     expected = read(base).updated(place)
     text = ";".join(map(":".join, keys.items()))
     assert read(keys) == read(list(keys.items())) == read(text) == expected
-    assert list(expected.to_delegate_options().items()) == list(keys.items())
-    assert optproto.dumps(expected, "armnn") == text
+    ignore = ["internal_profiling_detail"] * (key == "internal-profiling-detail")
+    assert list(expected.to_delegate_options(ignore).items()) == list(keys.items())
+    if not ignore:
+        assert optproto.dumps(expected, "armnn") == text
     assert optproto.loads(text + ";\r\n", "armnn") == expected
 
 
@@ -125,7 +127,59 @@ def test_the_advice_for_a_key_sets_what_the_key_sets(key):
 def test_a_key_whose_backend_is_not_listed_is_kept_with_a_warning():
     assert "Arm NN will drop 'TuningLevel'" in warnings_of(read, "gpu-tuning-level:2")[0]
     with pytest.warns(optproto.OptionsWarning):
-        assert read("enable-fast-math:1").to_delegate_options()["enable-fast-math"] == "1"
+        assert read("enable-fast-math:1") == DelegateOptions().with_fast_math()
+
+
+THREADS = [BackendOptions.of("CpuAcc", NumberOfThreads=count) for count in (4, 2)]
+MODEL = "optimizer_options.model_options"
+
+
+@pytest.mark.parametrize(
+    ("change", "code", "path", "pair"),
+    [
+        (
+            {"backends": ["CpuRef", "CpuAcc"]},
+            "backend-order",
+            "backends[0]",
+            "backends:CpuRef,CpuAcc",
+        ),
+        ({"backends": ["CpuAc"]}, "unknown-backend", "backends[0]", "backends:CpuAc"),
+        (
+            {"backends": "CpuRef", MODEL: THREADS[:1]},
+            "no-effect",
+            f"{MODEL}[0].options[0]",
+            "number-of-threads:4",
+        ),
+        ({MODEL: THREADS}, "repeated-key", f"{MODEL}[1].options[0]", "number-of-threads:2"),
+        ({"serialize_to_dot": "~/a"}, "shell-path", "serialize_to_dot", "serialize-to-dot:~/a"),
+        (
+            {"internal_profiling_detail": "DETAILS_ONLY"},
+            "runtime-fails",
+            "internal_profiling_detail",
+            "internal-profiling-detail:2",
+        ),
+    ],
+)
+def test_what_arm_nn_would_drop_or_misread_is_handed_over_only_if_ignored(change, code, path, pair):
+    options = BOTH.updated(change)
+    with pytest.warns(optproto.OptionsWarning):
+        assert optproto.loads(optproto.dumps(options, "json"), "json") == options.validate()
+    for hand_over in (options.to_delegate_options, lambda: optproto.dumps(options, "armnn")):
+        with pytest.raises(optproto.UnsupportedOptionError) as caught:
+            hand_over()
+        assert [(problem.path, problem.code) for problem in caught.value.problems] == [(path, code)]
+    assert tuple(pair.split(":")) in options.to_delegate_options(ignore=[path]).items()
+
+
+@pytest.mark.parametrize("backend", ["GpuFsa", "TosaRef", "EthosNAcc", "VsiNpu"])
+def test_another_real_backend_is_no_near_miss(backend):
+    assert DelegateOptions(backends=[backend]).to_delegate_options() == {"backends": backend}
+
+
+def test_what_is_only_undocumented_is_handed_over_with_a_warning():
+    with pytest.warns(optproto.OptionsWarning, match="documented minimum"):
+        keys = BOTH.updated({"profiling_options.capture_period": 100}).to_delegate_options()
+    assert keys["counter-capture-period"] == "100"
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from support.problems import problems_of, warnings_of
 
-import optproto
 from optproto.armnn import (
     BackendOption,
     BackendOptions,
@@ -52,6 +51,13 @@ def test_one_constructor_covers_upstreams_four(backends):
     optimizer = OptimizerOptions(debug=True)
     second = DelegateOptions(backends=backends, optimizer_options=optimizer, debug_callback="dump")
     assert (second.validate().optimizer_options, second.debug_callback) == (optimizer, "dump")
+
+
+def test_a_plain_reader_sees_the_defaults_of_both_sections():
+    plain = type(BOTH.to_proto()).FromString(BOTH.to_bytes())
+    assert plain.profiling_options.capture_period == 10000
+    assert plain.optimizer_options.shape_inference_method == ShapeInferenceMethod.VALIDATE_ONLY
+    assert BOTH.with_optimizer_options(OptimizerOptions()) == BOTH
 
 
 def test_upstreams_setters():
@@ -220,12 +226,6 @@ def test_what_looks_alike_but_is_sound_is_quiet():
         assert DelegateOptions(backends=backends).validate()
     profiling = {"enable_profiling": True, "file_only": True, "incoming_capture_file": "a~b$"}
     assert BOTH.updated({"profiling_options": profiling}).validate()
-
-
-def test_details_only_is_passed_on_with_its_warning():
-    with pytest.warns(optproto.OptionsWarning, match="status 0"):
-        keys = BOTH.with_internal_profiling_detail("DETAILS_ONLY").to_delegate_options()
-    assert keys["internal-profiling-detail"] == "2"
 
 
 @pytest.mark.parametrize("name", ["~/a", "$HOME/a"])

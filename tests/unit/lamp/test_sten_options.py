@@ -145,10 +145,10 @@ def test_cross_field_rules():
     ]
     assert UNSET.with_requires_grad(True).validate().requires_grad
     assert warnings_of(UNSET.cuda().with_pinned_memory(True).validate) == [
-        "pinned_memory: only CPU memory can be pinned, not that of cuda:0"
+        "pinned_memory: only CPU memory can be pinned, not that of cuda:0; leave it unset"
     ]
     assert warnings_of(STenOptions(layout="sparse_csr", memory_format="contiguous").validate) == [
-        "memory_format: a tensor of layout SPARSE_CSR has none"
+        "memory_format: a tensor of layout SPARSE_CSR has none; leave it unset"
     ]
     assert problems_of(STenOptions(device=Device(index=0)).validate) == [
         "device.type: required, but not set"
@@ -176,6 +176,8 @@ def test_device_strings_agree_with_torch(corpus):
 
 def test_dtypes_agree_with_torch(corpus):
     dtypes = table(corpus, "torch_dtypes")["scalar_types"]
+    # The table is from PyTorch 2.13. This row is from 2.14.1's ScalarType.h.
+    dtypes.append({"name": "bcomplex32", "aliases": [], "byte": 46, "requires_grad": True})
     assert len(dtypes) == len(DType)
     for dtype in dtypes:
         for name in (dtype["name"], *dtype["aliases"]):

@@ -74,8 +74,10 @@ def test_each_member_has_its_default_and_its_flag(from_line, name, default, valu
 @pytest.mark.parametrize("kind", ["strides", "instructions"])
 def test_summaries_that_need_another(from_line, kind):
     options = BASE.updated({f"print_{kind}_summary": True})
-    with pytest.warns(optproto.OptionsWarning, match="prints nothing"):
-        assert options.to_args("a")[-2:] == [f"--{kind}-summary", "true"]
+    assert "prints nothing" in warnings_of(options.validate)[0]
+    with pytest.raises(optproto.UnsupportedOptionError, match="prints nothing"):
+        options.to_args("a")
+    assert options.to_args("a", [f"print_{kind}_summary"])[-2:] == [f"--{kind}-summary", "true"]
     assert from_line(
         f"-v true --{kind}-summary true --layers-summary true"
     ) == options.with_print_layers_summary(True)
@@ -188,6 +190,15 @@ def test_a_path_that_only_a_shell_expands_gives_a_warning(write, field):
             f"job.yaml:2: {field}: only a shell expands {start}; write the path out in full"
         ]
     assert BASE.updated({field: "out/~a/b$"}).validate()
+
+
+def test_the_hand_over_refuses_such_a_path_unless_it_is_ignored():
+    options = BASE.with_target_path("~/out")
+    assert problems_of(options.to_args, "a", error=optproto.UnsupportedOptionError) == [
+        "target_path: only a shell expands ~; write the path out in full "
+        "(or name it in ignore, to hand it over as it is)"
+    ]
+    assert options.to_args("a", ignore=["target_path"])[-2:] == ["-t", "~/out"]
 
 
 @pytest.mark.parametrize(

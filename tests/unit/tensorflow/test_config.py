@@ -19,7 +19,7 @@ ONE_PART = {"memory_limit_mb": [64]}
     ("config", "data"),
     [
         (ConfigProto(), ""),
-        (ConfigProto(allow_soft_placement=False), ""),
+        (ConfigProto(allow_soft_placement=False), "3800"),
         (ConfigProto(intra_op_parallelism_threads=4), "1004"),
         (ConfigProto(device_count={"GPU": 0}), "0a070a034750551000"),
         (ConfigProto(gpu_options=GPUOptions(allow_growth=True)), "32022001"),

@@ -102,9 +102,12 @@ def test_apply_refuses_by_path_what_tf_config_cannot_express(path, value, reason
         ("gpu_options.experimental.virtual_devices", [{"priority": [0]}]),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*num_replicas")
 def test_apply_refuses_what_validate_only_doubts(path, value):
-    with pytest.warns(OptionsWarning), pytest.raises(UnsupportedOptionError, match=path):
+    with pytest.raises(UnsupportedOptionError, match=path):
         ConfigProto().updated({path: value}).apply()
+    with pytest.raises(ImportError, match=MISSING):
+        ConfigProto().updated({path: value}).apply(ignore=[path])
 
 
 def test_apply_refuses_unknown_fields():
@@ -134,10 +137,17 @@ def test_invalid_options_are_refused():
     ("path", "value"),
     [("device_count", {"GPU": 0}), ("experimental.executor_type", "SINGLE_THREADED_EXECUTOR")],
 )
-def test_a_setting_that_one_function_cannot_change_gives_a_warning(path, value):
+def test_a_setting_that_one_function_cannot_change_is_refused(path, value):
     options = InstantiateOptions().updated({f"config_proto.{path}": value})
-    with pytest.warns(OptionsWarning, match=f"{path}: has no effect"), pytest.raises(ImportError):
+    with pytest.raises(UnsupportedOptionError, match=f"{path}: has no effect"):
         options.instantiate(abs)
+    with pytest.raises(ImportError, match=MISSING):
+        options.instantiate(abs, ignore=[f"config_proto.{path}"])
+
+
+def test_what_only_a_cpp_host_ignores_is_not_refused():
+    with pytest.warns(OptionsWarning, match="a C.. host"), pytest.raises(ImportError):
+        InstantiateOptions(input_devices=["cpu:0"]).instantiate(abs)
 
 
 @pytest.mark.parametrize("field", ["optimize_graph_fn", "graph_collector"])

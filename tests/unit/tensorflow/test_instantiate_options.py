@@ -84,7 +84,7 @@ def test_device_names_are_stored_canonically_and_lists_stand_for_their_messages(
             "ret_indices": [2, 0],
         }
     )
-    assert options.to_dict() == {
+    assert options.to_dict() == InstantiateOptions().to_dict() | {
         "target": CPU,
         "input_devices": [CPU, ""],
         "output_devices": [CPU],

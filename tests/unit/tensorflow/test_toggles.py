@@ -7,7 +7,7 @@ import pytest
 from support.strategies import CLASSES
 
 import optproto
-from optproto import OptionsError, OptionsWarning
+from optproto import OptionsError
 from optproto.tensorflow import (
     ConfigProto,
     ExperimentalCompile,
@@ -26,10 +26,9 @@ OFF = [
 
 
 @pytest.mark.parametrize("off", OFF, ids=repr)
-def test_off_is_still_true_but_warns_where_it_was_tested(off):
-    with pytest.warns(OptionsWarning, match=r"counts as true; use to_bool\(\)") as caught:
-        assert (off or "default") is off
-    assert [warning.filename for warning in caught] == [__file__]
+def test_off_has_no_truth_value(off):
+    with pytest.raises(TypeError, match=r"would count as true; use to_bool\(\)"):
+        bool(off)
     assert off.to_bool() is False
 
 
@@ -55,7 +54,7 @@ def test_no_enum_with_an_off_is_left_out():
 
 
 @pytest.mark.parametrize("format", ["yaml", "json", "toml", "text", "binpb"])
-def test_nothing_in_optproto_sets_off_the_warning(format):
+def test_nothing_in_optproto_asks_for_its_truth_value(format):
     toggle, memory, verify, jit, bridge = OFF
     rewrite = RewriterConfig(
         remapping=toggle,

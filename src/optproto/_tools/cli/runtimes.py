@@ -30,7 +30,7 @@ def declare_tensil_command(parser: ArgumentParser) -> None:
     meaning = "Tensil names its artifacts after it"
     parser.add_argument("--arch-file", required=True, metavar="OUT.tarch", help=meaning)
     flags.add_list(parser, "--output", "output", "NODE", "an output node")
-    flags.add_list(parser, "--ignore", "ignore", "PATH", "leave out an option that has no flag")
+    flags.add_list(parser, "--ignore", "ignore", "PATH", "go on although this option is refused")
     parser.set_defaults(run=tensil_command)
 
 

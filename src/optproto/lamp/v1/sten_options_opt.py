@@ -17,7 +17,7 @@ if _TYPE_CHECKING:
     from optproto.lamp._torch_types import TorchMemoryFormat as _TorchMemoryFormat
     from typing_extensions import Self as _Self
 
-_gencode.check_current(_pb2.DESCRIPTOR, "b22fb139", level=4)
+_gencode.check_current(_pb2.DESCRIPTOR, "23fa0d43", level=4)
 
 
 @_gencode.wraps(_pb2.DType)
@@ -72,6 +72,8 @@ class DType(_DTypeMethods):
     FLOAT8_E8M0FNU = 45
     FLOAT4_E2M1FN_X2 = 46
     """Two 4-bit floats in one byte."""
+    BCOMPLEX32 = 47
+    """A complex number of two bfloat16 values. It needs PyTorch 2.14."""
 
 
 @_gencode.wraps(_pb2.DeviceType)

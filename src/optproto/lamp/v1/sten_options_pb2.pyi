@@ -73,6 +73,8 @@ class _DTypeEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumType
     D_TYPE_FLOAT8_E8M0FNU: _DType.ValueType  # 45
     D_TYPE_FLOAT4_E2M1FN_X2: _DType.ValueType  # 46
     """Two 4-bit floats in one byte."""
+    D_TYPE_BCOMPLEX32: _DType.ValueType  # 47
+    """A complex number of two bfloat16 values. It needs PyTorch 2.14."""
 
 class DType(_DType, metaclass=_DTypeEnumTypeWrapper):
     """The type of a tensor's elements. Each number is c10's ScalarType plus 1."""
@@ -127,6 +129,8 @@ D_TYPE_INT7: DType.ValueType  # 44
 D_TYPE_FLOAT8_E8M0FNU: DType.ValueType  # 45
 D_TYPE_FLOAT4_E2M1FN_X2: DType.ValueType  # 46
 """Two 4-bit floats in one byte."""
+D_TYPE_BCOMPLEX32: DType.ValueType  # 47
+"""A complex number of two bfloat16 values. It needs PyTorch 2.14."""
 global___DType = DType
 
 class _DeviceType:

@@ -52,7 +52,7 @@ def _set_switches(settings: Mapping[str, Any]) -> None:
     """Sets what TensorFlow lets change at any time."""
     plain = {path: _plain(value) for path, value in settings.items()}
     if "allow_soft_placement" in plain:
-        tf.config.set_soft_device_placement(True)
+        tf.config.set_soft_device_placement(plain["allow_soft_placement"])
     if "log_device_placement" in plain:
         tf.debugging.set_log_device_placement(True)
     if JIT_LEVEL in plain:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Protocol
 
 import tensorflow as tf
 from google.protobuf.message import DecodeError
 
-from optproto._base.errors import Doubt, OptionsError, report
+from optproto._base.errors import OptionsError, Problem
 from optproto._base.wording import did_you_mean, show
+from optproto._classes.handover import refuse_unless_ignored
 from optproto.tensorflow._runtime import private_api
 
 
@@ -23,10 +24,12 @@ class FunctionSource(Protocol):
         """Returns the trace for these arguments, and the tensors that its graph receives."""
 
 
-def function_source(function: object, lib_def: bytes | None) -> FunctionSource:
+def function_source(
+    function: object, lib_def: bytes | None, ignore: Collection[str]
+) -> FunctionSource:
     """Returns the source for a name in the library, or for any callable."""
     if isinstance(function, str):
-        return _LibraryFunction(_load(function, lib_def))
+        return _LibraryFunction(_load(function, lib_def, ignore))
     if isinstance(function, tf.types.experimental.ConcreteFunction):
         return _ConcreteFunction(function)
     if isinstance(function, tf.types.experimental.PolymorphicFunction):
@@ -102,7 +105,7 @@ def _as_graph_inputs(
     return tensors
 
 
-def _load(name: str, lib_def: bytes | None) -> Any:
+def _load(name: str, lib_def: bytes | None, ignore: Collection[str]) -> Any:
     if lib_def is None:
         raise OptionsError(f"is unset, so there is no function named {show(name)}").under("lib_def")
     try:
@@ -114,8 +117,8 @@ def _load(name: str, lib_def: bytes | None) -> Any:
         message = f"has no function named {show(name)}{did_you_mean(name, names)}"
         raise OptionsError(message).under("lib_def")
     if library.gradient:
-        message = "its gradient table is not used; gradients follow the bodies"
-        report([Doubt("lib_def", message, code="no-effect")])
+        message = "its gradient table is not used, and gradients follow the bodies; clear the table"
+        refuse_unless_ignored([Problem("lib_def", message, code="no-effect")], ignore)
     try:
         return private_api.with_positional_signature(private_api.load_library(library)[name])
     except private_api.IMPORT_ERRORS as error:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
 import tensorflow as tf
 
-from optproto._base.errors import Doubt, OptionsError, Problem, report
+from optproto._base.errors import OptionsError, Problem, report
+from optproto._classes.handover import refuse_unless_ignored
 from optproto.tensorflow._graph_collector import GraphCollector
 from optproto.tensorflow._runtime import private_api
 from optproto.tensorflow._runtime.function_source import function_source
@@ -31,14 +32,16 @@ class Instantiation:
         function: object,
         optimize: Callable[[Any], Any] | None,
         collector: GraphCollector | None,
+        ignore: Collection[str],
     ) -> None:
         self._options = options
         self._optimize = optimize
         self._collector = collector
-        self._soft = options.allow_soft_placement or options.config_proto.allow_soft_placement
+        self._ignore = ignore
+        self._soft = options.allow_soft_placement or bool(options.config_proto.allow_soft_placement)
         self._config = options.config_proto.to_bytes() if options.has("config_proto") else None
         self._placement = Placement(options, self._soft)
-        self._source = function_source(function, options.lib_def)
+        self._source = function_source(function, options.lib_def, ignore)
 
         # Both are keyed by the name of a trace, which is unique in the process.
         self._bodies: dict[bytes, Any] = {}
@@ -79,21 +82,10 @@ class Instantiation:
         with self._lock:
             if trace.name not in self._bodies:
                 report(_trace_problems(self._options, trace))
-                self._warn_if_compiled(trace)
+                refuse_unless_ignored(_bypassed_by_xla(self._options, trace), self._ignore)
                 body = trace if self._optimize is None else rewrite(trace, self._optimize)
                 self._bodies[trace.name] = body
             return self._bodies[trace.name]
-
-    def _warn_if_compiled(self, trace: Any) -> None:
-        attribute = trace.function_def.attr.get(MUST_COMPILE)
-        if attribute is not None and attribute.b:
-            report(
-                Doubt(
-                    field, "has no effect, since XLA compiles the whole function", code="no-effect"
-                )
-                for field in ("executor_type", "graph_collector")
-                if self._options.has(field)
-            )
 
     def _call_config(self) -> Any:
         data = private_api.current_call_config() if self._config is None else self._config
@@ -119,6 +111,14 @@ class Instantiation:
             collector.collect(graphs[-1])  # Any others ran inside this one, and ended before it.
         self._collected.add(trace.name)
         return results
+
+
+def _bypassed_by_xla(options: InstantiateOptions, trace: Any) -> Iterator[Problem]:
+    attribute = trace.function_def.attr.get(MUST_COMPILE)
+    if attribute is not None and attribute.b:
+        reason = "has no effect, since XLA compiles the whole function; unset it or jit_compile"
+        for field in filter(options.has, ("executor_type", "graph_collector")):
+            yield Problem(field, reason, code="no-effect")
 
 
 def _require_eager_mode() -> None:

@@ -18,7 +18,7 @@ if _TYPE_CHECKING:
     from os import PathLike as _PathLike
     from typing_extensions import Self as _Self
 
-_gencode.check_current(_pb2.DESCRIPTOR, "d06b79be", level=4)
+_gencode.check_current(_pb2.DESCRIPTOR, "cbeb27a5", level=4)
 
 
 @_gencode.wraps(_pb2.ConfigProto)
@@ -833,15 +833,17 @@ class ConfigProto(_gencode.Options):
         return self._with_edit("gpu_options", value)
 
     @property
-    def allow_soft_placement(self) -> bool:
+    def allow_soft_placement(self) -> bool | None:
         """Whether an op moves to another device when the one it asks for is absent
-        or cannot run it. Unset: that is an error.
+        or cannot run it. Unset: a session reads false, and apply leaves
+        TensorFlow 2's setting, which starts as true.
         """
         ...
 
     def with_allow_soft_placement(self, value: bool | None) -> _Self:
         """Whether an op moves to another device when the one it asks for is absent
-        or cannot run it. Unset: that is an error.
+        or cannot run it. Unset: a session reads false, and apply leaves
+        TensorFlow 2's setting, which starts as true.
         """
         return self._setters["allow_soft_placement"](self, value)
 

@@ -290,7 +290,7 @@ class ConfigProto(google.protobuf.message.Message):
     """
     allow_soft_placement: builtins.bool
     """Whether an op moves to another device when the one it asks for is absent or cannot run it.
-    Unset: that is an error.
+    Unset: a session reads false, and apply leaves TensorFlow 2's setting, which starts as true.
     """
     log_device_placement: builtins.bool
     """Whether the log names the device chosen for each op. Unset: it does not."""
@@ -361,7 +361,7 @@ class ConfigProto(google.protobuf.message.Message):
         device_filters: collections.abc.Iterable[builtins.str] | None = ...,
         inter_op_parallelism_threads: builtins.int = ...,
         gpu_options: optproto.tensorflow.v1.gpu_options_pb2.GPUOptions | None = ...,
-        allow_soft_placement: builtins.bool = ...,
+        allow_soft_placement: builtins.bool | None = ...,
         log_device_placement: builtins.bool = ...,
         use_per_session_threads: builtins.bool = ...,
         graph_options: optproto.tensorflow.v1.graph_options_pb2.GraphOptions | None = ...,
@@ -374,8 +374,9 @@ class ConfigProto(google.protobuf.message.Message):
         share_cluster_devices_in_session: builtins.bool = ...,
         pluggable_device_options: optproto.tensorflow.v1.gpu_options_pb2.GPUOptions | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["cluster_def", b"cluster_def", "experimental", b"experimental", "gpu_options", b"gpu_options", "graph_options", b"graph_options", "pluggable_device_options", b"pluggable_device_options", "rpc_options", b"rpc_options"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["allow_soft_placement", b"allow_soft_placement", "cluster_def", b"cluster_def", "device_count", b"device_count", "device_filters", b"device_filters", "experimental", b"experimental", "gpu_options", b"gpu_options", "graph_options", b"graph_options", "inter_op_parallelism_threads", b"inter_op_parallelism_threads", "intra_op_parallelism_threads", b"intra_op_parallelism_threads", "isolate_session_state", b"isolate_session_state", "log_device_placement", b"log_device_placement", "operation_timeout_in_ms", b"operation_timeout_in_ms", "placement_period", b"placement_period", "pluggable_device_options", b"pluggable_device_options", "rpc_options", b"rpc_options", "session_inter_op_thread_pool", b"session_inter_op_thread_pool", "share_cluster_devices_in_session", b"share_cluster_devices_in_session", "use_per_session_threads", b"use_per_session_threads"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_allow_soft_placement", b"_allow_soft_placement", "allow_soft_placement", b"allow_soft_placement", "cluster_def", b"cluster_def", "experimental", b"experimental", "gpu_options", b"gpu_options", "graph_options", b"graph_options", "pluggable_device_options", b"pluggable_device_options", "rpc_options", b"rpc_options"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_allow_soft_placement", b"_allow_soft_placement", "allow_soft_placement", b"allow_soft_placement", "cluster_def", b"cluster_def", "device_count", b"device_count", "device_filters", b"device_filters", "experimental", b"experimental", "gpu_options", b"gpu_options", "graph_options", b"graph_options", "inter_op_parallelism_threads", b"inter_op_parallelism_threads", "intra_op_parallelism_threads", b"intra_op_parallelism_threads", "isolate_session_state", b"isolate_session_state", "log_device_placement", b"log_device_placement", "operation_timeout_in_ms", b"operation_timeout_in_ms", "placement_period", b"placement_period", "pluggable_device_options", b"pluggable_device_options", "rpc_options", b"rpc_options", "session_inter_op_thread_pool", b"session_inter_op_thread_pool", "share_cluster_devices_in_session", b"share_cluster_devices_in_session", "use_per_session_threads", b"use_per_session_threads"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_allow_soft_placement", b"_allow_soft_placement"]) -> typing.Literal["allow_soft_placement"] | None: ...
 
 global___ConfigProto = ConfigProto
 

@@ -266,7 +266,7 @@ def test_a_module_that_cannot_take_an_option_is_left_as_it_was(make, name, value
         lambda: torch.jit.trace(nn.Linear(3, 3), torch.ones(3)),
     ],
 )
-@pytest.mark.filterwarnings("ignore:.*torch.jit.*:DeprecationWarning")
+@pytest.mark.filterwarnings("ignore:.*torch.jit.*is deprecated")
 def test_other_kinds_of_module(make):
     options = STenOptions.from_torch(torch.ones(2, 3, dtype=torch.double, requires_grad=True))
     module = options.apply(make())

@@ -9,7 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar, overload
+from typing import Any, Generic, TypeVar, overload
 
 from google.protobuf.message import Message
 
@@ -27,11 +27,13 @@ _CLOSING_SECONDS = 2.0
 _EMPTIED = "has been emptied; if it is meant to set nothing, leave a comment or {} in it"
 
 
-class _State(NamedTuple):
-    """A file at one moment: what `os.stat` said, and its bytes or why they could not be read."""
-
-    stamp: tuple[int, ...]
-    content: bytes | Problem
+def file_stamp(path: str) -> tuple[int, ...]:
+    """What changes when the file is written, replaced or removed."""
+    try:
+        stat = os.stat(path)
+    except (OSError, ValueError):
+        return ()
+    return stat.st_dev, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
 
 
 class _File:
@@ -39,25 +41,19 @@ class _File:
         assert given.name is not None
         self.given, self._path = given, str(Path(given.name).absolute())  # Outlives a `chdir`.
         self._is_bare_bytes = (given.format or format_by_suffix(given.name)) == "pb"
-        self._state = _State((), b"")
+        self._stamp: tuple[int, ...] = ()
+        self._content: bytes | Problem = b""
         self._stamped_at = self._read_at = 0.0
 
-    def look(self) -> _State:
-        """Reads the file only if it may have changed."""
-        stamp, now = self._stamp(), time.monotonic()
-        if stamp != self._state.stamp:
-            self._stamped_at = now
+    def look(self) -> bytes | Problem:
+        """Its bytes, or why they cannot be read. Reads the file only if it may have changed."""
+        stamp, now = file_stamp(self._path), time.monotonic()
+        if stamp != self._stamp:
+            self._stamp, self._stamped_at = stamp, now
         is_settled = self._read_at > self._stamped_at + _TICK_SECONDS
-        if not (is_settled and isinstance(self._state.content, bytes)):
-            self._state, self._read_at = _State(stamp, self._read()), now
-        return self._state
-
-    def _stamp(self) -> tuple[int, ...]:
-        try:
-            stat = os.stat(self._path)
-        except (OSError, ValueError):
-            return ()
-        return stat.st_dev, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+        if not (is_settled and isinstance(self._content, bytes)):
+            self._content, self._read_at = self._read(), now
+        return self._content
 
     def _read(self) -> bytes | Problem:
         try:
@@ -84,8 +80,7 @@ class Watcher(Generic[_O]):
         self._load, self._on_change, self._on_error = load, on_change, on_error
         # Which files held something when they last loaded.
         self._filled: set[_File] = set()
-        self._last_seen = [file.look() for file in self._files]
-        self._last_tried = [state.content for state in self._last_seen]
+        self._last_seen = self._last_tried = [file.look() for file in self._files]
         self._current = self._options_in(self._last_tried)
         self._closed = threading.Event()
         self._thread = threading.Thread(
@@ -118,9 +113,10 @@ class Watcher(Generic[_O]):
                 _log.exception("an exception while reloading options; the files are still watched")
 
     def _poll(self) -> None:
-        before, self._last_seen = self._last_seen, [file.look() for file in self._files]
-        contents = [state.content for state in self._last_seen]
-        if self._last_seen != before or contents == self._last_tried:
+        contents = [file.look() for file in self._files]
+        before, self._last_seen = self._last_seen, contents
+        # Two looks must find the same bytes. The times may differ, since a file can be touched.
+        if contents != before or contents == self._last_tried:
             return
         self._last_tried = contents
         try:

@@ -121,7 +121,7 @@ def test_the_same_size_and_time_of_modification(start, events, monkeypatch):
 
 
 def test_a_file_system_whose_clock_has_not_ticked(start, events, monkeypatch):
-    monkeypatch.setattr(watching._File, "_stamp", lambda file: (1,))
+    monkeypatch.setattr(watching, "file_stamp", lambda path: (1,))
     monkeypatch.setattr(watching, "_TICK_SECONDS", PATIENCE)
     start()
     overwrite("a.yaml", "size: 2\n")
@@ -148,6 +148,25 @@ def test_a_file_that_is_still_being_written_waits(write, events):
         assert events.empty()
         watcher._poll()
     assert events.get_nowait() == (5, 100)
+
+
+@pytest.mark.parametrize("touch", ["times", "mode", "replacement"])
+def test_a_file_that_something_keeps_touching_is_loaded(write, events, touch):
+    callbacks = {"on_change": events.on_change, "on_error": events.on_error}
+    with optproto.watch(
+        write("a.yaml", "size: 5"), type=Leaf, interval=999, **callbacks
+    ) as watcher:
+        write("a.yaml", "size: 6")
+        for count in range(5):
+            if touch == "times":
+                os.utime("a.yaml", (count, count))
+            elif touch == "mode":
+                time.sleep(2 * ROUND)  # So that the time of the change moves on.
+                os.chmod("a.yaml", 0o600 | count)
+            else:
+                replace("a.yaml", "size: 6")
+            watcher._poll()
+    assert [*events.queue] == [(5, 6)]
 
 
 EMPTIED = "a.yaml: has been emptied; if it is meant to set nothing, leave a comment or {} in it"

@@ -1,7 +1,9 @@
 """`optproto lsp` as a process, driven by pytest-lsp with the capabilities of VS Code."""
 
+import asyncio
 import json
 import re
+import shutil
 import subprocess
 import sys
 
@@ -59,7 +61,7 @@ class Editor:
         return await self.client.text_document_completion_async(params)
 
 
-@pytest_lsp.fixture(config=pytest_lsp.ClientServerConfig([*COMMAND, "lsp"]))
+@pytest_lsp.fixture(config=pytest_lsp.ClientServerConfig([*COMMAND, "lsp", "--stdio"]))
 async def client(lsp_client: pytest_lsp.LanguageClient):
     yield
     if (
@@ -138,6 +140,51 @@ async def test_editing_a_base_updates_the_files_over_it(editor):
     assert (await editor.messages(name))[0].startswith("not checked, because of ")
     editor.close("base.yaml")  # Without saving.
     assert await editor.messages(name) == await editor.messages("base.yaml") == []
+
+
+@pytest.mark.parametrize("how", ["written", "renamed over", "linked"])
+async def test_a_base_that_changes_on_disk_is_noticed_unasked(editor, project, how):
+    await editor.start()
+    editor.open(name := "jobs/a.yaml", "replicas: 3")
+    assert await editor.messages(name) == []
+    (project / ("base.yaml" if how == "written" else "other.yaml")).write_text("replicas: 7")
+    if how == "linked":
+        (project / "link").symlink_to("other.yaml")
+    if how != "written":
+        (project / ("link" if how == "linked" else "other.yaml")).replace(project / "base.yaml")
+    async with asyncio.timeout(30):  # No request is sent, since that would make it look.
+        while not (shown := editor.client.diagnostics[editor.id(name).uri]):
+            await asyncio.sleep(0.05)
+    assert [each.message for each in shown] == ["name: required, but not set"]
+
+
+async def test_each_document_has_the_project_above_it(editor, project):
+    for name in ("one", "two", "broken"):
+        shutil.copytree(project, project.parent / "all" / name)
+    editor.root = root = project.parent / "all"
+    schema = (root / "two/proto/job.proto").read_text(encoding="utf-8")
+    schema = schema.replace("max: 50", "max: 60").replace("Copies", "Pods")
+    (root / "two/proto/job.proto").write_text(schema, encoding="utf-8")
+    (root / "broken/optproto.toml").write_text("protos = [")
+    await editor.start()
+    for change in (editor.open, editor.type):
+        for name in ("one", "two", "broken"):
+            change(f"{name}/jobs/a.yaml", "replicas: 80")
+        for name, limit, comment in (("one", 50, "Copies"), ("two", 60, "Pods")):
+            file = f"{name}/jobs/a.yaml"
+            assert await editor.messages(file) == [f"replicas: 80 is above the maximum, {limit}"]
+            assert f"{comment} that run" in (await editor.hover(file, 0, 0)).contents.value
+    assert ["broken/optproto.toml" in each.message for each in editor.client.messages] == [True]
+
+
+async def test_a_project_file_that_appears_nearer_takes_over(editor, project):
+    await editor.start()
+    editor.open(name := "team/sten.yaml", "dtype: flaot")
+    assert await editor.diagnostics(name) is None
+    (project / "team").mkdir()
+    entry = '[[files]]\nmatch = "*.yaml"\ntype = "lamp.STenOptions"'
+    (project / "team/optproto.toml").write_text(entry)
+    assert len(await editor.messages(name)) == 1
 
 
 async def test_closing_a_file_takes_back_what_was_found_in_it_and_its_base(editor, project):
@@ -224,7 +271,7 @@ async def test_a_saved_schema_takes_effect_and_a_broken_one_is_outlived(editor, 
         ('imports = ["leaves"]', "leaves.py:1 raised SystemExit(3)"),
     ],
 )
-async def test_a_broken_project_file_gives_a_message_until_it_is_mended(
+async def test_a_broken_project_file_gives_a_message_until_it_is_fixed(
     editor, project, first_line, cause
 ):
     (project / "leaves.py").write_text("raise SystemExit(3)")

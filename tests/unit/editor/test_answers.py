@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from awkward.evolved_opt import Train
 from awkward.secret_opt import Vault
+from support.versions import top_class
 
 import optproto
 from optproto._tools.edit.splices import spliced
@@ -29,7 +30,6 @@ def opened(write):
             entry += f'base = ["{write("base.yaml", base)}"]'
         write("optproto.toml", entry)
         files = Workspace(find_project_file, TypeSources())
-        files.load_types()
         files.change(path := str(Path(name).resolve()), text)
         return files.reports.get(path)
 
@@ -167,18 +167,30 @@ def test_a_quick_fix_leaves_nothing_to_report(opened, name, text, expected):
 
 
 @pytest.mark.parametrize(
-    ("cls", "text"),
+    "text", ["zzz: 1", "optimizer: zzz", "optimizer: ADAGRAD", "keep: 1\ncheckpoint: {keep: 2}"]
+)
+def test_no_fix_guesses_or_loses_a_value(opened, text):
+    assert opened(Train, "job.yaml", text).problems
+    assert fixed(opened, Train, "job.yaml", text) == []
+
+
+@pytest.mark.parametrize("mark", ["", "debug_redact: true"])
+@pytest.mark.parametrize(
+    ("field", "text"),
     [
-        (Train, "zzz: 1"),
-        (Train, "optimizer: zzz"),
-        (Train, "optimizer: ADAGRAD"),
-        (Train, "keep: 1\ncheckpoint: {keep: 2}"),
-        (Vault, "tensors: {dtype: flaot32}"),
+        ("Mode a = 1", "a: MODE_SAVE"),
+        ("Mode a = 1", "a: MODE_SLOW"),
+        ("repeated Mode a = 1", "a: [MODE_SAVE]"),
+        ("Part a = 1", "a: {mode: MODE_SAVE}"),
     ],
 )
-def test_no_fix_guesses_or_loses_a_value_or_hints_at_a_secret(opened, cls, text):
+def test_a_fix_names_an_enums_value_unless_it_is_a_secret(opened, field, text, mark):
+    types = (
+        'message Part: Mode mode = 1; enum Mode: MODE_A = 0; MODE_SAFE = 1 formerly: "MODE_SLOW"'
+    )
+    cls = top_class(f"message Top: {field} {mark}; {types}")
     assert opened(cls, "job.yaml", text).problems
-    assert fixed(opened, cls, "job.yaml", text) == []
+    assert ["SAFE" in each for each in fixed(opened, cls, "job.yaml", text)] == [True] * (not mark)
 
 
 @pytest.mark.parametrize(

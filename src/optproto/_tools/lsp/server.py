@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import os
 from functools import partial
 
@@ -20,6 +21,8 @@ from optproto._tools.lsp.mentions import mention_at
 from optproto._tools.lsp.positions import Lines
 from optproto._tools.lsp.workspace import Report, Workspace
 
+_POLL_SECONDS = 1.0
+
 
 class Server(LanguageServer):
     def __init__(self, files: Workspace) -> None:
@@ -30,6 +33,7 @@ class Server(LanguageServer):
         # By real path: how the editor spells each file, and what it was last told about it.
         self._uris: dict[str, str] = {}
         self._published: dict[str, list[lsp.Diagnostic]] = {}
+        self._announced: list[Problem] = []
         quick_fixes = lsp.CodeActionOptions([lsp.CodeActionKind.QuickFix])
         for method, handler, options in (
             (lsp.INITIALIZED, self._start, None),
@@ -49,14 +53,18 @@ class Server(LanguageServer):
     def _start(self, params: lsp.InitializedParams) -> None:
         folders = (uris.to_fs_path(folder.uri) for folder in self.workspace.folders.values())
         self.files.root = self.workspace.root_path or next(folders, None) or self.files.root
-        self._load_types()
+        self._poll()
 
-    def _load_types(self) -> None:
-        before = self.files.trouble
-        self.files.load_types()
-        if (trouble := self.files.trouble) and trouble != before:
-            message = f"optproto checks nothing until this is mended: {trouble[0]}"
-            self.window_show_message(lsp.ShowMessageParams(lsp.MessageType.Error, message))
+    def _poll(self) -> None:
+        """Not every editor can tell a server that a file has changed on disk."""
+        asyncio.get_running_loop().call_later(_POLL_SECONDS, self._poll)
+        self._catch_up()
+
+    def _catch_up(self, saved: str = "") -> None:
+        if self.files.is_stale(saved):
+            self.files.load_types()
+        elif not self.files.follow_bases():
+            return
         self._publish()
 
     def _changed(
@@ -70,18 +78,19 @@ class Server(LanguageServer):
         self._uris[file := os.path.realpath(name)] = uri
         is_closed = isinstance(params, lsp.DidCloseTextDocumentParams)
         self.files.change(name, None if is_closed else self.workspace.get_text_document(uri).source)
-        if self.files.is_stale():
-            self._load_types()
-        else:
-            self._publish(file)
+        self._catch_up()
+        self._publish(file)
 
     def _saved(self, params: lsp.DidSaveTextDocumentParams) -> None:
-        if self.files.is_stale(uris.to_fs_path(params.text_document.uri) or ""):
-            self._load_types()
+        self._catch_up(uris.to_fs_path(params.text_document.uri) or "")
 
     def _publish(self, changed: str | None = None) -> None:
         """Sends what differs from last time, and always what there is for a changed config."""
-        problems = self.files.problems()
+        causes = [found[0] for found in self.files.trouble.values() if found]
+        for cause in (each for each in causes if each not in self._announced):
+            message = f"optproto checks nothing in this project until this is fixed: {cause}"
+            self.window_show_message(lsp.ShowMessageParams(lsp.MessageType.Error, message))
+        self._announced, problems = causes, self.files.problems()
         for file in sorted({*problems, *self._published, *self.files.reports}):
             lines = self._lines(file) if file in problems else None
             found = [_diagnostic(each, lines) for each in problems[file]] if lines else []
@@ -107,10 +116,12 @@ class Server(LanguageServer):
     # Answering.
 
     def _open(self, document: lsp.TextDocumentIdentifier) -> tuple[Report, Lines] | None:
-        if self.files.is_stale():
-            self._load_types()
+        self._catch_up()
         file = os.path.realpath(uris.to_fs_path(document.uri) or "")
-        return (report, self._lines(file)) if (report := self.files.reports.get(file)) else None
+        if not (report := self.files.reports.get(file)):
+            return None
+        self.files.switch_to(report.project)
+        return report, self._lines(file)
 
     def _complete(self, params: lsp.CompletionParams) -> list[lsp.CompletionItem]:
         if not (opened := self._open(params.text_document)):
@@ -132,13 +143,13 @@ class Server(LanguageServer):
         return lsp.Hover(text, _range(span.start, span.end, lines))
 
     def _definition(self, params: lsp.DefinitionParams) -> lsp.Location | None:
-        if not ((opened := self._open(params.text_document)) and self.files.project):
+        if not (opened := self._open(params.text_document)):
             return None
         report, lines = opened
         if not (found := mention_at(report, _offset(params.position, lines))):
             return None
         descriptor = found[0].field.descriptor
-        place = self.files.project.types.definitions.get(descriptor.full_name)
+        place = report.project.types.definitions.get(descriptor.full_name)
         if not (place and os.path.isfile(file := os.path.realpath(place.file))):
             return None
         lines = self._lines(file)

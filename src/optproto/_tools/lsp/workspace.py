@@ -7,6 +7,8 @@ import os
 import re
 import traceback
 from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from optproto._base.errors import OptionsError, Problem
@@ -14,14 +16,14 @@ from optproto._classes.options import Options
 from optproto._classes.type_names import resolve_type
 from optproto._files.formats.table import FORMATS
 from optproto._files.reading import common_type, parse
+from optproto._files.watching import file_stamp
 from optproto._layers import Analysis
 from optproto._model import Schema
 from optproto._tools.project.checking import checked
 from optproto._tools.project.patterns import path_in
 from optproto._tools.project.project import ConfigFile, Project
-from optproto._tools.project.settings import TypeSources
+from optproto._tools.project.settings import PROJECT_FILES, TypeSources
 
-_PROJECT_FILES = ("optproto.toml", "pyproject.toml")
 # The name of a type, in a header or a top-level key. This finds it in text that does not parse.
 _NAMED_TYPE = re.compile(
     r"""(?m)(?:^[ \t]*#[ \t]*proto-message:|(?:^|\A\s*\{[^{\[]*?)["']@type["'][ \t]*[:=])"""
@@ -32,6 +34,7 @@ _NAMED_TYPE = re.compile(
 class Report(NamedTuple):
     """One open config, as it was last checked."""
 
+    project: Project
     config: ConfigFile
     text: str
     problems: list[Problem]
@@ -54,75 +57,110 @@ class Workspace:
 
     def __init__(self, project_file: Callable[[str], str | None], flags: TypeSources) -> None:
         """`project_file` finds the one for a folder."""
-        self._project_file, self._flags = project_file, flags
+        self._flags = flags
         self.root = os.getcwd()
-        self.project: Project | None = None
-        # Why there is no project. Until that is mended, nothing is checked.
-        self.trouble: list[Problem] = []
+        # Why some projects cannot be used. Until that is fixed, their files are not checked.
+        self.trouble: dict[str | None, list[Problem]] = {}
         self.texts: dict[str, str] = {}
         self.reports: dict[str, Report] = {}
         # The name that the editor uses, which is what patterns are to match.
         self._names: dict[str, str] = {}
-        # For each file that the types came from, what `os.stat` said then.
+        # By the project file, or None for the flags alone. One at a time has its types known.
+        self._projects: dict[str | None, Project | None] = {}
+        self._current: Project | None = None
+        self._find = cache(project_file)
+        # How the files that the types came from, and the bases, were when they were read.
         self._stamps: dict[str, object] = {}
+        self._base_stamps: dict[str, object] = {}
 
     def load_types(self) -> None:
-        if self.project:
-            self.project.types.forget()
-        self.project, self.trouble, self.reports = None, [], {}
-        watched = [*self._stamps, *(os.path.join(self.root, name) for name in _PROJECT_FILES)]
-        self._stamps = {file: _stamp(file) for file in watched}
-        project = None
-        with _caught(self.trouble):
-            self._watch(file := self._project_file(self.root))
-            project = Project(file, self._flags)
-            for each in project.sources:
-                self._watch(*(path_in(each.folder, name) for name in each.descriptors))
-            project.load_types()
-            self.project = project
-        if project and self.trouble:
-            project.types.forget()
-        self._watch(*(problem.file for problem in self.trouble))
+        """Reads every project again, as its open files need it."""
+        self.switch_to(None)
+        self._find.cache_clear()
+        self._projects, self.trouble, self.reports = {}, {}, {}
+        self._stamps = {file: file_stamp(file) for file in self._stamps}
         for file in self.texts:
             self._check(file)
 
+    def switch_to(self, project: Project | None) -> None:
+        """Two projects may each have a type of one name."""
+        if project is not self._current:
+            if self._current:
+                self._current.types.set_aside()
+            if project:
+                project.types.bring_back()
+            self._current = project
+
+    def _project_for(self, name: str) -> Project | None:
+        """The nearest above the file, or else that of the editor's folder."""
+        for folder in (*Path(name).parents, self.root):
+            self._watch(*(os.path.join(folder, each) for each in PROJECT_FILES))
+        file = self._find(os.path.dirname(name)) or self._find(self.root)
+        if file not in self._projects:
+            self._watch(file)
+            self._projects[file], problems = None, self.trouble.setdefault(file, [])
+            with _caught(problems):
+                self.switch_to(project := Project(file, self._flags))
+                for each in project.sources:
+                    self._watch(*(path_in(each.folder, name) for name in each.descriptors))
+                project.load_types()
+                self._projects[file] = project
+            self._watch(*(problem.file for problem in problems))
+        self.switch_to(self._projects[file])
+        return self._current
+
     def _watch(self, *files: str | None) -> None:
-        self._stamps |= {f: _stamp(f) for f in files if f and f not in self._stamps}
+        self._stamps |= {f: file_stamp(f) for f in files if f and f not in self._stamps}
 
     def is_stale(self, saved: str = "") -> bool:
         """Whether the types must be loaded again. A new file may be one that a pattern matches."""
-        is_source = saved.endswith(".proto") or os.path.basename(saved) in _PROJECT_FILES
-        return is_source or any(_stamp(file) != old for file, old in self._stamps.items())
+        return saved.endswith(".proto") or bool(_changed(self._stamps))
+
+    def follow_bases(self) -> bool:
+        """Checks the open files whose base has changed on disk. False if no base has."""
+        for base in (changed := _changed(self._base_stamps)):
+            self._base_stamps[base] = file_stamp(base)
+        self._check_over(*map(os.path.realpath, changed))
+        return bool(changed)
 
     def change(self, name: str, text: str | None) -> None:
-        """Checks the file, and each open one that lies over it. None closes it."""
+        """Checks the file, and each open one over it. None closes it."""
         file = os.path.realpath(name)
         if text is None:
             self.texts.pop(file, None)
+            self.reports.pop(file, None)
         else:
             self.texts[file], self._names[file] = text, name
-        over = [each for each, report in self.reports.items() if file in _bases_of(report.config)]
-        for each in (file, *over):
-            self._check(each)
+            self._check(file)
+        self._check_over(file)
+
+    def _check_over(self, *bases: str) -> None:
+        for file, report in [*self.reports.items()]:
+            if any(os.path.realpath(base.name or "") in bases for base in report.config.bases):
+                self._check(file)
 
     def _check(self, file: str) -> None:
         self.reports.pop(file, None)
-        if not (self.project and (config := self._config(self.project, file))):
+        project = self._project_for(self._names[file])
+        if not (project and (config := self._config(project, file))):
             return
+        for base in config.bases:
+            self._base_stamps.setdefault(base.name or "", file_stamp(base.name or ""))
         problems: list[Problem] = []
         analysis = None
         with _caught(problems):
-            (analysis,) = self.project.analyse([config])
-            problems += (p for p in checked(analysis) if p.code not in self.project.allow)
-        report = Report(config, self.texts[file].removeprefix("\ufeff"), problems, analysis)
-        if report.cls or self.project.entry_for(self._names[file]) or _names_a_message(report):
+            (analysis,) = project.analyse([config])
+            problems += (p for p in checked(analysis) if p.code not in project.allow)
+        text = self.texts[file].removeprefix("\ufeff")
+        report = Report(project, config, text, problems, analysis)
+        if report.cls or project.entry_for(self._names[file]) or _names_a_message(report):
             self.reports[file] = report
         self._watch(*(p.file for p in problems if p.file and p.file.endswith(".proto")))
-        self._watch(*{each.file for each in self.project.types.definitions.values()})
+        self._watch(*{each.file for each in project.types.definitions.values()})
 
     def _config(self, project: Project, file: str) -> ConfigFile | None:
         """With the unsaved text of the file and of its bases. None if it cannot be a config."""
-        if file not in self.texts or file == os.path.realpath(project.file or ""):
+        if file == os.path.realpath(project.file or ""):
             return None
         name, text = self._names[file], self.texts[file]
         (config,) = project.configs([name])
@@ -139,10 +177,9 @@ class Workspace:
         """Also while the text does not parse."""
         if report.cls:
             return report.cls._schema
-        assert self.project
         with contextlib.suppress(OptionsError):
             named = _NAMED_TYPE.search(report.text)
-            if type := self.project.type_of(report.config) or (named and named[1]):
+            if type := report.project.type_of(report.config) or (named and named[1]):
                 return resolve_type(type)._schema
             return common_type([*map(parse, report.config.bases)], None)._schema
         return None
@@ -150,7 +187,7 @@ class Workspace:
     def problems(self) -> dict[str, list[Problem]]:
         """By the file that they are in, which may be a base or a .proto file that is not open."""
         found: dict[str, dict[Problem, None]] = {}
-        sources = [(None, self.trouble), *((f, r.problems) for f, r in self.reports.items())]
+        sources = [*self.trouble.items(), *((f, r.problems) for f, r in self.reports.items())]
         for checked_file, problems in sources:
             real = {name: os.path.realpath(name) for name in {p.file for p in problems} if name}
             for problem in problems:
@@ -181,13 +218,5 @@ def _names_a_message(report: Report) -> bool:
     return bool(named and (report.format == "text" or "." in named[1].rpartition("/")[2]))
 
 
-def _bases_of(config: ConfigFile) -> list[str]:
-    return [os.path.realpath(base.name or "") for base in config.bases]
-
-
-def _stamp(file: str) -> object:
-    try:
-        status = os.stat(file)
-    except OSError:
-        return None
-    return status.st_ino, status.st_size, status.st_mtime_ns
+def _changed(stamps: dict[str, object]) -> list[str]:
+    return [file for file, old in stamps.items() if file_stamp(file) != old]

@@ -6,6 +6,7 @@ import importlib
 import os
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 from google.protobuf.descriptor import FileDescriptor
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
@@ -25,6 +26,7 @@ class OwnTypes:
     def __init__(self) -> None:
         self.definitions: dict[str, Definition] = {}
         self.compiled: list[Schemas] = []
+        self._by_name: dict[str, Any] = {}
 
     def add(self, sources: TypeSources) -> None:
         """A type takes the place of an earlier one of the same name."""
@@ -60,15 +62,19 @@ class OwnTypes:
             catalog.comments.update((full_name, each.comment) for full_name, each in found.items())
         return schemas
 
-    def forget(self) -> None:
-        """Takes back all but the modules, which Python cannot unload."""
+    def set_aside(self) -> None:
+        """Frees the names for another project. Modules stay, since Python cannot unload them."""
+        self._by_name = dict(binder.by_name)
         for schemas in self.compiled:
             for message in schemas.messages():
                 if binder.by_name.get(name := message.full_name) is message:
                     del binder.by_name[name]
         for full_name in self.definitions:
             catalog.comments.pop(full_name, None)
-        self.definitions, self.compiled = {}, []
+
+    def bring_back(self) -> None:
+        binder.by_name.update(self._by_name)
+        catalog.comments.update((name, each.comment) for name, each in self.definitions.items())
 
 
 def _import(name: str, folder: str) -> None:

@@ -18,7 +18,7 @@ from optproto._files.reading import Input, TypeOrName, analyse, parse
 from optproto._layers import Analysis, Origins
 from optproto._tools.project.import_roots import ImportRoot
 from optproto._tools.project.patterns import expand, matches, path_in
-from optproto._tools.project.settings import Entry, Settings, TypeSources, blamed
+from optproto._tools.project.settings import Entry, Settings, TypeSources, blamed, read_settings
 
 if TYPE_CHECKING:  # A check of a built-in type starts sooner without these.
     from optproto._tools.project.headers import Headers
@@ -41,11 +41,7 @@ class Project:
 
     def __init__(self, file: str | None, flags: TypeSources = _NO_FLAGS) -> None:
         """Raises OptionsError for a mistake in the file. It imports and compiles nothing."""
-        settings = Settings()
-        if file is not None:
-            from optproto._tools.project.project_file import read_settings
-
-            settings = read_settings(file)
+        settings = Settings() if file is None else read_settings(file)
         self.file, self.folder = file, settings.types.folder
         self._locate = settings.types.locate
         self.allow, self.entries = settings.allow, settings.entries
@@ -75,10 +71,8 @@ class Project:
         return any(each.imports or each.descriptors or each.protos for each in self.sources)
 
     def load_types(self) -> None:
-        """Makes the project's types known by name. Calling it again compiles them anew."""
-        self._headers = None
-        if self.has_own_types or self.include:
-            self.types.forget()
+        """Makes the project's types known by name."""
+        if self.has_own_types:
             for sources in self.sources:
                 self.types.add(sources)
         for index, entry in enumerate(self.entries):

@@ -1,15 +1,47 @@
-"""What a project file says, and which file that is."""
+"""Finding and reading a project file. It is a config like any other, so its schema is a message."""
 
 from __future__ import annotations
 
 import contextlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
+
+from google.protobuf import descriptor_pool
+from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorProto
 
 from optproto._base.errors import OptionsError, Problem
+from optproto._classes.binding import catalog
+from optproto._classes.options import Options
+from optproto._files.formats.interface import Parsed, from_document
+from optproto._files.formats.table import format_named
+from optproto._files.reading import Input, analyse, parse
+from optproto._syntax.nodes import pairs_of
 from optproto._syntax.source import read_file, to_source
+from optproto._tools.project.import_roots import ImportRoot
 
+PROJECT_FILES = ("optproto.toml", "pyproject.toml")
+_ONE, _LIST = FieldDescriptorProto.LABEL_OPTIONAL, FieldDescriptorProto.LABEL_REPEATED
+_TEXT, _BOOL = FieldDescriptorProto.TYPE_STRING, FieldDescriptorProto.TYPE_BOOL
+_TABLE = FieldDescriptorProto.TYPE_MESSAGE
+_KEYS = {
+    "Project": {
+        "imports": (_LIST, _TEXT),
+        "descriptors": (_LIST, _TEXT),
+        "protos": (_LIST, _TEXT),
+        "include": (_LIST, _TEXT),
+        "allow": (_LIST, _TEXT),
+        "files": (_LIST, _TABLE),
+    },
+    "Entry": {
+        "match": (_LIST, _TEXT),
+        "type": (_ONE, _TEXT),
+        "format": (_ONE, _TEXT),
+        "base": (_LIST, _TEXT),
+        "validate": (_ONE, _BOOL),
+    },
+}
 # Gives each problem the line of the project file that its path leads to.
 Locate = Callable[[Iterable[Problem]], list[Problem]]
 
@@ -60,10 +92,7 @@ def find_project_file(start: str = ".") -> str | None:
     except FileNotFoundError:  # The working folder has been deleted.
         return None
     while True:
-        for name, counts in (
-            ("optproto.toml", os.path.lexists),
-            ("pyproject.toml", _has_our_table),
-        ):
+        for name, counts in zip(PROJECT_FILES, (os.path.lexists, _has_our_table), strict=True):
             if counts(path := os.path.join(folder, name)):
                 return path if os.path.isabs(start) else os.path.relpath(path)
         if os.path.lexists(os.path.join(folder, ".git")) or folder == os.path.dirname(folder):
@@ -81,3 +110,64 @@ def _has_our_table(path: str) -> bool:
     except OptionsError:  # Another tool's broken file must not stop a command that worked.
         return False
     return isinstance(tools, dict) and "optproto" in tools
+
+
+def read_settings(path: str) -> Settings:
+    """Raises OptionsError with every mistake, each at its line."""
+    analysis = analyse([_our_table(path)], _project_class())
+    said: Any = analysis.result().to_proto()
+    entries = [
+        Entry(**{field.name: value for field, value in entry.ListFields()}) for entry in said.files
+    ]
+    folder = os.path.dirname(path) or "."
+    if mistakes := [*_mistakes(folder, said.include, entries)]:
+        raise OptionsError(analysis.locate(mistakes))
+    types = TypeSources(
+        folder, said.imports, said.descriptors, said.protos, said.include, analysis.locate
+    )
+    return Settings(types, said.allow, entries)
+
+
+def _our_table(path: str) -> Parsed:
+    parsed = parse(Input(path, "toml"))
+    assert parsed.tree is not None
+    if os.path.basename(path) != "pyproject.toml":
+        return parsed
+    table = parsed.tree()
+    for key in ("tool", "optproto"):
+        table = dict(pairs_of(table) or ()).get(key)
+    if table is None:
+        raise OptionsError("has no [tool.optproto] table").in_file(path)
+    return from_document(parsed.source, table)
+
+
+def _mistakes(folder: str, include: Iterable[str], entries: Iterable[Entry]) -> Iterator[Problem]:
+    for index, root in enumerate(include):
+        if not os.path.isdir(ImportRoot.parse(root, folder).folder):
+            yield Problem(f"include[{index}]", f"there is no folder {root}")
+    for index, entry in enumerate(entries):
+        if not entry.match:
+            yield Problem(f"files[{index}].match", "required, but not set")
+        if any(os.path.isabs(pattern.removeprefix("!")) for pattern in entry.match):
+            yield Problem(f"files[{index}].match", "must start at the project file's folder")
+        try:
+            format_named("yaml" if entry.format is None else entry.format)
+        except OptionsError as error:
+            yield Problem(f"files[{index}].format", str(error))
+        for position, base in enumerate(entry.base):
+            if not os.path.isfile(os.path.join(folder, base)):
+                yield Problem(f"files[{index}].base[{position}]", f"there is no file {base}")
+
+
+@cache
+def _project_class() -> type[Options]:
+    """Built here and kept in its own pool, since it is no part of the public schema."""
+    file = FileDescriptorProto(name="project_file.proto")
+    for name, keys in _KEYS.items():
+        message = file.message_type.add(name=name)
+        for number, (key, (label, kind)) in enumerate(keys.items(), 1):
+            held = ".Entry" if kind == _TABLE else None
+            message.field.add(name=key, number=number, label=label, type=kind, type_name=held)
+    pool: Any = descriptor_pool.DescriptorPool()
+    pool.Add(file)
+    return catalog.kind_of(pool.FindMessageTypeByName("Project")).cls  # type: ignore[no-any-return]

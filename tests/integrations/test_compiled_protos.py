@@ -13,7 +13,7 @@ from optproto._classes.binding import binder
 from optproto._classes.type_names import find_type
 from optproto._tools.cli import main
 from optproto._tools.project import protoc
-from optproto._tools.project.import_roots import ImportRoot
+from optproto._tools.project.patterns import ImportRoot
 from optproto._tools.project.pools import load_pool
 from optproto._tools.project.project import Project
 
@@ -211,21 +211,14 @@ def test_a_bad_header_stops_only_its_own_file(run, header, expected):
     assert second.startswith("b.txtpb:3: x: unknown field")
 
 
-def test_a_project_reloads_its_types_and_knows_their_places(repository):
+def test_a_project_knows_where_its_types_are_defined(repository):
     project = Project(os.path.abspath(write("optproto.toml", PROJECT)))
     project.load_types()
     assert project.types.definitions["acme.Job.limits"] == (
         "What it may use.",
         str(repository / "proto/acme/job.proto"),
         9,
-        19,
     )
-    write("proto/acme/limits.proto", LIMITS.replace("Limits", "Quota"))
-    write("proto/acme/job.proto", JOB.replace("Limits", "Quota").replace("workers", "threads"))
-    project.load_types()
-    assert [*find_type("acme.Job").fields] == ["threads", "limits"]
-    assert find_type("acme.Limits") is None
-    assert "acme.Job.workers" not in project.types.definitions
 
 
 def test_another_revision_is_compiled_without_becoming_known():

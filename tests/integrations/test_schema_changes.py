@@ -1,6 +1,7 @@
 """Changing a schema, with a real git, protoc and type checkers."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -9,8 +10,11 @@ from pathlib import Path
 import pytest
 from google.protobuf import text_format
 from support.schemas import descriptor_set
+from support.versions import compiled
 from tritonclient.grpc import model_config_pb2
 
+from optproto._tools.project.checkout import checked_out
+from optproto._tools.project.project import Project
 from optproto.v1 import annotations_pb2
 
 HEAD = 'syntax = "proto3";\npackage acme;\nimport "optproto/v1/annotations.proto";\n'
@@ -28,6 +32,7 @@ def optproto(*words, cwd=None):
 
 def git(*words):
     who = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    who += ["-c", "protocol.file.allow=always"]  # For a submodule in a folder.
     return subprocess.check_output(["git", *who, *words], text=True)
 
 
@@ -35,6 +40,13 @@ def write(files):
     for name, text in files.items():
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(text)
+
+
+@pytest.fixture
+def tmp_path(tmp_path):
+    """With room beside it, for what lies outside the repository."""
+    (tmp_path / "repo").mkdir()
+    return tmp_path / "repo"
 
 
 @pytest.fixture
@@ -71,7 +83,7 @@ def test_a_revision_has_the_files_that_matched_then_and_git_is_left_as_it_was(co
     assert git("status", "--porcelain") == status
 
 
-def test_an_import_is_as_it_was_then_unless_git_does_not_hold_it(commit):
+def test_an_import_is_as_it_was_then_and_git_may_lack_one_that_no_field_uses(commit):
     top = HEAD + 'import "train.proto"; import "vendor/v.proto"; message Top { Train t = 1; }'
     write({"vendor/v.proto": HEAD, ".gitignore": "vendor"})
     commit({"top.proto": top, "train.proto": TRAIN.format(0.1)})
@@ -79,6 +91,124 @@ def test_an_import_is_as_it_was_then_unless_git_does_not_hold_it(commit):
     proto = str(Path("top.proto").absolute())
     _, [line] = optproto("breaking", "--against=HEAD", "--proto", proto, "--report=github")
     assert line.startswith("::error file=train.proto,line=5,title=changed-default::")
+
+
+AGAINST = ("breaking", "--against=HEAD")
+ENTRY = '\n[[files]]\nmatch = "*.yaml"\ntype = "acme.Train"\n'
+
+
+@pytest.mark.parametrize("old_file", ["optproto.toml", "pyproject.toml"])
+def test_the_old_side_is_read_with_the_old_project_file(commit, old_file):
+    table = "[tool.optproto]\n" * (old_file == "pyproject.toml")
+    old = table + 'protos = ["v1/train.proto", "v1/gone.proto"]\ninclude = ["v1"]'
+    protos = {"v1/train.proto": TRAIN.format(0.1), "v1/gone.proto": HEAD + "message Gone {}"}
+    commit({old_file: old, "a.yaml": "{}", **protos})
+    git("rm", "-q", old_file, *protos)
+    write({"optproto.toml": f'protos = ["run.proto"]{ENTRY}', "run.proto": TRAIN.format(0.2)})
+    assert optproto(*AGAINST) == (
+        1,
+        [
+            f"run.proto: {CHANGED}",
+            "gone.proto: Gone: is gone",
+            "a.yaml: lr: was 0.1, and would be 0.2",
+        ],
+    )
+
+
+def test_a_descriptor_set_in_git_is_read_at_the_revision(commit):
+    Path("set.binpb").write_bytes(train_set(0.1))
+    commit({"optproto.toml": 'descriptors = ["set.binpb"]'})
+    Path("set.binpb").write_bytes(train_set(0.2))
+    assert optproto(*AGAINST) == (1, [f"a.proto: {CHANGED}"])
+
+
+def train_set(default):
+    return compiled(
+        f'message Train: optional double lr = 1 default: "{default}"'
+    ).SerializeToString()
+
+
+TOP = HEAD + 'import "lib/train.proto"; message Top { Train t = 1; }'
+# The ways in which a schema comes to have lib/train.proto.
+REACHES = {
+    "named": ["--proto=lib/train.proto"],
+    "pattern": ["--proto=top.proto", "--proto=l*/*.proto"],
+    "imported": ["--proto=top.proto"],
+}
+
+
+@pytest.mark.parametrize("reach", REACHES)
+@pytest.mark.parametrize("is_absolute", [False, True])
+@pytest.mark.parametrize("link", ["lib", "lib/train.proto"])
+@pytest.mark.parametrize("real", ["shared", "../outside"])
+def test_a_file_behind_a_link_is_never_compared_with_itself(commit, real, link, is_absolute, reach):
+    write({f"{real}/train.proto": TRAIN.format(0.1)})
+    target = Path(link.replace("lib", real)).resolve()
+    Path(link).parent.mkdir(exist_ok=True)
+    os.symlink(target if is_absolute else os.path.relpath(target, Path(link).parent), link)
+    commit({"top.proto": TOP})
+    write({f"{real}/train.proto": TRAIN.format(0.2)})
+    status, [line] = optproto(*AGAINST, *REACHES[reach])
+    if real == "shared":
+        assert (status, line) == (1, f"lib/train.proto: {CHANGED}")
+    else:
+        assert (status, "outside/train.proto: is not in git" in line) == (2, True)
+
+
+def test_a_link_leads_where_it_led_then(commit):
+    os.symlink("v1", "lib")
+    commit({"v1/train.proto": TRAIN.format(0.1), "v2/train.proto": TRAIN.format(0.2)})
+    os.remove("lib"), os.symlink("v2", "lib")
+    assert optproto(*AGAINST, "--proto=lib/*.proto") == (1, [f"lib/train.proto: {CHANGED}"])
+
+
+@pytest.mark.parametrize("reach", REACHES)
+@pytest.mark.parametrize("hidden", ["lib", "lib/train.proto"])
+def test_a_schema_that_git_ignores_is_refused_unless_that_is_allowed(commit, hidden, reach):
+    commit({"top.proto": TOP, "lib/train.proto": TRAIN.format(0.1), ".gitignore": hidden})
+    flags = [*AGAINST, "--proto=top.proto", *REACHES[reach]]
+    status, [line] = optproto(*flags)
+    assert (status, "lib/train.proto: is not in git" in line) == (2, True)
+    assert optproto(*flags, "--allow=not-in-git") == (0, [])
+
+
+@pytest.mark.parametrize("reach", REACHES)
+def test_a_submodule_is_read_at_the_commit_that_it_had(commit, reach):
+    git("init", "-q", "../library")
+    write({"../library/train.proto": TRAIN.format(0.1)})
+    git("-C", "../library", "add", "."), git("-C", "../library", "commit", "-qm", "One")
+    git("submodule", "-q", "add", str(Path("../library").resolve()), "lib")
+    commit({"top.proto": TOP})
+    write({"lib/train.proto": TRAIN.format(0.2)})
+    git("-C", "lib", "commit", "-qam", "Two")
+    assert optproto(*AGAINST, *REACHES[reach]) == (1, [f"lib/train.proto: {CHANGED}"])
+    os.remove("lib/.git")  # It lacks the old commit, as a shallow clone does.
+    status, [line] = optproto(*AGAINST, *REACHES[reach])
+    assert (status, "the submodule lib lacks the commit" in line) == (2, True)
+
+
+@pytest.mark.parametrize("folder", [".", "../linked"])
+def test_it_works_from_a_hook_in_any_worktree(commit, folder):
+    commit({"app/optproto.toml": 'protos = ["t.proto"]', "app/t.proto": TRAIN.format(0.1)})
+    git("worktree", "add", "-q", "../linked")
+    command = f"cd app && '{sys.executable}' -m optproto breaking --against HEAD"
+    write({".git/hooks/pre-commit": f"#!/bin/sh\n{command} > said 2>&1; echo $? >> said"})
+    os.chmod(".git/hooks/pre-commit", 0o755)
+    write({f"{folder}/app/t.proto": TRAIN.format(0.2)})
+    git("-C", folder, "commit", "-qam", "Changed")
+    assert Path(folder, "app/said").read_text() == f"t.proto: {CHANGED}\n1\n"
+
+
+def test_a_checkout_gives_the_configs_and_bases_of_its_revision(commit):
+    old = {"base.yml": "lr: 1", "a.yaml": "lr: 2", "gone.yaml": "lr: 3"}
+    commit({"optproto.toml": f'{ENTRY}base = ["base.yml"]', **old})
+    git("rm", "-q", "base.yml", "gone.yaml")
+    write({"optproto.toml": ENTRY, "a.yaml": "lr: 4", "new.yaml": ""})
+    with checked_out("HEAD", Project("optproto.toml")) as then:
+        matched = sorted(os.path.relpath(x) for x in then.files if then.project.entry_for(x))
+        (config,) = then.project.configs(["gone.yaml"])
+        assert (matched, config.bases[0].name) == (sorted(old), "base.yml")
+        assert then.read([*matched, "new.yaml"]) == {x: text.encode() for x, text in old.items()}
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from google.protobuf import message_factory
 
 import optproto
 from optproto._files.reading import Input, analyse
-from optproto._tools.project.import_roots import ImportRoot
+from optproto._tools.project.patterns import ImportRoot
 from optproto._tools.project.pools import load_pool
 from optproto._tools.project.protoc import compile_protos
 

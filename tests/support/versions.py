@@ -48,8 +48,19 @@ def top_class(text):
     return classes["Top"]
 
 
+def _reserve(owner, member, past_the_end):
+    words = member.split()
+    if words[1].isdigit():
+        owner.reserved_range.add(start=int(words[1]), end=int(words[-1]) + past_the_end)
+    else:
+        owner.reserved_name.append(words[1])
+
+
 def _add_values(enum, members):
     for member in members:
+        if member.startswith("reserved "):
+            _reserve(enum, member, past_the_end=0)
+            continue
         name, number, options = re.fullmatch(r"(?s)(\w+) = (\d+)(.*)", member).groups()
         _annotate(enum.value.add(name=name, number=int(number)), options, "enum_value")
 
@@ -58,11 +69,7 @@ def _add_fields(message, members, enums, syntax):
     optional = []
     for member in members:
         if member.startswith("reserved "):
-            word = member.split()[1]
-            if word.isdigit():
-                message.reserved_range.add(start=int(word), end=int(word) + 1)
-            else:
-                message.reserved_name.append(word)
+            _reserve(message, member, past_the_end=1)
             continue
         label, type, name, number, options = re.fullmatch(f"(?s){_FIELD}(.*)", member).groups("")
         if entry_types := re.findall(r"map<(\w+), ([\w.]+)>", type):

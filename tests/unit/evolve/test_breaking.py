@@ -1,5 +1,6 @@
 """What `optproto breaking` says of each kind of change, to a schema and to its files."""
 
+import itertools
 import json
 import re
 from pathlib import Path
@@ -12,12 +13,39 @@ from support.versions import write_schema
 from optproto.v1 import annotations_pb2
 
 MODE = "enum Mode: MODE_A = 0; MODE_B = 1"
+PART = 'message Part: optional int32 n = 1 default: "1"'
 DURATION = "google.protobuf.Duration"
 # The old members, the new ones, and each finding: its code, and the line that is printed.
 CHANGES = [
-    ("int32 a = 1", "", "lost-field Top.a: is gone"),
+    ("int32 a = 1", "reserved 1", "lost-field Top.a: is gone"),
+    (
+        "int32 a = 4",
+        "reserved 1 to 3; reserved 5 to 9",
+        "lost-field Top.a: is gone\nnot-reserved Top.a: its number, 4, is not reserved",
+    ),
     ("; message Gone:", "", "lost-type Gone: is gone"),
-    (f"; {MODE}", "; enum Mode: MODE_A = 0", "lost-value Mode.MODE_B: is gone"),
+    (f"; {MODE}", "; enum Mode: MODE_A = 0; reserved 1", "lost-value Mode.MODE_B: is gone"),
+    (
+        f"; {MODE}",
+        "; enum Mode: MODE_A = 0",
+        "lost-value Mode.MODE_B: is gone\nnot-reserved Mode.MODE_B: its number, 1, is not reserved",
+    ),
+    (
+        f"; {MODE}",
+        f"; {MODE}; MODE_C = 2",
+        "new-value Mode.MODE_C: warning: is new, and old readers refuse its name",
+    ),
+    (
+        "reserved 2 to 9",
+        "reserved 2 to 8",
+        "not-reserved Top: the number 9 is no longer reserved",
+    ),
+    (
+        f"; {MODE}; reserved 2 to 9",
+        f"; {MODE}; reserved 2 to 4; reserved 5 to 8",
+        "not-reserved Mode: the number 9 is no longer reserved",
+    ),
+    (f"; {MODE}; reserved X", f"; {MODE}", "lost-name Mode.X: is no longer a reserved name"),
     (
         "int32 a = 1",
         "int32 b = 1",
@@ -26,7 +54,8 @@ CHANGES = [
     (
         "int32 a_b = 1",
         'int32 c = 1 formerly: "a_b"',
-        "renamed Top.a_b: warning: is renamed to c, which old readers do not know",
+        "renamed Top.a_b: warning: is renamed to c, which old readers do not know; "
+        "and plain JSON readers in other languages no longer know a_b",
     ),
     (
         'int32 a = 1 aliases: "x" formerly: "y"',
@@ -51,7 +80,8 @@ CHANGES = [
     (
         f"; {MODE}",
         '; enum Mode: MODE_A = 0; MODE_C = 1 formerly: "MODE_B"',
-        "renamed Mode.MODE_B: warning: is renamed to MODE_C, which old readers do not know",
+        "renamed Mode.MODE_B: warning: is renamed to MODE_C, which old readers do not know; "
+        "and plain JSON readers in other languages no longer know MODE_B",
     ),
     ("reserved a", "", "lost-name Top.a: is no longer a reserved name"),
     ("reserved 1", "bool a = 1", "changed-number Top.a: has the number 1, which was reserved"),
@@ -78,6 +108,28 @@ CHANGES = [
         "int32 a = 1",
         "optional int32 a = 1",
         "changed-default Top.a: the default changed from 0 to unset",
+    ),
+    (
+        "int32 a = 1",
+        "oneof choice int32 a = 1",
+        "changed-default Top.a: the default changed from 0 to unset",
+    ),
+    (
+        f"Part a = 1; {PART}",
+        f"optional Part a = 1; {PART}",
+        "changed-presence Top.a: when left out it was present with its defaults, and is now None",
+    ),
+    (
+        "Part a = 1; message Part:",
+        f"Part a = 1; {PART}",
+        "changed-presence Top.a: when left out it was absent, "
+        "and is now present with its defaults\n"
+        "new-default Part.n: warning: is new, so every old file gets its default, 1",
+    ),
+    (
+        f"; {PART}",
+        f"Part a = 1; {PART}",
+        'new-default Top.a: warning: is new, so every old file gets its default, {"n": 1}',
     ),
     (
         'repeated int32 a = 1 default: "1"',
@@ -138,7 +190,7 @@ CHANGES = [
         'optional int32 a = 1 default: "5" min: 1',
         'optional int32 a = 1 deprecated: true replaced_by: "b"; '
         'optional int32 b = 2 default: "3" min: 2',
-        "replaced Top.a: warning: is replaced by b; files follow, but senders do not\n"
+        "replaced Top.a: warning: is replaced by b, which old readers do not know\n"
         "changed-default Top.a: the default changed from 5 to 3\n"
         "tighter-bound Top.a: the minimum changed from 1 to 2",
     ),
@@ -174,7 +226,9 @@ def test_each_kind_of_change(change, old, new, expected):
         ),
         ("int32 a = 1 min: 1", 'int32 a = 1 range: "(0, )"'),
         ("oneof o bool a = 1", "oneof o bool a = 1; oneof o bool b = 2"),
-        (f"Mode a = 1; {MODE}", f"Mode a = 1; {MODE}; MODE_C = 2"),
+        ("optional bool a = 1", "oneof choice bool a = 1"),
+        (f"optional Part a = 1; {PART}", f"oneof choice Part a = 1; {PART}"),
+        ("reserved 1 to 5; reserved 6", "reserved 1; reserved 2 to 9"),
     ],
 )
 def test_what_breaks_nothing_is_passed_over(change, old, new):
@@ -191,6 +245,53 @@ def test_proto2_has_defaults_and_required_fields_of_its_own(change):
     ]
 
 
+def codes_of(done):
+    return [(each["path"], each["code"]) for each in json.loads(done.out)]
+
+
+@pytest.mark.parametrize("is_reversed", [False, True])
+@pytest.mark.parametrize(
+    "other",
+    [
+        f"optional Part a = 1; {PART}",
+        f"oneof o Part a = 1; {PART}",
+        f"Part a = 1 deprecated: true; {PART}",
+        f"Part a = 1; {PART}; string id = 2 required: true",
+        f"Part a = 1; {PART}; Top top = 2",
+    ],
+)
+def test_a_message_that_starts_or_stops_being_always_there(change, write, other, is_reversed):
+    versions = [f"Part a = 1; {PART}", other]
+    run = change(*versions[:: -1 if is_reversed else 1])
+    found = codes_of(run("breaking", write("a.yaml", "{}"), "--report=json"))
+    assert {("Top.a", "changed-presence"), ("a", "changes-meaning")} <= {*found}
+
+
+@pytest.mark.parametrize(("was", "now"), [("proto3", "proto2"), ("proto2", "proto3")])
+def test_an_enum_that_goes_from_open_to_closed_or_back(change, was, now):
+    run = change(f"; {MODE}", f"; {MODE}", was)
+    write_schema("new.binpb", f"message Top: ; {MODE}", now)
+    words = {"proto2": "closed", "proto3": "open"}
+    done = run("breaking")
+    assert done.out == f"a.proto: Mode: the enum changed from {words[was]} to {words[now]}\n"
+    assert done.status == 1
+
+
+def test_the_first_value_of_a_proto2_enum_is_its_default(change):
+    done = change(f"; {MODE}", "; enum Mode: MODE_B = 1; MODE_A = 0", "proto2")("breaking")
+    changed = "the first value, which is the default, changed from MODE_A to MODE_B"
+    assert (done.status, done.out) == (1, f"a.proto: Mode: {changed}\n")
+
+
+@pytest.mark.parametrize("number", [2, 3, 5, 6])
+@pytest.mark.parametrize(("start", "member"), [("", "bool a"), (f"; {MODE}; ", "MODE_C")])
+def test_a_reserved_range_holds_both_its_ends_and_no_more(change, start, member, number):
+    others = "".join(f"reserved {each};" for each in {3, 4, 5} - {number})
+    run = change(f"{start}reserved 3 to 5", f"{start}{others} {member} = {number}")
+    codes = {code for _, code in codes_of(run("breaking", "--report=json"))} - {"new-value"}
+    assert codes == ({"changed-number"} if 3 <= number <= 5 else set())
+
+
 def test_a_changed_rule_of_buf_validate_is_a_warning(change, write):
     run = change("string a = 1", "string a = 1")
     new = FileDescriptorSet.FromString(Path("new.binpb").read_bytes())
@@ -201,13 +302,11 @@ def test_a_changed_rule_of_buf_validate_is_a_warning(change, write):
 
 
 def test_the_manual_lists_every_code():
-    source = "".join(
-        path.read_text()
-        for path in (ROOT / "src/optproto/_tools/evolve").glob("*.py")
-        if path.name in ("schema_changes.py", "stacks.py", "meaning.py")
-    )
+    tools = ROOT / "src/optproto/_tools"
+    files = ("evolve/schema_changes.py", "evolve/meaning.py", "evolve/versions.py")
+    source = "".join((tools / name).read_text() for name in files)
     codes = {each.split()[0] for *_, expected in CHANGES for each in expected.split("\n")}
-    codes |= {*re.findall(r'"([a-z]+-[a-z]+)"', source)}
+    codes |= {*re.findall(r'"([a-z]+(?:-[a-z]+)+)"', source)}
     page = (ROOT / "docs/schema-changes.md").read_text()
     assert codes == {*re.findall(r"(?m)^\| `([a-z][a-z-]+)` \|", page)}
 
@@ -244,15 +343,46 @@ def test_a_file_that_has_a_new_name_already_is_still_held_to_the_old_defaults(ch
     assert done.out.splitlines()[2:] == ["a.yaml: b[1].n: was 1, and would be 2"]
 
 
-def test_it_looks_into_maps_an_any_and_absent_messages_of_a_recursive_type(change, write):
-    top = 'optional int32 n = 1 default: "{}"; Top next = 2; google.protobuf.Any any = 3;'
-    top += "map<string, Top> by = 4"
-    run = change(top.format(1), top.format(2))
-    text = 'n: 1\nnext: {n: 1}\nany: {"@type": acme.Top}\nby: {a.b: {}}'
+def test_it_looks_into_maps_an_any_and_messages_that_are_always_there(change, write):
+    top = "Part part = 1; Top next = 2; google.protobuf.Any any = 3; map<string, Top> by = 4;"
+    run = change(top + PART, top + PART.replace('"1"', '"2"'))
+    text = 'part.n: 1\nnext: {}\nany: {"@type": acme.Top}\nby: {a.b: {}}'
     lines = run("breaking", write("a.yaml", text)).out.splitlines()[1:]
     assert [line.split(": ")[1] for line in lines] == [
-        *("next.next.n", "any.n", "any.next.n", "by.'a.b'.n", "by.'a.b'.next.n")
+        *("next.part.n", "any.part.n", "by.'a.b'.part.n")
     ]
+
+
+@pytest.mark.parametrize("fields", ["optional {0} a = 1", "optional {0} a = 1; optional {0} b = 2"])
+def test_a_default_of_proto2_is_read_through_a_long_chain_of_absent_messages(change, write, fields):
+    names = ["Top", *(f"M{n}" for n in range(400))]
+    chain = "".join(f"message {a}: {fields.format(b)};" for a, b in itertools.pairwise(names))
+    chain += "message M399: optional Top top = 1; optional int32 n = 2 [default = {}]"
+    done = change(chain.format(1), chain.format(2), "proto2")("breaking", write("a.yaml", "{}"))
+    assert done.out.splitlines()[1:] == [f"a.yaml: {'a.' * 400}n: was 1, and would be 2"]
+
+
+def test_a_chain_of_messages_that_are_always_there_has_a_limit(change, write):
+    names = ["Top", *(f"M{n}" for n in range(399)), "Part"]
+    chain = "".join(f"message {a}: {b} a = 1;" for a, b in itertools.pairwise(names)) + PART
+    done = change(chain, chain)("breaking", write("a.yaml", "{}"))
+    assert (done.status, "more than 64 levels" in done.errors[0]) == (2, True)
+
+
+def test_a_file_whose_type_is_new_is_said_not_to_be_compared(change, write):
+    run = change("", "")
+    write_schema("old.binpb", "")
+    done = run("breaking", write("a.yaml", "{}"))
+    cause = "the old schema has no acme.Top, so nothing was compared"
+    assert (done.status, done.out) == (0, f"a.yaml: warning: {cause}\n")
+
+
+def test_a_file_that_has_a_new_name_already_is_held_to_a_message_being_none(change, write):
+    old, new = "bool b = 2; optional Part a = 1;", 'bool c = 2 formerly: "b"; Part a = 1;'
+    run = change(old + PART, new + PART)
+    write("a.yaml", "c: true"), write("given.yaml", "c: true\na.n: 5")
+    found = codes_of(run("breaking", "a.yaml", "given.yaml", "--report=json"))
+    assert [path for path, code in found if code == "changes-meaning"] == ["a"]
 
 
 def test_a_number_that_becomes_an_enums_value_has_another_meaning(change, write):
@@ -261,7 +391,7 @@ def test_a_number_that_becomes_an_enums_value_has_another_meaning(change, write)
 
 
 def test_a_value_that_would_be_left_out_with_only_a_warning(change, write):
-    done = change("int32 a = 1", "reserved a")("breaking", write("a.txtpb", "a: 5"))
+    done = change("int32 a = 1", "reserved a; reserved 1")("breaking", write("a.txtpb", "a: 5"))
     assert done.out.splitlines()[1:] == ["a.txtpb: a: was 5, and would be unset"]
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from awkward.evolved_opt import Train
+from support.versions import top_class
 
 import optproto
 
@@ -86,7 +87,7 @@ def test_an_old_name_that_it_cannot_place_is_reported(run, write):
     assert (done.status, done.errors) == (1, [f"a.yaml:1: plugin.batch_size: {advice}"])
 
 
-def test_a_file_of_bytes_is_written_anew(run, write):
+def test_a_file_of_bytes_is_rewritten(run, write):
     write("a.pb", Train(keep_last=7).to_bytes())
     assert "-keep_last: 7\n" in run("migrate", "a.pb", "--dry-run", *TRAIN).out
     assert run("migrate", "a.pb", *TRAIN).status == 0
@@ -129,9 +130,9 @@ def test_it_needs_files(run, files):
     assert run("migrate", *files, "--no-project", *TRAIN).status == 2
 
 
-def schema(lr, keep):
+def schema(lr, keep, label="optional"):
     return (
-        f'optional double lr = 1 default: "{lr}"; Part part = 2; repeated Part parts = 3;'
+        f'optional double lr = 1 default: "{lr}"; {label} Part part = 2; repeated Part parts = 3;'
         f'message Part: optional int32 keep = 1 default: "{keep}"; string name = 2'
     )
 
@@ -149,16 +150,46 @@ def test_an_old_default_goes_into_the_lowest_layer_that_has_its_message(change, 
     ]
 
 
-def test_it_creates_no_message_for_a_default_and_does_the_rest(change, write):
-    run = change(schema(0.5, 3), schema(0.1, 9))
+@pytest.mark.parametrize(("label", "added"), [("", "part:\n  keep: 3\n"), ("optional", "")])
+def test_an_old_default_goes_into_a_message_that_is_always_there(change, write, label, added):
+    run = change(schema(0.5, 3, label), schema(0.5, 9, label))
     write("a.yaml", "parts: []\n")
     for _ in "12":
+        assert (run("migrate", "a.yaml").status, text_of("a.yaml")) == (0, f"parts: []\n{added}")
+
+
+def test_a_message_that_loses_its_last_default_is_written_in(change, write):
+    old = 'Part part = 1; message Part: optional int32 keep = 1 default: "3"'
+    assert change(old, old.partition("default")[0])("migrate", write("a.yaml", "")).status == 0
+    assert text_of("a.yaml") == "part:\n  keep: 3\n"
+
+
+def test_it_adds_no_absent_message_for_a_default_of_proto2_and_does_the_rest(change, write):
+    keep = "optional int32 keep = 1 [default = {0}];"
+    text = f"{keep} optional Part part = 2; message Part: {keep}"
+    run = change(text.format(3), text.format(9), "proto2")
+    write("a.yaml", "")
+    for _ in "12":
         done = run("migrate", "a.yaml")
-        assert (done.status, text_of("a.yaml")) == (1, "parts: []\nlr: 0.5\n")
+        assert (done.status, text_of("a.yaml")) == (1, "keep: 3\n")
         assert done.errors == [
             "a.yaml: part.keep: was 3, and would be 9; "
             "to keep it, add part, which the file does not have"
         ]
+
+
+@pytest.mark.parametrize("suffix", ["yaml", "json", "toml", "txtpb"])
+def test_a_saved_file_keeps_its_mark_and_gets_no_new_default(change, suffix):
+    old = 'int32 a = 1; optional int32 n = 2 default: "1"'
+    new = 'int32 a = 1 deprecated: true replaced_by: "part.b"; optional int32 n = 2 default: "2";'
+    new += 'Part part = 3; message Part: int32 b = 1; optional int32 extra = 2 default: "7"'
+    optproto.save(top_class(f"message Top: {old}")(a=5), name := f"run.{suffix}")
+    assert change(old, new)("migrate", name).out == f"migrated {name}\n"
+    assert "extra" not in text_of(name)
+    cls = top_class(f"message Top: {new}")
+    assert optproto.load(name, type=cls).to_dict() == {"n": 1, "part": {"b": 5, "extra": 7}}
+    with pytest.raises(optproto.OptionsError, match="is marked as a whole value"):
+        optproto.load(name, name, type=cls)
 
 
 def test_defaults_can_be_kept_after_the_names_were_migrated(change, write):
@@ -168,7 +199,7 @@ def test_defaults_can_be_kept_after_the_names_were_migrated(change, write):
     assert text_of("a.yaml") == "b: 7\nc: 1\n"
 
 
-def test_the_old_default_mends_a_field_that_is_now_required(change, write):
+def test_the_old_default_fixes_a_field_that_is_now_required(change, write):
     run = change('optional string a = 1 default: "x"', "optional string a = 1 required: true")
     assert run("migrate", write("a.toml", "")).status == 0
     assert text_of("a.toml") == 'a = "x"\n'
@@ -201,12 +232,12 @@ def test_a_value_that_bytes_hold_is_never_taken_for_a_default(change, write, new
         (
             "optional int32 a = 1",
             'optional int32 a = 1 default: "2"',
-            ["was unset, and would be 2; no file can ask for that, now that there is a default"],
+            ["was unset, and would be 2; no file can ask for that any more"],
         ),
         (
             "repeated int32 a = 1",
             'repeated int32 a = 1 default: "2"',
-            ["was [], and would be [2]; no file can ask for that, now that there is a default"],
+            ["was [], and would be [2]; no file can ask for that any more"],
         ),
         (
             'optional int32 a = 1 default: "1"',

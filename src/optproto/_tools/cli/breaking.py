@@ -9,12 +9,12 @@ from optproto._base.errors import OptionsError, Problem
 from optproto._tools.cli import flags
 from optproto._tools.cli.check import print_report
 from optproto._tools.cli.console import labelled, print_lines
+from optproto._tools.evolve.meaning import Stack, effects_on
 from optproto._tools.evolve.schema_changes import schema_changes
-from optproto._tools.evolve.stacks import Stack, effects_on
 from optproto._tools.evolve.versions import Versions
 from optproto._tools.project.project import Project
 
-AGAINST = "the old schema: a descriptor set, or a git revision of the --proto files"
+AGAINST = "the old schema: a descriptor set, or a git revision"
 _TROUBLE = 2
 
 
@@ -53,7 +53,7 @@ def _findings(arguments: Namespace) -> Iterator[Problem]:
     project = flags.open_project(arguments)
     has_files = arguments.files or project.entries
     stacks = stacks_of(arguments, project) if has_files else []
-    versions = Versions(arguments.against, project)
+    versions = Versions(arguments.against, project, flags.allowed_codes(arguments))
     for change in schema_changes(versions, arguments.reveal):
         # The name says where it is. The line is for a program that marks it in a review.
         yield change if arguments.report else change._replace(line=None)

@@ -10,7 +10,7 @@ from itertools import chain
 from optproto._base.errors import Doubt, OptionsError, Problem
 from optproto._tools.cli import flags
 from optproto._tools.cli.console import print_lines, print_problems
-from optproto._tools.project.checking import checked
+from optproto._tools.project.project import checked
 
 _JSON_KEYS = ("file", "line", "column", "path", "message", "severity", "code")
 _GITHUB_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})

@@ -12,7 +12,7 @@ from optproto._base.errors import OptionsError, Problem
 from optproto._files.atomic_write import blaming
 from optproto._tools.cli import flags
 from optproto._tools.cli.console import print_problems
-from optproto._tools.project.import_roots import ImportRoot, find_import
+from optproto._tools.project.patterns import ImportRoot, find_import
 from optproto._tools.project.protoc import require_utf8, run_protoc
 
 

@@ -24,6 +24,7 @@ def declare_migrate(parser: ArgumentParser) -> None:
     meaning = f"{AGAINST}. Its defaults are written in, where they differ"
     parser.add_argument("--against", metavar="OLD", help=meaning)
     flags.add_bases(parser)
+    flags.add_allow(parser)
     parser.add_argument("--dry-run", action="store_true", help="print the diff, and write nothing")
     flags.add_no_validate(parser)
     flags.add_input_options(parser)
@@ -37,8 +38,8 @@ def migrate(arguments: Namespace) -> int:
     if not arguments.files and project.file is None:
         arguments.usage_error("name the files to migrate, or list them in an optproto.toml")
     stacks = stacks_of(arguments, project)
-    against = arguments.against
-    migration = Migration(None if against is None else Versions(against, project))
+    against, allowed = arguments.against, flags.allowed_codes(arguments)
+    migration = Migration(None if against is None else Versions(against, project, allowed))
     for_all(stacks, migration.add, _UNCHANGED)
     left = dict.fromkeys(chain(*for_all(stacks, migration.prove, _UNCHANGED)))
     write_or_show(revisions := migration.revisions(), arguments.dry_run)

@@ -12,7 +12,7 @@ from google.protobuf.compiler import plugin_pb2
 from optproto._base.errors import OptionsError, Problem
 from optproto._classes.binding import catalog
 from optproto._model import EnumKind, Schema
-from optproto._tools.project.definitions import definitions_in
+from optproto._tools.project.pools import definitions_in
 
 
 class EnumDeclaration(NamedTuple):

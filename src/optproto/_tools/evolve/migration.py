@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import cast
 
 from optproto._base.errors import OptionsError, Problem
@@ -13,17 +16,25 @@ from optproto._files.reading import Input, parse
 from optproto._files.saving import as_file, dumps
 from optproto._inspect.walk import Part
 from optproto._layers import Analysis
+from optproto._layers.origins import Trace
+from optproto._layers.record import Place
 from optproto._model import EnumKind, ListField, Schema
 from optproto._syntax.comments import comments_in
 from optproto._syntax.source import read_file
 from optproto._tools.edit import Revision, Splice, remove_entries, respell, revise
 from optproto._tools.edit.draft import Change
-from optproto._tools.evolve.counterparts import new_number
-from optproto._tools.evolve.meaning import Difference, differences, is_given, starts_from_bytes
-from optproto._tools.evolve.moves import Moves
+from optproto._tools.edit.splices import merged, spliced
+from optproto._tools.evolve.meaning import (
+    Difference,
+    Stack,
+    changes_in,
+    differences,
+    errors_in,
+    is_given,
+    starts_from_bytes,
+)
 from optproto._tools.evolve.retired_words import RetiredWords
-from optproto._tools.evolve.stacks import Stack, changes_in, errors_in
-from optproto._tools.evolve.versions import Versions
+from optproto._tools.evolve.versions import Versions, new_numbers
 
 _BY_HAND = "edit it by hand"
 
@@ -83,17 +94,17 @@ class Migration:
         if after.options is None or after.has_error:
             raise OptionsError(errors_in(after))
         assert before.options is not None
-        mended: set[Path] = set()
+        fixed: set[Path] = set()
         left: list[Difference] = []
         if self._versions:
             old = self._as_found(stack).read_old(self._versions, before)
             left = changes_in(self._versions, old, after)
-            mended = {each.spot.path for each in changes_in(self._versions, old, before)}
-            mended -= {each.spot.path for each in left}
-        for spot, *_ in differences(before.options, after.options):
-            if spot.path not in mended:
+            fixed = {each.at.path for each in changes_in(self._versions, old, before)}
+            fixed -= {each.at.path for each in left}
+        for at, *_ in differences(before.options, after.options):
+            if at.path not in fixed:
                 cause = f"would be changed by migrating this file and its bases; {_BY_HAND}"
-                raise OptionsError([Problem(spot.printed, cause, name)])
+                raise OptionsError([Problem(at.printed, cause, name)])
         # As in a key that reaches into a base's Any, where this file does not say the type.
         stale = [each for each in after.problems if each.code in ("old-name", "moved")]
         return [
@@ -140,7 +151,7 @@ class Migration:
             parsed, analysis = parse(file.input, stack.type), self._so_far(stack).read()
             retired = RetiredWords(parsed, file.format, options._schema)  # The offsets have moved.
         if retired.moved:
-            moves, removals = Moves(analysis), remove_entries(parsed, file.format, retired.moved)
+            moves, removals = _Moves(analysis), remove_entries(parsed, file.format, retired.moved)
             file.splice(removals)
             # The layer writes even a value that is a default. The function adds what it cannot say.
             self._revise(stack, [moves.layer()])
@@ -151,7 +162,7 @@ class Migration:
         new = self._so_far(stack).read()
         found = changes_in(versions, self._as_found(stack).read_old(versions, new), new)
         values = {
-            print_path(each.spot.path, whole=True): _old_value(each)
+            print_path(each.at.path, whole=True): _old_value(each)
             for each in found
             if not _obstacle(each, new)
         }
@@ -167,16 +178,17 @@ class Migration:
 
 def _obstacle(difference: Difference, analysis: Analysis[Options]) -> str | None:
     """Why the old value cannot simply be written in."""
-    spot, old, new, field, is_default = difference
-    is_unsure = starts_from_bytes(analysis) and (spot.is_moved or not is_default)
-    may_be_given = is_unsure or is_given(analysis, spot.path)
-    is_message = any(part and part.kind.has_fields for part in (old, new))
-    if field is None or field.oneof or may_be_given or is_message:
+    at, old, _, field, is_default = difference
+    is_unsure = starts_from_bytes(analysis) and (at.is_moved or not is_default)
+    may_be_given = is_unsure or is_given(analysis, at.path)
+    if field is None or field.oneof or may_be_given:
         return _BY_HAND
     if old is None or (isinstance(old.container, ListField) and not old.raw):
-        return "no file can ask for that, now that there is a default"
-    if spot.absent is not None:
-        holder = spot._replace(path=spot.absent).printed
+        return "no file can ask for that any more"
+    if old.kind.has_fields or field.kind.has_fields:
+        return _BY_HAND
+    if at.absent is not None:
+        holder = at._replace(path=at.absent).printed
         return f"to keep it, add {holder}, which the file does not have"
     return None
 
@@ -189,7 +201,7 @@ def _old_value(difference: Difference) -> object:
     def plain(part: Part) -> object:
         value = part.kind.to_plain(part.raw)
         if isinstance(part.kind, EnumKind) and isinstance(field.kind, EnumKind):
-            number = new_number(part.kind, field.kind, part.kind.proto_names[part.raw])
+            number = new_numbers(part.kind, field.kind)[part.kind.proto_names[part.raw]]
             return value if number is None else number
         return value
 
@@ -202,3 +214,83 @@ def _rewrite(file: _File, options: Options) -> None:
         cause = "has comments, which would be lost; migrate it with `optproto convert`"
         raise OptionsError(cause).in_file(file.name)
     file.new = as_file(dumps(options, file.format))
+
+
+class _Moves:
+    """The entries of replaced fields in an analysis's last file, and the comments on them."""
+
+    def __init__(self, analysis: Analysis[Options]) -> None:
+        records = analysis.origins.records()
+        self._record, self._layer = records[-1], len(records) - 1
+        self._targets: dict[Path, Trace] = {}
+        for path in filter(None, map(self._record.after_removals, _targets(self._record.top))):
+            if trace := analysis.origins.trace_at(path):
+                self._targets[path] = trace
+
+    def layer(self) -> dict[str, object]:
+        """Each value as it was typed, under its new path."""
+        given = (each for target in self._targets.items() for each in self._whole_values(*target))
+        return {print_path(path, whole=True): value for path, value in given}
+
+    def _whole_values(self, path: Path, trace: Trace) -> Iterator[tuple[Path, object]]:
+        if trace.named.layer != self._layer:
+            return
+        if trace.replaced is trace.named or not trace.inner:
+            yield path, trace.named.entry[1]
+            return
+        for step, inner in trace.inner.items():
+            if not isinstance(step, int):  # An item that is appended has no index to go by yet.
+                yield from self._whole_values((*path, step), inner)
+
+    def _starts(self, path: Path, trace: Trace) -> Iterator[tuple[int, Path]]:
+        if trace.named.layer == self._layer:
+            yield trace.named.at_key.start, path
+            for step, inner in trace.inner.items():
+                yield from self._starts((*path, step), inner)
+
+    def comments_put_back(
+        self, removals: Sequence[Splice], format: str, after: Analysis[Options]
+    ) -> list[Splice]:
+        """Each comment that went with the `removals` goes to the value that it stood by."""
+        old, new = self._record.layer.source.text, after.origins.records()[-1].layer.source.text
+        starts = sorted(
+            (each for target in self._targets.items() for each in self._starts(*target)),
+            key=lambda each: each[0],
+        )
+        by_line: dict[int, list[str]] = {}
+        for position, comment in _lost_comments(old, removals, format):
+            line_start = old.rfind("\n", 0, position) + 1
+            near = [path for start, path in starts if start >= line_start]
+            span = after.origins.span_of(near[0] if near else starts[-1][1] if starts else ())
+            start = max(span.start, 0) if span.source.text == new else 0
+            by_line.setdefault(new.rfind("\n", 0, start) + 1, []).append(comment)
+        return merged(_commented(new, *each) for each in by_line.items())
+
+
+def _targets(place: Place) -> Iterator[Path]:
+    for field in place.schema.retired if place.schema else ():
+        if field.replaced_by and field.name in place.entries:
+            yield (*place.path, *(each.name for each in field.replaced_by))
+    for inner in place.inner.values():
+        yield from _targets(inner)
+
+
+def _lost_comments(text: str, removals: Sequence[Splice], format: str) -> Iterator[tuple[int, str]]:
+    before, after = (comments_in(each, format) for each in (text, spliced(text, removals)))
+    lost = Counter(map(str.rstrip, before)) - Counter(map(str.rstrip, after))
+    for start, end, _ in removals:
+        for found in re.compile(r"(?=(#.*))").finditer(text, start):
+            if found.start() >= end:
+                break
+            if lost[comment := found[1].rstrip()]:
+                lost[comment] -= 1
+                yield found.start(), comment
+
+
+def _commented(text: str, start: int, comments: list[str]) -> Splice:
+    """A lone comment goes at the end of the line, and several go above it."""
+    line = re.split("\r?\n", text[start:], maxsplit=1)[0]
+    if len(comments) == 1 and "#" not in line:
+        return Splice(start + len(line), start + len(line), f"  {comments[0]}")
+    indent, newline = line[: len(line) - len(line.lstrip())], "\r\n" if "\r\n" in text else "\n"
+    return Splice(start, start, "".join(indent + comment + newline for comment in comments))

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from typing import Any
 
 from google.protobuf.descriptor_pb2 import FieldDescriptorProto
@@ -13,19 +16,20 @@ from optproto._base.errors import Doubt, Problem
 from optproto._base.wording import SECRET, fold
 from optproto._classes.binding import catalog
 from optproto._model import EnumKind, Field, IntKind, Kind, Schema, buf_rules, is_repeated, proto_of
-from optproto._tools.evolve.counterparts import (
+from optproto._tools.evolve.versions import (
+    Versions,
     counterparts,
     in_force,
     is_same,
     names_of,
     new_move,
-    new_number,
+    new_numbers,
     old_way,
+    predecessors,
     spelt,
     value_names,
 )
-from optproto._tools.evolve.versions import Versions
-from optproto._tools.project.pools import messages_in
+from optproto._tools.project.pools import members_of, messages_in
 
 # Files that their owners keep compatible, and those of ours that are not public.
 _is_left_out = re.compile(r"google/protobuf/|buf/validate/|optproto/\w+/internal/").match
@@ -76,45 +80,48 @@ class _Comparison:
 
     def message(self, old_descriptor: Any, new_descriptor: Any) -> Iterator[Problem]:
         old, new = catalog.kind_of(old_descriptor), catalog.kind_of(new_descriptor)
-        pairs = counterparts(old, new)
+        pairs, lost = counterparts(old, new), defaultdict(list)
+        for key, field in old.spellings.items():
+            if new.find(key) is not pairs[field]:  # Another field may have come to fit it too.
+                lost[field].append(key)
         for before, after in pairs.items():
             if after is None:
                 yield Problem(before.name, "is gone", code="lost-field")
             else:
                 changes = (
-                    *_field_names(old, new, before, after),
+                    *_field_names(before, after, lost[before]),
                     *self._field(old, new, before, after),
                 )
                 yield from (change.under(before.name) for change in changes)
         taken = {way[0] for b, a in pairs.items() if a and len(way := new_move(b, a)) == 1}
         for field in new.fields.values():
-            if field not in pairs.values():
+            if field not in predecessors(old, new):
                 yield from self._new_field(new, field, is_moved_to=field in taken)
-        yield from _reserved(old, new)
+        gone = {before.name: before.number for before, after in pairs.items() if after is None}
+        yield from _reserved(old, new, gone, {x.number: x.name for x in new.fields.values()})
         if _buf_rules(old_descriptor) != _buf_rules(new_descriptor):
             yield Doubt("", "its buf.validate rules changed", code="changed-rule")
 
     def _new_field(self, schema: Schema, field: Field, is_moved_to: bool) -> Iterator[Problem]:
-        unset = in_force(field, schema.message_class())
         if field.required:
             yield Problem(field.name, "is new, and required", code="new-required")
-        elif field.is_scalar and unset and field.kind.has_rules and not field.has_presence:
-            if field.kind.problem_in(unset.raw) and not field.replaced_by:
-                cause = "is new, and unset it is 0, which is out of its bounds"
-                yield Problem(field.name, cause, code="new-required")
-        elif field.has_default and not is_moved_to:
-            default = spelt(unset, field.is_secret, self._reveal)
+        elif field.problem_if_unset:
+            cause = "is new, and unset it is 0, which is out of its bounds"
+            yield Problem(field.name, cause, code="new-required")
+        elif (field.has_default or field.is_always_there) and not is_moved_to:
+            default = spelt(in_force(field, schema.empty), field.is_secret, self._reveal)
             cause = f"is new, so every old file gets its default, {default}"
             yield Doubt(field.name, cause, code="new-default")
 
     def _field(self, old: Schema, new: Schema, before: Field, after: Field) -> Iterator[Problem]:
         for noun, fact in (("number", _number), ("type", _type), ("oneof", _oneof)):
             was, now = fact(before.descriptor), fact(after.descriptor)
-            if was != now:
+            is_alone = noun == "oneof" and was == "none" and not after.rivals  # As `optional` is.
+            if was != now and not is_alone:
                 yield _changed(noun, was, now, f"changed-{noun}")
         holder, way = new, new_move(before, after)
         if way:
-            cause = f"is replaced by {after.rules.replaced_by}; files follow, but senders do not"
+            cause = f"is replaced by {after.rules.replaced_by}, which old readers do not know"
             yield Doubt("", cause, code="replaced")
             holder = way[-2].schema or new if len(way) > 1 else new
         elif before.replaced_by not in ((), tuple(old_way(old, new, after.replaced_by))):
@@ -126,9 +133,13 @@ class _Comparison:
         target = way[-1] if way else after
         is_secret = any(each.is_secret for each in way or [after])
         defaults = in_force(before, old.message_class()), in_force(target, holder.message_class())
-        is_message = before.kind.has_fields and target.kind.has_fields and all(defaults)
         is_relied_on = before.has_default or not old_way(old, new, way)
-        if is_relied_on and not (is_message or is_same(*defaults)):
+        if before.takes_function and target.takes_function:
+            if is_relied_on and (was := _left_out(before)) != (now := _left_out(target)):
+                yield Problem(
+                    "", f"when left out it was {was}, and is now {now}", code="changed-presence"
+                )
+        elif is_relied_on and not is_same(*defaults):
             was, now = (spelt(x, is_secret or before.is_secret, self._reveal) for x in defaults)
             yield _changed("default", was, now, "changed-default")
         yield from _bounds(before.kind, target.kind)
@@ -146,14 +157,19 @@ def _changed(noun: str, was: object, now: object, code: str) -> Problem:
     return Problem("", f"the {noun} changed from {was} to {now}", code=code)
 
 
-# Names.
+def _left_out(field: Field) -> str:
+    """Of a message. One that is absent reads as an empty one, but `has` tells them apart."""
+    if field.is_always_there:
+        return "present with its defaults"
+    return "None" if field.unset_is_none else "absent"
 
 
-def _field_names(old: Schema, new: Schema, before: Field, after: Field) -> Iterator[Problem]:
+# Names and numbers.
+
+
+def _field_names(before: Field, after: Field, spellings: list[str]) -> Iterator[Problem]:
     lost = [name for name in names_of(before) if name not in names_of(after)]
-    # A loose spelling is lost when another field comes to fit it too.
-    lost += (key for key, to in old.spellings.items() if to is before and new.find(key) != after)
-    yield from _name_changes(before.name, after.name, lost)
+    yield from _name_changes(before.name, after.name, lost + spellings)
     if before.name == after.name and before.json_name != after.json_name:
         yield _changed("JSON name", before.json_name, after.json_name, "lost-name")
 
@@ -169,39 +185,82 @@ def _name_changes(was: str, now: str, lost: Iterable[str]) -> Iterator[Problem]:
         cause = f"is no longer read as {' or '.join(spellings.values())}"
         yield Problem("", cause, code="lost-name")
     elif was != now:
-        yield Doubt("", f"is renamed to {now}, which old readers do not know", code="renamed")
+        cause = f"is renamed to {now}, which old readers do not know"
+        cause += f"; and plain JSON readers in other languages no longer know {was}"
+        yield Doubt("", cause, code="renamed")
 
 
-def _reserved(old: Schema, new: Schema) -> Iterator[Problem]:
-    """Files that are older still may hold what the old schema had retired."""
-    before, after = proto_of(old.descriptor), proto_of(new.descriptor)
-    for name in before.reserved_name:
-        if name not in after.reserved_name:
+@cache
+def _protos_in(file: Any) -> dict[str, Any]:
+    """Descriptors do not show what is reserved."""
+    return {name: proto for name, proto, _ in members_of(proto_of(file), file.package)}
+
+
+class _Reserved:
+    def __init__(self, kind: Schema | EnumKind) -> None:
+        proto = _protos_in(kind.descriptor.file)[kind.full_name]
+        self.names = dict.fromkeys(proto.reserved_name)
+        extra = isinstance(kind, EnumKind)  # An enum's range includes its end.
+        self.ranges = sorted((each.start, each.end + extra) for each in proto.reserved_range)
+
+    def first_free(self, number: int) -> int:
+        """The number itself, or else the end of the range that it is in."""
+        index = bisect_right(self.ranges, (number, math.inf))
+        return max(number, self.ranges[index - 1][1]) if index else number
+
+
+def _reserved(
+    old: Schema | EnumKind, new: Schema | EnumKind, gone: Mapping[str, int], used: Mapping[int, str]
+) -> Iterator[Problem]:
+    """Files and messages that are older still may hold what the old schema had retired."""
+    before, after = _Reserved(old), _Reserved(new)
+    for name, number in gone.items():
+        if number not in used and after.first_free(number) == number:
+            yield Problem(name, f"its number, {number}, is not reserved", code="not-reserved")
+    for name in before.names:
+        if name not in after.names:
             yield Problem(name, "is no longer a reserved name", code="lost-name")
-    for field in new.fields.values():
-        if any(each.start <= field.number < each.end for each in before.reserved_range):
-            cause = f"has the number {field.number}, which was reserved"
-            yield Problem(field.name, cause, code="changed-number")
+    for number, name in used.items():
+        if before.first_free(number) != number:
+            cause = f"has the number {number}, which was reserved"
+            yield Problem(name, cause, code="changed-number")
+    for number, end in before.ranges:
+        while number < end and (free := after.first_free(number) + (number in used)) > number:
+            number = free
+        if number < end:
+            yield Problem("", f"the number {number} is no longer reserved", code="not-reserved")
 
 
 def _enum_changes(old_descriptor: Any, new_descriptor: Any) -> Iterator[Problem]:
     old: EnumKind = catalog.kind_of(old_descriptor)
     new: EnumKind = catalog.kind_of(new_descriptor)
+    numbers, lost = new_numbers(old, new), defaultdict(list)
     if old.is_closed != new.is_closed:
         was, now = ("closed" if each.is_closed else "open" for each in (old, new))
         yield _changed("enum", was, now, "changed-type")
+    was, now = (next(iter(each.values)) for each in (old, new))
+    if numbers[was] != new.values[now]:
+        yield _changed("first value, which is the default,", was, now, "changed-default")
+    for key, number in (*value_names(old).items(), *old.numbers.items()):
+        after = numbers[old.proto_names[number]]
+        is_exact = key in value_names(old)
+        if (value_names(new).get(key) if is_exact else new.numbers.find(key)) != after:
+            lost[number].append(key)
+    added = dict(new.values)
     for name, before in old.values.items():
-        if (after := new_number(old, new, name)) is None:
+        if (after := numbers[name]) is None:
             yield Problem(name, "is gone", code="lost-value")
             continue
+        added.pop(now := name if name in new.values else new.proto_names[after], None)
         changes = [_changed("number", before, after, "changed-number")] * (before != after)
-        own = [name, *(each for each, n in value_names(old).items() if n == before)]
-        lost = [each for each in own if value_names(new).get(each) != after]
-        lost += (k for k, n in old.numbers.items() if n == before and new.numbers.find(k) != after)
-        changes += _name_changes(name, name if name in new.values else new.proto_names[after], lost)
+        changes += _name_changes(name, now, lost[before])
         if after in new.deprecated_numbers and before not in old.deprecated_numbers:
             changes.append(Doubt("", "is now deprecated", code="deprecated"))
         yield from (change.under(name) for change in changes)
+    for name in added:
+        yield Doubt(name, "is new, and old readers refuse its name", code="new-value")
+    gone = {name: number for name, number in old.values.items() if numbers[name] is None}
+    yield from _reserved(old, new, gone, new.proto_names)
 
 
 # What a descriptor says of a field.

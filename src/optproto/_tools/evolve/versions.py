@@ -1,38 +1,47 @@
-"""The two versions of a schema. The old one is only data, so none of its code runs."""
+"""The two versions of a schema, and which new field or enum value stands for which old one.
+
+The old version is only data, so none of its code runs.
+"""
 
 from __future__ import annotations
 
 import contextlib
 import os
-import subprocess
-import tempfile
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from functools import cache
 from typing import Any
 
 from google.protobuf import descriptor_pool
-from google.protobuf.descriptor_pb2 import FileDescriptorSet
+from google.protobuf.message import Message
 
-from optproto._base.errors import OptionsError, Problem
-from optproto._base.wording import cause_of
+from optproto._base.errors import OptionsError
+from optproto._base.wording import SECRET
 from optproto._classes.binding import catalog
 from optproto._classes.options import Options
-from optproto._tools.project import protoc
-from optproto._tools.project.import_roots import ImportRoot
-from optproto._tools.project.patterns import is_excluded
-from optproto._tools.project.pools import Schemas, load_pool, read_descriptor_set
+from optproto._inspect.walk import Part, part_of
+from optproto._model import EnumKind, Field, ListField, MapField, OptionsEnum, Schema
+from optproto._tools.project.checkout import checked_out
+from optproto._tools.project.pools import load_pool, read_descriptor_set
 from optproto._tools.project.project import Project
-from optproto._tools.project.settings import TypeSources
+from optproto._tools.values import spell
+
+# The fields that lead from a message to a value in it.
+FieldChain = Sequence[Field]
 
 
 class Versions:
-    def __init__(self, against: str, project: Project) -> None:
-        """`against` is a descriptor set, or else a git revision of the project's .proto files."""
+    def __init__(self, against: str, project: Project, allowed: Container[str]) -> None:
+        """`against` is a descriptor set, or else a git revision of the project."""
         self.project = project
-        sources = [each for each in project.sources if each.protos]
         if os.path.exists(against) and not os.path.isdir(against):
             self.old = load_pool([(against, read_descriptor_set(against))])
-        elif sources:
-            self.old = _at_revision(against, sources)
+        elif project.file or project.flags.protos:
+            with checked_out(against, project) as checkout:
+                self.old = checkout.schemas
+            if not self.old.files:
+                raise OptionsError("has none of the .proto files").in_file(against)
+            if "not-in-git" not in allowed and (problems := checkout.not_in_git()):
+                raise OptionsError(problems)
         else:
             cause = "no such file; for a git revision, name the .proto files too (--proto)"
             raise OptionsError(cause).in_file(against)
@@ -56,69 +65,98 @@ class Versions:
         return None
 
 
-def _at_revision(revision: str, sources: Sequence[TypeSources]) -> Schemas:
-    with tempfile.TemporaryDirectory() as stage:
-        checkout = os.path.join(os.path.realpath(stage), "")
-        try:
-            top = _check_out(revision, sources[0].folder, checkout)
-            sets = [(None, _compiled(each, top, checkout)) for each in sources]
-            if not any(found.file for _, found in sets):
-                raise OptionsError("has none of the .proto files")
-            return load_pool(sets)
-        except OptionsError as error:
-            raise OptionsError(
-                _in_revision(str(each), checkout, revision) for each in error.problems
-            ) from None
+def names_of(field: Field) -> list[str]:
+    return [field.name, *field.rules.aliases, *field.rules.formerly]
 
 
-def _in_revision(text: str, checkout: str, revision: str) -> Problem:
-    """A file of the checkout is named as git does it, as in main:acme/train.proto."""
-    is_placed = text.startswith(checkout)
-    return Problem("", text.replace(checkout, f"{revision}:"), None if is_placed else revision)
+@cache
+def counterparts(old: Schema, new: Schema) -> dict[Field, Field | None]:
+    """By name, as a file goes. Failing that by number, as for a rename without `formerly`."""
+    by_name = {name: field for field in new.fields.values() for name in names_of(field)}
+    claimed = {by_name.get(name) for name in old.fields}
+    by_number = {field.number: field for field in new.fields.values() if field not in claimed}
+    return {
+        field: by_name.get(name) or by_number.get(field.number)
+        for name, field in old.fields.items()
+    }
 
 
-def _check_out(revision: str, folder: str, checkout: str) -> str:
-    """Writes the revision's .proto files, and gives the top of the working tree."""
-    top = os.fsdecode(_git(folder, "rev-parse", "--show-toplevel").rstrip(b"\n"))
-    index = os.path.join(checkout, ".git-index")  # Of our own, so that the user's stays as it is.
-    _git(top, "read-tree", "--end-of-options", revision, index=index)
-    names = _git(top, "ls-files", "-z", "*.proto", index=index)
-    _git(top, "checkout-index", "-z", "--stdin", f"--prefix={checkout}", index=index, data=names)
-    return top
+@cache
+def predecessors(old: Schema, new: Schema) -> dict[Field, Field]:
+    return {after: before for before, after in reversed(counterparts(old, new).items()) if after}
 
 
-def _git(folder: str, *arguments: str, index: str | None = None, data: bytes = b"") -> bytes:
-    env = os.environ | ({"GIT_INDEX_FILE": index} if index else {})
-    try:
-        done = subprocess.run(
-            ["git", "-C", folder, *arguments], input=data, env=env, capture_output=True
-        )
-    except OSError as error:
-        raise OptionsError(f"no such file, and git cannot be run: {cause_of(error)}") from error
-    if done.returncode:
-        said = done.stderr.decode(errors="replace").strip().removeprefix("fatal: ")
-        raise OptionsError(f"is neither a file nor a git revision; git says: {said}")
-    return done.stdout
+@cache
+def value_names(kind: EnumKind) -> dict[str, int]:
+    return kind.former_names | kind.aliases | kind.member_numbers | kind.values
 
 
-def _compiled(sources: TypeSources, top: str, checkout: str) -> FileDescriptorSet:
-    def then(path: str) -> str:
-        """Where a path of the working tree is in the checkout. One outside the tree stays."""
-        way = os.path.relpath(os.path.realpath(path), top)
-        is_outside = way.split(os.sep)[0] == os.pardir
-        return os.path.abspath(path) if is_outside else os.path.join(checkout, way)
+@cache
+def new_numbers(old: EnumKind, new: EnumKind) -> dict[str, int | None]:
+    """The same for an enum's values, by their old names."""
+    by_name = value_names(new)
+    claimed = {by_name.get(name) for name, n in old.values.items() if by_name.get(name) != n}
+    return {
+        name: by_name.get(name, n if n in new.proto_names and n not in claimed else None)
+        for name, n in old.values.items()
+    }
 
-    folder = then(sources.folder)
-    roots = [ImportRoot.parse(root, sources.folder) for root in sources.include]
-    include = [root._replace(folder=then(root.folder)).spelt_from(None) for root in roots]
-    patterns = [then(each) if os.path.isabs(each) else each for each in sources.protos]
-    files: list[str] = []
-    for pattern in patterns:
-        with contextlib.suppress(OptionsError):  # It names files that were added since.
-            files += protoc.find_protos(pattern, include, folder)
-    files = [file for file in files if not is_excluded(patterns, folder, file)]
-    if not files:
-        return FileDescriptorSet()
-    # An import that git does not hold, such as a submodule's, is taken as it is today.
-    roots = protoc.import_roots(files, include, folder) + (roots or [ImportRoot(sources.folder)])
-    return protoc.compile_protos(files, roots, folder)
+
+def new_move(old: Field, new: Field) -> FieldChain:
+    """Where the field's value goes, if it was not going anywhere before."""
+    return () if old.replaced_by else new.replaced_by
+
+
+def old_way(old: Schema, new: Schema, way: FieldChain) -> FieldChain:
+    """The same way in the old message. It is empty if any of its fields is new."""
+    found: list[Field] = []
+    for field in way:
+        before = predecessors(old, new).get(field)
+        if before is None or (field is not way[-1] and not before.takes_function):
+            return ()
+        found.append(before)
+        old, new = before.schema or old, field.schema or new
+    return found
+
+
+def holder_of(way: FieldChain, message: Message) -> Message:
+    for field in way[:-1]:
+        message = getattr(message, field.name)
+    return message
+
+
+def in_force(field: Field, message: Message) -> Part | None:
+    """What a program reads, whether or not the defaults have been written in."""
+    if field.is_set(holder := field.holder(message)):
+        return part_of(field, message)
+    if isinstance(field, (ListField, MapField)):
+        return Part(field.kind, field.default or getattr(holder, field.name), field)
+    if field.default is not None:
+        return Part(field.kind, field.default)
+    return None if field.unset_is_none else Part(field.kind, getattr(holder, field.name))
+
+
+def is_same(old: Part | None, new: Part | None) -> bool:
+    """For values that are compared whole, each under its own schema."""
+    if old is None or new is None:
+        return old is new
+    if old.container or new.container:
+        if type(old.container) is not type(new.container):
+            return False
+        before, after = old.items(), new.items()
+        return before.keys() == after.keys() and all(is_same(before[k], after[k]) for k in before)
+    if isinstance(old.kind, EnumKind) and isinstance(new.kind, EnumKind):
+        name = old.kind.proto_names.get(old.raw)
+        return bool(new.raw == (new_numbers(old.kind, new.kind)[name] if name else old.raw))
+    if old.kind.schema and new.kind.schema and old.kind.name == new.kind.name:
+        ours, theirs = (x.raw.SerializePartialToString(deterministic=True) for x in (old, new))
+        return bool(ours == theirs)
+    was, now = old.shown(), new.shown()
+    is_alike = all(isinstance(was, each) == isinstance(now, each) for each in (bool, OptionsEnum))
+    return is_alike and bool(was == now or (was != was and now != now))  # NaN stays NaN.
+
+
+def spelt(part: Part | None, is_secret: bool, reveal: bool) -> str:
+    if part is None:
+        return "unset"
+    return SECRET if is_secret and not reveal else spell(part.shown(), reveal)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from optproto._base.errors import OptionsError, Problem
+from optproto._base.spans import Source
 from optproto._classes.options import Options
 from optproto._classes.type_names import resolve_type
 from optproto._files.formats.table import FORMATS
@@ -19,15 +20,14 @@ from optproto._files.reading import common_type, parse
 from optproto._files.watching import file_stamp
 from optproto._layers import Analysis
 from optproto._model import Schema
-from optproto._tools.project.checking import checked
+from optproto._syntax.headers import headers_in
 from optproto._tools.project.patterns import path_in
-from optproto._tools.project.project import ConfigFile, Project
+from optproto._tools.project.project import ConfigFile, Project, checked
 from optproto._tools.project.settings import PROJECT_FILES, TypeSources
 
-# The name of a type, in a header or a top-level key. This finds it in text that does not parse.
-_NAMED_TYPE = re.compile(
-    r"""(?m)(?:^[ \t]*#[ \t]*proto-message:|(?:^|\A\s*\{[^{\[]*?)["']@type["'][ \t]*[:=])"""
-    r"""[ \t]*["']?\.?([\w./:-]+)"""
+# A top-level "@type". This finds it in text that does not parse.
+_TYPE_KEY = re.compile(
+    r"""(?m)(?:^|\A\s*\{[^{\[]*?)["']@type["'][ \t]*[:=][ \t]*["']?([\w./:-]+)"""
 )
 
 
@@ -178,8 +178,7 @@ class Workspace:
         if report.cls:
             return report.cls._schema
         with contextlib.suppress(OptionsError):
-            named = _NAMED_TYPE.search(report.text)
-            if type := report.project.type_of(report.config) or (named and named[1]):
+            if type := report.project.type_of(report.config) or _type_named_in(report.text):
                 return resolve_type(type)._schema
             return common_type([*map(parse, report.config.bases)], None)._schema
         return None
@@ -212,10 +211,16 @@ def _caught(problems: list[Problem]) -> Iterator[None]:
         problems.append(Problem("", f"{place.filename}:{place.lineno} raised {error!r}"))
 
 
+def _type_named_in(text: str) -> str:
+    if headers := headers_in(Source(None, text), "message"):
+        return headers[0].value.removeprefix(".")
+    return key[1].removeprefix(".") if (key := _TYPE_KEY.search(text)) else ""
+
+
 def _names_a_message(report: Report) -> bool:
     """JSON-LD has an "@type" too, but with no package."""
-    named = _NAMED_TYPE.search(report.text)
-    return bool(named and (report.format == "text" or "." in named[1].rpartition("/")[2]))
+    name = _type_named_in(report.text)
+    return bool(name) and (report.format == "text" or "." in name.rpartition("/")[2])
 
 
 def _changed(stamps: dict[str, object]) -> list[str]:

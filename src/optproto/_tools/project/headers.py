@@ -1,9 +1,4 @@
-"""The comments with which a file in text format names its own schema.
-
-# proto-file: acme/pipeline.proto
-# proto-message: Pipeline
-# proto-import: acme/blur.proto
-"""
+"""The type of a file in text format, by the .proto file that its `# proto-file:` header names."""
 
 from __future__ import annotations
 
@@ -12,19 +7,16 @@ import re
 from collections.abc import Sequence
 
 from optproto._base.errors import OptionsError, error_at
-from optproto._base.spans import Source, Span
 from optproto._base.wording import did_you_mean, show
 from optproto._classes.binding import binder, catalog
 from optproto._classes.options import Options
 from optproto._files.reading import Input
+from optproto._syntax.headers import Header, headers_in
 from optproto._syntax.source import read_file, to_source
-from optproto._tools.project.import_roots import ImportRoot, find_import
 from optproto._tools.project.own_types import OwnTypes
+from optproto._tools.project.patterns import ImportRoot, find_import
 from optproto._tools.project.pools import Schemas, messages_in
 from optproto._tools.project.settings import TypeSources
-
-_TOP_COMMENTS = r"(?:\s*#.*)*"
-_HEADER = r"(?m)^[ \t]*#[ \t]*proto-(file|message|import):[ \t]*(\S+)"
 
 
 class Headers:
@@ -39,28 +31,31 @@ class Headers:
             source = to_source(data, file.name)
         except OptionsError as error:
             raise error.in_file(file.name) from None
-        said = _headers_of(source)
-        if not said["file"] or (said["message"] and _text(said["message"][0]) in binder.by_name):
+        files, messages, imports = (
+            [each for each in headers_in(source, key) if each.is_at_top]
+            for key in ("file", "message", "import")
+        )
+        if not files or (messages and messages[0].value in binder.by_name):
             return None
-        if not said["message"]:
-            raise error_at(said["file"][0], "add a `# proto-message:` line, to say which message")
-        protos = tuple(map(self._found, (said["file"][0], *said["import"])))
+        if not messages:
+            raise error_at(files[0].span, "add a `# proto-message:` line, to say which message")
+        protos = tuple(map(self._found, (files[0], *imports)))
         declared = self._compile(protos).pool.FindFileByName(protos[0])
-        name = _text(said["message"][0]).removeprefix(".")
+        name = messages[0].value.removeprefix(".")
         by_name = {message.full_name: message for message in messages_in(declared)}
         if not (message := by_name.get(name) or by_name.get(f"{declared.package}.{name}")):
             hint = did_you_mean(name, (each.name for each in by_name.values()))
-            raise error_at(said["message"][0], f"{protos[0]} has no message {show(name)}{hint}")
+            raise error_at(messages[0].span, f"{protos[0]} has no message {show(name)}{hint}")
         return catalog.kind_of(message).cls  # type: ignore[no-any-return]
 
-    def _found(self, header: Span) -> str:
+    def _found(self, header: Header) -> str:
         """The name that imports the file. A config cannot lead to a file outside the folders."""
-        name = posixpath.normpath(_text(header).lstrip("/"))  # Bazel's users start with //.
+        name = posixpath.normpath(header.value.lstrip("/"))  # Bazel's users start with //.
         is_inside = not re.search(r"^\.\./|[:\\]", name)
         if is_inside and find_import(name, self._include):
             return name
         folders = ", ".join(root.folder for root in self._include)
-        raise error_at(header, f"{_text(header)} is not in the folders of -I ({folders})")
+        raise error_at(header.span, f"{header.value} is not in the folders of -I ({folders})")
 
     def _compile(self, protos: tuple[str, ...]) -> Schemas:
         if protos not in self._compiled:
@@ -74,15 +69,3 @@ class Headers:
         if isinstance(compiled := self._compiled[protos], OptionsError):
             raise OptionsError(compiled.problems)
         return compiled
-
-
-def _headers_of(source: Source) -> dict[str, list[Span]]:
-    found: dict[str, list[Span]] = {"file": [], "message": [], "import": []}
-    top = re.match(_TOP_COMMENTS, source.text)
-    for header in re.finditer(_HEADER, top[0] if top else ""):
-        found[header[1]].append(Span(source, *header.span(2)))
-    return found
-
-
-def _text(span: Span) -> str:
-    return span.source.text[span.start : span.end]

@@ -13,10 +13,15 @@ from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 from optproto._base.errors import OptionsError
 from optproto._classes.binding import binder, catalog
-from optproto._tools.project.definitions import Definition, definitions_in
-from optproto._tools.project.import_roots import ImportRoot, find_import
-from optproto._tools.project.patterns import is_excluded, path_in
-from optproto._tools.project.pools import Schemas, load_pool, messages_in, read_descriptor_set
+from optproto._tools.project.patterns import ImportRoot, find_import, is_excluded, path_in
+from optproto._tools.project.pools import (
+    Definition,
+    Schemas,
+    definitions_in,
+    load_pool,
+    messages_in,
+    read_descriptor_set,
+)
 from optproto._tools.project.settings import TypeSources, blamed
 
 

@@ -1,14 +1,16 @@
-"""Patterns for files, as in a shell: `*` stays in one folder, and `**` is any run of folders.
+"""Finding files: by a pattern, or by the name that imports them.
 
-Neither matches a hidden name, and `**` follows no link, so a search keeps out of .git, .venv and
-Bazel's output. In a list of patterns, one that starts with `!` leaves files out.
+As in a shell, `*` stays in one folder, and `**` is any run of folders. Neither matches a hidden
+name, and `**` follows no link, so a search keeps out of .git, .venv and Bazel's output. In a list
+of patterns, one that starts with `!` leaves files out.
 """
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 from optproto._base.errors import OptionsError
 from optproto._base.wording import cause_of
@@ -96,3 +98,31 @@ def _entries(folder: str) -> list[os.DirEntry[str]]:
         return []
     except OSError as error:  # Passing over it would leave its files unchecked.
         raise OptionsError(f"cannot be listed: {cause_of(error)}").in_file(folder) from error
+
+
+class ImportRoot(NamedTuple):
+    """One of protoc's -I: DIR, or PREFIX=DIR if imports start with a prefix, as in a Go module."""
+
+    folder: str
+    prefix: str = ""
+
+    @classmethod
+    def parse(cls, text: str, start: str) -> ImportRoot:
+        prefix, is_mapped, folder = text.partition("=")
+        if not is_mapped or os.path.isdir(os.path.join(start, text)):
+            return cls(path_in(start, text or "."))
+        return cls(path_in(start, folder or "."), prefix.rstrip("/"))
+
+    def spelt_from(self, start: str | None) -> str:
+        """As it is written in that folder, or with None, in any."""
+        path = os.path.relpath(self.folder, start) if start else os.path.abspath(self.folder)
+        return f"{self.prefix}={path}" if self.prefix else path
+
+
+def find_import(name: str, roots: Iterable[ImportRoot]) -> str | None:
+    """The file that `import "name"` reads."""
+    for folder, prefix in roots:
+        start = prefix and prefix + "/"
+        if name.startswith(start) and os.path.isfile(file := path_in(folder, name[len(start) :])):
+            return file
+    return None

@@ -1,4 +1,4 @@
-"""From descriptor sets to a pool of their own. Nothing here makes a type known by its name."""
+"""Descriptor sets: a pool of their own, and where they define each name. No name is made known."""
 
 from __future__ import annotations
 
@@ -11,6 +11,14 @@ from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSe
 from optproto._base.errors import OptionsError
 from optproto._model import DECODE_ERRORS
 from optproto._syntax.source import read_file
+
+# The lists in descriptor.proto whose items have names, by the message that holds them.
+_MEMBERS = {
+    "FileDescriptorProto": ("message_type", "enum_type", "extension"),
+    "DescriptorProto": ("field", "nested_type", "enum_type", "extension"),
+    "EnumDescriptorProto": ("value",),
+}
+_NAME = 1  # The number of the field `name` in each of those items.
 
 
 class Schemas(NamedTuple):
@@ -79,3 +87,36 @@ def messages_in(file: Any) -> Iterator[Any]:
         if not message.GetOptions().map_entry:
             yield message
             waiting += message.nested_types
+
+
+class Definition(NamedTuple):
+    comment: str
+    file: str
+    # Of the name, from 1.
+    line: int
+
+
+def definitions_in(file: FileDescriptorProto, path: str) -> dict[str, Definition]:
+    """By full name: each message, field, extension, enum and value (`pkg.Enum.VALUE`)."""
+    places = {tuple(place.path): place for place in file.source_code_info.location}
+    found = {}
+    for full_name, _, steps in members_of(file, file.package) if places else ():
+        if place := places.get(steps):  # A map's entry has none.
+            comment = place.leading_comments or place.trailing_comments
+            if isinstance(comment, bytes):  # As protobuf gives a string that is not UTF-8.
+                comment = comment.decode(errors="replace")
+            line, *_ = places.get((*steps, _NAME), place).span or [0]
+            found[full_name] = Definition(" ".join(comment.split()), path, line + 1)
+    return found
+
+
+def members_of(
+    proto: Any, scope: str, steps: tuple[int, ...] = ()
+) -> Iterator[tuple[str, Any, tuple[int, ...]]]:
+    """Each full name, its proto, and the field numbers and indexes by which protoc refers to it."""
+    for slot in _MEMBERS.get(proto.DESCRIPTOR.name, ()):
+        number = proto.DESCRIPTOR.fields_by_name[slot].number
+        for index, member in enumerate(getattr(proto, slot)):
+            full_name = f"{scope}.{member.name}" if scope else member.name
+            yield full_name, member, (*steps, number, index)
+            yield from members_of(member, full_name, (*steps, number, index))

@@ -15,9 +15,9 @@ from optproto._classes.type_names import resolve_type
 from optproto._files.formats.interface import Parsed
 from optproto._files.formats.table import format_by_suffix
 from optproto._files.reading import Input, TypeOrName, analyse, parse
+from optproto._inspect.unknown import unknown_enum_numbers, unknown_fields
 from optproto._layers import Analysis, Origins
-from optproto._tools.project.import_roots import ImportRoot
-from optproto._tools.project.patterns import expand, matches, path_in
+from optproto._tools.project.patterns import ImportRoot, expand, matches, path_in
 from optproto._tools.project.settings import Entry, Settings, TypeSources, blamed, read_settings
 
 if TYPE_CHECKING:  # A check of a built-in type starts sooner without these.
@@ -39,10 +39,12 @@ class ConfigFile(NamedTuple):
 class Project:
     """A project file's settings, under those of the flags. With no file, only the flags count."""
 
-    def __init__(self, file: str | None, flags: TypeSources = _NO_FLAGS) -> None:
+    def __init__(
+        self, file: str | None, flags: TypeSources = _NO_FLAGS, earlier: bytes | None = None
+    ) -> None:
         """Raises OptionsError for a mistake in the file. It imports and compiles nothing."""
-        settings = Settings() if file is None else read_settings(file)
-        self.file, self.folder = file, settings.types.folder
+        settings = Settings() if file is None else read_settings(file, earlier)
+        self.file, self.folder, self.flags = file, settings.types.folder, flags
         self._locate = settings.types.locate
         self.allow, self.entries = settings.allow, settings.entries
         if flags.include and settings.types.protos and not settings.types.include:
@@ -127,7 +129,7 @@ class Project:
         return files
 
     def idle_entries(self, files: Sequence[str]) -> list[Problem]:
-        """A warning for each entry that matches none of the files. It has a slip, or is stale."""
+        """A warning for each entry that matches none of the files. It is wrong, or stale."""
         doubts = [
             Doubt(f"files[{index}].match", "matches no file", code="matches-nothing")
             for index, entry in enumerate(self.entries)
@@ -165,7 +167,7 @@ class Project:
         return found
 
     def _bases(self, entry: Entry, file: str) -> Iterator[str]:
-        """A file that is one of its own entry's bases lies only over those before it."""
+        """A file that is one of its own entry's bases has only those before it."""
         bases = (path_in(self.folder, base) for base in entry.base)
         return takewhile(lambda base: not _is_same(base, file), bases)
 
@@ -209,3 +211,15 @@ def _is_same(one: str, other: str) -> bool:
 def _real_folder_of(file: str) -> str:
     """A file that is a link belongs to the folder that holds the link."""
     return os.path.join(os.path.realpath(os.path.dirname(file)), "")
+
+
+def checked(analysis: Analysis[Options]) -> list[Problem]:
+    """The findings, and what a relay may pass on but no runtime will take."""
+    problems = analysis.problems
+    if (options := analysis.options) is not None:
+        for find in (unknown_fields, unknown_enum_numbers):
+            found = find(options._schema, options._pb)
+            doubts = analysis.locate(Doubt(*each, code="newer-schema") for each in found)
+            # An Any that is corrupt is a problem already.
+            problems += [doubt for doubt in doubts if doubt not in problems]
+    return problems

@@ -17,8 +17,7 @@ from optproto._base.errors import OptionsError, Problem
 from optproto._model import DECODE_ERRORS
 from optproto._proto_path import proto_path
 from optproto._syntax.source import read_file, to_source
-from optproto._tools.project.import_roots import ImportRoot, find_import
-from optproto._tools.project.patterns import expand
+from optproto._tools.project.patterns import ImportRoot, expand, find_import
 
 
 def compile_protos(

@@ -19,7 +19,7 @@ from optproto._files.formats.table import format_named
 from optproto._files.reading import Input, analyse, parse
 from optproto._syntax.nodes import pairs_of
 from optproto._syntax.source import read_file, to_source
-from optproto._tools.project.import_roots import ImportRoot
+from optproto._tools.project.patterns import ImportRoot
 
 PROJECT_FILES = ("optproto.toml", "pyproject.toml")
 _ONE, _LIST = FieldDescriptorProto.LABEL_OPTIONAL, FieldDescriptorProto.LABEL_REPEATED
@@ -92,7 +92,7 @@ def find_project_file(start: str = ".") -> str | None:
     except FileNotFoundError:  # The working folder has been deleted.
         return None
     while True:
-        for name, counts in zip(PROJECT_FILES, (os.path.lexists, _has_our_table), strict=True):
+        for name, counts in zip(PROJECT_FILES, (os.path.lexists, has_our_table), strict=True):
             if counts(path := os.path.join(folder, name)):
                 return path if os.path.isabs(start) else os.path.relpath(path)
         if os.path.lexists(os.path.join(folder, ".git")) or folder == os.path.dirname(folder):
@@ -100,7 +100,7 @@ def find_project_file(start: str = ".") -> str | None:
         folder = os.path.dirname(folder)
 
 
-def _has_our_table(path: str) -> bool:
+def has_our_table(path: str) -> bool:
     try:
         if b"optproto" not in (data := read_file(path)):
             return False
@@ -112,15 +112,18 @@ def _has_our_table(path: str) -> bool:
     return isinstance(tools, dict) and "optproto" in tools
 
 
-def read_settings(path: str) -> Settings:
-    """Raises OptionsError with every mistake, each at its line."""
-    analysis = analyse([_our_table(path)], _project_class())
+def read_settings(path: str, earlier: bytes | None = None) -> Settings:
+    """Raises OptionsError with every mistake, each at its line.
+
+    `earlier` is what the file once held. The paths in that need not exist any more.
+    """
+    analysis = analyse([_our_table(path, earlier)], _project_class())
     said: Any = analysis.result().to_proto()
     entries = [
         Entry(**{field.name: value for field, value in entry.ListFields()}) for entry in said.files
     ]
     folder = os.path.dirname(path) or "."
-    if mistakes := [*_mistakes(folder, said.include, entries)]:
+    if earlier is None and (mistakes := [*_mistakes(folder, said.include, entries)]):
         raise OptionsError(analysis.locate(mistakes))
     types = TypeSources(
         folder, said.imports, said.descriptors, said.protos, said.include, analysis.locate
@@ -128,8 +131,8 @@ def read_settings(path: str) -> Settings:
     return Settings(types, said.allow, entries)
 
 
-def _our_table(path: str) -> Parsed:
-    parsed = parse(Input(path, "toml"))
+def _our_table(path: str, data: bytes | None) -> Parsed:
+    parsed = parse(Input(path, "toml", data))
     assert parsed.tree is not None
     if os.path.basename(path) != "pyproject.toml":
         return parsed

@@ -93,7 +93,7 @@ class Workspace:
 
     def _project_for(self, name: str) -> Project | None:
         """The nearest above the file, or else that of the editor's folder."""
-        for folder in (*Path(name).parents, self.root):
+        for folder in (*Path(name).parents, Path(self.root)):
             self._watch(*(os.path.join(folder, each) for each in PROJECT_FILES))
         file = self._find(os.path.dirname(name)) or self._find(self.root)
         if file not in self._projects:

@@ -1,6 +1,7 @@
 """The exported Go and TypeScript give Python's values, problem paths and fingerprints."""
 
 import base64
+import hashlib
 import importlib
 import json
 import shutil
@@ -10,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
-from awkward import extended_pb2, known_pb2, old_pb2
+from awkward import evolved_pb2, extended_pb2, known_pb2, old_pb2
 from google.protobuf import any_pb2, duration_pb2, struct_pb2
 from interop.random_messages import RandomMessages
 
@@ -18,7 +19,8 @@ import optproto
 from optproto._classes.type_names import all_classes
 from optproto._inspect.unknown import unknown_values
 from optproto._inspect.validate import findings
-from optproto._model import AnyKind, MessageField
+from optproto._model import AnyKind
+from optproto.armnn import DelegateOptions
 
 HERE = Path(__file__).parent
 SCHEMAS = HERE.parent / "schemas" / "proto"
@@ -121,33 +123,22 @@ def options_of(message):
     return optproto.wrap(type(message)).from_bytes(message.SerializePartialToString())
 
 
-def values_in(schema, message, *, as_python):
-    """What a reader finds in each field: through optproto, or else with protobuf alone."""
+def values_in(schema, message):
+    """All that a message holds, with nothing filled in. The order of an Any's bytes is free."""
     values = {"unknown": unknown_values(message)}
     extensions = schema.extensions_in(message)
     values |= {f.name: f.to_canonical(message.Extensions[f.extension]) for f in extensions}
     for name, field in schema.fields.items():
-        value_of = partial(value_in, field.kind, as_python=as_python)
-        if field.has_presence and not message.HasField(name):
-            values[name] = None
-            if isinstance(field, MessageField) and field.schema not in field.schema.held_types:
-                empty = getattr(schema.to_python(message), field.python_name)
-                if empty is not None:
-                    values[name] = value_of(empty._pb if as_python else getattr(message, name))
-        else:
-            values[name] = field.convert(getattr(message, name), value_of)
+        if not field.has_presence or message.HasField(name):
+            values[name] = field.convert(getattr(message, name), partial(value_in, field.kind))
     return values
 
 
-def value_in(kind, raw, *, as_python):
+def value_in(kind, raw):
     if isinstance(kind, AnyKind):
-        held = kind.unpack(raw) if as_python else kind._parse(raw)
-        return raw.type_url, value_in(
-            held[0].kind, held[1], as_python=as_python
-        ) if held else raw.value
-    if kind.has_fields:
-        return values_in(kind, raw, as_python=as_python)
-    return kind.to_canonical(raw)
+        held = kind._parse(raw)
+        return raw.type_url, value_in(held[0].kind, held[1]) if held else raw.value
+    return values_in(kind, raw) if kind.has_fields else kind.to_canonical(raw)
 
 
 class EveryPath:
@@ -183,10 +174,10 @@ def assert_agrees(message, verdict):
     options = options_of(message)
     read = partial(values_in, options._schema)
     assert not [error for error in verdict["errors"] if not error.startswith("fingerprint")]
-    assert read(verdict["resolved"], as_python=False) == read(options._pb, as_python=True)
-    assert [path for path, _ in verdict["problems"]] == problem_paths(options)
+    assert read(verdict["resolved"]) == read(options.to_proto())
+    assert [path for path, _ in verdict["problems"]] == problem_paths(options), verdict["problems"]
     assert verdict["fingerprint"] == fingerprint_of(options), verdict["errors"]
-    assert read(verdict["original"], as_python=False) == read(message, as_python=False)
+    assert read(verdict["original"]) == read(message)
 
 
 @pytest.fixture(scope="module")
@@ -223,12 +214,54 @@ def test_every_random_message_has_pythons_meaning(exported, messages):
             raise
 
 
-def test_an_absent_message_is_created_only_for_its_defaults(exported, own):
+def test_only_a_message_that_is_always_there_is_created(exported, own):
     [verdict] = verdicts_on(exported, [own.Places()])
     resolved = verdict["resolved"]
-    assert [field.name for field, _ in resolved.ListFields()] == ["plain", "deep", "plugin"]
+    assert [field.name for field, _ in resolved.ListFields()] == [
+        "plain",
+        "deep",
+        "plugin",
+        "chain",
+    ]
+    assert not resolved.chain.HasField("next")
     assert (resolved.deep.leaf.size, resolved.plugin.order) == (7, 5)
     assert not resolved.plugin.HasField("settings")
+
+
+def test_a_replaced_field_fills_the_new_one_unless_that_is_set(exported, own):
+    old = {"old_size": 5, "old_names": ["a"], "old_leaves": {"k": {}}, "old_count": 0}
+    messages = [own.Moved(**old), own.Moved(**old, inner={"leaf": {"size": 6}}, other="chosen")]
+    alone, beside = (verdict["resolved"] for verdict in verdicts_on(exported, messages))
+    assert (alone.old_size, alone.inner.leaf.size, alone.inner.names) == (5, 5, ["a"])
+    assert (alone.inner.leaves["k"].size, alone.WhichOneof("choice")) == (7, "member")
+    assert (beside.inner.leaf.size, beside.WhichOneof("choice")) == (6, "other")
+
+
+def test_random_messages_with_replaced_fields_have_pythons_meaning(exported, own):
+    types = [own.Moved.DESCRIPTOR, evolved_pb2.Train.DESCRIPTOR]
+    source = RandomMessages(SEED, types)
+    messages = [source.make(descriptor) for descriptor in types * 60]
+    for message, verdict in zip(messages, verdicts_on(exported, messages), strict=True):
+        assert_agrees(message, verdict)
+
+
+def test_a_range_leaves_out_an_open_end_and_includes_a_closed_one(exported):
+    hour = {"seconds": 3600}
+    messages = [
+        evolved_pb2.Tuning(lr=0, betas=[1], dropout=0.1, waits={"a": hour}),
+        evolved_pb2.Tuning(lr=1, betas=[0], timeout={"seconds": 300}, scale={"value": 0.5}),
+    ]
+    outside, inside = verdicts_on(exported, messages)
+    assert [path for path, _ in outside["problems"]] == ["lr", "dropout", "betas[0]", "waits.a"]
+    assert inside["problems"] == []
+
+
+def test_a_default_counts_in_a_fingerprint_unless_its_type_is_built_in(exported, own):
+    options = DelegateOptions()
+    messages = [own.Places(), own.Places(plain={"size": 7}), type(options.to_proto())()]
+    absent, stated, built_in = (each["fingerprint"] for each in verdicts_on(exported, messages))
+    assert absent == stated != hashlib.sha256(b"exported.Places{}").hexdigest()
+    assert built_in == hashlib.sha256(b"optproto.armnn.v1.DelegateOptions{}").hexdigest()
 
 
 def test_every_spelling_of_a_default_has_its_value(exported, own):

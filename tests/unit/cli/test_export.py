@@ -26,6 +26,23 @@ def test_it_writes_the_types_and_all_that_they_contain(run, language):
     assert Path("new/file").read_bytes() == done.data
 
 
+@pytest.mark.parametrize("language", ["go", "typescript"])
+def test_the_table_says_which_ends_of_a_range_are_open(run, language):
+    done = run(
+        "export", "awkward.evolved.Tuning", "--import", "awkward.evolved_pb2", "--lang", language
+    )
+    rules = dict(re.findall(r"// (\w+).*\n\s+(\{number: .*)", done.out))
+    assert {name: re.findall(r"(\w+)Open: true", rule) for name, rule in rules.items()} == {
+        "lr": ["low"],
+        "dropout": ["high"],
+        "steps": [],  # An integer's range is exported with both ends included.
+        "timeout": [],
+        "scale": [],
+        "betas": ["high"],
+        "waits": ["high"],
+    }
+
+
 def test_the_go_package_can_be_named(run):
     source = run("export", "lamp.Device", "--lang", "go", "--package", "checks").out
     assert re.findall(r"(?m)^(?:// P|p)ackage (\w+)", source) == ["checks", "checks"]
@@ -58,7 +75,6 @@ def test_the_header_names_what_is_not_carried(run):
     done = run("export", "awkward.old.Old", "armnn.DelegateOptions", *imports, "--lang", "go")
     for line in (
         "awkward.Leaf: its rules written in Python",
-        "awkward.old.Old.parent: its defaults while it is absent",
         "awkward.old.Old.[awkward.extended.leaf]: the defaults in it",
         "optproto.armnn.v1.DelegateOptions.backends: the check of its text",
     ):

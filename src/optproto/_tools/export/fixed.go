@@ -22,22 +22,19 @@ type Problem struct{ Path, Message string }
 
 func (p Problem) Error() string { return strings.TrimPrefix(p.Path+": "+p.Message, ": ") }
 
-// Resolve gives a copy for reading, in which each default is in force. Test presence on the
-// original, and validate, fingerprint and send the original. It fails for a type that was not
-// exported.
+// Resolve gives a copy that equals what Python decodes: a replaced field's value is in the new
+// field too, and each default is written in. It fails for a type that was not exported.
 func Resolve[M proto.Message](message M) (M, error) {
-	var w walker
-	resolved := message.ProtoReflect().New()
-	proto.Merge(resolved.Interface(), message)
-	w.resolve(resolved)
+	w := walker{repacks: true}
+	resolved := w.resolved(message)
 	return resolved.Interface().(M), w.err
 }
 
-// Validate gives the problems with required, min, max and range. None quotes a value, which may
-// be a secret. A type that was not exported is a problem too.
+// Validate gives the resolved message's problems with required, min, max and range. None quotes a
+// value, which may be a secret. A type that was not exported is a problem too.
 func Validate(message proto.Message) []Problem {
 	var w walker
-	w.validate(message.ProtoReflect(), "", false)
+	w.validate(w.resolved(message), "", false)
 	if w.err != nil {
 		w.report("", w.err.Error())
 	}
@@ -47,8 +44,8 @@ func Validate(message proto.Message) []Problem {
 // Fingerprint gives Python's digest. It fails for what it cannot read, such as an unknown field.
 func Fingerprint(message proto.Message) (string, error) {
 	var w walker
-	m := message.ProtoReflect()
-	text := string(m.Descriptor().FullName()) + w.canonicalMessage(m, false)
+	m := w.resolved(message)
+	text := string(m.Descriptor().FullName()) + w.canonicalMessage(m)
 	if w.err != nil {
 		return "", w.err
 	}
@@ -57,18 +54,18 @@ func Fingerprint(message proto.Message) (string, error) {
 
 // rule is what holds for one field.
 type rule struct {
-	number        pr.FieldNumber
-	encoded       string // The default, as the bytes of a message that has only this field.
-	defaultCounts bool   // The default is NaN, which equals nothing, so fingerprints include it.
-	create        bool   // An absent message is created, for the defaults that it holds.
-	required      bool
-	secret        bool // Paths leave out the keys of the maps inside it.
-	zeroIsUnset   bool // As in an enum whose 0 is "unspecified", or a field that was replaced.
-	closedEnum    bool // A number that the enum lacks is an unknown field.
-	low, high     string
-	lowOpen       bool
-	highOpen      bool
-	outside       string // The problem with a value that is not between low and high.
+	number      pr.FieldNumber
+	encoded     string           // The default, as the bytes of a message that has only this field.
+	builtIn     bool             // The default never changes, so fingerprints leave it out.
+	replacedBy  []pr.FieldNumber // The path to the field that takes its place.
+	required    bool
+	secret      bool // Paths leave out the keys of the maps inside it.
+	zeroIsUnset bool // As in an enum whose 0 is "unspecified", or a field that was replaced.
+	closedEnum  bool // A number that the enum lacks is an unknown field.
+	low, high   string
+	lowOpen     bool
+	highOpen    bool
+	outside     string // The problem with a value that is not between low and high.
 }
 
 const maxNestedAnys = 64
@@ -78,7 +75,8 @@ var errCorrupt = errors.New("its bytes are not of the type that it names")
 type walker struct {
 	problems []Problem
 	err      error
-	anys     int // How many are open around the current message.
+	anys     int  // How many are open around the current message.
+	repacks  bool // Whether an Any gets the bytes of its resolved contents.
 }
 
 func (w *walker) report(path, message string) {
@@ -162,10 +160,17 @@ func (r rule) isUnknown(field pr.FieldDescriptor, value pr.Value) bool {
 	return isEnum && r.closedEnum && field.Enum().Values().ByNumber(number) == nil
 }
 
-func (w *walker) defaultOf(m pr.Message, field pr.FieldDescriptor, r rule) pr.Value {
+// withDefault gives a message of m's type that has only the rule's field, at its default.
+func (w *walker) withDefault(m pr.Message, r rule) pr.Message {
 	holder := m.New()
 	w.fail(proto.UnmarshalOptions{AllowPartial: true}.Unmarshal([]byte(r.encoded), holder.Interface()))
-	return holder.Get(field)
+	return holder
+}
+
+func (w *walker) isAtDefault(m pr.Message, field pr.FieldDescriptor, r rule) bool {
+	holder := m.New()
+	holder.Set(field, m.Get(field))
+	return proto.Equal(holder.Interface(), w.withDefault(m, r).Interface())
 }
 
 func isA(m pr.Message, name pr.FullName) bool {
@@ -181,7 +186,7 @@ func nameIn(packed pr.Message) string {
 	return url[strings.LastIndex(url, "/")+1:]
 }
 
-// open visits what an Any holds, or else says why it cannot.
+// open resolves and visits what an Any holds, or else says why it cannot.
 func (w *walker) open(packed pr.Message, visit func(held pr.Message)) error {
 	name := pr.FullName(nameIn(packed))
 	heldType, err := protoregistry.GlobalTypes.FindMessageByName(name)
@@ -199,26 +204,36 @@ func (w *walker) open(packed pr.Message, visit func(held pr.Message)) error {
 	if w.anys++; w.anys > maxNestedAnys {
 		w.fail(errors.New("nested too deeply"))
 	} else {
+		w.resolve(held)
 		visit(held)
 	}
 	w.anys--
 	return nil
 }
 
+func (w *walker) resolved(message proto.Message) pr.Message {
+	m := message.ProtoReflect().New()
+	proto.Merge(m.Interface(), message)
+	w.resolve(m)
+	return m
+}
+
 func (w *walker) resolve(m pr.Message) {
-	if isA(m, "Any") {
+	if w.repacks && isA(m, "Any") {
 		_ = w.open(m, func(held pr.Message) { // One that cannot be opened stays as it is.
-			w.resolve(held)
 			data, err := proto.MarshalOptions{AllowPartial: true, Deterministic: true}.Marshal(held.Interface())
 			w.fail(err)
 			m.Set(fieldOf(m, "value"), pr.ValueOfBytes(data))
 		})
 	}
 	w.eachField(m, func(field pr.FieldDescriptor, r rule) {
+		if r.replacedBy != nil && r.isSet(m, field) {
+			passOn(m, field, r.replacedBy)
+		}
+	})
+	w.eachField(m, func(field pr.FieldDescriptor, r rule) {
 		if r.encoded != "" && !r.isSet(m, field) {
-			m.Set(field, w.defaultOf(m, field, r))
-		} else if r.create {
-			m.Mutable(field)
+			m.Set(field, w.withDefault(m, r).Get(field))
 		}
 		if field.Message() != nil && m.Has(field) {
 			eachValue(field, m.Get(field), func(_ any, item pr.Value) {
@@ -226,6 +241,40 @@ func (w *walker) resolve(m pr.Message) {
 					w.resolve(child)
 				}
 			})
+		}
+	})
+}
+
+// passOn copies a value to its replacement, unless that or another member of a oneof on the path is set.
+func passOn(m pr.Message, old pr.FieldDescriptor, path []pr.FieldNumber) {
+	var field pr.FieldDescriptor
+	holder := m
+	for i, number := range path {
+		if i > 0 {
+			holder = holder.Get(field).Message()
+		}
+		field = holder.Descriptor().Fields().ByNumber(number)
+		if oneof := field.ContainingOneof(); oneof != nil {
+			if chosen := holder.WhichOneof(oneof); chosen != nil && chosen != field && (i > 0 || chosen != old) {
+				return
+			}
+		}
+	}
+	if ruleOf(field).isSet(holder, field) {
+		return
+	}
+	value := proto.Clone(m.Interface()).ProtoReflect().Get(old)
+	for _, number := range path[:len(path)-1] {
+		m = m.Mutable(m.Descriptor().Fields().ByNumber(number)).Message()
+	}
+	eachValue(old, value, func(key any, item pr.Value) {
+		switch key := key.(type) {
+		case int:
+			m.Mutable(field).List().Append(item)
+		case pr.MapKey:
+			m.Mutable(field).Map().Set(key, item)
+		default:
+			m.Set(field, item)
 		}
 	})
 }
@@ -342,34 +391,24 @@ func step(key any, isSecret bool) string {
 	return "." + quote + escaped + quote
 }
 
-// canonicalMessage gives the text that a fingerprint hashes. Python writes the defaults into every
-// message but an extension's, so in one of those an unset field has none.
-func (w *walker) canonicalMessage(m pr.Message, inExtension bool) string {
+// canonicalMessage gives the text that a fingerprint hashes.
+func (w *walker) canonicalMessage(m pr.Message) string {
 	if len(m.GetUnknown()) > 0 {
 		w.cannotCover(m.Descriptor(), "an unknown field")
 	}
 	if isA(m, "Any") {
 		contents := "{}"
 		if m.Has(fieldOf(m, "type_url")) || m.Has(fieldOf(m, "value")) {
-			w.fail(w.open(m, func(held pr.Message) { contents = w.canonicalMessage(held, false) }))
+			w.fail(w.open(m, func(held pr.Message) { contents = w.canonicalMessage(held) }))
 		}
-		return w.canonicalValue(pr.ValueOfString(nameIn(m)), false) + contents
+		return w.canonicalValue(pr.ValueOfString(nameIn(m))) + contents
 	}
 	var numbers []int
 	texts := map[int]string{}
 	add := func(field pr.FieldDescriptor, r rule) {
-		var text, ofDefault string
-		if isListed(m, field) {
-			text = w.canonicalField(field, m.Get(field), r, inExtension || field.IsExtension())
-		}
-		if r.encoded != "" {
-			ofDefault = w.canonicalField(field, w.defaultOf(m, field, r), r, false)
-			if !r.isSet(m, field) && !inExtension {
-				text = ofDefault
-			}
-		}
-		if text != "" && (text != ofDefault || r.defaultCounts) {
-			numbers, texts[int(field.Number())] = append(numbers, int(field.Number())), text
+		if isListed(m, field) && !(r.builtIn && w.isAtDefault(m, field, r)) {
+			numbers = append(numbers, int(field.Number()))
+			texts[int(field.Number())] = w.canonicalField(field, m.Get(field), r)
 		}
 	}
 	w.eachField(m, add)
@@ -389,15 +428,15 @@ func (w *walker) cannotCover(owner pr.Descriptor, what string) {
 	w.fail(fmt.Errorf("%s has %s, which a fingerprint cannot cover", owner.FullName(), what))
 }
 
-func (w *walker) canonicalField(field pr.FieldDescriptor, value pr.Value, r rule, inExtension bool) string {
+func (w *walker) canonicalField(field pr.FieldDescriptor, value pr.Value, r rule) string {
 	var parts []string
 	eachValue(field, value, func(key any, item pr.Value) {
 		if r.isUnknown(field, item) {
 			w.cannotCover(field, "an unknown number")
 		}
-		text := w.canonicalValue(item, inExtension)
+		text := w.canonicalValue(item)
 		if mapKey, isInMap := key.(pr.MapKey); isInMap {
-			text = w.canonicalValue(mapKey.Value(), false) + "=" + text
+			text = w.canonicalValue(mapKey.Value()) + "=" + text
 		}
 		parts = append(parts, text)
 	})
@@ -407,10 +446,10 @@ func (w *walker) canonicalField(field pr.FieldDescriptor, value pr.Value, r rule
 	return "[" + strings.Join(parts, ",") + "]"
 }
 
-func (w *walker) canonicalValue(value pr.Value, inExtension bool) string {
+func (w *walker) canonicalValue(value pr.Value) string {
 	switch v := value.Interface().(type) {
 	case pr.Message:
-		return w.canonicalMessage(v, inExtension)
+		return w.canonicalMessage(v)
 	case bool:
 		if v {
 			return "1"

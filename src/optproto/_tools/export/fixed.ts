@@ -1,5 +1,5 @@
 // Gives messages the defaults, checks and fingerprints that they have in Python.
-import { clone, fromBinary, ScalarType, toBinary } from "@bufbuild/protobuf";
+import { clone, equals, fromBinary, ScalarType, toBinary } from "@bufbuild/protobuf";
 import type { DescField, DescMessage, MessageShape, Registry } from "@bufbuild/protobuf";
 import { isReflectList, isReflectMap, isReflectMessage, reflect } from "@bufbuild/protobuf/reflect";
 import type { ReflectMessage } from "@bufbuild/protobuf/reflect";
@@ -17,22 +17,22 @@ export interface Problem {
 type Options = { registry?: Registry };
 
 /**
- * A copy for reading, in which each default is in force. Test presence on the original, and
- * validate, fingerprint and send the original. It throws for a type that was not exported.
+ * A copy that equals what Python decodes: a replaced field's value is in the new field too, and
+ * each default is written in. It throws for a type that was not exported.
  */
 export function resolve<D extends DescMessage>(
   schema: D,
   message: MessageShape<D>,
   options: Options = {},
 ): MessageShape<D> {
-  const copy = clone(schema, message);
-  new Walker(options.registry).resolve(reflect(schema, copy));
-  return copy;
+  const walker = new Walker(options.registry);
+  walker.repacks = true;
+  return walker.resolved(schema, message).message as MessageShape<D>;
 }
 
 /**
- * The problems with required, min, max and range. None quotes a value, which may be a secret.
- * A type that was not exported is a problem too.
+ * The resolved message's problems with required, min, max and range. None quotes a value, which
+ * may be a secret. A type that was not exported is a problem too.
  */
 export function validate<D extends DescMessage>(
   schema: D,
@@ -41,7 +41,7 @@ export function validate<D extends DescMessage>(
 ): Problem[] {
   const walker = new Walker(options.registry);
   try {
-    walker.validate(reflect(schema, message), "", false);
+    walker.validate(walker.resolved(schema, message), "", false);
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
     walker.report("", error.message);
@@ -55,7 +55,8 @@ export async function fingerprint<D extends DescMessage>(
   message: MessageShape<D>,
   options: Options = {},
 ): Promise<string> {
-  const text = new Walker(options.registry).canonicalMessage(reflect(schema, message));
+  const walker = new Walker(options.registry);
+  const text = walker.canonicalMessage(walker.resolved(schema, message));
   const bytes = Uint8Array.from(schema.typeName + text, (letter) => letter.charCodeAt(0));
   const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", bytes));
   return Array.from(digest, (byte) => hex(byte, 2)).join("");
@@ -65,8 +66,8 @@ export async function fingerprint<D extends DescMessage>(
 interface Rule {
   number?: number;
   encoded?: number[]; // The default, as the bytes of a message that has only this field.
-  defaultCounts?: boolean; // The default is NaN, which equals nothing, so fingerprints include it.
-  create?: boolean; // An absent message is created, for the defaults that it holds.
+  builtIn?: boolean; // The default never changes, so fingerprints leave it out.
+  replacedBy?: number[]; // The path to the field that takes its place.
   required?: boolean;
   secret?: boolean; // Paths leave out the keys of the maps inside it.
   zeroIsUnset?: boolean; // As in an enum whose 0 is "unspecified", or a field that was replaced.
@@ -88,6 +89,7 @@ class Walker {
   problems: Problem[] = [];
   registry: Registry | undefined;
   anys = 0; // How many are open around the current message.
+  repacks = false; // Whether an Any gets the bytes of its resolved contents.
 
   constructor(registry: Registry | undefined) {
     this.registry = registry;
@@ -97,7 +99,7 @@ class Walker {
     this.problems.push({ path: path.replace(/^\./, ""), message });
   }
 
-  /** Visits what an Any holds, or else says why it cannot. */
+  /** Resolves and visits what an Any holds, or else says why it cannot. */
   open(packed: Any, visit: (held: ReflectMessage) => void): string | undefined {
     const name = nameIn(packed);
     const schema = this.registry?.getMessage(name);
@@ -108,29 +110,35 @@ class Walker {
     }
     let held;
     try {
-      held = fromBinary(schema, packed.value);
+      held = reflect(schema, fromBinary(schema, packed.value));
     } catch {
       return CORRUPT;
     }
     if (++this.anys > MAX_NESTED_ANYS) throw new Unreadable("nested too deeply");
-    visit(reflect(schema, held));
+    this.resolve(held);
+    visit(held);
     this.anys--;
     return undefined;
   }
 
+  resolved<D extends DescMessage>(schema: D, message: MessageShape<D>): ReflectMessage {
+    const m = reflect(schema, clone(schema, message));
+    this.resolve(m);
+    return m;
+  }
+
   resolve(m: ReflectMessage): void {
-    if (isA(m, "Any")) {
+    if (this.repacks && isA(m, "Any")) {
       const packed = m.message as Any;
       // One that cannot be opened stays as it is.
-      this.open(packed, (held) => {
-        this.resolve(held);
-        packed.value = toBinary(held.desc, held.message);
-      });
+      this.open(packed, (held) => (packed.value = toBinary(held.desc, held.message)));
     }
-    for (const [field, rule] of fieldsOf(m)) {
-      if (rule.create ? !m.isSet(field) : rule.encoded && !isSet(m, field, rule)) {
-        m.set(field, defaultOf(m, field, rule));
-      }
+    const fields = fieldsOf(m);
+    for (const [field, rule] of fields) {
+      if (rule.replacedBy && isSet(m, field, rule)) passOn(m, field, rule.replacedBy);
+    }
+    for (const [field, rule] of fields) {
+      if (rule.encoded && !isSet(m, field, rule)) m.set(field, withDefault(m, rule).get(field));
       for (const [, item] of field.message && m.isSet(field) ? valuesIn(m.get(field)) : []) {
         if (isReflectMessage(item)) this.resolve(item);
       }
@@ -162,11 +170,8 @@ class Walker {
     }
   }
 
-  /**
-   * The text that a fingerprint hashes, with one character for each byte. Python writes the
-   * defaults into every message but an extension's, so in one of those an unset field has none.
-   */
-  canonicalMessage(m: ReflectMessage, inExtension = false): string {
+  /** The text that a fingerprint hashes, with one character for each byte. */
+  canonicalMessage(m: ReflectMessage): string {
     const counted = this.extensionsOf(m);
     if (isA(m, "Any")) {
       const packed = m.message as Any;
@@ -176,10 +181,8 @@ class Walker {
       return this.canonicalValue(nameIn(packed)) + contents;
     }
     for (const [field, rule] of fieldsOf(m)) {
-      const own = isListed(m, field) && this.canonicalField(field, m.get(field), inExtension);
-      const ofDefault = rule.encoded && this.canonicalField(field, defaultOf(m, field, rule));
-      const text = ofDefault && !isSet(m, field, rule) && !inExtension ? ofDefault : own;
-      if (text && (text !== ofDefault || rule.defaultCounts)) counted.set(field.number, text);
+      if (!isListed(m, field) || (rule.builtIn && isAtDefault(m, field, rule))) continue;
+      counted.set(field.number, this.canonicalField(field, m.get(field)));
     }
     const parts = [...counted].sort(([a], [b]) => a - b).map(([no, text]) => `${no}=${text}`);
     return `{${parts.join(";")}}`;
@@ -200,22 +203,22 @@ class Walker {
       const holder = extension && reflect(desc, fromBinary(desc, writer.finish()));
       if (!holder || holder.getUnknown()) throw cannotCover(`${m.desc} has an unknown field`);
       if (!holder.isSet(field)) continue; // A packed list may be empty.
-      texts.set(number, this.canonicalField(field, holder.get(field), true));
+      texts.set(number, this.canonicalField(field, holder.get(field)));
     }
     return texts;
   }
 
-  canonicalField(field: DescField, value: unknown, inExtension = false): string {
+  canonicalField(field: DescField, value: unknown): string {
     const parts = valuesIn(value).map(([key, item]) => {
       if (isUnknown(item, field)) throw cannotCover(`${field} has an unknown number`);
-      const text = this.canonicalValue(item, field, inExtension);
+      const text = this.canonicalValue(item, field);
       return field.fieldKind === "map" ? `${this.canonicalValue(key)}=${text}` : text;
     });
     return isReflectList(value) || isReflectMap(value) ? `[${parts.join(",")}]` : parts.join("");
   }
 
-  canonicalValue(value: unknown, field?: DescField, inExtension = false): string {
-    if (isReflectMessage(value)) return this.canonicalMessage(value, inExtension);
+  canonicalValue(value: unknown, field?: DescField): string {
+    if (isReflectMessage(value)) return this.canonicalMessage(value);
     if (typeof value === "boolean") return value ? "1" : "0";
     if (typeof value === "string" || value instanceof Uint8Array) {
       const bytes = byteText(value);
@@ -272,8 +275,41 @@ function isUnknown(value: unknown, field: DescField): boolean {
   return typeof value === "number" && !!ruleOf(field).closedEnum && !field.enum?.value[value];
 }
 
-function defaultOf(m: ReflectMessage, field: DescField, rule: Rule): unknown {
-  return reflect(m.desc, fromBinary(m.desc, Uint8Array.from(rule.encoded ?? []))).get(field);
+/** A message of m's type that has only the rule's field, at its default. */
+function withDefault(m: ReflectMessage, rule: Rule): ReflectMessage {
+  return reflect(m.desc, fromBinary(m.desc, Uint8Array.from(rule.encoded ?? [])));
+}
+
+function isAtDefault(m: ReflectMessage, field: DescField, rule: Rule): boolean {
+  const holder = reflect(m.desc);
+  holder.set(field, m.get(field));
+  return equals(m.desc, holder.message, withDefault(m, rule).message);
+}
+
+/** Copies a value to its replacement, unless that or another member of a oneof on the path is set. */
+function passOn(m: ReflectMessage, old: DescField, path: number[]): void {
+  const fieldIn = (holder: ReflectMessage, step: number) =>
+    holder.fields.find((field) => field.number === path[step])!;
+  let [holder, field] = [m, old];
+  for (const step of path.keys()) {
+    if (step > 0) holder = holder.get(field) as ReflectMessage;
+    field = fieldIn(holder, step);
+    const chosen = field.oneof && holder.oneofCase(field.oneof);
+    if (chosen && chosen !== field && (step > 0 || chosen !== old)) return;
+  }
+  if (isSet(holder, field, ruleOf(field))) return;
+  const value = reflect(m.desc, clone(m.desc, m.message)).get(old);
+  for (const step of path.slice(1).keys()) {
+    const inner = m.get(fieldIn(m, step)) as ReflectMessage;
+    m.set(fieldIn(m, step), inner); // An absent message is not attached until it is set.
+    m = inner;
+  }
+  const target = m.get(field);
+  for (const [key, item] of valuesIn(value)) {
+    if (isReflectList(target)) target.add(item);
+    else if (isReflectMap(target)) target.set(key, item);
+    else m.set(field, item);
+  }
 }
 
 function isA(value: unknown, name: string): boolean {

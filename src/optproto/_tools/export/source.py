@@ -63,6 +63,8 @@ def _pairs(rule: Rule, spell: Callable[[Value], str]) -> str:
 def _in_go(value: Value) -> str:
     if isinstance(value, bytes):
         return '"' + "".join(f"\\x{byte:02x}" for byte in value) + '"'
+    if isinstance(value, list):
+        return f"[]pr.FieldNumber{{{', '.join(map(str, value))}}}"
     if isinstance(value, Bound):
         return f'"{value.number.hex() if isinstance(value.number, float) else value.number}"'
     return json.dumps(value)

@@ -18,7 +18,7 @@ class Bound(NamedTuple):
     number: int | float
 
 
-Value = bool | int | str | bytes | Bound
+Value = bool | int | str | bytes | Bound | list[int]
 # A field's entry in the table. The names are those of `rule` in fixed.go and `Rule` in fixed.ts.
 Rule = dict[str, Value]
 
@@ -45,7 +45,7 @@ def _rule(schema: Schema, field: Field) -> Rule:
         return {"closedEnum": True} if field.is_closed_enum else {}
     rule: Rule = {
         **_default(schema, field),
-        "create": _is_created(field),
+        "replacedBy": [step.number for step in field.replaced_by] or False,
         "required": field.required,
         "secret": field.is_secret,
         "zeroIsUnset": field.zero_is_unset if field.has_presence else bool(field.replaced_by),
@@ -56,13 +56,13 @@ def _rule(schema: Schema, field: Field) -> Rule:
 
 
 def _default(schema: Schema, field: Field) -> Rule:
-    if field.default is None:
+    if field.default is None and not field.is_always_there:
         return {}
     holder = schema.message_class()
     field.set(holder, None)
     return {
         "encoded": holder.SerializePartialToString(deterministic=True),
-        "defaultCounts": not field.is_default(getattr(holder, field.name)),
+        "builtIn": bool(schema.family),
     }
 
 
@@ -84,27 +84,6 @@ def _bounds(field: Field) -> Rule:
     return {"low": Bound(kind.low), "high": Bound(kind.high), "outside": outside}
 
 
-def _reads_as_empty(field: Field) -> Schema | None:
-    """The field's type, if Python reads the absent field as an empty message with its defaults."""
-    return field.schema if field.takes_function and not field.unset_is_none else None
-
-
-def _holds_itself(schema: Schema) -> bool:
-    # Not `is_recursive`, which is also true of whatever holds an Any or a Struct.
-    return schema in schema.held_types
-
-
-def _has_own_default(schema: Schema) -> bool:
-    return any(field.has_default for field in schema.fields.values())
-
-
-def _is_created(field: Field) -> bool:
-    schema = _reads_as_empty(field)
-    if schema is None or _holds_itself(schema):
-        return False
-    return _has_own_default(schema) or any(map(_is_created, schema.fields.values()))
-
-
 def not_carried(roots: Iterable[Schema]) -> Iterator[str]:
     """A line for each thing that holds in Python, and that the table cannot say."""
     roots = list(dict.fromkeys(roots))
@@ -114,13 +93,11 @@ def not_carried(roots: Iterable[Schema]) -> Iterator[str]:
         elif module := _module_not_imported(schema):
             yield f"{schema.full_name}: any rules written in Python, in {module}"
         for field in schema.known_fields():
-            name, held = f"{schema.full_name}.{field.name}", _reads_as_empty(field)
+            name = f"{schema.full_name}.{field.name}"
             if isinstance(field.kind, TextKind) and field.kind.form:
                 yield f"{name}: the check of its text, written in Python"
             if field.extension and field.schema and field.schema.has_defaults:
                 yield f"{name}: the defaults in it, until you resolve the extension's own value"
-            elif held and _holds_itself(held) and _shows_default(held):
-                yield f"{name}: its defaults while it is absent, since its type is recursive"
     for schema in roots:
         if schema.has_buf_rules:
             yield f"{schema.full_name}: the buf.validate rules in it; run those with protovalidate"
@@ -130,11 +107,3 @@ def _module_not_imported(schema: Schema) -> str:
     """The `python_module` of a type from a .proto file or a descriptor set, which is only data."""
     file = schema.descriptor.file
     return "" if schema.family or file.pool is descriptor_pool.Default() else python_module_of(file)
-
-
-def _shows_default(schema: Schema) -> bool:
-    """Whether Python reads a default anywhere in an empty message of this type."""
-    found = [schema]
-    for each in found:
-        found += {held for held in map(_reads_as_empty, each.fields.values()) if held} - {*found}
-    return any(map(_has_own_default, found))

@@ -34,6 +34,11 @@ def golden(name, suffix):
     return (FOLDER / "cases" / f"{name}.{suffix}").read_bytes()
 
 
+def resolved(name):
+    """The name of the files that hold the case with all its defaults."""
+    return MANIFEST[name].get("resolved", name)
+
+
 def read_plainly(name, suffix):
     """The case as protobuf alone reads it, which fills in no defaults."""
     message = type(CASES[name].to_proto())()
@@ -61,7 +66,8 @@ def value_at(value, path):
 
 def test_the_manifest_lists_every_case():
     files = {path.name for path in (FOLDER / "cases").iterdir()}
-    assert files == {f"{name}.{suffix}" for name in MANIFEST for suffix in ("pb", "json")}
+    names = {*MANIFEST, *map(resolved, MANIFEST)}
+    assert files == {f"{name}.{suffix}" for name in names for suffix in ("pb", "json")}
     assert MANIFEST.keys() == CASES.keys()
 
 
@@ -88,9 +94,10 @@ def test_json_loads_all_but_the_unknown_fields(name):
 
 @each_case
 def test_this_release_writes_the_same(name):
-    options, message = CASES[name], read_plainly(name, "pb")
-    assert message.FromString(options.to_bytes()) == message
-    assert json.loads(options.to_json(drop_unknown=True)) == json.loads(golden(name, "json"))
+    options, files = CASES[name], resolved(name)
+    parse = options.to_proto().FromString
+    assert parse(options.to_bytes()) == parse(golden(files, "pb"))
+    assert json.loads(options.to_json(drop_unknown=True)) == json.loads(golden(files, "json"))
 
 
 @each_case

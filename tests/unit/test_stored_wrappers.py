@@ -1,20 +1,26 @@
 """A wrapper that a release generated, and what was stored with it, work as they did."""
 
 import base64
+import hashlib
 import importlib
 import json
 import pickle
+import sys
 from datetime import timedelta
 from pathlib import Path
 
 import pytest
+from google.protobuf.compiler.plugin_pb2 import CodeGeneratorRequest
+from support.schemas import descriptor_set
 
 import optproto
+from optproto._tools.codegen.__main__ import respond
 from optproto.lamp import STenOptions
 
 STORED = Path(__file__).parents[1] / "conformance/stored"
 SPECS = STORED / "0.2.0/generated"
 SERVERS = STORED / "0.3.0/generated"
+CLIENTS = STORED / "0.3.0/nested"
 PROJECT = STORED / "0.3.0/project"
 SUFFIXES = ["yaml", "toml", "json", "txtpb", "binpb"]
 
@@ -61,7 +67,21 @@ def test_the_second_releases_wrapper_runs(spec):
     spec.validate()
     assert (spec.from_, spec.tier.name, spec.ports[0].number, spec.none) == ("a", "PAID", 80, None)
     assert (spec.timeout, spec.tensors) == (timedelta(seconds=90), STenOptions(device="cuda:1"))
-    assert spec.fingerprint() == (SPECS / "spec.fingerprint").read_text().strip()
+
+
+def test_a_fingerprint_differs_from_the_stored_one_only_by_its_defaults(spec, server):
+    for options, file, defaults in [
+        (spec, SPECS / "spec.fingerprint", [b"1=80"]),
+        (server, SERVERS / "server.fingerprint", [b"2=3fe0000000000000;", b"4=[1:a,1:b];", b"1=3"]),
+    ]:
+        schema = options._schema
+        text = schema.full_name.encode() + schema.to_canonical(options.to_proto())
+        assert hashlib.sha256(text).hexdigest() == options.fingerprint()
+        for default in defaults:
+            before, found, after = text.rpartition(default)
+            assert found
+            text = before + after
+        assert hashlib.sha256(text).hexdigest() == file.read_text().strip()
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
@@ -105,6 +125,11 @@ def test_a_pickled_server_opens_whole(server):
     assert pickle.loads((SERVERS / "server.pickle").read_bytes()) == [server, server.mode]
 
 
+def test_stored_bytes_give_a_replaced_fields_value_to_the_new_one(server_class):
+    with pytest.warns(optproto.OptionsWarning, match="max_connections"):
+        assert optproto.load(SERVERS / "replaced.binpb").limits.connections == 64
+
+
 def test_a_stored_patch_applies(server):
     patched = server.updated(json.loads((SERVERS / "patch.json").read_bytes()))
     assert patched == server.replace(
@@ -134,6 +159,14 @@ def test_saved_text_that_looks_like_a_mistake_opens_as_it_stands(suspicious, suf
     assert optproto.load(SERVERS / f"suspicious.{suffix}") == suspicious
 
 
+@pytest.mark.filterwarnings("ignore::optproto.OptionsWarning")
+@pytest.mark.parametrize(
+    "name", ["suspicious.toml", "suspicious.txtpb", "suspicious_standard.yaml"]
+)
+def test_such_text_in_a_file_that_does_not_show_who_wrote_it_is_kept(suspicious, name):
+    assert optproto.load(SERVERS / name, type=type(suspicious)) == suspicious
+
+
 @pytest.mark.filterwarnings("ignore:.*title:optproto.OptionsWarning")
 @pytest.mark.parametrize(
     ("name", "format"),
@@ -160,3 +193,34 @@ def test_a_stored_project_file_checks_its_configs(run):
     assert (done.status, done.errors) == (0, [])
     done = run("convert", PROJECT / "configs/edited.conf", "--to", "json", *project)
     assert json.loads(done.out)["zones"] == ["c", "d"]
+
+
+def test_a_wrapper_whose_message_field_is_now_always_there_must_be_regenerated():
+    advice = r"stored\.v3\.Client\.tls.*optional if its absence means something, and regenerate"
+    with pytest.raises(ImportError, match=advice):
+        imported(CLIENTS, "client_opt")
+
+
+@pytest.fixture
+def clients(tmp_path):
+    """The stored values, of the class that this release generates from the same schema."""
+    file = imported(CLIENTS, "client_pb2").DESCRIPTOR
+    request = CodeGeneratorRequest(
+        file_to_generate=[file.name], proto_file=descriptor_set(file).file
+    )
+    [wrapper] = respond(request).file
+    (tmp_path / wrapper.name).write_text(wrapper.content, encoding="utf-8")
+    cls = imported(tmp_path, "client_opt").Client
+    yield {
+        "absent": cls(host="a", tls=cls.Tls(verify=True)),
+        "present": cls(host="b", tls=cls.Tls(verify=False, ca_file="ca.pem")),
+        "empty": cls(host="c", tls=cls.Tls(verify=True)),
+    }
+    del sys.modules["client_opt"]
+
+
+def test_its_files_and_its_pickle_open_whole_once_it_is_regenerated(clients):
+    assert pickle.loads((CLIENTS / "clients.pickle").read_bytes()) == clients
+    for name, client in clients.items():
+        for suffix in SUFFIXES:
+            assert optproto.load(CLIENTS / f"{name}.{suffix}").to_proto() == client.to_proto()

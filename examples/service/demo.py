@@ -1,4 +1,6 @@
-"""Starts the worker as a second process, and sends it good, doubtful and bad options."""
+"""Sends options to other processes: good, doubtful and bad ones to the worker, and then a message
+of our own to a reader that uses plain protobuf.
+"""
 
 import json
 import shlex
@@ -82,9 +84,22 @@ def send_bad_options(address):
         sys.exit("The worker accepted bad options.")
 
 
+def send_own_message():
+    from messages import Deployment
+
+    deployment = Deployment(model="resnet50")
+    print("\nA message of your own, to a process that reads it with plain protobuf")
+    print(f"  sent  {deployment!r}, in which Python reads tls.verify as {deployment.tls.verify}")
+    reader = [sys.executable, HERE / "plain_reader.py"]
+    print(
+        f"  read  {subprocess.check_output(reader, input=deployment.to_bytes()).decode()}", end=""
+    )
+
+
 if __name__ == "__main__":
     generate = [sys.executable, "-m", "optproto", "generate", "worker.proto", "-o", "."]
     subprocess.run(generate, cwd=HERE, check=True)
     with running_worker() as address:
         send_good_options(address)
         send_bad_options(address)
+    send_own_message()

@@ -1,7 +1,14 @@
 """The classes of worker.proto: as generated, but for PrepareRequest, which gains its rules."""
 
 import worker_opt
-from worker_opt import Deployment, Keywords, PrepareResponse, TensilCommand, UpdateDeploymentRequest
+from worker_opt import (
+    Deployment,
+    Keywords,
+    PrepareResponse,
+    TensilCommand,
+    Tls,
+    UpdateDeploymentRequest,
+)
 
 from optproto import Problem
 
@@ -11,6 +18,7 @@ __all__ = [
     "PrepareRequest",
     "PrepareResponse",
     "TensilCommand",
+    "Tls",
     "UpdateDeploymentRequest",
 ]
 

@@ -11,6 +11,7 @@ import pytest
 
 HERE = Path(__file__).parent
 MANUAL = HERE.parents[1] / "docs" / "other-languages.md"
+READERS = HERE.parents[1] / "examples" / "readers"
 JARS = ":".join(
     f"/usr/share/java/{name}.jar" for name in ("protobuf", "protobuf-util", "gson", "guava")
 )
@@ -24,7 +25,7 @@ class Language(NamedTuple):
     needs: tuple[str, ...]
     build: str
     run: tuple[str, ...]
-    # Where the manual's short program is saved, and how it is built and run.
+    # Where its program from examples/readers is saved, and how it is built and run.
     reader: str
     run_reader: str
     before_generating: str = ""
@@ -94,10 +95,10 @@ class Program(NamedTuple):
         self.bash(*first, *(block(heading, "sh") for heading in steps))
 
     def run_reader(self):
-        """Runs the manual's short program on the manual's file, and gives what it prints."""
+        """Runs the language's reader on the manual's file, and gives what it prints."""
         file = self.folder / self.language.reader
         file.parent.mkdir(exist_ok=True)
-        file.write_text(block(f"Reading in {self.language.heading}", r"\w+"))
+        shutil.copyfile(READERS / file.name, file)
         (self.folder / "job.yaml").write_text(block("Reading a config file", "yaml"))
         convert = block("Reading a config file", "console").removeprefix("$ ")
         return self.bash(convert, self.language.run_reader)

@@ -280,6 +280,7 @@ DEPLOYMENT = {
     "replicas": 9,
     "labels": {"team": "vision", "stage": "canary"},
     "session": {"intraOpParallelismThreads": 4, "logDevicePlacement": True},
+    "tls": {"verify": True},
 }
 
 
@@ -312,6 +313,7 @@ def test_node_client_sets_a_zero_clears_a_field_and_removes_a_key(
         "replicas": 0,
         "labels": {"team": "vision"},
         "session": {"intraOpParallelismThreads": 4},
+        "tls": {"verify": True},
     }
     assert json.loads(result.stdout) == expected == update([])
 
@@ -481,6 +483,7 @@ def test_the_demo_sends_every_family_and_stops_its_worker(tmp_path):
     assert "fromhex('10023801')" in account
     assert "the warning armnn.backends[0]: CpuRef comes before" in account
     assert "INVALID_ARGUMENT: lamp.requires_grad: " in account
+    assert account.endswith("read  model=resnet50 replicas=2 tls.verify=True\n")
 
 
 @pytest.mark.parametrize(

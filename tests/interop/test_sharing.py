@@ -43,7 +43,7 @@ def test_the_manuals_program_prints_what_python_finds(team, manual_block, name, 
     script = """
 from acme.v1.deploy_opt import Deploy
 deploy = Deploy(name="a")
-print(deploy.replicas, deploy.timeout.seconds, str(deploy.verify_tls).lower())
+print(deploy.replicas, deploy.timeout.seconds, str(deploy.tls.verify).lower())
 print(deploy.fingerprint()[:12])
 """
     write(program, "src/main.py", script)
@@ -149,7 +149,7 @@ def test_only_python_module_settles_the_class_of_a_type_from_another_wheel(
     write(program, "proto/job.proto", theirs)
     script = """
 from job_opt import Job
-value = Job().d
+value = Job.from_json('{"d": {"name": "a"}}').d
 from acme.v1.deploy_opt import Deploy
 print(isinstance(value, Deploy))
 """

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import grpc
 
-from optproto.armnn import DelegateOptions
+from optproto.armnn import DelegateOptions, ProfilingOptions
 from optproto.lamp import STenOptions
 from optproto.tensil import Architecture, CompilerOptions
 from optproto.tensorflow import ConfigProto
@@ -43,7 +43,7 @@ def send(address, title, **fields):
 
     request = PrepareRequest(**fields)
     print(f"\n{title}")
-    print(textwrap.fill(f"  sent  {request.to_dict()}", width=100, subsequent_indent=" " * 8))
+    print(textwrap.fill(f"  sent  {request!r}", width=100, subsequent_indent=" " * 8))
     return prepare(address, request)
 
 
@@ -68,8 +68,9 @@ def send_good_options(address):
 
 
 def send_bad_options(address):
-    options = DelegateOptions(backends=["CpuRef", "CpuAcc"])
-    (warning,) = send(address, "Arm NN, in a doubtful order", armnn=options).warnings
+    profiling = ProfilingOptions(enable_profiling=True, capture_period=5000)
+    options = DelegateOptions(backends=["CpuAcc"], profiling_options=profiling)
+    (warning,) = send(address, "Arm NN, with a doubtful value", armnn=options).warnings
     print(f"  got   an answer, and the warning {warning}")
 
     # Each value is fine alone, so only validate() objects, and here that is left to the worker.

@@ -1,3 +1,3 @@
 armnn:
-  backends: [CpuRef, CpuAcc]
-  logging_severity: WARNING
+  backends: [CpuAcc]
+  profiling_options: {enable_profiling: true, capture_period: 5000}

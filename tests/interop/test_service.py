@@ -204,6 +204,7 @@ def test_a_second_worker_cannot_share_the_port(example, address):
             {"armnn": {"optimizerOptions": {"reduceFp32ToFp16": True, "reduceFp32ToBf16": True}}},
             ["optimizer_options.reduce_fp32_to_bf16"],
         ),
+        ({"armnn": {"backends": ["CpuRef", "CpuAcc"]}}, ["backends[0]"]),
         ({"armnn": {"dynamicBackendsPath": "/uploads"}}, ["dynamic_backends_path"]),
     ],
     ids=lambda value: "+".join(value),
@@ -234,10 +235,12 @@ def test_corrupt_bytes_are_refused(channel):
 
 def test_a_warning_reaches_the_client_once_and_on_every_call(prepare):
     for _ in range(2):
-        response = prepare(armnn={"backends": ["CpuRef", "CpuAcc"]})
-        assert response.armnn.values == {"backends": "CpuRef,CpuAcc"}
+        response = prepare(
+            armnn={"profilingOptions": {"enableProfiling": True, "capturePeriod": 5}}
+        )
+        assert response.armnn.values["counter-capture-period"] == "5"
         (warning,) = response.warnings
-        assert warning.startswith("armnn.backends[0]: CpuRef comes before 'CpuAcc'")
+        assert warning.startswith("armnn.profiling_options.capture_period: below")
     assert prepare(armnn={}).warnings == []
 
 
@@ -481,7 +484,7 @@ def test_the_demo_sends_every_family_and_stops_its_worker(tmp_path):
     assert "torch.empty(size, device='cuda:1', dtype=torch.float64, requires_grad=True)" in account
     assert "{'backends': 'CpuAcc,CpuRef', 'number-of-threads': '4'}" in account
     assert "fromhex('10023801')" in account
-    assert "the warning armnn.backends[0]: CpuRef comes before" in account
+    assert "the warning armnn.profiling_options.capture_period: below" in account
     assert "INVALID_ARGUMENT: lamp.requires_grad: " in account
     assert account.endswith("read  model=resnet50 replicas=2 tls.verify=True\n")
 

@@ -1,10 +1,36 @@
 """Options as a person might have typed them: laid out at random, with comments everywhere."""
 
 import json
+import re
 
 from google.protobuf import text_encoding
+from support.schemas import class_from
 
+import optproto
 from optproto._model import AnyKind, EnumKind, ListField, MapField
+
+_DEFAULT = 'options {{ [optproto.v1.field] {{ default: "{}" }} }}'.format
+# Its `tls` fields are always there.
+Job = optproto.wrap(
+    class_from(
+        f"""
+        name: "edited.proto" package: "edited" syntax: "proto2"
+        message_type {{
+          name: "Tls"
+          field {{ name: "verify" number: 1 type: TYPE_BOOL {_DEFAULT("true")} }}
+          field {{ name: "ca" number: 2 type: TYPE_STRING }}
+        }}
+        message_type {{
+          name: "Job"
+          field {{ name: "replicas" number: 1 type: TYPE_INT32 {_DEFAULT(2)} }}
+          field {{ name: "tls" number: 2 type_name: ".edited.Tls" }}
+          field {{ name: "steps" number: 3 type_name: ".edited.Job" label: LABEL_REPEATED }}
+          field {{ name: "plugin" number: 4 type_name: ".google.protobuf.Any" }}
+        }}
+        """,
+        "edited.Job",
+    )
+)
 
 
 class Layout:
@@ -12,6 +38,7 @@ class Layout:
 
     def __init__(self, random):
         self.random, self.comments = random, {}
+        self.is_sparse = self.chance(0.7)
         self.step = random.choice(["  ", "    "])
 
     def chance(self, share):
@@ -130,7 +157,7 @@ class Yaml(Layout):
             if repr(inner) in self.anchors and self.chance(0.5):
                 text += f" *{self.anchors[repr(inner)]}{self.beside(its_path)}"
                 continue
-            if inner and self.chance(0.1):
+            if inner and self.chance(0.3):
                 self.anchors[repr(inner)] = anchor = f"a{self.random.randrange(10**9)}"
                 text += f" &{anchor}"
                 is_item = False
@@ -144,6 +171,8 @@ class Yaml(Layout):
             elif inner in ("a\nb", "a\n", "word") and self.chance(0.7):
                 text += " |" + "-" * (inner[-1] != "\n") + self.beside(its_path)
                 text += "".join(f"{indent}      {line}\n" for line in inner.splitlines())
+            elif inner == "a\n\n" and self.chance(0.7):
+                text += f" |+\n{indent}      a\n\n"
             else:
                 text += " " + self.flow(inner, its_path, indent + " ") + self.beside(its_path)
         return text
@@ -210,6 +239,8 @@ class Text(Layout):
         runs = []
         for descriptor, raw in message.ListFields():
             field = schema.by_descriptor[descriptor]
+            if self.is_sparse and field.is_default(raw):
+                continue
             its_path = path if schema.is_well_known else (*path, field.name)
             if isinstance(field, MapField):
                 items = [self.map_entry(field, key, raw[key], its_path) for key in sorted(raw)]
@@ -258,12 +289,29 @@ class Text(Layout):
         if isinstance(raw, (str, bytes)):
             quote = self.random.choice('""\'')
             data = raw.encode() if isinstance(raw, str) else raw
-            text = quote + text_encoding.CEscape(data, False) + quote
+            cut = self.random.randint(0, len(data))
+            pieces = [data[:cut], data[cut:]] if self.chance(0.2) else [data]
+            text = "\n  ".join(quote + text_encoding.CEscape(x, False) + quote for x in pieces)
         elif isinstance(kind, EnumKind):
             text = kind.proto_names[raw]
         else:
             text = str(raw).lower()
         return lambda indent: text
+
+
+def without_defaults(schema, message, data):
+    """From the plain form of a message, removes the keys that are at their default."""
+    for descriptor, raw in message.ListFields():
+        field = schema.by_descriptor[descriptor]
+        if field.is_default(raw):
+            data.pop(field.key, None)
+        elif field.kind.has_fields:
+            for (_, *step), inner in (
+                field.items(message) if not isinstance(field, MapField) else ()
+            ):
+                if isinstance(plain := data[field.key][step[0]] if step else data[field.key], dict):
+                    without_defaults(field.schema, inner, plain)
+    return data
 
 
 def laid_out(options, format, random):
@@ -273,7 +321,12 @@ def laid_out(options, format, random):
         text = layout.write(options)
     else:
         named = {"@type": options._schema.short_name} if random.random() < 0.5 else {}
-        text = layout.write(named | json.loads(json.dumps(options.to_dict())))
-    if random.random() < 0.2 and not text.endswith("      a\n"):
+        data = json.loads(json.dumps(options.to_dict()))
+        if layout.is_sparse:
+            without_defaults(options._schema, options._pb, data)
+        text = layout.write(named | data)
+    # A blank line after a `|+` block would be part of its text.
+    text = re.sub(r"(\|\+\n +a\n\n)\n+", r"\1", text)
+    if random.random() < 0.2 and not text.endswith(("      a\n", "      a\n\n")):
         text = text.removesuffix("\n")
     return text.replace("\n", random.choice(["\n", "\n", "\r\n"])), layout.comments

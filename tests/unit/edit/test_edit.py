@@ -1,6 +1,7 @@
 """`edit` and its command: bases, functions, refusals, and how files are written."""
 
 import os
+import tracemalloc
 from pathlib import Path
 
 import awkward
@@ -10,7 +11,7 @@ from awkward import known_opt, secret_opt
 import optproto
 from optproto import OptionsError, OptionsWarning
 from optproto._files.reading import Input, parse
-from optproto._tools.edit import Revision, remove_entries, respell, revise
+from optproto._tools.edit import Revision, remove_entries, respell
 from optproto.tensil import Architecture
 
 Tree, Leaf = awkward.Tree, awkward.Leaf
@@ -104,6 +105,14 @@ def test_without_null_a_bases_list_is_emptied_and_its_message_is_refused(write, 
     assert content(name) == after
 
 
+def test_an_empty_mapping_replaces_a_bases_number_in_plain_data(write):
+    base, cls = write("base.yaml", "extra: {a: 1}\n"), known_opt.Known
+    optproto.edit(
+        write("a.yaml", ""), lambda known: known.with_extra({"a": {}}), type=cls, base=base
+    )
+    assert content("a.yaml") == "extra:\n  a: {}\n"
+
+
 def test_a_zero_wrapper_replaces_the_bases(write):
     base, cls = write("base.yaml", "count: 5\n"), known_opt.Known
     optproto.edit(write("a.pbtxt", ""), lambda known: known.with_count(0), type=cls, base=base)
@@ -129,18 +138,6 @@ def test_a_layer_must_reset_the_member_that_it_pushes_out(write):
 @pytest.mark.parametrize(
     ("name", "text", "change", "message"),
     [
-        (
-            "a.yaml",
-            "left: &d {name: a}\nchildren: [*d]",
-            {"left.name": "b"},
-            "children[0].name: would change too, through an alias",
-        ),
-        (
-            "a.yaml",
-            "left: &d {}\nchildren: [*d]",
-            {"left": None},
-            "left: the change would leave a file that is refused: the alias",
-        ),
         (
             "a.toml",
             "left = {left.name = 'a'}",
@@ -168,7 +165,7 @@ def test_a_refusal_shows_no_secret(write):
     assert "sk-789" not in said
 
 
-def test_an_edit_can_mend_a_value_but_the_result_must_be_valid(write):
+def test_an_edit_can_fix_a_value_but_the_result_must_be_valid(write):
     write("a.yaml", "size: 1000 # c\n")
     assert refusal("a.yaml", {"on": False}, type=Leaf) == (
         "a.yaml:1: size: 1000 is above the maximum, 100"
@@ -181,19 +178,52 @@ def test_an_edit_can_mend_a_value_but_the_result_must_be_valid(write):
     assert content("a.yaml") == "size: 14 # c\n"
 
 
+ROW = {"type": awkward.Row, "ignore_unknown": True}
+
+
 def test_unknown_fields_stay(write):
     text = "x: &d {size: 1, newer: 2}\nleaves:\n- {speed: WARP, newer: 3}\n- *d\n"
-    keywords = {"type": awkward.Row, "ignore_unknown": True}
     assert "unknown field" in refusal(write("a.yaml", text), {}, type=awkward.Row)
-    assert "leaves[1]: would have to be written out anew" in refusal(
-        "a.yaml", {"leaves[1].size": 2}, **keywords
-    )
-    optproto.edit("a.yaml", lambda row: row.with_leaves(row.leaves[::-1]), **keywords)
-    optproto.edit("a.yaml", {"leaves[1].speed": "FAST"}, **keywords)
+    optproto.edit("a.yaml", lambda row: row.with_leaves(row.leaves[::-1]), **ROW)
+    optproto.edit("a.yaml", {"leaves[1].speed": "FAST"}, **ROW)
     assert content("a.yaml").endswith("leaves:\n- *d\n- {speed: SPEED_FAST, newer: 3}\n")
+    optproto.edit("a.yaml", {"leaves[0].size": 2}, **ROW)
+    assert content("a.yaml").startswith(
+        "x: &d {size: 1, newer: 2}\nleaves:\n- {size: 2, newer: 2}\n"
+    )
 
 
-def test_ignore_unknown_hides_no_slip_in_the_change_and_no_loss(write):
+def test_an_unknown_alias_of_a_value_that_changes_keeps_its_value(write):
+    write("a.yaml", "left: &t {name: a}\nbackup: *t\n")
+    optproto.edit("a.yaml", {"left.name": "b"}, type=Tree, ignore_unknown=True)
+    assert content("a.yaml") == "left: &t {name: b}\nbackup: {name: a}\n"
+
+
+@pytest.mark.parametrize("unknown", ["newer: 1", "speed: WARP"])
+@pytest.mark.parametrize("sizes", [(20, 10), (2, 3), (3,)])
+def test_a_function_that_leaves_unclear_which_item_is_which(write, unknown, sizes):
+    write("a.yaml", f"leaves:\n- {{size: 1, {unknown}}}\n- {{size: 2}}\n")
+    wanted = awkward.Row(leaves=[Leaf(size=size) for size in sizes])
+    assert refusal("a.yaml", lambda _: wanted, **ROW) == (
+        "a.yaml:2: leaves[0]: has unknown fields, and it is unclear which item it has become; "
+        "change it by its index"
+    )
+
+
+def test_of_items_that_differ_only_in_unknown_fields_a_function_cannot_remove_one(write):
+    write("a.yaml", "leaves:\n- {newer: 1}\n- {newer: 2}\n")
+    assert "unclear" in refusal("a.yaml", lambda row: row.with_leaves(row.leaves[1:]), **ROW)
+    optproto.edit("a.yaml", {"leaves[0]": None}, **ROW)
+    assert content("a.yaml") == "leaves:\n- {newer: 2}\n"
+
+
+def test_an_unknown_field_in_a_list_that_is_written_whole(write):
+    assert refusal(write("a.yaml", "leaves+: {newer: 1}\n"), {"leaves+": {}}, **ROW).endswith(
+        "leaves[0].newer: is unknown, and would be lost or changed; edit it by hand"
+    )
+
+
+def test_ignore_unknown_hides_no_mistake_in_the_change_and_no_loss(write):
     said = refusal(write("a.yaml", "newer: 1\n"), {"sise": 1}, type=Leaf, ignore_unknown=True)
     assert said == "a.yaml: sise: unknown field; did you mean size?"
     tarch = optproto.dumps(Architecture.board("pynqz1"), "tarch").replace("{", '{"newer": 1,')
@@ -201,10 +231,11 @@ def test_ignore_unknown_hides_no_slip_in_the_change_and_no_loss(write):
     assert "newer: unknown field" in said
 
 
-def test_the_proof_holds_over_a_base_that_the_file_mends(write):
+def test_the_check_holds_over_a_base_that_the_file_fixes(write):
     base = write("base.yaml", "row: {leaves: [{size: 1000}]}\n")
     write("a.yaml", "row: {leaves: []}\nleft: &d {name: a}\nchildren: [*d]\n")
-    assert "through an alias" in refusal("a.yaml", {"left.name": "b"}, type=Tree, base=base)
+    optproto.edit("a.yaml", {"left.name": "b"}, type=Tree, base=base)
+    assert content("a.yaml").endswith("left: &d {name: b}\nchildren: [{name: a}]\n")
 
 
 def test_plain_data_that_toml_cannot_hold(write):
@@ -215,7 +246,7 @@ def test_plain_data_that_toml_cannot_hold(write):
 
 
 @pytest.mark.parametrize("suffix", ["pb", "binpb", "hex", "tarch"])
-def test_other_formats_are_written_anew(write, suffix):
+def test_other_formats_are_rewritten(write, suffix):
     board, name = Architecture.board("pynqz1"), f"a.{suffix}"
     optproto.save(board, name)
     assert optproto.edit(name, {"array_size": board.array_size}, type=Architecture) == ""
@@ -247,18 +278,10 @@ def test_a_link_stays_a_link_and_the_mode_stays(write):
     assert os.stat("real.yaml").st_mode & 0o777 == 0o640
 
 
-def test_steps_that_need_no_schema_join_into_one_diff():
-    old = b'"bs": 1 # c\nname: a # d\n'
-    first = Revision.of_text("a", old, respell(old.decode(), {(0, 4): "weight"}))
-    parsed = parse(Input("a", "yaml", first.new))
-    second = Revision.of_text("a", first.new, remove_entries(parsed, "yaml", [16]))
-    third = revise(Input("a", "yaml", second.new), ["weight=2"], Tree)
-    assert (
-        first.then(second)
-        .then(third)
-        .diff()
-        .endswith('-"bs": 1 # c\n-name: a # d\n+"weight": 2 # c\n')
-    )
+def test_a_respelt_key_keeps_its_quotes():
+    old = b'"bs": 1 # c\n'
+    revision = Revision.of_text("a", old, respell(old.decode(), {(0, 4): "weight"}))
+    assert revision.new == b'"weight": 1 # c\n'
 
 
 @pytest.mark.parametrize(
@@ -273,6 +296,19 @@ def test_an_entry_is_removed_by_where_its_key_starts(format, before, after):
     start = before.index("b") - (format == "json")
     splices = remove_entries(parse(Input("a", format, before)), format, [start])
     assert Revision.of_text("a", before.encode(), splices).new.decode() == after
+
+
+@pytest.mark.parametrize("line", ["a b", "a\nb", "\x85é: "])
+def test_a_large_text_takes_memory_in_proportion(write, line):
+    text = line * (2**18 // len(line))
+    tracemalloc.start()
+    try:
+        optproto.edit(write("a.yaml", "name: a\n"), {"name": text}, type=Tree)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert optproto.load("a.yaml", type=Tree).name == text
+    assert peak < 40 * os.path.getsize("a.yaml")
 
 
 TYPE = ("--type", "awkward.Leaf")

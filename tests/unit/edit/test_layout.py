@@ -59,6 +59,16 @@ YAML = [
     (Tree, "name: |+\n  a\n\n", "row={}", "name: |+\n  a\n\nrow: {}\n"),
     (Tree, "name: |\n  a", "row={}", "name: |-\n  a\nrow: {}"),
     (Tree, "name: |\n  a\nrow: {}", "row=null", "name: |\n  a\n"),
+    (Tree, "name: |+\n  a\nrow: {}\n\nweight: 1\n", "row=null", "name: |+\n  a\nweight: 1\n"),
+    (Tree, "name: a  # c\nrow: {}\n", "name=x\n\n\ny", "name: |-  # c\n  x\n\n\n  y\nrow: {}\n"),
+    (Tree, "row: {}\n", "left.name=x\ny\n", "+left:\n  name: |\n    x\n    y\n"),
+    (Leaf, "tags:\n- a\n", "tags+=x\ny", "+- |-\n  x\n  y\n"),
+    (Tree, "name: a\n   # c\n", "name=x\ny", 'name: "x\\ny"\n   # c\n'),
+    (Tree, "left: {name: a}\n", "left.name=x\ny", 'left: {name: "x\\ny"}\n'),
+    # Text that would be read as something else.
+    (Tree, "presence:\n  data: AA==\n", "presence.data=FP16", 'presence:\n  data: "FP16"\n'),
+    (Leaf, "tags: a\n", "tags[0]=x,y", "tags:\n  - x,y\n"),
+    (Tree, "name: a\n", "name=0X1F", 'name: "0X1F"\n'),
     # Neighbours.
     (
         ConfigProto,
@@ -105,6 +115,18 @@ YAML = [
         "children[0].row={}",
         "left: &d\n  name: a\nchildren:\n- name: a\n  row: {}\n",
     ),
+    (
+        Tree,
+        "left: &d {name: a} # 1\nchildren:\n- *d # 2\n- <<: *d\n  row: {}\n",
+        "left.name=b",
+        "left: &d {name: b} # 1\nchildren:\n- # 2\n  name: a\n- <<: {name: a}\n  row: {}\n",
+    ),
+    (
+        Tree,
+        "name: &n 'a'\nleft: &d {}\nchildren: [*d, {name: *n}]\n",
+        "left=null",
+        "name: &n 'a'\nchildren: [{}, {name: *n}]\n",
+    ),
     # Any, plain data, extensions and replaced fields.
     (
         Known,
@@ -122,6 +144,19 @@ YAML = [
     ),
 ]
 TEXT = [
+    (
+        Tree,
+        'name: "a\\n" # c\n      "b"\n',
+        "name=a\nx\ny",
+        'name: "a\\n" # c\n      "x\\n"\n      "y"\n',
+    ),
+    (
+        Tree,
+        "name:\n  'one,'\n  'two,'\n  '3'\n",
+        "name=one,2,3",
+        "name:\n  'one,'\n  '2,'\n  '3'\n",
+    ),
+    (Tree, "name:\n  'a'\n  'b'\n", "name=" + "x" * 50, f"name:\n  '{'x' * 40}'\n  '{'x' * 10}'\n"),
     (
         Leaf,
         '# Tuned.\nsize: 8  # more fails\ntags: ["a", "b"]\n# on: true\n',
@@ -198,6 +233,14 @@ TEXT = [
     ),
 ]
 TOML = [
+    (Tree, "# Of left.\n[left]\n", "name=a", 'name = "a"\n\n# Of left.\n[left]\n'),
+    (
+        Tree,
+        "#:schema s\n# Of left.\n[left]\n",
+        "name=a",
+        '#:schema s\nname = "a"\n\n# Of left.\n[left]\n',
+    ),
+    (Tree, "# Copyright\n[left]\n", "name=a", '# Copyright\nname = "a"\n\n[left]\n'),
     (
         Tree,
         "name = 'a' # c\n\n[left]\n",

@@ -9,8 +9,9 @@ from random import Random
 
 import awkward
 import pytest
+import yaml
 from awkward import known_opt, old_opt
-from support.layouts import laid_out
+from support.layouts import Job, laid_out
 from support.strategies import AWKWARD_TEXT
 
 import optproto
@@ -28,14 +29,15 @@ from optproto._model import (
     MapField,
     Schema,
 )
+from optproto._syntax.headers import WHOLE_VALUE
 from optproto._tools.edit import revise
 from optproto.tensil import CompilerOptions
 
 ROUNDS = 120 * int(os.environ.get("OPTPROTO_THOROUGHNESS", "1"))
-CLASSES = [awkward.Tree, awkward.Tree, known_opt.Known, old_opt.Old, CompilerOptions]
-# The refusals that the manual gives: what a format cannot say, a oneof's member, and an alias.
-MEANT = r".*(a base sets|gives this key|TOML cannot|only mappings|would push|an alias|no anchor)"
-WORDS = ["word", "other", "a\nb", "a\n"]
+CLASSES = [awkward.Tree, awkward.Tree, known_opt.Known, old_opt.Old, CompilerOptions, Job]
+# The refusals that the manual gives: what no text in the format can say, and a oneof's member.
+MEANT = r".*(a base sets|gives this key|TOML cannot|only mappings|would push)"
+WORDS = ["word", "other", "a\nb", "a\n", "a\n\n"]
 
 
 def any_data(random, depth=2):
@@ -53,6 +55,7 @@ def any_value(kind, random, depth):
         return any_message(kind, random, depth - 1)
     if isinstance(kind, AnyKind):
         held = random.choice([awkward.Leaf, awkward.Tree])._schema
+        held = held if kind.type_named(held.type_url) else Job._schema  # It has a pool of its own.
         if random.random() < 0.2:
             return {"@type": "type.googleapis.com/google.protobuf.Duration", "value": "2s"}
         return {"@type": held.type_url, **any_message(held, random, depth - 1)}
@@ -150,6 +153,8 @@ def edit_at_random(format, seed):
     options, under = (cls.from_dict(any_message(cls._schema, random, 3)) for _ in range(2))
     text, comments = laid_out(options, format, random)
     bases = [Input("base", "pb", under.to_bytes())] * (random.random() < 0.25)
+    is_whole = format != "json" and not bases and random.random() < 0.3
+    text = (WHOLE_VALUE + ("\r\n" if "\r\n" in text else "\n")) * is_whole + text
     file = Input("file", format, text.encode())
     old = loaded([*bases, file], cls)
     assert bases or old == options
@@ -166,6 +171,7 @@ def edit_at_random(format, seed):
     assert loaded([*bases, file._replace(data=new)], cls) == wanted, story
     assert ("\r\n" in text) == ("\r\n" in new) or not ("\n" in text and "\n" in new), story
     assert "\r\n" not in text or not re.search(r"(?<!\r)\n|\r(?!\n)", new), story
+    assert (WHOLE_VALUE in new, new.startswith(WHOLE_VALUE)) == (is_whole, is_whole), story
     assert patched(text, revision.diff()) == new, story
     if is_function:  # It cannot tell an item that changed from one that took another's place.
         paths = [next((p[:n] for n, s in enumerate(p) if type(s) is int), p) for p in paths]
@@ -223,3 +229,35 @@ def test_items_keep_their_comments_when_a_function_inserts_removes_and_moves_oth
         for comment, owner in comments.items():
             may_go = old.leaves[owner[1]] not in wanted if owner[1:] else owner and not wanted
             assert may_go or comment in new, f"seed {seed}: {comment} is lost\n{text}\n{new}"
+
+
+@pytest.mark.parametrize("style", [False, None])
+def test_unknown_fields_stay_with_their_items_or_the_edit_is_refused(style):
+    """PyYAML writes the file, with an alias for each object that comes twice, and reads it back."""
+    refused = 0
+    for seed in range(ROUNDS * 2):
+        random = Random(seed)
+        items = [{"name": f"n{n}", "weight": n} if seed % 2 else {"weight": n} for n in range(1, 5)]
+        for item in random.sample(items, 2):
+            item["newer"] = [item["weight"]]
+        document = {"children": items, "backup": random.choice([items, *items])}
+        text = yaml.safe_dump(document, default_flow_style=style, sort_keys=False)
+        wanted = [
+            item | {"weight": item["weight"] + 10 * (random.random() < 0.3)}
+            for item in (random.sample(items, 4) if random.random() < 0.5 else items)
+            if random.random() < 0.9
+        ]
+        # One new item that stands where one old item stood counts as that item.
+        was, now = ({x["weight"] for x in side} for side in (items, wanted))
+        if len(was - now) == len(now - was) == 1 and min(now - was) != min(was - now) + 10:
+            continue
+        children = [awkward.Tree.from_dict(item, ignore_unknown=True) for item in wanted]
+        change = methodcaller("with_children", children)
+        try:
+            new = revise(Input("file", "yaml", text), change, awkward.Tree, ignore_unknown=True).new
+        except optproto.OptionsError as error:
+            refused += 1
+            assert "unclear which item" in str(error), seed  # noqa: PT017
+        else:
+            assert yaml.safe_load(new) == document | {"children": wanted}, seed
+    assert 0 < refused < ROUNDS

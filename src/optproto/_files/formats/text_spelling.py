@@ -8,6 +8,7 @@ from google.protobuf import text_format
 
 from optproto._base.errors import OptionsError
 from optproto._base.wording import fold
+from optproto._files.formats.spelling import enum_name, text_scalar
 from optproto._layers import read_whole
 from optproto._model import BoolKind, EnumKind, Field, FloatKind, IntKind, Kind, Schema
 from optproto._syntax.nodes import Unquoted
@@ -44,9 +45,9 @@ def standard_value(kind: Kind, value: object) -> str | None:
     if kind.schema:
         return f"{{ {text_format.MessageToString(raw, as_one_line=True)} }}".replace("{  }", "{}")
     if isinstance(kind, EnumKind):
-        return kind.proto_names.get(raw, str(raw))
+        return enum_name(kind, raw, "text") if raw in kind.proto_names else str(raw)
     is_word = isinstance(kind, (BoolKind, IntKind, FloatKind))
-    return str(kind.to_python(raw)).lower() if is_word else None
+    return text_scalar(kind.to_python(raw)) if is_word else None
 
 
 def standard_key(field: Field, key: str) -> str | None:

@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-import io
-import re
-from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
-import yaml
-
-from optproto._base.limits import MAX_TEXT_BYTES, check_size
-from optproto._base.spans import Source
+from optproto._base.errors import OptionsError
+from optproto._base.limits import MAX_LEVELS, MAX_YAML_VALUES, TOO_DEEP
 from optproto._classes.options import Options
 from optproto._files.formats.interface import Parsed, from_document, hiding, typed_dict
+from optproto._files.formats.spelling import yaml_block, yaml_key, yaml_scalar
 from optproto._inspect.walk import messages
-from optproto._model import BytesKind, TextKind
+from optproto._model import BytesKind, TextKind, listed
 from optproto._syntax.source import to_source
-from optproto._syntax.yaml_events import check_limits
 from optproto._syntax.yaml_text import parse_yaml
 
 _TEXT = TextKind()
@@ -33,51 +29,68 @@ def write(options: Options) -> str:
 
 def write_data(options: Options, *, standard: bool, redact: bool) -> str:
     whole = options._schema.to_protojson(options._pb) if standard else typed_dict(options)
-    document = hiding(options, whole, redact)
-    check_size(_least_size(document), MAX_TEXT_BYTES)  # PyYAML takes a second for each megabyte.
-    dumper = _Dumper(stream := io.StringIO(), sort_keys=False, allow_unicode=True, width=2**30)
-    dumper.to_quote = {"None", "y", "Y", "n", "N", *_base64_texts(options)}
-    dumper.open()
-    dumper.represent(document)
-    dumper.close()
-    check_limits(Source(None, stream.getvalue()))
-    return stream.getvalue()
+    printer = _Printer(options)
+    printer.write(hiding(options, whole, redact), "", "", "")
+    return "".join(printer.lines)
 
 
-def _least_size(data: Any) -> int:
-    if isinstance(data, dict):
-        return sum(map(_least_size, data)) + sum(map(_least_size, data.values()))
-    if isinstance(data, list):
-        return sum(map(_least_size, data))
-    return len(_TEXT.to_plain(data)) if isinstance(data, (str, bytes)) else 1
+class _Printer:
+    """Writes blocks, but a list of numbers on one line."""
 
+    def __init__(self, options: Options) -> None:
+        self._options, self._values = options, 1
+        self.lines: list[str] = []
+        self._keys: dict[str, str] = {"@type": "'@type'"}
 
-def _base64_texts(options: Options) -> Iterator[str]:
-    """Unquoted, base64 that looks like a word is read with a warning."""
-    for _, schema, message in messages(options._schema.kind, options._pb):
-        for field in schema.fields.values():
-            if isinstance(field.kind, BytesKind):
-                yield from (field.kind.to_plain(raw) for raw in field.values(message))
+    def write(self, value: Any, beside: str, above: str, indent: str) -> None:
+        """A value on one line comes after `beside`. A block's first line comes after `above`, and
+        its others after `indent`.
+        """
+        if isinstance(value, (str, bytes)):  # A string that is not UTF-8 is refused.
+            self.lines.append(beside + self._text(_TEXT.to_plain(value), indent))
+            return
+        if not isinstance(value, (dict, list)):
+            self.lines.append(f"{beside}{yaml_scalar(value)}\n")
+            return
+        self._values += len(value)
+        if self._values > MAX_YAML_VALUES:
+            raise OptionsError(f"more than {MAX_YAML_VALUES:,} values")
+        if len(indent) >= 2 * MAX_LEVELS:
+            raise OptionsError(TOO_DEEP)
+        inner = indent + "  "
+        if isinstance(value, dict):
+            if not value:
+                self.lines.append(beside + "{}\n")
+            for key, item in value.items():
+                head = above + (self._keys.get(key) or self._key(key, indent))
+                self.write(item, head + ": ", f"{head}:\n{inner}", inner)
+                above = indent
+        elif all(isinstance(item, (int, float)) for item in value):
+            self.lines.append(f"{beside}[{', '.join(map(yaml_scalar, value))}]\n")
+        else:
+            for item in value:
+                self.write(item, above + "- ", above + "- ", inner)
+                above = indent
 
+    def _key(self, key: Any, indent: str) -> str:
+        spelt = yaml_key(_TEXT.to_plain(key), indent=indent)
+        if spelt is key:
+            self._keys[key] = spelt
+        return spelt
 
-class _Dumper(yaml.SafeDumper):
-    to_quote: set[str]
+    def _text(self, text: str, indent: str) -> str:
+        if "\n" in text[:-1] and (block := yaml_block(text, indent)):
+            return "\n".join(block)
+        is_base64 = len(text) % 4 == 0 and text.isalnum() and text in self._base64_texts
+        return yaml_scalar(text, '"' * is_base64) + "\n"
 
-    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
-        super().increase_indent(flow, indentless=False)
-
-
-def _represent_text(dumper: _Dumper, text: str) -> yaml.Node:
-    # Only double quotes keep every line break. YAML 1.2 reads more as numbers than PyYAML does.
-    is_unsafe = not text.isprintable() or re.fullmatch(r"[-+.0-9][-+.0-9eEo]*", text)
-    style = '"' if is_unsafe or text in dumper.to_quote else None
-    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
-
-
-def _represent_list(dumper: _Dumper, items: list[Any]) -> yaml.Node:
-    is_numbers = all(isinstance(item, (int, float)) for item in items)
-    return dumper.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=is_numbers)
-
-
-_Dumper.add_representer(str, _represent_text)
-_Dumper.add_representer(list, _represent_list)
+    @cached_property
+    def _base64_texts(self) -> set[str]:
+        """Without quotes, base64 such as FP16 would look like a word."""
+        return {
+            field.kind.to_plain(raw)
+            for _, schema, message in messages(self._options._schema.kind, self._options._pb)
+            for field, _ in listed(schema.by_descriptor, message)
+            if isinstance(field.kind, BytesKind)
+            for raw in field.values(field.holder(message))
+        }

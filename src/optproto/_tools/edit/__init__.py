@@ -1,12 +1,12 @@
 """Editing a file in place.
 
-`editing` works out what the file must load as. `planner` compares that with what it says, and marks
-its `outline`. One of the `splicers` turns the marks into `splices`, which make a `revision`.
+`editing` is the way in, and `draft` works out what the file must load as. `planner` compares that
+with what the file says, and marks its `outline`. One of the `splicers` turns the marks into
+`splices`. Last, `draft` loads the new text to check it.
 """
 
 from optproto._tools.edit.editing import edit, revise
-from optproto._tools.edit.respelling import remove_entries, respell
-from optproto._tools.edit.revision import Revision, write_all
-from optproto._tools.edit.splices import Splice
+from optproto._tools.edit.splicers import remove_entries
+from optproto._tools.edit.splices import Revision, Splice, respell, write_all
 
 __all__ = ["Revision", "Splice", "edit", "remove_entries", "respell", "revise", "write_all"]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -25,23 +24,26 @@ from optproto._files.reading import (
 from optproto._files.saving import as_file, dumps
 from optproto._inspect.secrets import safe_path
 from optproto._inspect.walk import Part
-from optproto._layers import Analysis, Layer, Layers, Origins
+from optproto._layers import Layer, Layers, Origins
 from optproto._syntax.comments import comments_in
+from optproto._syntax.json_spans import with_json_spans
 from optproto._syntax.source import read_file
-from optproto._tools.edit.history import History
 from optproto._tools.edit.outline import RefusalError
 from optproto._tools.edit.planner import Planner
-from optproto._tools.edit.revision import Revision
-from optproto._tools.edit.sides import Sides, is_same
-from optproto._tools.edit.spelling import Spelling, TextSpelling
+from optproto._tools.edit.sides import History, Sides, is_same, unknowns_in
 from optproto._tools.edit.splicers import SPLICERS
-from optproto._tools.edit.splices import Splice
+from optproto._tools.edit.splicers.yaml_splicer import YamlSplicer
+from optproto._tools.edit.splices import Revision, Splice, spliced
+from optproto._tools.edit.style import Style, TextStyle
 
 # Each is a mapping, or PATH=VALUE as `--set` takes it.
 _Layers = Sequence[Mapping[str, Any] | str]
 Change = Callable[[Any], Any] | _Layers
 _BY_HAND = "cannot be changed in this file without changing more; edit it by hand"
-_THROUGH_ALIAS = "would change too, through an alias; change both alike, or write its value out"
+
+
+class _CheckError(RefusalError):
+    """The new text does not load as it must."""
 
 
 class Draft:
@@ -57,7 +59,7 @@ class Draft:
         self._data = data.encode() if isinstance(data, str) else data
         self._parsed = self._parse(self._data)
         self._format = file.format or format_of(file.name or "")
-        # Text that is written anew would lose what is unknown.
+        # Text that is rewritten would lose what is unknown.
         self._ignore_unknown = ignore_unknown and self._format in SPLICERS
         self._cls = common_type([*self._bases, self._parsed], type)
         self._layers = layers = stack(self._bases, self._cls, self._ignore_unknown)
@@ -69,7 +71,7 @@ class Draft:
         return parse(self._file._replace(data=data), self._type, is_later=bool(self._bases))
 
     def _so_far(self) -> Options:
-        """As far as it can be read, since a later layer may mend the rest."""
+        """As far as it can be read, since a later layer may fix the rest."""
         analysis = self._layers.analyse(validate=False)
         return self._cls._wrap((analysis.options or analysis.result()).to_proto())
 
@@ -80,7 +82,7 @@ class Draft:
         """The options that the file must come to load as, and the doubts about the change."""
         given = () if callable(change) else change
         options, doubts = self._laid_over(self._layers, given)
-        if self._ignore_unknown:  # That is for the file. In the change, such a name is a slip.
+        if self._ignore_unknown:  # That is for the file. In the change, such a name is a mistake.
             strict = Layers(self._cls)
             strict.start_from(Layer(self._old))
             self._laid_over(strict, given)
@@ -121,22 +123,57 @@ class Draft:
             raise TypeError(f"change: expected it to return {expected}, got {got}")
         return wanted
 
-    def revised(self, wanted: Options) -> Revision:
-        if self._format not in SPLICERS or not self._parsed.tree:
-            return self._rewritten(wanted)
-        schema = self._layers.schema
-        tree = self._layer.content if self._format == "json" else self._parsed.tree()
-        splicer = SPLICERS[self._format](self._parsed.source.text, tree)
-        spelling = (TextSpelling if self._format == "text" else Spelling)(
-            self._format, schema, tree, names_type=self._parsed.type_name is not None
-        )
-        under, old, new = map(self._whole, (self._under, self._old, wanted))
+    def revised(self, wanted: Options, validate: bool) -> tuple[Revision, list[Problem]]:
+        """The new content, which has been checked, and the doubts about it."""
         try:
-            planner = Planner(spelling, self._history)
-            planner.plan(splicer.root, Sides((), under, old, new, self._history.named))
-            return Revision.of_text(self._file.name, self._data, splicer.splices())
+            if self._format in SPLICERS:
+                return self._spliced(wanted, validate, self._parsed, has_blocks=True)
+            revision = self._rewritten(wanted)
+            doubts = self._check(revision, wanted, validate, ())
         except RefusalError as refusal:
             raise self._refusal(*refusal.args) from None
+        if comments_in(revision.text, self._format):
+            message = "has comments, which are lost, since this format is written anew"
+            doubts = [*doubts, Doubt("", message, revision.name, code="comments-lost")]
+        return revision, doubts
+
+    def _spliced(
+        self, wanted: Options, validate: bool, parsed: Parsed, has_blocks: bool
+    ) -> tuple[Revision, list[Problem]]:
+        """`parsed` is the file, perhaps with some of its aliases written out."""
+        assert parsed.tree
+        text, format = parsed.source.text, self._format
+        if format == "json":
+            tree = (
+                with_json_spans(parsed.source, self._layer.content, deep=False)
+                if text.strip()
+                else None
+            )
+        else:
+            tree = parsed.tree()
+        splicer = SPLICERS[format](text, tree)
+        splicer.has_blocks = has_blocks
+        style = (TextStyle if format == "text" else Style)(
+            format, self._layers.schema, tree, names_type=parsed.type_name is not None
+        )
+        under, old, new = map(self._whole, (self._under, self._old, wanted))
+        planner = Planner(style, self._history, parsed.is_whole)
+        planner.plan(splicer.root, Sides((), under, old, new, self._history.named))
+        splices = both = splicer.splices()
+        if parsed is not self._parsed:
+            both = [Splice(0, len(self._parsed.source.text), spliced(text, splices))]
+        revision = Revision.of_text(self._file.name, self._data, both)
+        unknowns = [(path, planner.path_now(path), data) for path, data in self._history.unknowns]
+        try:
+            return revision, self._check(revision, wanted, validate, unknowns)
+        except _CheckError:
+            # In YAML, a change reaches each alias, and a block takes in a comment that is indented.
+            if format == "yaml" and (aliases := YamlSplicer(text, tree).written_out(splices)):
+                parsed = self._parse(spliced(text, aliases).encode())
+                return self._spliced(wanted, validate, parsed, has_blocks)
+            if format == "yaml" and has_blocks:
+                return self._spliced(wanted, validate, parsed, has_blocks=False)
+            raise
 
     def _rewritten(self, wanted: Options) -> Revision:
         """For a format that holds no layout."""
@@ -153,30 +190,36 @@ class Draft:
         before, after = (str(format_named("text").module.write(x)) for x in (self._old, wanted))
         return Revision(name, self._data, new, before, [Splice(0, len(before), after)])
 
-    def prove(self, revision: Revision, wanted: Options, validate: bool) -> list[Problem]:
-        """Loads the new content, which must give `wanted`. Gives the doubts about it."""
-        analysis = self._loaded(revision, wanted, validate)
+    def _check(
+        self,
+        revision: Revision,
+        wanted: Options,
+        validate: bool,
+        unknowns: Sequence[tuple[Path, Path | None, str]],
+    ) -> list[Problem]:
+        """Loads the new content, which must give `wanted`, and gives the doubts about it. Each of
+        `unknowns` is an old path, the new one, and the data that must be there.
+        """
+        try:
+            parsed = self._parse(revision.new)
+        except OptionsError as error:
+            cause = f"the change would leave a file that is refused: {error.problems[0].message}"
+            raise _CheckError(_first_difference(self._old, wanted), cause) from None
+        layers = stack([*self._bases, parsed], self._cls, self._ignore_unknown)
+        analysis = layers.analyse(validate=validate)
         got = wanted if analysis.options is None else analysis.options
         differs = not is_same(self._whole(got), self._whole(wanted)) and got != wanted
         # A value that could not be read differs too, and has a better message of its own.
-        if differs and not (analysis.has_error and analysis.origins.records()[-1].failed):
-            has_alias = self._format == "yaml" and re.search(r"[ \[]\*\w", revision.text)
-            cause = _THROUGH_ALIAS if has_alias else _BY_HAND
-            raise self._refusal(_first_difference(wanted, got), cause)
+        is_unread = analysis.has_error and layers.records[-1].failed
+        if (differs and not is_unread) or parsed.is_whole != self._parsed.is_whole:
+            raise _CheckError(_first_difference(wanted, got), _BY_HAND)
         if analysis.has_error:
             analysis.result()
-        if self._format not in SPLICERS and comments_in(revision.text, self._format):
-            message = "has comments, which are lost, since this format is written anew"
-            return [*analysis.problems, Doubt("", message, revision.name, code="comments-lost")]
+        left = {*unknowns_in(layers.records[-1])}
+        for path, new_path, data in unknowns:
+            if new_path is not None and (new_path, data) not in left:
+                raise _CheckError(path, "is unknown, and would be lost or changed; edit it by hand")
         return analysis.problems
-
-    def _loaded(self, revision: Revision, wanted: Options, validate: bool) -> Analysis[Options]:
-        try:
-            files = [*self._bases, self._parse(revision.new)]
-        except OptionsError as error:
-            cause = f"the change would leave a file that is refused: {error.problems[0].message}"
-            raise self._refusal(_first_difference(self._old, wanted), cause) from None
-        return stack(files, self._cls, self._ignore_unknown).analyse(validate=validate)
 
     def _refusal(self, path: Path, cause: str) -> OptionsError:
         """On the line that gives the value, if this file has one."""

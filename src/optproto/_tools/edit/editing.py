@@ -14,7 +14,7 @@ from optproto._files.formats.interface import Parsed
 from optproto._files.reading import Input, TypeOrName, file_inputs
 from optproto._syntax.nodes import pairs_of
 from optproto._tools.edit.draft import Change, Draft
-from optproto._tools.edit.revision import Revision, write_all
+from optproto._tools.edit.splices import Revision, write_all
 
 _O = TypeVar("_O", bound=Options)
 _File = str | os.PathLike[str]
@@ -58,7 +58,7 @@ def edit(
     """Change values in a file, and leave its comments and its layout as they are.
 
     `change` is a function from options to options, or a layer as `updated` takes. `base` is the
-    files that this one lies over. Gives the unified diff, which is empty if nothing changed.
+    files that this one overrides. Gives the unified diff, which is empty if nothing changed.
 
     Raises OptionsError, and leaves the file as it was, if the result is not valid or cannot be
     written into it.
@@ -95,9 +95,8 @@ def revise(
     try:
         draft = Draft(file, type, bases, ignore_unknown)
         wanted, doubts = draft.apply(change)
-        revision = draft.revised(wanted)
-        doubts += draft.prove(revision, wanted, validate)
+        revision, more = draft.revised(wanted, validate)
     except OptionsError as error:
         raise error.in_file(file.name) from None
-    warn([*dict.fromkeys(doubts)])
+    warn([*dict.fromkeys(doubts + more)])
     return revision

@@ -17,8 +17,14 @@ class RefusalError(Exception):
     """A change that cannot be written into this file. Its arguments are the path and the cause."""
 
 
-class Word(str):
-    """A new value that is a name, such as an enum's, and so needs no quotes in text format."""
+class Name(str):
+    """An enum's value. It is quoted only where it must be, whatever the text around it does."""
+
+    __slots__ = ()
+
+
+class Base64(str):
+    """Bytes that would look like a word without quotes, as FP16 does."""
 
     __slots__ = ()
 
@@ -130,9 +136,9 @@ class Group:
         yield from self.added
 
     def walk(self) -> Iterator[Slot]:
-        """Every slot in it, nearest first."""
+        """Every slot in it, nearest first, but none in one that is removed on the way."""
         groups = [self]
         for group in groups:
             for slot in group.slots:
                 yield slot
-                groups += [slot.inner] if slot.inner else []
+                groups += [slot.inner] if slot.inner and not slot.is_removed else []

@@ -4,25 +4,25 @@ from __future__ import annotations
 
 from functools import partial
 
-from optproto._base.paths import key_step
+from optproto._base.paths import Path, Step, key_step
 from optproto._inspect.walk import Part
-from optproto._model import AnyKind, EnumKind, Field, ListField, MapField
+from optproto._model import AnyKind, EnumKind, Field, Kind, ListField, MapField
 from optproto._syntax.nodes import Pairs
-from optproto._tools.edit.alignment import Alignment, aligned
-from optproto._tools.edit.history import History
+from optproto._tools.edit.alignment import Alignment, aligned, guessed
 from optproto._tools.edit.outline import Group, Moved, RefusalError, Slot
-from optproto._tools.edit.sides import Sides, is_same, unpacked
+from optproto._tools.edit.sides import History, Sides, is_same, unpacked
 from optproto._tools.edit.sites import ItemSpot, Site, Spot, field_splitter, key_splitter
-from optproto._tools.edit.spelling import Spelling
-from optproto._tools.edit.unknowns import has_unknown_key, is_unknown_name
+from optproto._tools.edit.style import Style
 
 
 class Planner:
-    def __init__(self, spelling: Spelling, history: History) -> None:
-        self._spelling, self._history = spelling, history
+    def __init__(self, style: Style, history: History, is_whole: bool) -> None:
+        self._style, self._history, self._is_whole = style, history, is_whole
         # What each node must become, and the aliases, which wait to see if their anchor does.
         self._edited: dict[int, Part | None] = {}
         self._aliases: list[tuple[Spot, Sides]] = []
+        # By old path: an item's new index, or None for a value that goes with all it holds.
+        self._new_steps: dict[Path, int | None] = {}
 
     def plan(self, root: Group, sides: Sides) -> None:
         self._message(Site(root), sides)
@@ -30,6 +30,15 @@ class Planner:
             follows = is_same(self._edited.get(id(spot.node), shared.old), shared.wanted)
             if not follows or (id(spot.node) not in self._edited and not self._says(spot, shared)):
                 self._rewrite(spot, shared)
+
+    def path_now(self, path: Path) -> Path | None:
+        """Where the plan puts an unknown field of the file; None if it is meant to go."""
+        steps: list[Step] = []
+        for length, step in enumerate(path, 1):
+            if (new_step := self._new_steps.get(path[:length], step)) is None:
+                return None
+            steps.append(new_step)
+        return tuple(steps)
 
     # One value.
 
@@ -40,6 +49,8 @@ class Planner:
     def _update(self, spot: Spot, sides: Sides) -> None:
         if spot.slot and not spot.is_shared:
             self._edited[id(spot.node)] = sides.wanted
+        if sides.wanted and not (sides.kind.schema or sides.new.container):
+            self._new_steps[sides.path] = None
         if sides.wanted is None or sides.is_reset:
             self._reset(spot, sides)
         elif spot.is_shared and not spot.dotted:
@@ -52,27 +63,26 @@ class Planner:
         if not is_same(sides.old, sides.wanted) or sides.path in self._history.damaged:
             return False
         is_given = spot.node is not None or spot.dotted or (spot.own and sides.kind.takes_null)
-        is_read = is_given and not is_unknown_name(sides.kind, spot.node)
+        is_read = is_given and not _is_unknown_name(sides.kind, spot.node)
         return bool(is_read) or not sides.is_asked_for
 
     def _rewrite(self, spot: Spot, sides: Sides) -> None:
         is_replaced = sides.named and sides.named.replaced
         is_alike = sides.new.container or sides.opened(unpacked).old
-        is_map = isinstance(sides.new.container, MapField)
-        if is_alike and not is_replaced and has_unknown_key(sides.kind, spot.node, is_map):
-            cause = "would have to be written out anew, which would lose its unknown fields"
-            raise RefusalError(sides.path, cause)
+        if is_replaced or not is_alike:
+            self._new_steps[sides.path] = None
         value = self._whole(sides, spot.node)
         # An empty mapping adds nothing to a base's, unless it replaces that.
         is_new = not (spot.is_mentioned or spot.is_inherited)
-        is_implied = is_new and sides.old and sides.unmerged().under
+        is_implied = is_new and sides.old and self._style.opened(sides).under
         if value != {} or sides.is_asked_for or not is_implied:
             spot.write(value)
 
     def _reset(self, spot: Spot, sides: Sides, *, is_pushed_out: bool = False) -> None:
         """Where removing the entry would let another value show, that is overridden."""
+        self._new_steps[sides.path] = None
         shows = not is_same(sides.under, sides.wanted)
-        if self._spelling.has_null:
+        if self._style.has_null:
             is_null = spot.slot and spot.node is None and not spot.dotted
             is_in_base = sides.is_reset and self._history.is_in_base(sides.path)
             if shows or spot.is_inherited or is_in_base:
@@ -85,7 +95,7 @@ class Planner:
         elif sides.can_be_written and not isinstance(sides.new.container, MapField):
             self._update(spot, sides._replace(named=None, old=sides.old if spot.own else None))
         else:
-            cause = f"a base sets it, and {self._spelling.name} has no null to reset it with"
+            cause = f"a base sets it, and {self._style.name} has no null to reset it with"
             raise RefusalError(sides.path, cause)
 
     # The parts of a value.
@@ -95,23 +105,23 @@ class Planner:
         is_null = spot.slot and spot.node is None and not spot.dotted
         if not spot.is_mentioned or is_null or sides.path in self._history.failed:
             return False
-        sides = self._spelling.opened(sides)
+        sides = self._style.opened(sides)
         group = spot.slot.inner if spot.slot and isinstance(spot.node, Pairs) else None
         if sides.old is None:
             return False
         if isinstance(sides.new.container, ListField):
             return self._list(spot, sides)
-        if not group and (spot.is_inherited or spot.slot) and not self._spelling.repeats_keys:
+        if not group and (spot.is_inherited or spot.slot) and not self._style.repeats_keys:
             # Dotted keys refine a short form, a null or an anchor's value, as they would a base's.
             sides = sides._replace(under=None if spot.slot and spot.node is None else sides.old)
         if isinstance(field := sides.new.container, MapField):
-            self._map(field, self._spelling.map_site(field, spot, group), sides)
+            self._map(field, self._style.map_site(field, spot, group), sides)
             return True
         if isinstance(sides.kind, AnyKind) and not _shows_bytes(group):
             return self._packed(spot, group, sides.opened(unpacked))
-        if not (self._spelling.has_fields(sides.kind) or (group and sides.kind.reads_fields)):
+        if not (self._style.has_fields(sides.kind) or (group and sides.kind.reads_fields)):
             return False
-        if not group and (sides.kind.is_atomic or self._spelling.short_form(sides, spot.node)):
+        if not group and (sides.kind.is_atomic or self._style.short_form(sides, spot.node)):
             return False
         self._message(site := spot.inside(group), sides)
         is_gone = not (spot.own or site.new) and all(slot.is_removed for _, slot in spot.dotted)
@@ -122,10 +132,10 @@ class Planner:
     def _packed(self, spot: Spot, group: Group | None, held: Sides) -> bool:
         if held.old is None or isinstance(held.kind, AnyKind):
             return False
-        if self._spelling.has_fields(held.kind):
-            group = self._spelling.held_in(group)
+        if self._style.has_fields(held.kind):
+            group = self._style.held_in(group)
             if group or spot.dotted:
-                self._message(spot.inside(group), self._spelling.opened(held))
+                self._message(spot.inside(group), self._style.opened(held))
             return bool(group or spot.dotted)
         # A well-known type stands under the key "value".
         values = [slot for slot in group.slots if slot.key == "value"] if group else []
@@ -141,14 +151,19 @@ class Planner:
             fields |= {field for field in spots if isinstance(field, Field)}
         for field in sorted(fields, key=lambda field: field.number):
             inner, spot = sides.field(field), spots.get(field) or site.spot()
-            spot.new_key = partial(self._spelling.key, field, schema, neighbours)
+            spot.new_key = partial(self._style.key, field, schema, neighbours)
             if field.oneof and inner.wanted is None:
                 has_rival = sides.new.raw.WhichOneof(field.oneof) is not None
                 # Once the file's own member goes, the base's would come back.
                 is_uncovered = inner.under and not has_rival and not spot.is_mentioned
                 if is_uncovered or not self._is_settled(inner):
                     self._reset(spot, inner, is_pushed_out=has_rival)
-            elif not self._is_settled(inner):
+            elif self._is_settled(inner):
+                continue
+            elif self._is_whole and (field.default is not None or field.is_always_there):
+                # A reset writes the default, so that a later schema cannot change the value.
+                self._update(spot, inner._replace(named=None) if inner.is_reset else inner)
+            else:
                 (self._reset if self._is_left_out(field, inner) else self._update)(spot, inner)
 
     def _is_left_out(self, field: Field, sides: Sides) -> bool:
@@ -166,8 +181,8 @@ class Planner:
             if self._is_settled(inner):
                 continue
             spot = spots.get(key) or site.spot()
-            spot.new_key = partial(self._spelling.map_key, key)
-            if inner.wanted or not (field.kind.takes_null and self._spelling.has_null):
+            spot.new_key = partial(self._style.map_key, key)
+            if inner.wanted or not (field.kind.takes_null and self._style.has_null):
                 self._update(spot, inner)
             elif inner.under or spot.is_inherited:
                 giver = "a base" if inner.under else "<<"
@@ -179,19 +194,16 @@ class Planner:
     def _list(self, spot: Spot, sides: Sides) -> bool:
         old, new, items = sides.old or sides.new, sides.new, spot.items()
         if isinstance(new.kind, EnumKind):
-            items = [each for each in items if not is_unknown_name(new.kind, each.node)]
+            items = [each for each in items if not _is_unknown_name(new.kind, each.node)]
         has_brackets = any(isinstance(slot.node, list) for slot in spot.own)
-        is_fixed = not (has_brackets or self._spelling.repeats_keys)  # One item, as in `hosts: a`.
-        if spot.dotted or len(items) != len(old.raw) or (is_fixed and len(new.raw) != 1):
+        is_fixed = not (has_brackets or self._style.repeats_keys)  # One item, as in `hosts: a`.
+        is_one = len(new.raw) == 1 and not (isinstance(new.raw[0], str) and "," in new.raw[0])
+        if spot.dotted or len(items) != len(old.raw) or (is_fixed and not is_one):
             return False
         is_replaced = sides.named and sides.named.replaced
         if not (new.raw or has_brackets) and (is_replaced or not is_same(sides.under, new)):
             spot.own[-1].insert([])
-        if sides.named and not is_replaced:
-            survivors = self._history.survivors(sides.path, len(items))
-            stays, moved, changed = Alignment(dict(enumerate(survivors)), {}, set())
-        else:
-            stays, moved, changed = aligned(old, new)
+        stays, moved, changed = self._aligned(sides, old)
         named = sides.named.inner if sides.named else ()
         for index in {*range(len(items))}.difference(stays.values()):
             items[index].remove()
@@ -211,29 +223,46 @@ class Planner:
                 self._update(ItemSpot(previous), sides.item(index, stays[index]))
         return True
 
-    # A value that is written anew.
+    def _aligned(self, sides: Sides, old: Part) -> Alignment:
+        count, has_unknowns = len(old.raw), sides.path in self._history.around_unknowns
+        if sides.named and not sides.named.replaced:
+            found = Alignment(
+                dict(enumerate(self._history.survivors(sides.path, count))), {}, set()
+            )
+        else:
+            found = aligned(old, sides.new)
+            for index in guessed(old, sides.new, found) if has_unknowns else ():
+                if (*sides.path, index) in self._history.around_unknowns:
+                    cause = "has unknown fields, and it is unclear which item it has become"
+                    raise RefusalError((*sides.path, index), f"{cause}; change it by its index")
+        if has_unknowns:
+            now = {old: new for new, old in (found.stays | found.moved).items()}
+            self._new_steps |= {(*sides.path, index): now.get(index) for index in range(count)}
+        return found
+
+    # A value that is written whole.
 
     def _whole(self, sides: Sides, like: object = None) -> object:
         """What to write, over the bases alone. `like` is the node that it replaces or follows."""
-        if (short := self._spelling.short_form(sides, like)) is not None:
+        if (short := self._style.short_form(sides, like)) is not None:
             return short
-        sides = self._spelling.opened(sides)
+        sides = self._style.opened(sides)
         sides, field = sides._replace(old=sides.under), sides.new.container
         if isinstance(field, ListField):
             like = like[0] if isinstance(like, list) and like else like
             return [self._whole(sides.item(index), like) for index in range(len(sides.new.raw))]
         if isinstance(field, MapField):
-            self._map(field, site := self._spelling.map_site(field, None, None), sides)
+            self._map(field, site := self._style.map_site(field, None, None), sides)
             return site.value()
         if isinstance(sides.kind, AnyKind) and sides.kind.unpack(sides.new.raw):
             held = sides.opened(unpacked)
-            if not self._spelling.has_fields(held.kind):
+            if not self._style.has_fields(held.kind):
                 held = held.inner("value", lambda part: part)
-            return self._spelling.packed(sides.new.raw.type_url, held.kind, self._held(held))
-        if self._spelling.has_fields(sides.kind):
+            return self._style.packed(sides.new.raw.type_url, held.kind, self._held(held))
+        if self._style.has_fields(sides.kind):
             self._message(site := Site(), sides)
             return site.value()
-        return self._spelling.single(sides, like)
+        return self._style.single(sides, like)
 
     def _held(self, held: Sides) -> object:
         """What an `Any` holds is never in a short form."""
@@ -241,6 +270,12 @@ class Planner:
             return self._whole(held)
         self._message(site := Site(), held)
         return site.value()
+
+
+def _is_unknown_name(kind: Kind, node: object) -> bool:
+    """Whether it is the name of a value that its enum lacks."""
+    is_name = isinstance(node, str) and node[:1].isalpha()
+    return isinstance(kind, EnumKind) and is_name and kind.numbers.find(str(node)) is None
 
 
 def _shows_bytes(group: Group | None) -> bool:

@@ -1,21 +1,65 @@
-"""One value as the bases give it, as the file gives it, and as it must become."""
+"""What the bases give, what the file gives, and what the change asks for."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from operator import eq, methodcaller
 from typing import Any, NamedTuple
 
-from optproto._base.paths import Path, Step
+from optproto._base.paths import Path, Step, starts_of
 from optproto._inspect.walk import Part, part_of
-from optproto._layers.origins import Trace
+from optproto._layers.origins import Origins, Trace
+from optproto._layers.record import PushedOut, Record
 from optproto._model import AnyKind, Field, Kind, MapField, Schema, stated
+from optproto._syntax.nodes import pairs_of
 
 _BYTES_OF = methodcaller("SerializePartialToString", deterministic=True)
 
 
+class History:
+    """What each layer named, from the reader's records."""
+
+    def __init__(self, records: Sequence[Record], base_count: int) -> None:
+        self._bases, self._changes = records[:base_count], records[base_count + 1 :]
+        self._origins = Origins(lambda: self._changes)
+        # The values of the file that could not be read, which the change must fix.
+        self.failed = {*records[base_count].failed}
+        # Those, and all that holds one.
+        self.damaged = {start for path in self.failed for start in starts_of(path)}
+        # What `ignore_unknown` passes over in the file, and all that holds some of that.
+        self.unknowns = unknowns_in(records[base_count])
+        self.around_unknowns = {start for path, _ in self.unknowns for start in starts_of(path)}
+
+    @property
+    def named(self) -> Trace | None:
+        """What the change says. A function names nothing."""
+        return self._origins.top if self._changes else None
+
+    def pushed_out(self) -> Iterator[PushedOut]:
+        """The members of a oneof that the change displaces, and does not reset."""
+        for record in self._changes:
+            yield from (x for x in record.pushed_out if not self._origins.is_nulled_from(0, x.path))
+
+    def is_in_base(self, path: Path) -> bool:
+        if any(isinstance(step, int) for step in path):  # The file's list replaces the base's.
+            return False
+        return any(record.entry_at(path) for record in self._bases)
+
+    def survivors(self, path: Path, count: int) -> list[int]:
+        """Which of a list's items the change does not remove. Unlike values, this tells equal
+        ones apart.
+        """
+        kept = [*range(count)]
+        for record in self._changes:
+            place = record.place_at(path)
+            if removed := {*place.removed} if place else None:
+                kept = [each for index, each in enumerate(kept) if index not in removed]
+            path = record.after_removals(path) or ()
+        return kept
+
+
 class Sides(NamedTuple):
-    """A side that has nothing there is None."""
+    """One value. A side that has nothing there is None."""
 
     # Where the value is in the old options.
     path: Path
@@ -84,7 +128,7 @@ class Sides(NamedTuple):
         return fields | {field for x in messages for field, _ in stated(schema.by_descriptor, x)}
 
     def field(self, field: Field) -> Sides:
-        """An absent message reads as its defaults."""
+        """A message that a side lacks would get its defaults, so they need not be written."""
         empty = self.schema.empty
         inner = self.inner(field.name, lambda part: _field_in(field, part.raw if part else empty))
         # Text format shows the fields that plain data is made of, but a path has no step for them.
@@ -110,6 +154,21 @@ class Sides(NamedTuple):
             return inner if is_alike else None
 
         return Sides(self.path, if_alike(self.under), if_alike(self.old), wanted, self.named)
+
+
+def unknowns_in(record: Record) -> list[tuple[Path, str]]:
+    """An unknown name in a list has no index, so it has the list's path."""
+    found = record.passed_over
+    return [(path[:-1] if isinstance(path[-1], int) else path, _data(x)) for path, x in found]
+
+
+def _data(node: object) -> str:
+    """The same for nodes that say the same."""
+    if (pairs := pairs_of(node)) is not None:
+        return f"{{{', '.join(sorted(f'{_data(key)}: {_data(value)}' for key, value in pairs))}}}"
+    if isinstance(node, list):
+        return f"[{', '.join(map(_data, node))}]"
+    return repr(str.__str__(node) if isinstance(node, str) else node)
 
 
 def _is_legal(scalar: Part) -> bool:

@@ -1,13 +1,15 @@
-"""Replacing stretches of a text, and the unified diff that shows it."""
+"""Replacing stretches of a text: the file's new content, and the diff that shows it."""
 
 from __future__ import annotations
 
-import difflib
-import re
-from collections.abc import Iterable, Iterator, Sequence
+import codecs
+import io
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from difflib import Match, SequenceMatcher
 from typing import NamedTuple
 
-_CONTEXT = 3
+from optproto._base.errors import OptionsError
+from optproto._files.atomic_write import Replacement, replace_all
 
 
 class Splice(NamedTuple):
@@ -18,12 +20,41 @@ class Splice(NamedTuple):
     text: str = ""
 
 
-class _Hunk(NamedTuple):
-    """Puts `lines` in the place of the old lines from `first` up to `last`."""
+class Revision(NamedTuple):
+    name: str | None
+    old: bytes
+    new: bytes
+    # The text that `splices` apply to, which has no byte order mark. For bytes it is a rendering.
+    text: str = ""
+    splices: Sequence[Splice] = ()
 
-    first: int
-    last: int
-    lines: list[str]
+    @classmethod
+    def of_text(cls, name: str | None, old: bytes, splices: Sequence[Splice]) -> Revision:
+        text = old.decode("utf-8-sig")
+        mark = codecs.BOM_UTF8 * old.startswith(codecs.BOM_UTF8)
+        return cls(name, old, mark + spliced(text, splices).encode(), text, splices)
+
+    def diff(self) -> str:
+        mark = "\ufeff" * self.old.startswith(codecs.BOM_UTF8)  # Or the diff would not apply.
+        old, new = _lines(mark + self.text), _lines(mark + spliced(self.text, self.splices))
+        output = []
+        for hunk in _Comparison(self, old, new).get_grouped_opcodes():
+            (_, i, _, j, _), (_, _, old_end, _, new_end) = hunk[0], hunk[-1]
+            output.append(f"@@ -{_range(i, old_end)} +{_range(j, new_end)} @@\n")
+            for tag, i, old_end, j, new_end in hunk:
+                output += ((" " if tag == "equal" else "-") + line for line in old[i:old_end])
+                output += ("+" + line for line in new[j:new_end] if tag != "equal")
+        cut_short = "\n\\ No newline at end of file\n"
+        body = "".join(line if line.endswith("\n") else line + cut_short for line in output)
+        return body and f"--- {self.name or '-'}\n+++ {self.name or '-'}\n{body}"
+
+
+def write_all(revisions: Iterable[Revision], allow: Collection[str] = ()) -> None:
+    """Writes every file that changes, or raises OptionsError and writes none."""
+    changed = [each for each in revisions if each.new != each.old]
+    if any(each.name is None for each in changed):
+        raise OptionsError("only a file can be edited in place")
+    replace_all([Replacement(str(each.name), each.old, each.new) for each in changed], allow)
 
 
 def spliced(text: str, splices: Iterable[Splice]) -> str:
@@ -47,68 +78,60 @@ def merged(splices: Iterable[Splice]) -> list[Splice]:
     return result
 
 
-def unified_diff(name: str, text: str, splices: Sequence[Splice]) -> str:
-    """Only the lines that the splices touch are compared, so a large file costs little."""
-    old = _lines(text)
-    sections: list[list[_Hunk]] = []
-    for hunk in _hunks(text, splices):
-        if not sections or hunk.first - sections[-1][-1].last > 2 * _CONTEXT:
-            sections.append([])
-        if sections[-1] and (earlier := sections[-1][-1]).last == hunk.first:
-            earlier.lines.extend(hunk.lines)
-            sections[-1][-1] = earlier._replace(last=hunk.last)
-        else:
-            sections[-1].append(hunk)
-    output, shift = [f"--- {name}\n", f"+++ {name}\n"] if sections else [], 0
-    for hunks in sections:
-        position = first = max(hunks[0].first - _CONTEXT, 0)
-        last = min(hunks[-1].last + _CONTEXT, len(old))
-        growth = sum(len(hunk.lines) - (hunk.last - hunk.first) for hunk in hunks)
-        before, after = _range(first, last - first), _range(first + shift, last - first + growth)
-        output.append(f"@@ -{before} +{after} @@\n")
-        for hunk in hunks:
-            output += (" " + line for line in old[position : hunk.first])
-            output += ("-" + line for line in old[hunk.first : hunk.last])
-            output += ("+" + line for line in hunk.lines)
-            position = hunk.last
-        output += (" " + line for line in old[position:last])
-        shift += growth
-    cut_short = "\n\\ No newline at end of file\n"
-    return "".join(line if line.endswith("\n") else line + cut_short for line in output)
+def respell(text: str, names: Mapping[tuple[int, int], str]) -> list[Splice]:
+    """Puts each name in the place of a key or a word, by its start and end. Quotes stay."""
+    splices = []
+    for (start, end), name in names.items():
+        is_quoted = text[start] in "\"'"
+        splices.append(Splice(start + is_quoted, end - is_quoted, name))
+    return merged(splices)
 
 
 def _lines(text: str) -> list[str]:
     """As `patch` splits them. `splitlines` would also break at a form feed or a lone CR."""
-    return re.findall(r"[^\n]*\n|[^\n]+", text)
+    return io.StringIO(text, newline="\n").readlines()
 
 
-def _range(first: int, count: int) -> str:
-    return str(first + 1) if count == 1 else f"{first + bool(count)},{count}"
+def _range(first: int, end: int) -> str:
+    return str(end) if end - first == 1 else f"{first + (end > first)},{end - first}"
 
 
-def _hunks(text: str, splices: Sequence[Splice]) -> Iterator[_Hunk]:
-    position = number = 0
-    for start, end, inside in _blocks(text, splices):
-        number += text.count("\n", position, start)
-        position = start
-        before = _lines(text[start:end])
-        after = _lines(spliced(text[start:end], inside))
-        for tag, first, last, *new in difflib.SequenceMatcher(None, before, after).get_opcodes():
-            if tag != "equal":
-                yield _Hunk(number + first, number + last, after[new[0] : new[1]])
+class _Comparison(SequenceMatcher[str]):
+    """Searches only the lines that splices touch. Over a whole file, difflib is quadratic."""
+
+    def __init__(self, revision: Revision, old: list[str], new: list[str]) -> None:
+        super().__init__()
+        self._text, self._splices, self._old, self._new = revision.text, revision.splices, old, new
+
+    def get_matching_blocks(self) -> list[Match]:
+        blocks = [Match(0, 0, 0)]
+        for block in self._equal_lines():
+            i, j, size = blocks[-1]
+            if (i + size, j + size) == block[:2]:
+                blocks[-1] = Match(i, j, size + block.size)
+            elif block.size:
+                blocks.append(block)
+        return [*blocks, Match(len(self._old), len(self._new), 0)]
+
+    def _equal_lines(self) -> Iterator[Match]:
+        old, new, i, j = self._old, self._new, 0, 0
+        for first, end, growth in _touched_lines(self._text, self._splices):
+            yield Match(i, j, first - i)
+            i, j = first, j + first - i
+            before, after = old[i:end], new[j : end + growth]
+            blocks = SequenceMatcher(None, before, after).get_matching_blocks()
+            yield from (Match(i + a, j + b, size) for a, b, size in blocks)
+            i, j = i + len(before), j + len(after)
+        yield Match(i, j, len(old) - i)
 
 
-def _blocks(text: str, splices: Sequence[Splice]) -> Iterator[tuple[int, int, list[Splice]]]:
-    """Runs of whole lines, each with its splices, which count from its start."""
-    start = end = -1
-    inside: list[Splice] = []
-    for splice in splices:
-        if not inside or (splice.start >= end and end < len(text)):
-            if inside:
-                yield start, end, inside
-            start, inside = text.rfind("\n", 0, splice.start) + 1, []
-        if splice.end >= end:
-            end = text.find("\n", splice.end) + 1 or len(text)
-        inside.append(Splice(splice.start - start, splice.end - start, splice.text))
-    if inside:
-        yield start, end, inside
+def _touched_lines(text: str, splices: Iterable[Splice]) -> list[tuple[int, int, int]]:
+    """For each run of them: its first, its end, and how many lines the text has gained by there."""
+    runs: list[tuple[int, int, int]] = []
+    position = line = growth = 0
+    for start, end, new in splices:
+        first = line + text.count("\n", position, start)
+        position, line = end, first + text.count("\n", start, end)
+        growth += new.count("\n") - (line - first)
+        runs.append((runs.pop()[0] if runs and first < runs[-1][1] else first, line + 1, growth))
+    return runs

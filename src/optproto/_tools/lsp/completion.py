@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from optproto._base.paths import split_step
+from optproto._files.formats.spelling import enum_name, yaml_scalar
 from optproto._inspect.describe import comment_of, facts_of
 from optproto._model import AnyKind, BoolKind, EnumKind, Kind, MapField, Schema
 from optproto._tools.edit.splices import Splice
 from optproto._tools.lsp.cursor import Cursor, Scope, cursor_in
-
-_YAML_NULLS = ("null", "Null", "NULL")
 
 
 class Choice(NamedTuple):
@@ -123,8 +122,8 @@ def _keys(
 
 
 def _key_splice(name: str, is_braced: bool, cursor: Cursor, format: str) -> Splice:
-    if format == "yaml" and name[0] in "[@" and not cursor.is_quoted:
-        name = f'"{name}"'
+    if format == "yaml" and not cursor.is_quoted and name[0] in "[@":
+        name = yaml_scalar(name)
     if not (cursor.has_colon or cursor.is_quoted):
         name += " " if is_braced and format == "text" else ": "
     return Splice(cursor.start, cursor.end, name)
@@ -135,13 +134,11 @@ def _values(kind: Kind, cursor: Cursor, format: str) -> Iterator[Choice]:
         for word in ("true", "false"):
             yield Choice(word, Splice(cursor.start, cursor.end, word), False)
     elif isinstance(kind, EnumKind):
-        for number, name in value_names(kind, format).items():
-            needs_quotes = format == "yaml" and name in _YAML_NULLS and not cursor.is_quoted
-            splice = Splice(cursor.start, cursor.end, f'"{name}"' if needs_quotes else name)
-            is_deprecated = number in kind.deprecated_numbers
+        for number in kind.names:
+            name = enum_name(kind, number, format)
+            text = yaml_scalar(name) if format == "yaml" and not cursor.is_quoted else name
+            splice, is_deprecated = (
+                Splice(cursor.start, cursor.end, text),
+                number in kind.deprecated_numbers,
+            )
             yield Choice(name, splice, False, kind.name, "", is_deprecated)
-
-
-def value_names(kind: EnumKind, format: str) -> dict[int, str]:
-    """As optproto writes them. Text format must stay one that protoc reads."""
-    return {n: kind.proto_names[n] for n in kind.names} if format == "text" else kind.names

@@ -13,13 +13,13 @@ from optproto._base.findings import Finding
 from optproto._base.paths import Path, print_path
 from optproto._base.spans import Span
 from optproto._base.wording import closest, fold
+from optproto._files.formats.spelling import enum_name, yaml_scalar
 from optproto._files.reading import parse
 from optproto._layers.record import Record
 from optproto._model import EnumKind
-from optproto._syntax.nodes import Items, pairs_of, span_of
+from optproto._syntax.nodes import Items, Unquoted, pairs_of, span_of
 from optproto._tools.edit import remove_entries, revise
 from optproto._tools.edit.splices import Splice, spliced
-from optproto._tools.lsp.completion import value_names
 from optproto._tools.lsp.mentions import Mention, mentions, record_of
 from optproto._tools.lsp.workspace import Report
 
@@ -74,9 +74,12 @@ def _name_fix(report: Report, mention: Mention, finding: Finding, span: Span) ->
         number = known.get(closest(typed.removeprefix(kind.qualifier), known) or "")
     elif not is_old:
         return None
-    names = value_names(kind, report.format)
+    if number not in kind.names:
+        return None
+    name = enum_name(kind, number, report.format)
     start = report.text.rfind(typed, span.start, span.end)
-    return _respelt(finding, start, typed, names[number]) if number in names else None
+    is_bare = report.format == "yaml" and isinstance(typed, Unquoted)
+    return _respelt(finding, start, typed, yaml_scalar(name) if is_bare else name)
 
 
 def _key_fix(report: Report, record: Record, finding: Finding, span: Span) -> Fix | None:

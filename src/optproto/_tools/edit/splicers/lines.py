@@ -9,6 +9,8 @@ from optproto._tools.edit.splices import Splice
 SPACES = re.compile(r"[ \t]*")
 # White space and comments.
 TRIVIA = re.compile(r"(?:\s+|#[^\n]*)*")
+# A comment for people, and not one that tells a program what the file is.
+_REMARK = re.compile(r"[ \t]*#(?![!:]|[ \t]*(?:optproto|proto-\w+|yaml-language-server):)")
 _REST_OF_LINE = re.compile(r"[ \t]*(?:#[^\n]*)?\r?\n")
 
 
@@ -53,14 +55,16 @@ class Lines:
         start = self.start(offset)
         return self.text[start : self.skip(SPACES, start)]
 
-    def above_comments(self, offset: int, limit: int) -> int:
-        """The start of the comments right above a line. Those that open the file are its own."""
+    def above_comments(self, offset: int, limit: int, *, from_top: bool = False) -> int:
+        """The start of the comments right above a line. Headers are the file's own, and so, unless
+        `from_top`, are the comments that open it.
+        """
         top = start = self.start(offset)
-        while top > limit and self.text[(above := self.start(top - 1)) : top].lstrip()[:1] == "#":
-            if above < limit:
-                break
+        while (above := self.start(max(top - 1, 0))) >= limit and _REMARK.match(
+            self.text, above, top
+        ):
             top = above
-        return top or start
+        return top if top or from_top else start
 
     def above_blank(self, line_start: int) -> int:
         """The start of the line above, if that is blank."""

@@ -8,8 +8,9 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
+from optproto._files.formats.spelling import Word
 from optproto._syntax.nodes import Items, Pairs, Text, Unquoted, value_span
-from optproto._tools.edit.outline import Group, New, Slot, Word
+from optproto._tools.edit.outline import Group, Name, New, Slot
 from optproto._tools.edit.splicers.lines import TRIVIA, Lines
 
 # How many slots are looked at for the habits of a whole file.
@@ -25,6 +26,8 @@ class Printer:
     comma = ","
     # What stands inside the braces of a mapping on one line.
     padding = ""
+    # Whether new text of several lines may be written as one of YAML's blocks.
+    has_blocks = False
 
     def __init__(self, text: str, tree: object) -> None:
         self.lines = Lines(text)
@@ -65,7 +68,7 @@ class Printer:
         if isinstance(value, list):
             holds_mappings = value and isinstance(value[0], (Pairs, dict))
             return "mappings" if holds_mappings else "list" if value else None
-        is_text = isinstance(value, (str, bytes)) and not isinstance(value, (Unquoted, Word))
+        is_text = isinstance(value, (str, bytes)) and not isinstance(value, (Unquoted, Word, Name))
         return "text" if is_text else "scalar"
 
     def like(self, group: Group | None, new: New) -> Slot | None:

@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
-from google.protobuf.text_encoding import CEscape
-
-from optproto._tools.edit.outline import Group, New, Slot, Word
+from optproto._files.formats.spelling import text_scalar
+from optproto._syntax.text_format import unescape
+from optproto._tools.edit.outline import Group, New, Slot
 from optproto._tools.edit.splicers.splicer import Splicer
+from optproto._tools.edit.splices import Splice
+
+# A string, or the comment that may stand between two.
+_STRING = re.compile(r"""#.*|("[^"\n]*"|'[^'\n]*')""")
 
 
 class TextSplicer(Splicer):
@@ -31,17 +36,36 @@ class TextSplicer(Splicer):
         return super().space_in(group) if group and group.is_list and group.slots[1:] else " "
 
     def scalar(self, value: Any, like: Slot | None) -> str:
-        if isinstance(value, bool):
-            return str(value) if self.written(like) in ("Tru", "Fal") else str(value).lower()
-        if isinstance(value, Word) or not isinstance(value, (str, bytes)):
+        if isinstance(value, bool) and self.written(like) in ("Tru", "Fal"):
             return str(value)
-        quote = "'" if self.written(like).startswith("'") else '"'
-        other = "'\""[quote == "'"]
-        if isinstance(value, str):
-            body = "".join(c if c > "\x7f" and c.isprintable() else _escaped(c) for c in value)
-        else:
-            body = CEscape(value, False)
-        return quote + re.sub(r"\\(.)", lambda m: m[1] if m[1] == other else m[0], body) + quote
+        return text_scalar(value, "'" if self.written(like).startswith("'") else '"')
+
+    def replace(self, slot: Slot, value: object) -> Iterator[Splice]:
+        """A string that is split over lines stays so, and keeps the pieces at its ends that fit."""
+        is_text = self.shape(slot.node) == self.shape(value) == "text"
+        if not (is_text and self.lines.is_broken(slot.value_start, slot.end)):
+            yield from super().replace(slot, value)
+            return
+        start, encoding = slot.value_start, "ascii" if isinstance(value, bytes) else "utf-8"
+        found = _STRING.finditer(re.sub(r"\\.", "__", self.text[start : slot.end]))
+        spans = [(start + each.start(), start + each.end()) for each in found if each[1]]
+        bodies = (unescape(self.text[first + 1 : end - 1]) for first, end in spans)
+        old = [each.decode(encoding, "surrogateescape") for each in bodies]
+        new = value.decode(encoding, "surrogateescape") if isinstance(value, bytes) else str(value)
+        first, last, start, end = 0, len(old) - 1, 0, len(new)
+        while first < last and new.startswith(old[first], start, end - 1):
+            first, start = first + 1, start + len(old[first])
+        while first < last and new.endswith(old[last], start + 1, end):
+            last, end = last - 1, end - len(old[last])
+        # A line that changes may grow. More text is cut after a newline, or else after a space.
+        width = max(*map(len, old), 40) * (2 if first == last else 1)
+        cuts = rf".{{0,{width}}}(?:\n|\Z)|.{{1,{width}}} |.{{1,{width}}}"
+        pieces = re.findall(cuts, new[start:end])[:-1] or [""]
+        line = self.text[self.lines.start(spans[-1][0]) : spans[-1][0]]
+        gap = "\n" + re.sub(r"\S", " ", line)
+        yield Splice(
+            spans[first][0], spans[last][1], gap.join(self.scalar(x, slot) for x in pieces)
+        )
 
     def key(self, key: str, like: Slot | None) -> str:
         return key
@@ -64,7 +88,3 @@ class TextSplicer(Splicer):
             return items
         is_map = isinstance(first := new.value[0], dict) and [*first] == ["key", "value"]
         return [new] if as_list and (as_list.key == new.key or not is_map) else items
-
-
-def _escaped(character: str) -> str:
-    return CEscape(character.encode(), False)

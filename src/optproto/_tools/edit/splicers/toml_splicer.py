@@ -5,13 +5,13 @@ A table's parts may lie anywhere in the file, so tables are edited through their
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
 from optproto._base.paths import Path, starts_of
+from optproto._files.formats.spelling import toml_key, toml_scalar
 from optproto._syntax.nodes import Pairs, value_span
 from optproto._syntax.toml_spans import TomlDocument
 from optproto._tools.edit.outline import Group, New, RefusalError, Slot
@@ -21,6 +21,7 @@ from optproto._tools.edit.splices import Splice, merged
 
 # One that TOML's own type holds whole.
 _TIME = r"\d{4}-\d\d-\d\dT[\d:]{8}(\.\d{1,6})?(Z|[-+]\d\d:\d\d)"
+_LICENCE = re.compile(r"(?i)copyright|licen[cs]e")
 
 
 class TomlSplicer(Splicer):
@@ -63,21 +64,14 @@ class TomlSplicer(Splicer):
     # Printing.
 
     def scalar(self, value: Any, like: Slot | None) -> str:
-        if not isinstance(value, str):
-            return json.dumps(value)
+        if like and isinstance(like.node, datetime) and re.fullmatch(_TIME, str(value)):
+            return str(value)
         written = self.written(like)
-        if like and isinstance(like.node, datetime) and re.fullmatch(_TIME, value):
-            return value
-        if written in ('"""', "'''") and "\n" in value:
-            is_plain = re.sub(r"[\n\t]", "", value).isprintable() and "\r" not in self.text
-            if is_plain and written[0] not in value and (written == "'''" or "\\" not in value):
-                return f"{written}\n{value}{written}"
-        if written[:1] == "'" and value.isprintable() and "'" not in value:
-            return f"'{value}'"
-        return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+        is_long = written in ('"""', "'''") and "\r" not in self.text
+        return toml_scalar(value, written if is_long else written[:1])
 
     def key(self, key: str, like: Slot | None) -> str:
-        return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else self.scalar(key, None)
+        return toml_key(key)
 
     def wants_lines(self, parts: list[New]) -> bool:
         return parts[0].key is None and isinstance(parts[0].value, dict)
@@ -191,7 +185,9 @@ class TomlSplicer(Splicer):
     def _above(self, position: int) -> int:
         """The start of a statement's line, or of the comments right above it."""
         floor = self._statements[position - 1].end if position else 0
-        return self.lines.above_comments(self._statements[position].start, floor)
+        start = self._statements[position].start
+        has_licence = not position and _LICENCE.search(self.text, 0, start)
+        return self.lines.above_comments(start, floor, from_top=not has_licence)
 
     def _erase(self, path: Path, *, moves: bool = False) -> Iterator[Splice]:
         """The lines that give `path`, and all that lies between a header and its last key."""

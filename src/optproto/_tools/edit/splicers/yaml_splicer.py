@@ -2,27 +2,25 @@
 
 from __future__ import annotations
 
-import json
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
-import yaml
-
-from optproto._syntax.nodes import Unquoted
-from optproto._tools.edit.outline import Group, New, Slot, Word
+from optproto._files.formats.spelling import Word, is_plain_yaml, yaml_block, yaml_key, yaml_scalar
+from optproto._syntax.nodes import Node, Pairs, Text, Unquoted
+from optproto._tools.edit.outline import Base64, Group, Name, New, Slot
+from optproto._tools.edit.splicers.printer import entries_of
 from optproto._tools.edit.splicers.splicer import Splicer
 from optproto._tools.edit.splices import Splice, merged
 
 # What comes between a key and its value, on the key's line: the colon, an anchor and a tag.
 _HEAD = re.compile(r"(?:\s*:|-)(?:[ \t]+[&!]\S*)*")
 _BLOCK_HEADER = re.compile(r"[|>][-+0-9]*")
+_KEEPS_BLANKS = re.compile(r"[|>][0-9]?\+")
 _BLANK_LINES = re.compile(r"(?:[ \t]*\r?\n)*(?=[ \t]*\r?\n)")
 _WHITE_SPACE = re.compile(r"\s*")
-_PLAIN = re.compile(r"(?![-?:,\[\]{}#&*!|>'\"%@` ]|\.\.\.)(?:[^:#]|:(?=[^ ])|(?<! )#)+(?<! )")
-# Text that PyYAML leaves alone, but that YAML 1.2 or our own reader takes for something else.
-_UNCLEAR = re.compile(r"[-+]?(\.?[0-9][0-9_]*\.?[0-9]*([eE][-+]?[0-9]+)?|0o[0-7]+)|None|[yYnN]")
-_RESOLVER: Any = yaml.resolver.Resolver()
 
 
 class YamlSplicer(Splicer):
@@ -39,15 +37,24 @@ class YamlSplicer(Splicer):
 
     def read(self, group: Group) -> Iterator[Slot]:
         for slot in super().read(group):
-            header = _BLOCK_HEADER.match(self.text, slot.value_start, slot.end)
-            if header and "+" in header[0]:  # The blank lines that follow are part of the text.
-                slot.end = self.lines.skip(_BLANK_LINES, slot.end)
+            slot.end = self._kept_blanks.get(slot.end, slot.end)
             yield slot
+
+    @cached_property
+    def _kept_blanks(self) -> dict[int, int]:
+        """From the end of each `|+` block to that of the blank lines that are part of its text."""
+        nodes: list[Any] = [self.root.node] if _KEEPS_BLANKS.search(self.text) else []
+        for node in nodes:
+            nodes += () if isinstance(node, str | None) else (x for _, x in entries_of(node))
+        blocks = (
+            x for x in nodes if isinstance(x, Text) and _KEEPS_BLANKS.match(self.text, x.start)
+        )
+        return {block.end: self.lines.skip(_BLANK_LINES, block.end) for block in blocks}
 
     def shape(self, value: object) -> str | None:
         """Only text that could go either way shows whether the writer likes quotes."""
-        if isinstance(value, str) and not isinstance(value, Word):
-            return "text" if _is_plain(value, False) or type(value) is str else "scalar"
+        if isinstance(value, str) and not isinstance(value, (Word, Name)):
+            return "text" if is_plain_yaml(value) or type(value) is str else "scalar"
         return super().shape(value)
 
     def is_alone(self, slot: Slot) -> bool:
@@ -61,26 +68,19 @@ class YamlSplicer(Splicer):
     # Printing.
 
     def scalar(self, value: Any, like: Slot | None) -> str:
-        if isinstance(value, float):  # YAML 1.1 takes 1e-05 for text.
-            return re.sub(r"^(-?[0-9]+)e", r"\1.0e", repr(value))
-        if not isinstance(value, str):
-            return json.dumps(value)
-        return _text(value, self._quote(like), is_in_brackets=True)
+        return yaml_scalar(value, self._quote(value, like), in_brackets=True)
 
-    def _quote(self, like: Slot | None) -> str:
+    def _quote(self, value: object, like: Slot | None) -> str:
         """Text that replaces another keeps its quotes, even those that it no longer needs."""
         is_model = like and (like.new or self.shape(like.node) == "text")
-        return self.written(like)[:1] if is_model else ""
+        mark = self.written(like)[:1] if is_model else ""
+        return mark if mark in ("'", '"') else '"' * isinstance(value, Base64)
 
-    def key(self, key: str, like: Slot | None) -> str:
-        return self._key(key, like, is_in_brackets=True)
-
-    def _key(self, key: str, like: Slot | None, is_in_brackets: bool) -> str:
-        if isinstance(key, Word):
-            return key
+    def key(self, key: str, like: Slot | None, indent: str | None = None) -> str:
         model = like.key if like else None
-        is_quoted = model and not isinstance(model, Unquoted) and _is_plain(model, True)
-        return _text(key, self.text[model.start] if model and is_quoted else "", is_in_brackets)
+        is_quoted = model and not isinstance(model, Unquoted) and is_plain_yaml(model, True)
+        mark = self.text[model.start] if model and is_quoted else ""
+        return yaml_key(key, mark if mark in ("'", '"') else "", indent)
 
     def gap(self, value: object, like: Slot | None) -> str:
         return super().gap(value, like).removesuffix(" ") + " "
@@ -104,16 +104,18 @@ class YamlSplicer(Splicer):
             if is_block:
                 return head + self._block(new.value, like, indent + " " * len(head)).lstrip()
         else:
-            head = self._key(new.key, like, False) + self.gap(new.value, like)
+            head = self.key(new.key, like, indent) + self.gap(new.value, like)
             if is_block:
                 inner = indent + self._step(new.value, like)
                 return f"{head.rstrip()}\n{self._block(new.value, like, inner)}"
+        if block := self._block_text(new.value, None, indent):
+            return head + "\n".join(block)[:-1]
         return head + self._beside_key(new.value, like, indent)
 
     def _beside_key(self, value: object, like: Slot | None, indent: str) -> str:
         """Outside brackets, more text can do without quotes."""
         if isinstance(value, str):
-            return _text(value, self._quote(like), is_in_brackets=False)
+            return yaml_scalar(value, self._quote(value, like))
         return self.value(value, like, indent)
 
     def _block(self, value: Any, like: Slot | None, indent: str) -> str:
@@ -152,13 +154,16 @@ class YamlSplicer(Splicer):
         is_model = is_alike and not slot.is_alias
         like = slot if is_model else self.like(slot.group, New(slot.key, value))
         end, is_block = self.lines.end(slot.end), self._goes_in_block(value, like)
+        text_block = self._block_text(value, slot, indent)
         if header := _BLOCK_HEADER.match(self.text, slot.value_start, slot.end):
             body = self.lines.end(slot.value_start)
-            if isinstance(value, str) and (block := self._block_text(value, slot)):
-                yield from (Splice(*header.span(), block[0]), Splice(body, end, block[1]))
+            if text_block:
+                yield from (Splice(*header.span(), text_block[0]), Splice(body, end, text_block[1]))
                 return
             yield from (Splice(head, header.end()), Splice(body, end))
-        elif not (is_block or self._is_block(slot.inner) or slot.value_start == slot.end):
+        elif not (
+            is_block or text_block or self._is_block(slot.inner) or slot.value_start == slot.end
+        ):
             yield Splice(slot.value_start, slot.end, self._beside_key(value, like, indent))
             return
         elif self.lines.is_broken(head, slot.value_start):
@@ -171,6 +176,8 @@ class YamlSplicer(Splicer):
                 yield Splice(end, end, self._block(value, like, indent + step) + "\n")
             else:
                 yield Splice(head, head, " " + self._block(value, like, indent + step).lstrip())
+        elif text_block:
+            yield from (Splice(head, head, " " + text_block[0]), Splice(end, end, text_block[1]))
         else:
             yield Splice(head, head, " " + self._beside_key(value, like, indent))
 
@@ -178,22 +185,45 @@ class YamlSplicer(Splicer):
         """The end of its colon or dash, and of an anchor after that."""
         return self.lines.skip(_HEAD, slot.start if slot.key is None else slot.key.end)
 
-    def _block_text(self, text: str, slot: Slot) -> tuple[str, str] | None:
-        """The header and the lines of `text` as a block like the slot's, if one can hold it."""
-        lines = text.removesuffix("\n").split("\n")
-        header = _BLOCK_HEADER.match(self.text, slot.value_start)
-        first = self.lines.skip(_WHITE_SPACE, self.lines.end(slot.value_start))
-        is_usual = header and header[0][1:] in ("", "-") and first < slot.end
-        is_printable = all(line.replace("\t", "").isprintable() for line in lines)
-        if not (is_usual and is_printable and lines[0][:1].strip() and lines[-1].strip()):
+    def _block_text(self, value: object, old: Slot | None, indent: str) -> tuple[str, str] | None:
+        """For text that has several lines, or that replaces a block: its header and its lines."""
+        if not (self.has_blocks and isinstance(value, str)):
             return None
-        has_newline = text.endswith("\n")
-        if has_newline and self.lines.lacks_last_newline and slot.end + 1 >= len(self.text):
-            return None
-        style = self.text[slot.value_start] if len(lines) == 1 else "|"
-        indent = self.lines.indent(first)
-        body = "".join(f"{indent}{line}\n" if line else "\n" for line in lines)
-        return style + "-" * (not has_newline), body
+        if old and _BLOCK_HEADER.match(self.text, old.value_start, old.end):
+            first = self.lines.skip(_WHITE_SPACE, self.lines.end(old.value_start))
+            if first < old.end:
+                return yaml_block(value, self.lines.indent(first), self.text[old.value_start])
+        return yaml_block(value, indent + self._step({}, None)) if "\n" in value[:-1] else None
+
+    def written_out(self, splices: list[Splice]) -> list[Splice]:
+        """Replaces each alias with its value, if `splices` touch it or its anchor."""
+        ends = [each.end for each in splices]
+
+        def is_touched(start: int, end: int) -> bool:
+            index = bisect_left(ends, start)
+            return index < len(ends) and splices[index].start <= end
+
+        for slot in self.root.walk():
+            if slot.is_alias and (
+                not isinstance(node := slot.node, Node)  # A null, which has no span.
+                or is_touched(slot.value_start, slot.end)
+                or is_touched(
+                    node.start, node.end if isinstance(node, Text) else self.lines.end(node.end)
+                )
+            ):
+                slot.replace(self._as_typed(slot.node))
+        return self.splices()
+
+    def _as_typed(self, node: Any) -> Any:
+        if isinstance(node, Pairs):
+            return {self._as_typed(key): self._as_typed(value) for key, value in entries_of(node)}
+        if not isinstance(node, Text):
+            return node and [*map(self._as_typed, node)]
+        typed = self.text[node.start : node.end]
+        fits_anywhere = "\n" not in typed and (
+            typed[:1] in "\"'" or not re.search(r"[][{},|>]", typed)
+        )
+        return Word(typed) if fits_anywhere else str(node)
 
     def insert_before(self, slot: Slot, added: list[New]) -> Splice:
         if not self._is_block(slot.group) or self.lines.is_first(slot.start):
@@ -238,9 +268,17 @@ class YamlSplicer(Splicer):
             first = Splice(slots[0].start, end)
         yield from (first, *others)
 
+    def _apart_from_blocks(self, splices: list[Splice]) -> Iterator[Splice]:
+        """A blank line that came to follow a `|+` block would join its text."""
+        ends = {*map(self.lines.end, self._kept_blanks.values())}
+        for start, end, text in splices:
+            if start in ends and not (text := text.lstrip("\r\n")):
+                end = self.lines.start(self.lines.skip(_WHITE_SPACE, end))
+            yield Splice(start, end, text)
+
     def finish(self, splices: list[Splice]) -> list[Splice]:
         """A block of text that ends a file holds the last newline, or its lack."""
-        splices = merged(splices)
+        splices = merged(self._apart_from_blocks(merged(splices)))
         if not (self.lines.lacks_last_newline and splices and splices[-1].end == len(self.text)):
             return super().finish(splices)
         start, _, text = splices[-1]
@@ -255,23 +293,3 @@ class YamlSplicer(Splicer):
             stripping = Splice(*header.span(), header[0].replace("+", "") + "-")
             return super().finish([*splices, stripping])
         return self.lines.restored(splices, ends_with_newline=not text)
-
-
-def _is_plain(text: str, is_in_brackets: bool) -> bool:
-    """Whether every reader takes it for text without quotes."""
-    if not (text.isprintable() and _PLAIN.fullmatch(text)) or _UNCLEAR.fullmatch(text):
-        return False
-    if is_in_brackets and re.search(r"[,\[\]{}?:]", text):
-        return False
-    return bool(_RESOLVER.resolve(yaml.ScalarNode, text, (True, False)).endswith(":str"))
-
-
-def _text(text: str, quote: str, is_in_brackets: bool) -> str:
-    if quote not in ("'", '"') and _is_plain(text, is_in_brackets):
-        return text
-    if quote == "'" and text.isprintable():
-        return "'" + text.replace("'", "''") + "'"
-    return "".join(
-        each if each.isprintable() else each.encode("unicode_escape").decode()
-        for each in json.dumps(text, ensure_ascii=False)
-    )

@@ -1,4 +1,4 @@
-"""How a file spells what the schema has: keys, single values, maps and what an `Any` holds."""
+"""Which of the spellings of a key or a value fits a file, by its format and its habits."""
 
 from __future__ import annotations
 
@@ -9,18 +9,26 @@ from functools import cached_property
 from typing import Any
 
 from optproto._base.errors import OptionsError
+from optproto._files.formats.spelling import LARGEST_EXACT, Word, enum_name
 from optproto._inspect.walk import Part
-from optproto._model import AnyKind, EnumKind, Field, FloatKind, IntKind, Kind, MapField, Schema
+from optproto._model import (
+    AnyKind,
+    BytesKind,
+    EnumKind,
+    Field,
+    FloatKind,
+    IntKind,
+    Kind,
+    MapField,
+    Schema,
+)
 from optproto._syntax.nodes import Pairs, Text, Unquoted
-from optproto._tools.edit.outline import Group, RefusalError, Word
+from optproto._tools.edit.outline import Base64, Group, Name, RefusalError
 from optproto._tools.edit.sides import Sides, is_same
 from optproto._tools.edit.sites import EntriesSite, Site, Spot
 
-# Past this, a reader that holds numbers as doubles would round an integer.
-_EXACT = 2**53
 
-
-class Spelling:
+class Style:
     """For JSON, YAML and TOML."""
 
     # Whether each item of a list may stand under a key of its own.
@@ -66,8 +74,9 @@ class Spelling:
         usual = "camel" if self._format == "json" else "snake"
         return next(_styles(self._schema, self._tree, deep=True), usual)
 
-    def map_key(self, key: object) -> Any:
-        return key if isinstance(key, str) else Word(str(key).lower())
+    def map_key(self, key: Any) -> Any:
+        is_text = isinstance(key, str) or abs(key) > LARGEST_EXACT
+        return str(key) if is_text else Word(str(key).lower())
 
     # Single values. `like` is the node that one replaces or follows.
 
@@ -84,22 +93,16 @@ class Spelling:
         kind, scalar, raw = sides.kind, sides.kind.scalar, sides.new.raw
         if isinstance(scalar, IntKind):
             number = kind.to_plain(raw)
-            return str(number) if type(like) is Text or abs(number) > _EXACT else number
+            return str(number) if type(like) is Text or abs(number) > LARGEST_EXACT else number
         if isinstance(kind, EnumKind) and raw in kind.proto_names and not kind.takes_null:
-            return Word(self._enum(kind, raw, like))
+            return Name(enum_name(kind, raw, self._format, standard=self._is_standard, like=like))
         if isinstance(scalar, FloatKind):
             return _number(kind.to_protojson(raw), like)
+        if isinstance(scalar, BytesKind) and (text := kind.to_plain(raw)).isalnum():
+            return Base64(text)
         if kind.takes_null or self._is_standard:
             return kind.to_protojson(raw)
         return (kind is scalar and self._as_typed(sides)) or kind.to_plain(raw)
-
-    def _enum(self, kind: EnumKind, number: int, like: object) -> str:
-        full = kind.proto_names[number]
-        short = kind.names.get(number, full)
-        if self._is_standard or (like in [*kind.values] and like not in kind.names.values()):
-            return full
-        is_lower = isinstance(like, str) and like.islower()
-        return short.lower() if is_lower and kind.numbers.find(short.lower()) == number else short
 
     def _as_typed(self, sides: Sides) -> str | None:
         """The change's own text for a message, such as `48h` or a board's name."""
@@ -121,7 +124,7 @@ class Spelling:
         return self._as_typed(sides) if short is None else short
 
 
-class TextSpelling(Spelling):
+class TextStyle(Style):
     """For text format, which has one spelling of each thing, and no well-known types."""
 
     repeats_keys = True
@@ -144,13 +147,13 @@ class TextSpelling(Spelling):
     def key(self, field: Field, schema: Schema, neighbours: object) -> str:
         return field.text_name
 
-    def map_key(self, key: object) -> Any:
+    def map_key(self, key: Any) -> Any:
         return key
 
     def _single(self, sides: Sides, like: object) -> object:
         kind, raw = sides.kind, sides.new.raw
         if isinstance(kind, EnumKind):
-            return Word(kind.proto_names.get(raw, raw))
+            return Word(enum_name(kind, raw, "text")) if raw in kind.proto_names else raw
         return _number(kind.to_python(raw), like) if isinstance(kind, FloatKind) else raw
 
     def short_form(self, sides: Sides, like: object) -> object:

@@ -26,7 +26,7 @@ from optproto._inspect.secrets import safe_path
 from optproto._inspect.walk import Part
 from optproto._layers import Layer, Layers, Origins
 from optproto._syntax.comments import comments_in
-from optproto._syntax.json_spans import with_json_spans
+from optproto._syntax.json_spans import top_node
 from optproto._syntax.source import read_file
 from optproto._tools.edit.outline import RefusalError
 from optproto._tools.edit.planner import Planner
@@ -143,14 +143,8 @@ class Draft:
         """`parsed` is the file, perhaps with some of its aliases written out."""
         assert parsed.tree
         text, format = parsed.source.text, self._format
-        if format == "json":
-            tree = (
-                with_json_spans(parsed.source, self._layer.content, deep=False)
-                if text.strip()
-                else None
-            )
-        else:
-            tree = parsed.tree()
+        is_json = format == "json" and text.strip()
+        tree = top_node(parsed.source, self._layer.content) if is_json else parsed.tree()
         splicer = SPLICERS[format](text, tree)
         splicer.has_blocks = has_blocks
         style = (TextStyle if format == "text" else Style)(

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from optproto._syntax.json_spans import locate_parts
+from optproto._syntax.json_spans import parts_in
 from optproto._tools.edit.outline import Group, New, Slot
 from optproto._tools.edit.splicers.splicer import Splicer
 from optproto._tools.edit.splices import Splice
@@ -15,9 +15,12 @@ from optproto._tools.edit.splices import Splice
 class JsonSplicer(Splicer):
     def read(self, group: Group) -> Iterator[Slot]:
         """Finding every span would cost more than a load, so a group gets its own on demand."""
-        if self.is_bracketed(group):
-            locate_parts(group.node)
-        return super().read(group)
+        for key, node, start, end, comma in (
+            parts_in(group.node) if self.is_bracketed(group) else ()
+        ):
+            slot = Slot(group, key, node, start if key is None else key.start, start, end)
+            slot.separator = comma
+            yield slot
 
     def scalar(self, value: Any, like: Slot | None) -> str:
         return json.dumps(value, ensure_ascii=False)

@@ -8,7 +8,7 @@ from optproto._tools.edit.splices import Splice
 
 SPACES = re.compile(r"[ \t]*")
 # White space and comments.
-TRIVIA = re.compile(r"(?:\s+|#[^\n]*)*")
+TRIVIA = re.compile(r"\s*(?:#[^\n]*\s*)*")
 # A comment for people, and not one that tells a program what the file is.
 _REMARK = re.compile(r"[ \t]*#(?![!:]|[ \t]*(?:optproto|proto-\w+|yaml-language-server):)")
 _REST_OF_LINE = re.compile(r"[ \t]*(?:#[^\n]*)?\r?\n")

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 from typing import Any
 
 from optproto._files.formats.spelling import Word
-from optproto._syntax.nodes import Items, Pairs, Text, Unquoted, value_span
+from optproto._syntax.nodes import Items, Pairs, Text, Unquoted
 from optproto._tools.edit.outline import Group, Name, New, Slot
 from optproto._tools.edit.splicers.lines import TRIVIA, Lines
 
 # How many slots are looked at for the habits of a whole file.
 _SAMPLE = 300
+_GAP: Callable[[str, int], Any] = re.compile(f"({TRIVIA.pattern})([,;]?){TRIVIA.pattern}").match
 _Examples = dict[tuple[str | None, str | None], Slot]
 
 
@@ -50,12 +51,12 @@ class Printer:
         separators, start = self.separators(group), self.lines.skip(TRIVIA, position)
         floor = 0
         for key, node in entries_of(group.node):
-            span = value_span((key, node))
-            assert span
+            span: Any = getattr(key, "value_span", node)
             slot = Slot(group, None if group.is_list else key, node, start, span.start, span.end)
-            start = self.lines.skip(TRIVIA, span.end)
-            if start < len(self.text) and self.text[start] in separators:
-                slot.separator, start = start, self.lines.skip(TRIVIA, start + 1)
+            gap = _GAP(self.text, span.end)
+            start = gap.end(1)
+            if gap[2] and gap[2] in separators:
+                slot.separator, start = start, gap.end()
             slot.floor, floor = floor, slot.after
             yield slot
 

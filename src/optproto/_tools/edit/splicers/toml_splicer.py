@@ -12,7 +12,7 @@ from typing import Any
 
 from optproto._base.paths import Path, starts_of
 from optproto._files.formats.spelling import toml_key, toml_scalar
-from optproto._syntax.nodes import Pairs, value_span
+from optproto._syntax.nodes import Pairs
 from optproto._syntax.toml_spans import TomlDocument
 from optproto._tools.edit.outline import Group, New, RefusalError, Slot
 from optproto._tools.edit.splicers.printer import entries_of
@@ -49,8 +49,7 @@ class TomlSplicer(Splicer):
             return
         path = self._paths.get(group.holder or group, ())
         for index, (key, node) in enumerate(entries_of(group.node)):
-            span = value_span((key, node))
-            assert span
+            span: Any = getattr(key, "value_span", node)
             start = key.start if key is not None and not group.is_list else span.start
             slot = Slot(group, None if group.is_list else key, node, start, span.start, span.end)
             self._paths[slot] = (*path, index if slot.key is None else slot.key)

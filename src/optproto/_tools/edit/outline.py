@@ -1,7 +1,7 @@
-"""A file as groups of slots, on which the planner marks what must change. It knows no format.
+"""A file as groups of elements, on which the planner marks what must change. It knows no format.
 
-A *group* is a mapping or a list, and a *slot* is one of its entries or items. New values are plain
-data: dicts, lists and scalars.
+A *group* is a mapping or a list, and an *element* is one of its entries or items. New values are
+plain data: dicts, lists and scalars.
 """
 
 from __future__ import annotations
@@ -35,18 +35,18 @@ class New(NamedTuple):
     key: str | None
     value: object
     # For an item that only moves, where it was.
-    source: Slot | None = None
+    source: Element | None = None
 
 
 class Moved(NamedTuple):
     """A new item that is an old one, whose text can go with it."""
 
-    slot: Slot
+    element: Element
     value: object
 
 
-class Slot:
-    # Where a comma or a semicolon follows it, and where the slot before it ends.
+class Element:
+    # Where a comma or a semicolon follows it, and where the element before it ends.
     separator: int | None = None
     floor = 0
     # The marks. One that moves may take the comments above it along.
@@ -95,25 +95,25 @@ class Group:
         self,
         text: str,
         node: Pairs | Items,
-        holder: Slot | None,
-        read_slots: Callable[[Group], Iterator[Slot]],
+        holder: Element | None,
+        read_elements: Callable[[Group], Iterator[Element]],
     ) -> None:
-        self.text, self.node, self.holder, self._read_slots = text, node, holder, read_slots
+        self.text, self.node, self.holder, self._read_elements = text, node, holder, read_elements
         self.is_list = isinstance(node, Items)
         self.depth: int = holder.group.depth + 1 if holder else 0
-        # What is to be added right before a slot, right after one, and at the end.
-        self.before: dict[Slot, list[New]] = {}
-        self.following: dict[Slot, list[New]] = {}
+        # What is to be added right before an element, right after one, and at the end.
+        self.before: dict[Element, list[New]] = {}
+        self.following: dict[Element, list[New]] = {}
         self.added: list[New] = []
         # Every group of the file that has a change marked on it.
         self.marked: dict[Group, None] = holder.group.marked if holder else {}
 
-    def child(self, holder: Slot, node: Pairs | Items) -> Group:
-        return Group(self.text, node, holder, self._read_slots)
+    def child(self, holder: Element, node: Pairs | Items) -> Group:
+        return Group(self.text, node, holder, self._read_elements)
 
     @cached_property
-    def slots(self) -> list[Slot]:
-        return [*self._read_slots(self)]
+    def elements(self) -> list[Element]:
+        return [*self._read_elements(self)]
 
     def add(self, key: str | None, value: object) -> None:
         self.added.append(New(key, value))
@@ -126,19 +126,19 @@ class Group:
     def mark(self) -> None:
         self.marked[self] = None
 
-    def arranged(self) -> Iterator[Slot | New]:
-        """The slots that stay and what is added, in their new order."""
-        for slot in self.slots:
-            yield from self.before.get(slot, ())
-            if not slot.is_removed:
-                yield slot
-            yield from self.following.get(slot, ())
+    def arranged(self) -> Iterator[Element | New]:
+        """The elements that stay and what is added, in their new order."""
+        for element in self.elements:
+            yield from self.before.get(element, ())
+            if not element.is_removed:
+                yield element
+            yield from self.following.get(element, ())
         yield from self.added
 
-    def walk(self) -> Iterator[Slot]:
-        """Every slot in it, nearest first, but none in one that is removed on the way."""
+    def walk(self) -> Iterator[Element]:
+        """Every element in it, nearest first, but none in one that is removed on the way."""
         groups = [self]
         for group in groups:
-            for slot in group.slots:
-                yield slot
-                groups += [slot.inner] if slot.inner and not slot.is_removed else []
+            for element in group.elements:
+                yield element
+                groups += [element.inner] if element.inner and not element.is_removed else []

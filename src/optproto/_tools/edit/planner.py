@@ -9,9 +9,15 @@ from optproto._inspect.walk import Part
 from optproto._model import AnyKind, EnumKind, Field, Kind, ListField, MapField
 from optproto._syntax.nodes import Pairs
 from optproto._tools.edit.alignment import Alignment, aligned, guessed
-from optproto._tools.edit.outline import Group, Moved, RefusalError, Slot
+from optproto._tools.edit.given import (
+    GivenItem,
+    GivenMapping,
+    GivenValue,
+    field_splitter,
+    key_splitter,
+)
+from optproto._tools.edit.outline import Element, Group, Moved, RefusalError
 from optproto._tools.edit.sides import History, Sides, is_same, unpacked
-from optproto._tools.edit.sites import ItemSpot, Site, Spot, field_splitter, key_splitter
 from optproto._tools.edit.style import Style
 
 
@@ -20,16 +26,18 @@ class Planner:
         self._style, self._history, self._is_whole = style, history, is_whole
         # What each node must become, and the aliases, which wait to see if their anchor does.
         self._edited: dict[int, Part | None] = {}
-        self._aliases: list[tuple[Spot, Sides]] = []
+        self._aliases: list[tuple[GivenValue, Sides]] = []
         # By old path: an item's new index, or None for a value that goes with all it holds.
         self._new_steps: dict[Path, int | None] = {}
 
     def plan(self, root: Group, sides: Sides) -> None:
-        self._message(Site(root), sides)
-        for spot, shared in self._aliases:
-            follows = is_same(self._edited.get(id(spot.node), shared.old), shared.wanted)
-            if not follows or (id(spot.node) not in self._edited and not self._says(spot, shared)):
-                self._rewrite(spot, shared)
+        self._message(GivenMapping(root), sides)
+        for given, shared in self._aliases:
+            follows = is_same(self._edited.get(id(given.node), shared.old), shared.wanted)
+            if not follows or (
+                id(given.node) not in self._edited and not self._says(given, shared)
+            ):
+                self._rewrite(given, shared)
 
     def path_now(self, path: Path) -> Path | None:
         """Where the plan puts an unknown field of the file; None if it is meant to go."""
@@ -46,125 +54,132 @@ class Planner:
         is_touched = sides.named or sides.path in self._history.damaged
         return not is_touched and is_same(sides.old, sides.wanted)
 
-    def _update(self, spot: Spot, sides: Sides) -> None:
-        if spot.slot and not spot.is_shared:
-            self._edited[id(spot.node)] = sides.wanted
+    def _update(self, given: GivenValue, sides: Sides) -> None:
+        if given.element and not given.is_shared:
+            self._edited[id(given.node)] = sides.wanted
         if sides.wanted and not (sides.kind.schema or sides.new.container):
             self._new_steps[sides.path] = None
         if sides.wanted is None or sides.is_reset:
-            self._reset(spot, sides)
-        elif spot.is_shared and not spot.dotted:
-            self._aliases.append((spot, sides))
-        elif not self._update_inside(spot, sides) and not self._says(spot, sides):
-            self._rewrite(spot, sides)
+            self._reset(given, sides)
+        elif given.is_shared and not given.dotted:
+            self._aliases.append((given, sides))
+        elif not self._update_inside(given, sides) and not self._says(given, sides):
+            self._rewrite(given, sides)
 
-    def _says(self, spot: Spot, sides: Sides) -> bool:
+    def _says(self, given: GivenValue, sides: Sides) -> bool:
         """Whether the file can stay as it is typed."""
         if not is_same(sides.old, sides.wanted) or sides.path in self._history.damaged:
             return False
-        is_given = spot.node is not None or spot.dotted or (spot.own and sides.kind.takes_null)
-        is_read = is_given and not _is_unknown_name(sides.kind, spot.node)
+        is_given = given.node is not None or given.dotted or (given.own and sides.kind.takes_null)
+        is_read = is_given and not _is_unknown_name(sides.kind, given.node)
         return bool(is_read) or not sides.is_asked_for
 
-    def _rewrite(self, spot: Spot, sides: Sides) -> None:
+    def _rewrite(self, given: GivenValue, sides: Sides) -> None:
         is_replaced = sides.named and sides.named.replaced
         is_alike = sides.new.container or sides.opened(unpacked).old
         if is_replaced or not is_alike:
             self._new_steps[sides.path] = None
-        value = self._whole(sides, spot.node)
+        value = self._whole(sides, given.node)
         # An empty mapping adds nothing to a base's, unless it replaces that.
-        is_new = not (spot.is_mentioned or spot.is_inherited)
+        is_new = not (given.is_mentioned or given.is_inherited)
         is_implied = is_new and sides.old and self._style.opened(sides).under
         if value != {} or sides.is_asked_for or not is_implied:
-            spot.write(value)
+            given.write(value)
 
-    def _reset(self, spot: Spot, sides: Sides, *, is_pushed_out: bool = False) -> None:
+    def _reset(self, given: GivenValue, sides: Sides, *, is_pushed_out: bool = False) -> None:
         """Where removing the entry would let another value show, that is overridden."""
         self._new_steps[sides.path] = None
         shows = not is_same(sides.under, sides.wanted)
         if self._style.has_null:
-            is_null = spot.slot and spot.node is None and not spot.dotted
+            is_null = given.element and given.node is None and not given.dotted
             is_in_base = sides.is_reset and self._history.is_in_base(sides.path)
-            if shows or spot.is_inherited or is_in_base:
+            if shows or given.is_inherited or is_in_base:
                 if not is_null:
-                    spot.write(None)
+                    given.write(None)
             elif not (is_null and is_same(sides.old, sides.wanted)):
-                spot.drop()
+                given.drop()
         elif not shows or is_pushed_out:
-            spot.drop()
+            given.drop()
         elif sides.can_be_written and not isinstance(sides.new.container, MapField):
-            self._update(spot, sides._replace(named=None, old=sides.old if spot.own else None))
+            self._update(given, sides._replace(named=None, old=sides.old if given.own else None))
         else:
             cause = f"a base sets it, and {self._style.name} has no null to reset it with"
             raise RefusalError(sides.path, cause)
 
     # The parts of a value.
 
-    def _update_inside(self, spot: Spot, sides: Sides) -> bool:
+    def _update_inside(self, given: GivenValue, sides: Sides) -> bool:
         """False if the value has to be written whole."""
-        is_null = spot.slot and spot.node is None and not spot.dotted
-        if not spot.is_mentioned or is_null or sides.path in self._history.failed:
+        is_null = given.element and given.node is None and not given.dotted
+        if not given.is_mentioned or is_null or sides.path in self._history.failed:
             return False
         sides = self._style.opened(sides)
-        group = spot.slot.inner if spot.slot and isinstance(spot.node, Pairs) else None
+        group = given.element.inner if given.element and isinstance(given.node, Pairs) else None
         if sides.old is None:
             return False
         if isinstance(sides.new.container, ListField):
-            return self._list(spot, sides)
-        if not group and (spot.is_inherited or spot.slot) and not self._style.repeats_keys:
+            return self._list(given, sides)
+        if not group and (given.is_inherited or given.element) and not self._style.repeats_keys:
             # Dotted keys refine a short form, a null or an anchor's value, as they would a base's.
-            sides = sides._replace(under=None if spot.slot and spot.node is None else sides.old)
+            sides = sides._replace(
+                under=None if given.element and given.node is None else sides.old
+            )
         if isinstance(field := sides.new.container, MapField):
-            self._map(field, self._style.map_site(field, spot, group), sides)
+            self._map(field, self._style.given_map(field, given, group), sides)
             return True
         if isinstance(sides.kind, AnyKind) and not _shows_bytes(group):
-            return self._packed(spot, group, sides.opened(unpacked))
+            return self._packed(given, group, sides.opened(unpacked))
         if not (self._style.has_fields(sides.kind) or (group and sides.kind.reads_fields)):
             return False
-        if not group and (sides.kind.is_atomic or self._style.short_form(sides, spot.node)):
+        if not group and (sides.kind.is_atomic or self._style.short_form(sides, given.node)):
             return False
-        self._message(site := spot.inside(group), sides)
-        is_gone = not (spot.own or site.new) and all(slot.is_removed for _, slot in spot.dotted)
+        self._message(mapping := given.inside(group), sides)
+        is_gone = not (given.own or mapping.new) and all(
+            element.is_removed for _, element in given.dotted
+        )
         if is_gone and not sides.under:
-            spot.add({})
+            given.add({})
         return True
 
-    def _packed(self, spot: Spot, group: Group | None, held: Sides) -> bool:
+    def _packed(self, given: GivenValue, group: Group | None, held: Sides) -> bool:
         if held.old is None or isinstance(held.kind, AnyKind):
             return False
         if self._style.has_fields(held.kind):
             group = self._style.held_in(group)
-            if group or spot.dotted:
-                self._message(spot.inside(group), self._style.opened(held))
-            return bool(group or spot.dotted)
+            if group or given.dotted:
+                self._message(given.inside(group), self._style.opened(held))
+            return bool(group or given.dotted)
         # A well-known type stands under the key "value".
-        values = [slot for slot in group.slots if slot.key == "value"] if group else []
-        if values and not spot.dotted:
-            self._update(ItemSpot(values[0]), held.inner("value", lambda part: part))
-        return bool(values) and not spot.dotted
+        values = [element for element in group.elements if element.key == "value"] if group else []
+        if values and not given.dotted:
+            self._update(GivenItem(values[0]), held.inner("value", lambda part: part))
+        return bool(values) and not given.dotted
 
-    def _message(self, site: Site, sides: Sides) -> None:
+    def _message(self, mapping: GivenMapping, sides: Sides) -> None:
         schema = sides.schema
-        spots, neighbours = site.spots(field_splitter(schema)), site.group and site.group.node
+        found, neighbours = (
+            mapping.by_name(field_splitter(schema)),
+            mapping.group and mapping.group.node,
+        )
         fields = sides.fields()
         if sides.path in self._history.damaged:
-            fields |= {field for field in spots if isinstance(field, Field)}
+            fields |= {field for field in found if isinstance(field, Field)}
         for field in sorted(fields, key=lambda field: field.number):
-            inner, spot = sides.field(field), spots.get(field) or site.spot()
-            spot.new_key = partial(self._style.key, field, schema, neighbours)
+            inner, given = sides.field(field), found.get(field) or mapping.blank()
+            given.new_key = partial(self._style.key, field, schema, neighbours)
             if field.oneof and inner.wanted is None:
                 has_rival = sides.new.raw.WhichOneof(field.oneof) is not None
                 # Once the file's own member goes, the base's would come back.
-                is_uncovered = inner.under and not has_rival and not spot.is_mentioned
+                is_uncovered = inner.under and not has_rival and not given.is_mentioned
                 if is_uncovered or not self._is_settled(inner):
-                    self._reset(spot, inner, is_pushed_out=has_rival)
+                    self._reset(given, inner, is_pushed_out=has_rival)
             elif self._is_settled(inner):
                 continue
             elif self._is_whole and (field.default is not None or field.is_always_there):
                 # A reset writes the default, so that a later schema cannot change the value.
-                self._update(spot, inner._replace(named=None) if inner.is_reset else inner)
+                self._update(given, inner._replace(named=None) if inner.is_reset else inner)
             else:
-                (self._reset if self._is_left_out(field, inner) else self._update)(spot, inner)
+                (self._reset if self._is_left_out(field, inner) else self._update)(given, inner)
 
     def _is_left_out(self, field: Field, sides: Sides) -> bool:
         """For a default that nobody named. A function's 0 or false is probably meant as a value."""
@@ -173,41 +188,41 @@ class Planner:
         is_value = sides.can_be_written and sides.wanted.raw not in ("", b"")
         return bool(self._history.named) or not is_value
 
-    def _map(self, field: MapField, site: Site, sides: Sides) -> None:
+    def _map(self, field: MapField, mapping: GivenMapping, sides: Sides) -> None:
         under, old, wanted = (part.items() if part else {} for part in sides.parts)
-        spots = site.spots(key_splitter(field))
+        found = mapping.by_name(key_splitter(field))
         for key in under | old | wanted:
             inner = sides.at(key_step(key), under.get(key), old.get(key), wanted.get(key))
             if self._is_settled(inner):
                 continue
-            spot = spots.get(key) or site.spot()
-            spot.new_key = partial(self._style.map_key, key)
+            given = found.get(key) or mapping.blank()
+            given.new_key = partial(self._style.map_key, key)
             if inner.wanted or not (field.kind.takes_null and self._style.has_null):
-                self._update(spot, inner)
-            elif inner.under or spot.is_inherited:
+                self._update(given, inner)
+            elif inner.under or given.is_inherited:
                 giver = "a base" if inner.under else "<<"
                 cause = f"{giver} gives this key, and in plain data null is a value, not a removal"
                 raise RefusalError(inner.path, cause)
             else:
-                spot.drop()
+                given.drop()
 
-    def _list(self, spot: Spot, sides: Sides) -> bool:
-        old, new, items = sides.old or sides.new, sides.new, spot.items()
+    def _list(self, given: GivenValue, sides: Sides) -> bool:
+        old, new, items = sides.old or sides.new, sides.new, given.items()
         if isinstance(new.kind, EnumKind):
             items = [each for each in items if not _is_unknown_name(new.kind, each.node)]
-        has_brackets = any(isinstance(slot.node, list) for slot in spot.own)
+        has_brackets = any(isinstance(element.node, list) for element in given.own)
         is_fixed = not (has_brackets or self._style.repeats_keys)  # One item, as in `hosts: a`.
         is_one = len(new.raw) == 1 and not (isinstance(new.raw[0], str) and "," in new.raw[0])
-        if spot.dotted or len(items) != len(old.raw) or (is_fixed and not is_one):
+        if given.dotted or len(items) != len(old.raw) or (is_fixed and not is_one):
             return False
         is_replaced = sides.named and sides.named.replaced
         if not (new.raw or has_brackets) and (is_replaced or not is_same(sides.under, new)):
-            spot.own[-1].insert([])
+            given.own[-1].insert([])
         stays, moved, changed = self._aligned(sides, old)
         named = sides.named.inner if sides.named else ()
         for index in {*range(len(items))}.difference(stays.values()):
             items[index].remove()
-        previous: Slot | None = None
+        previous: Element | None = None
         for index in range(len(new.raw)):
             if index not in stays:
                 like = previous or (items[0] if items else None)
@@ -216,11 +231,11 @@ class Planner:
                 if like:
                     like.insert(value, before=previous is None)
                 else:
-                    spot.append(value)
+                    given.append(value)
                 continue
             previous = items[stays[index]]
             if index in changed or index in named:
-                self._update(ItemSpot(previous), sides.item(index, stays[index]))
+                self._update(GivenItem(previous), sides.item(index, stays[index]))
         return True
 
     def _aligned(self, sides: Sides, old: Part) -> Alignment:
@@ -252,24 +267,24 @@ class Planner:
             like = like[0] if isinstance(like, list) and like else like
             return [self._whole(sides.item(index), like) for index in range(len(sides.new.raw))]
         if isinstance(field, MapField):
-            self._map(field, site := self._style.map_site(field, None, None), sides)
-            return site.value()
+            self._map(field, mapping := self._style.given_map(field, None, None), sides)
+            return mapping.whole()
         if isinstance(sides.kind, AnyKind) and sides.kind.unpack(sides.new.raw):
             held = sides.opened(unpacked)
             if not self._style.has_fields(held.kind):
                 held = held.inner("value", lambda part: part)
             return self._style.packed(sides.new.raw.type_url, held.kind, self._held(held))
         if self._style.has_fields(sides.kind):
-            self._message(site := Site(), sides)
-            return site.value()
+            self._message(mapping := GivenMapping(), sides)
+            return mapping.whole()
         return self._style.single(sides, like)
 
     def _held(self, held: Sides) -> object:
         """What an `Any` holds is never in a short form."""
         if not held.kind.has_fields:
             return self._whole(held)
-        self._message(site := Site(), held)
-        return site.value()
+        self._message(mapping := GivenMapping(), held)
+        return mapping.whole()
 
 
 def _is_unknown_name(kind: Kind, node: object) -> bool:
@@ -280,5 +295,5 @@ def _is_unknown_name(kind: Kind, node: object) -> bool:
 
 def _shows_bytes(group: Group | None) -> bool:
     """Whether an `Any` is written as its own two fields, which text format allows."""
-    keys = {slot.key for slot in group.slots} if group else ()
+    keys = {element.key for element in group.elements} if group else ()
     return "type_url" in keys and "@type" not in keys

@@ -23,9 +23,9 @@ from optproto._model import (
     Schema,
 )
 from optproto._syntax.nodes import Pairs, Text, Unquoted
+from optproto._tools.edit.given import GivenMapping, GivenValue, TextMap
 from optproto._tools.edit.outline import Base64, Group, Name, RefusalError
 from optproto._tools.edit.sides import Sides, is_same
-from optproto._tools.edit.sites import EntriesSite, Site, Spot
 
 
 class Style:
@@ -52,8 +52,10 @@ class Style:
             return sides
         return sides.unmerged().opened(Part.inside)
 
-    def map_site(self, field: MapField, spot: Spot | None, group: Group | None) -> Site:
-        return spot.inside(group) if spot else Site()
+    def given_map(
+        self, field: MapField, given: GivenValue | None, group: Group | None
+    ) -> GivenMapping:
+        return given.inside(group) if given else GivenMapping()
 
     def held_in(self, packed: Group | None) -> Group | None:
         """Where the fields of what an `Any` holds are."""
@@ -135,11 +137,13 @@ class TextStyle(Style):
     def opened(self, sides: Sides) -> Sides:
         return sides.unmerged()
 
-    def map_site(self, field: MapField, spot: Spot | None, group: Group | None) -> Site:
-        return EntriesSite(field.key_kind, spot)
+    def given_map(
+        self, field: MapField, given: GivenValue | None, group: Group | None
+    ) -> GivenMapping:
+        return TextMap(field.key_kind, given)
 
     def held_in(self, packed: Group | None) -> Group | None:
-        return packed.slots[0].inner if packed and packed.slots else None
+        return packed.elements[0].inner if packed and packed.elements else None
 
     def packed(self, type_url: str, kind: Kind, held: Any) -> object:
         return {f"[{type_url}]": held}

@@ -22,7 +22,7 @@ def remove_entries(parsed: Parsed, format: str, key_starts: Iterable[int]) -> li
     """Removes the entries whose keys start there. The caller checks what the result means."""
     assert parsed.tree
     splicer, starts = SPLICERS[format](parsed.source.text, parsed.tree()), {*key_starts}
-    for slot in splicer.root.walk():
-        if slot.key is not None and slot.key.start in starts:
-            slot.remove()
+    for element in splicer.root.walk():
+        if element.key is not None and element.key.start in starts:
+            element.remove()
     return splicer.splices()

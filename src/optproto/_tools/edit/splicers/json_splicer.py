@@ -7,25 +7,25 @@ from collections.abc import Iterator
 from typing import Any
 
 from optproto._syntax.json_spans import parts_in
-from optproto._tools.edit.outline import Group, New, Slot
+from optproto._tools.edit.outline import Element, Group, New
 from optproto._tools.edit.splicers.splicer import Splicer
 from optproto._tools.edit.splices import Splice
 
 
 class JsonSplicer(Splicer):
-    def read(self, group: Group) -> Iterator[Slot]:
+    def read(self, group: Group) -> Iterator[Element]:
         """Finding every span would cost more than a load, so a group gets its own on demand."""
         for key, node, start, end, comma in (
             parts_in(group.node) if self.is_bracketed(group) else ()
         ):
-            slot = Slot(group, key, node, start if key is None else key.start, start, end)
-            slot.separator = comma
-            yield slot
+            element = Element(group, key, node, start if key is None else key.start, start, end)
+            element.separator = comma
+            yield element
 
-    def scalar(self, value: Any, like: Slot | None) -> str:
+    def scalar(self, value: Any, like: Element | None) -> str:
         return json.dumps(value, ensure_ascii=False)
 
-    def key(self, key: str, like: Slot | None) -> str:
+    def key(self, key: str, like: Element | None) -> str:
         return json.dumps(key, ensure_ascii=False)
 
     def fill(self, group: Group, added: list[New]) -> Iterator[Splice]:

@@ -1,4 +1,4 @@
-"""Reading a file's slots, and printing new text in brackets that looks like theirs."""
+"""Reading a file's elements, and printing new text in brackets that looks like theirs."""
 
 from __future__ import annotations
 
@@ -10,17 +10,17 @@ from typing import Any
 
 from optproto._files.formats.spelling import Word
 from optproto._syntax.nodes import Items, Pairs, Text, Unquoted
-from optproto._tools.edit.outline import Group, Name, New, Slot
+from optproto._tools.edit.outline import Element, Group, Name, New
 from optproto._tools.edit.splicers.lines import TRIVIA, Lines
 
-# How many slots are looked at for the habits of a whole file.
+# How many elements are looked at for the habits of a whole file.
 _SAMPLE = 300
 _GAP: Callable[[str, int], Any] = re.compile(f"({TRIVIA.pattern})([,;]?){TRIVIA.pattern}").match
-_Examples = dict[tuple[str | None, str | None], Slot]
+_Examples = dict[tuple[str | None, str | None], Element]
 
 
 class Printer:
-    """Methods take `like`, a slot to imitate, and `indent`, which is None to keep to one line."""
+    """Methods take `like`, an element to imitate, and `indent`, which is None for one line."""
 
     # What stands between a key and its value, and between two entries, where nothing shows how.
     colon = ": "
@@ -46,19 +46,21 @@ class Printer:
     def separators(self, group: Group) -> str:
         return ","
 
-    def read(self, group: Group) -> Iterator[Slot]:
+    def read(self, group: Group) -> Iterator[Element]:
         position = getattr(group.node, "start", 0) + self.is_bracketed(group)
         separators, start = self.separators(group), self.lines.skip(TRIVIA, position)
         floor = 0
         for key, node in entries_of(group.node):
             span: Any = getattr(key, "value_span", node)
-            slot = Slot(group, None if group.is_list else key, node, start, span.start, span.end)
+            element = Element(
+                group, None if group.is_list else key, node, start, span.start, span.end
+            )
             gap = _GAP(self.text, span.end)
             start = gap.end(1)
             if gap[2] and gap[2] in separators:
-                slot.separator, start = start, gap.end()
-            slot.floor, floor = floor, slot.after
-            yield slot
+                element.separator, start = start, gap.end()
+            element.floor, floor = floor, element.after
+            yield element
 
     # Finding what to imitate.
 
@@ -72,7 +74,7 @@ class Printer:
         is_text = isinstance(value, (str, bytes)) and not isinstance(value, (Unquoted, Word, Name))
         return "text" if is_text else "scalar"
 
-    def like(self, group: Group | None, new: New) -> Slot | None:
+    def like(self, group: Group | None, new: New) -> Element | None:
         """The last neighbour with that key and shape, or that shape; or else one from afar."""
         shape = self.shape(new.value)
         for examples in map(self._examples_in, (group, None)):
@@ -83,53 +85,57 @@ class Printer:
     def _examples_in(self, group: Group | None) -> _Examples:
         if group not in self._examples:
             examples = self._examples[group] = {}
-            for slot in group.slots if group else self.sample[::-1]:
-                if not slot.is_alias and (shape := self.shape(slot.node)):
-                    examples[slot.key, shape] = examples[None, shape] = slot
+            for element in group.elements if group else self.sample[::-1]:
+                if not element.is_alias and (shape := self.shape(element.node)):
+                    examples[element.key, shape] = examples[None, shape] = element
         return self._examples[group]
 
     @cached_property
-    def sample(self) -> list[Slot]:
+    def sample(self) -> list[Element]:
         return [*islice(self.root.walk(), _SAMPLE)]
 
     def is_tall(self, group: Group) -> bool:
-        """Whether its slots have lines of their own."""
-        return bool(group.slots) and self.lines.is_first(group.slots[0].start)
+        """Whether its elements have lines of their own."""
+        return bool(group.elements) and self.lines.is_first(group.elements[0].start)
 
     def step(self, model: Group | None) -> str:
         """One level of indentation."""
-        for group in [model] if model else [self.root, *(slot.inner for slot in self.sample)]:
+        for group in [model] if model else [self.root, *(element.inner for element in self.sample)]:
             if group and self.is_bracketed(group) and self.is_tall(group):
-                outer, inner = map(self.lines.indent, (group.node.start, group.slots[0].start))
+                outer, inner = map(self.lines.indent, (group.node.start, group.elements[0].start))
                 if len(inner) > len(outer):
                     return inner[len(outer) :]
         return self.step(None) if model else "  "
 
-    def written(self, slot: Slot | None) -> str:
-        """The start of a slot's value as it was typed, which shows its quotes."""
-        return self.text[slot.value_start : min(slot.end, slot.value_start + 3)] if slot else ""
+    def written(self, element: Element | None) -> str:
+        """The start of an element's value as it was typed, which shows its quotes."""
+        return (
+            self.text[element.value_start : min(element.end, element.value_start + 3)]
+            if element
+            else ""
+        )
 
     # Printing.
 
-    def scalar(self, value: Any, like: Slot | None) -> str:
+    def scalar(self, value: Any, like: Element | None) -> str:
         raise NotImplementedError
 
-    def key(self, key: str, like: Slot | None) -> str:
+    def key(self, key: str, like: Element | None) -> str:
         raise NotImplementedError
 
     def spread(self, new: New, group: Group | None) -> list[New]:
         """The entries that stand for one. `group` is what to imitate."""
         return [new]
 
-    def gap(self, value: object, like: Slot | None) -> str:
+    def gap(self, value: object, like: Element | None) -> str:
         """What stands between a key and its value."""
-        like = like if like and like.key else next(iter(self.root.slots), None)
+        like = like if like and like.key else next(iter(self.root.elements), None)
         between = self.text[like.key.end : like.value_start] if like and like.key else ""
         is_plain = re.fullmatch(rf"[ \t]*{self.colon.strip()}[ \t]*", between)
         return re.sub(r"[ \t]+", " ", between) if is_plain else self.colon
 
     def entry(
-        self, new: New, like: Slot | None, indent: str | None, group: Group | None = None
+        self, new: New, like: Element | None, indent: str | None, group: Group | None = None
     ) -> str:
         """`group` is where it will stand, unless that is new too."""
         value = self.value(new.value, like, indent)
@@ -137,7 +143,7 @@ class Printer:
             return value
         return self.key(new.key, like) + self.gap(new.value, like) + value
 
-    def value(self, value: object, like: Slot | None, indent: str | None) -> str:
+    def value(self, value: object, like: Element | None, indent: str | None) -> str:
         if isinstance(value, dict):
             return self.brackets([New(*pair) for pair in value.items()], False, like, indent)
         if isinstance(value, list):
@@ -145,10 +151,10 @@ class Printer:
         return self.scalar(value, like)
 
     def brackets(
-        self, parts: list[New], is_list: bool, like: Slot | None, indent: str | None
+        self, parts: list[New], is_list: bool, like: Element | None, indent: str | None
     ) -> str:
         model = like.inner if like else None
-        if not (model and model.slots and model.is_list == is_list and self.is_bracketed(model)):
+        if not (model and model.elements and model.is_list == is_list and self.is_bracketed(model)):
             model = None
         opener, closer = "[]" if is_list else "{}"
         if model:
@@ -161,7 +167,7 @@ class Printer:
         if indent is not None and (self.is_tall(model) if model else self.wants_lines(parts)):
             inner = indent + self.step(model)
             texts = [inner + self.entry(each, self.like(model, each), inner) for each in parts]
-            last = comma if model and model.slots[-1].separator is not None else ""
+            last = comma if model and model.elements[-1].separator is not None else ""
             return f"{opener}\n" + f"{comma}\n".join(texts) + f"{last}\n{indent}{closer}"
         if not (model and self.lines.is_broken(model.node.start, model.node.end)):
             indent = None
@@ -180,8 +186,8 @@ class Printer:
 
     def space_in(self, group: Group | None) -> str:
         """What follows a comma on its line."""
-        if group and len(group.slots) > 1 and group.slots[0].separator is not None:
-            return "" if group.slots[0].after == group.slots[1].start else " "
+        if group and len(group.elements) > 1 and group.elements[0].separator is not None:
+            return "" if group.elements[0].after == group.elements[1].start else " "
         return " " if self.gap(None, None).endswith(" ") else ""
 
 

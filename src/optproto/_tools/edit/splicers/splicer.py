@@ -1,10 +1,10 @@
-"""Replacing, adding and removing slots, whether they share a line or have lines of their own."""
+"""Replacing, adding and removing elements, whether they share a line or have lines of their own."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
-from optproto._tools.edit.outline import Group, New, Slot
+from optproto._tools.edit.outline import Element, Group, New
 from optproto._tools.edit.splicers.lines import SPACES
 from optproto._tools.edit.splicers.printer import Printer
 from optproto._tools.edit.splices import Splice, merged, spliced
@@ -22,82 +22,82 @@ class Splicer(Printer):
 
     def rearrange(self, group: Group) -> Iterator[Splice]:
         order = [*self._spread_out(group)]
-        kept = [each for each in order if isinstance(each, Slot)]
-        removed = [slot for slot in group.slots if slot.is_removed]
-        if not group.slots:
+        kept = [each for each in order if isinstance(each, Element)]
+        removed = [element for element in group.elements if element.is_removed]
+        if not group.elements:
             yield from self.fill(group, [each for each in order if isinstance(each, New)])
             return
         if not order:
             yield from self.empty(group)
             return
-        if not kept:  # The first new slot takes the place of an old one, and so its layout.
+        if not kept:  # The first new element takes the place of an old one, and so its layout.
             kept = [removed.pop(0)]
             yield from self._overwrite(kept[0], order[0])  # type: ignore[arg-type]
             order[0] = kept[0]
-        added: dict[Slot | None, list[New]] = {}
+        added: dict[Element | None, list[New]] = {}
         anchor = None
         for each in order:
-            if isinstance(each, Slot):
+            if isinstance(each, Element):
                 anchor = each
             else:
                 added.setdefault(anchor, []).append(each)
         if None in added:
             yield self.insert_before(kept[0], added[None])
-        for slot in kept:
-            if slot.new:
-                yield from self.replace(slot, slot.new.value)
-            if slot in added:
-                yield from self._insert_after(slot, added[slot], slot is kept[-1])
+        for element in kept:
+            if element.new:
+                yield from self.replace(element, element.new.value)
+            if element in added:
+                yield from self._insert_after(element, added[element], element is kept[-1])
         last = kept[-1]
         if last.separator is not None and not self._ends_with_comma(group):
             is_needed = last in added and self.is_alone(last)
             yield from [] if is_needed else [Splice(last.separator, last.separator + 1)]
         yield from self.remove(removed)
 
-    def _spread_out(self, group: Group) -> Iterator[Slot | New]:
+    def _spread_out(self, group: Group) -> Iterator[Element | New]:
         for each in group.arranged():
             is_entry = isinstance(each, New) and each.key is not None
             yield from self.spread(each, group) if is_entry else [each]  # type: ignore[arg-type]
 
-    # How a slot stands.
+    # How an element stands.
 
-    def is_alone(self, slot: Slot) -> bool:
+    def is_alone(self, element: Element) -> bool:
         """Whether it has its lines to itself."""
-        return self.lines.is_first(slot.start) and self.lines.is_last(slot.after)
+        return self.lines.is_first(element.start) and self.lines.is_last(element.after)
 
-    def indent(self, slot: Slot) -> str | None:
+    def indent(self, element: Element) -> str | None:
         """For the later lines of what takes its place, or stands beside it."""
-        is_tall = self.is_alone(slot) or self.lines.is_broken(slot.start, slot.end)
-        return self.lines.indent(slot.start) if is_tall else None
+        is_tall = self.is_alone(element) or self.lines.is_broken(element.start, element.end)
+        return self.lines.indent(element.start) if is_tall else None
 
-    def top(self, slot: Slot) -> int:
-        """Where the lines of a slot that is alone start."""
-        if slot.takes_comments and self.lines.is_first(slot.start):
-            return self.lines.above_blank(self.lines.above_comments(slot.start, slot.floor))
-        return self.lines.start(slot.start)
+    def top(self, element: Element) -> int:
+        """Where the lines of an element that is alone start."""
+        if element.takes_comments and self.lines.is_first(element.start):
+            return self.lines.above_blank(self.lines.above_comments(element.start, element.floor))
+        return self.lines.start(element.start)
 
     def _ends_with_comma(self, group: Group) -> bool:
-        return group.slots[-1].separator is not None
+        return group.elements[-1].separator is not None
 
-    def _comma_after(self, slot: Slot) -> str:
-        if slot.separator is not None:
-            return self.text[slot.separator]
-        return self.comma_in(slot.group, slot.group.is_list)
+    def _comma_after(self, element: Element) -> str:
+        if element.separator is not None:
+            return self.text[element.separator]
+        return self.comma_in(element.group, element.group.is_list)
 
-    def _beside(self, slot: Slot, new: New) -> str:
-        if (source := new.source) and bool(source.key) == bool(slot.key):
+    def _beside(self, element: Element, new: New) -> str:
+        if (source := new.source) and bool(source.key) == bool(element.key):
             return self.text[source.start : source.end]
         if source:  # Text format's items may stand in brackets, or each under the key.
-            key = f"{slot.key}{self.gap(new.value, slot)}" if slot.key else ""
+            key = f"{element.key}{self.gap(new.value, element)}" if element.key else ""
             return key + self.text[source.value_start : source.end]
-        is_alike = slot.key == new.key and self.shape(slot.node) == self.shape(new.value)
-        like = slot if is_alike and not slot.is_alias else self.like(slot.group, new)
-        return self.entry(new, like, self.indent(slot), slot.group)
+        is_alike = element.key == new.key and self.shape(element.node) == self.shape(new.value)
+        like = element if is_alike and not element.is_alias else self.like(element.group, new)
+        return self.entry(new, like, self.indent(element), element.group)
 
-    def _spacing(self, slot: Slot, new: New) -> str:
+    def _spacing(self, element: Element, new: New) -> str:
         """A blank line, if the last of its like is set apart by one."""
-        like = new.source or self.like(slot.group, new)
-        if not (like and like.group is slot.group and self.is_alone(like)):
+        like = new.source or self.like(element.group, new)
+        if not (like and like.group is element.group and self.is_alone(like)):
             return ""
         is_block = like is new.source or self.lines.is_broken(like.start, like.end)
         top = self.lines.above_comments(like.start, like.floor)
@@ -105,60 +105,64 @@ class Splicer(Printer):
 
     # Replacing.
 
-    def replace(self, slot: Slot, value: object) -> Iterator[Splice]:
-        is_alike = not isinstance(value, (dict, list)) or self.shape(slot.node) == self.shape(value)
-        like = slot if is_alike else self.like(slot.group, New(slot.key, value))
-        text = self.value(value, like, self.indent(slot))
-        yield Splice(slot.value_start, slot.end, text)
+    def replace(self, element: Element, value: object) -> Iterator[Splice]:
+        is_alike = not isinstance(value, (dict, list)) or self.shape(element.node) == self.shape(
+            value
+        )
+        like = element if is_alike else self.like(element.group, New(element.key, value))
+        text = self.value(value, like, self.indent(element))
+        yield Splice(element.value_start, element.end, text)
 
-    def _overwrite(self, slot: Slot, new: New) -> Iterator[Splice]:
-        yield Splice(slot.start, slot.end, self._beside(slot, new))
-        if self.is_alone(slot):
-            end = self.lines.end(slot.after) - 1
-            yield Splice(slot.after, end - (self.text[end - 1] == "\r"))
+    def _overwrite(self, element: Element, new: New) -> Iterator[Splice]:
+        yield Splice(element.start, element.end, self._beside(element, new))
+        if self.is_alone(element):
+            end = self.lines.end(element.after) - 1
+            yield Splice(element.after, end - (self.text[end - 1] == "\r"))
 
     # Adding.
 
-    def _insert_after(self, slot: Slot, added: list[New], is_last: bool) -> Iterator[Splice]:
-        comma = self._comma_after(slot)
-        if not self.is_alone(slot):
-            lead = comma + (self.space_in(slot.group) if comma else " ")
-            yield Splice(slot.end, slot.end, "".join(lead + self._beside(slot, n) for n in added))
+    def _insert_after(self, element: Element, added: list[New], is_last: bool) -> Iterator[Splice]:
+        comma = self._comma_after(element)
+        if not self.is_alone(element):
+            lead = comma + (self.space_in(element.group) if comma else " ")
+            yield Splice(
+                element.end, element.end, "".join(lead + self._beside(element, n) for n in added)
+            )
             return
-        if slot.separator is None and comma:
-            yield Splice(slot.end, slot.end, comma)
+        if element.separator is None and comma:
+            yield Splice(element.end, element.end, comma)
         commas = [comma] * len(added)
-        if is_last and not self._ends_with_comma(slot.group):
+        if is_last and not self._ends_with_comma(element.group):
             commas[-1] = ""
         lines = (
-            self._spacing(slot, new) + self._line(slot, new, comma)
+            self._spacing(element, new) + self._line(element, new, comma)
             for new, comma in zip(added, commas, strict=True)
         )
-        end = self.lines.end(slot.after)
+        end = self.lines.end(element.after)
         yield Splice(end, end, "".join(lines))
 
-    def _line(self, slot: Slot, new: New, comma: str) -> str:
-        """For a slot that has its lines to itself. One that moves brings its comments."""
+    def _line(self, element: Element, new: New, comma: str) -> str:
+        """For an element that has its lines to itself. One that moves brings its comments."""
         above, rest = "", "\n"
         if (source := new.source) and self.is_alone(source):
-            source.takes_comments = source.group is slot.group
+            source.takes_comments = source.group is element.group
             above = self.text[self.top(source) : self.lines.start(source.start)].lstrip("\r\n")
             rest = self.text[source.after : self.lines.end(source.after)]
-        return f"{above}{self.indent(slot)}{self._beside(slot, new)}{comma}{rest}"
+        return f"{above}{self.indent(element)}{self._beside(element, new)}{comma}{rest}"
 
-    def insert_before(self, slot: Slot, added: list[New]) -> Splice:
-        """Before the first slot that stays, and before the comments that describe it."""
-        comma, group = self._comma_after(slot), slot.group
-        if not self.is_alone(slot):
+    def insert_before(self, element: Element, added: list[New]) -> Splice:
+        """Before the first element that stays, and before the comments that describe it."""
+        comma, group = self._comma_after(element), element.group
+        if not self.is_alone(element):
             tail = comma + (self.space_in(group) if comma else " ")
-            text = "".join(self._beside(slot, new) + tail for new in added)
-            return Splice(slot.start, slot.start, text)
-        lines = [self._line(slot, new, comma) + self._spacing(slot, new) for new in added]
-        top = self.lines.above_comments(slot.start, slot.floor)
+            text = "".join(self._beside(element, new) + tail for new in added)
+            return Splice(element.start, element.start, text)
+        lines = [self._line(element, new, comma) + self._spacing(element, new) for new in added]
+        top = self.lines.above_comments(element.start, element.floor)
         return Splice(top, top, "".join(lines))
 
     def fill(self, group: Group, added: list[New]) -> Iterator[Splice]:
-        """For a group that has no slots."""
+        """For a group that has no elements."""
         holder, indent = group.holder, ""
         if not self.is_bracketed(group):  # A file with at most comments in it.
             end = len(self.text)
@@ -180,8 +184,8 @@ class Splicer(Printer):
     # Removing.
 
     def empty(self, group: Group) -> Iterator[Splice]:
-        """Removes every slot. The brackets close up, unless comments stay between them."""
-        splices = merged(self.remove(group.slots))
+        """Removes every element. The brackets close up, unless comments stay between them."""
+        splices = merged(self.remove(group.elements))
         if self.is_bracketed(group):
             start, end = group.node.start + 1, group.node.end - 1
             inside = [Splice(each.start - start, each.end - start) for each in splices]
@@ -189,16 +193,16 @@ class Splicer(Printer):
                 splices = [Splice(start, end)]
         yield from splices
 
-    def remove(self, slots: list[Slot]) -> Iterator[Splice]:
+    def remove(self, elements: list[Element]) -> Iterator[Splice]:
         """Each takes its comma. Those with a line to themselves take that, comment and all."""
         runs: list[Splice] = []
-        for slot in slots:
-            start, end = slot.start, slot.after
-            if slot.takes_comments:
-                yield Splice(self.top(slot), self.lines.start(start))
-            if self.lines.is_broken(slot.end, end):  # A comma that starts a later line.
+        for element in elements:
+            start, end = element.start, element.after
+            if element.takes_comments:
+                yield Splice(self.top(element), self.lines.start(start))
+            if self.lines.is_broken(element.end, end):  # A comma that starts a later line.
                 yield Splice(end - 1, self.lines.skip(SPACES, end))
-                end = slot.end
+                end = element.end
             if runs and self.lines.skip(SPACES, runs[-1].end) == start:
                 start = runs.pop().start
             runs.append(Splice(start, end))

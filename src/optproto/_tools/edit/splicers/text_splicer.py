@@ -8,7 +8,7 @@ from typing import Any
 
 from optproto._files.formats.spelling import text_scalar
 from optproto._syntax.text_format import unescape
-from optproto._tools.edit.outline import Group, New, Slot
+from optproto._tools.edit.outline import Element, Group, New
 from optproto._tools.edit.splicers.splicer import Splicer
 from optproto._tools.edit.splices import Splice
 
@@ -29,25 +29,29 @@ class TextSplicer(Splicer):
         """Between fields, only a message that has them all along gets one."""
         if is_list:
             return ","
-        marks = [slot.separator for slot in group.slots[-3:-1] or group.slots] if group else []
+        marks = (
+            [element.separator for element in group.elements[-3:-1] or group.elements]
+            if group
+            else []
+        )
         return self.text[marks[-1] or 0] if marks and None not in marks else ""
 
     def space_in(self, group: Group | None) -> str:
-        return super().space_in(group) if group and group.is_list and group.slots[1:] else " "
+        return super().space_in(group) if group and group.is_list and group.elements[1:] else " "
 
-    def scalar(self, value: Any, like: Slot | None) -> str:
+    def scalar(self, value: Any, like: Element | None) -> str:
         if isinstance(value, bool) and self.written(like) in ("Tru", "Fal"):
             return str(value)
         return text_scalar(value, "'" if self.written(like).startswith("'") else '"')
 
-    def replace(self, slot: Slot, value: object) -> Iterator[Splice]:
+    def replace(self, element: Element, value: object) -> Iterator[Splice]:
         """A string that is split over lines stays so, and keeps the pieces at its ends that fit."""
-        is_text = self.shape(slot.node) == self.shape(value) == "text"
-        if not (is_text and self.lines.is_broken(slot.value_start, slot.end)):
-            yield from super().replace(slot, value)
+        is_text = self.shape(element.node) == self.shape(value) == "text"
+        if not (is_text and self.lines.is_broken(element.value_start, element.end)):
+            yield from super().replace(element, value)
             return
-        start, encoding = slot.value_start, "ascii" if isinstance(value, bytes) else "utf-8"
-        found = _STRING.finditer(re.sub(r"\\.", "__", self.text[start : slot.end]))
+        start, encoding = element.value_start, "ascii" if isinstance(value, bytes) else "utf-8"
+        found = _STRING.finditer(re.sub(r"\\.", "__", self.text[start : element.end]))
         spans = [(start + each.start(), start + each.end()) for each in found if each[1]]
         bodies = (unescape(self.text[first + 1 : end - 1]) for first, end in spans)
         old = [each.decode(encoding, "surrogateescape") for each in bodies]
@@ -64,13 +68,13 @@ class TextSplicer(Splicer):
         line = self.text[self.lines.start(spans[-1][0]) : spans[-1][0]]
         gap = "\n" + re.sub(r"\S", " ", line)
         yield Splice(
-            spans[first][0], spans[last][1], gap.join(self.scalar(x, slot) for x in pieces)
+            spans[first][0], spans[last][1], gap.join(self.scalar(x, element) for x in pieces)
         )
 
-    def key(self, key: str, like: Slot | None) -> str:
+    def key(self, key: str, like: Element | None) -> str:
         return key
 
-    def gap(self, value: object, like: Slot | None) -> str:
+    def gap(self, value: object, like: Element | None) -> str:
         """A message needs no colon, nor does a list of them."""
         if not (isinstance(value, dict) or self.shape(value) == "mappings"):
             has_colon = like and self.shape(like.node) not in ("mapping", "mappings")

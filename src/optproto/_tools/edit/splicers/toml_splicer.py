@@ -14,7 +14,7 @@ from optproto._base.paths import Path, starts_of
 from optproto._files.formats.spelling import toml_key, toml_scalar
 from optproto._syntax.nodes import Pairs
 from optproto._syntax.toml_spans import TomlDocument
-from optproto._tools.edit.outline import Group, New, RefusalError, Slot
+from optproto._tools.edit.outline import Element, Group, New, RefusalError
 from optproto._tools.edit.splicers.printer import entries_of
 from optproto._tools.edit.splicers.splicer import Splicer
 from optproto._tools.edit.splices import Splice, merged
@@ -30,7 +30,7 @@ class TomlSplicer(Splicer):
     def __init__(self, text: str, tree: object) -> None:
         super().__init__(text, tree)
         assert isinstance(tree, TomlDocument)
-        self._paths: dict[Group | Slot, Path] = {self.root: ()}
+        self._paths: dict[Group | Element, Path] = {self.root: ()}
         self._statements = tree.statements
         # The positions of the statements that give a path, or something in it.
         self._within: dict[Path, list[int]] = {(): []}
@@ -43,7 +43,7 @@ class TomlSplicer(Splicer):
     def is_bracketed(self, group: Group) -> bool:
         return group.holder is not None and super().is_bracketed(group)
 
-    def read(self, group: Group) -> Iterator[Slot]:
+    def read(self, group: Group) -> Iterator[Element]:
         if self.is_bracketed(group) and not self._has_dotted_keys(group):
             yield from super().read(group)
             return
@@ -51,9 +51,11 @@ class TomlSplicer(Splicer):
         for index, (key, node) in enumerate(entries_of(group.node)):
             span: Any = getattr(key, "value_span", node)
             start = key.start if key is not None and not group.is_list else span.start
-            slot = Slot(group, None if group.is_list else key, node, start, span.start, span.end)
-            self._paths[slot] = (*path, index if slot.key is None else slot.key)
-            yield slot
+            element = Element(
+                group, None if group.is_list else key, node, start, span.start, span.end
+            )
+            self._paths[element] = (*path, index if element.key is None else element.key)
+            yield element
 
     def _has_dotted_keys(self, group: Group) -> bool:
         """Whether a table in braces has keys such as `a.b`."""
@@ -62,14 +64,14 @@ class TomlSplicer(Splicer):
 
     # Printing.
 
-    def scalar(self, value: Any, like: Slot | None) -> str:
+    def scalar(self, value: Any, like: Element | None) -> str:
         if like and isinstance(like.node, datetime) and re.fullmatch(_TIME, str(value)):
             return str(value)
         written = self.written(like)
         is_long = written in ('"""', "'''") and "\r" not in self.text
         return toml_scalar(value, written if is_long else written[:1])
 
-    def key(self, key: str, like: Slot | None) -> str:
+    def key(self, key: str, like: Element | None) -> str:
         return toml_key(key)
 
     def wants_lines(self, parts: list[New]) -> bool:
@@ -81,12 +83,12 @@ class TomlSplicer(Splicer):
     def _dotted(self, path: Path) -> str:
         return ".".join(self.key(step, None) for step in path if isinstance(step, str))
 
-    def _goes_in_table(self, value: object, like: Slot | None) -> bool:
+    def _goes_in_table(self, value: object, like: Element | None) -> bool:
         is_tables = isinstance(value, list) and value and all(type(v) is dict for v in value)
         is_inline = like and like.inner and self.is_bracketed(like.inner)
         return bool(is_tables or (isinstance(value, dict) and value)) and not is_inline
 
-    def _table(self, path: Path, value: Any, like: Slot | None, indent: str) -> str:
+    def _table(self, path: Path, value: Any, like: Element | None, indent: str) -> str:
         """A table, or an item if the path ends in a number, or a list of those."""
         model = like.inner if like else None
         if isinstance(value, list):
@@ -127,13 +129,13 @@ class TomlSplicer(Splicer):
             yield from self._rearrange_table(group)
 
     def _rearrange_dotted_in_braces(self, group: Group) -> Iterator[Splice]:
-        for slot in group.slots:
-            is_table = slot.inner and not self.is_bracketed(slot.inner)
-            if group.added or slot.is_removed or group.following or (slot.new and is_table):
+        for element in group.elements:
+            is_table = element.inner and not self.is_bracketed(element.inner)
+            if group.added or element.is_removed or group.following or (element.new and is_table):
                 cause = "is in braces with dotted keys, where only a value can be changed"
                 raise RefusalError(_path_to(group), cause)
-            if slot.new:
-                yield from self.replace(slot, slot.new.value)
+            if element.new:
+                yield from self.replace(element, element.new.value)
 
     def _rearrange_table(self, group: Group) -> Iterator[Splice]:
         added, stays = [], False
@@ -146,8 +148,8 @@ class TomlSplicer(Splicer):
             else:
                 stays = True
                 yield from self.replace(each, each.new.value) if each.new else ()
-        for slot in group.slots:
-            yield from self._erase(self._paths[slot]) if slot.is_removed else ()
+        for element in group.elements:
+            yield from self._erase(self._paths[element]) if element.is_removed else ()
         yield from self._add(group, added)
         path = self._paths[group.holder or group]
         own = (self._statements[position].path for position in self._within[path])
@@ -156,21 +158,25 @@ class TomlSplicer(Splicer):
 
     def _rearrange_items(self, group: Group) -> Iterator[Splice]:
         assert group.holder
-        for slot in group.slots:
-            within = self._within[self._paths[slot]]
+        for element in group.elements:
+            within = self._within[self._paths[element]]
             indent = self.lines.indent(self._statements[within[0]].start)
-            before = [*group.before.get(slot, ()), *([slot.new] if slot.new else [])]
-            if text := "".join(self._item(slot, new, indent) for new in before):
+            before = [*group.before.get(element, ()), *([element.new] if element.new else [])]
+            if text := "".join(self._item(element, new, indent) for new in before):
                 top = self._above(within[0])
                 self._new_tables.append(Splice(top, top, text[1:] + "\n"))
-            after = group.following.get(slot, []) + (group.added if slot is group.slots[-1] else [])
-            if text := "".join(self._item(slot, new, indent) for new in after):
+            after = group.following.get(element, []) + (
+                group.added if element is group.elements[-1] else []
+            )
+            if text := "".join(self._item(element, new, indent) for new in after):
                 self._new_tables.append(self._after(within[-1], text))
-            yield from self._erase(self._paths[slot]) if slot.is_removed or slot.new else ()
+            yield from (
+                self._erase(self._paths[element]) if element.is_removed or element.new else ()
+            )
         if not any(group.arranged()):
             yield from self._add(group.holder.group, [New(group.holder.key, [])])
 
-    def _item(self, like: Slot, new: New, indent: str) -> str:
+    def _item(self, like: Element, new: New, indent: str) -> str:
         """It starts with a blank line. One that moves keeps its text."""
         if not isinstance(new.value, dict):
             cause = "is written as [[tables]], so it can hold only mappings"
@@ -248,4 +254,4 @@ def _outwards(group: Group | None) -> Iterator[Group]:
 
 def _path_to(group: Group) -> Path:
     holders = [each.holder for each in _outwards(group) if each.holder]
-    return tuple(each.key or each.group.slots.index(each) for each in reversed(holders))
+    return tuple(each.key or each.group.elements.index(each) for each in reversed(holders))

@@ -10,7 +10,7 @@ from typing import Any
 
 from optproto._files.formats.spelling import Word, is_plain_yaml, yaml_block, yaml_key, yaml_scalar
 from optproto._syntax.nodes import Node, Pairs, Text, Unquoted
-from optproto._tools.edit.outline import Base64, Group, Name, New, Slot
+from optproto._tools.edit.outline import Base64, Element, Group, Name, New
 from optproto._tools.edit.splicers.printer import entries_of
 from optproto._tools.edit.splicers.splicer import Splicer
 from optproto._tools.edit.splices import Splice, merged
@@ -35,10 +35,10 @@ class YamlSplicer(Splicer):
             return False
         return group.holder is None or self._is_block(group.holder.group)
 
-    def read(self, group: Group) -> Iterator[Slot]:
-        for slot in super().read(group):
-            slot.end = self._kept_blanks.get(slot.end, slot.end)
-            yield slot
+    def read(self, group: Group) -> Iterator[Element]:
+        for element in super().read(group):
+            element.end = self._kept_blanks.get(element.end, element.end)
+            yield element
 
     @cached_property
     def _kept_blanks(self) -> dict[int, int]:
@@ -57,45 +57,45 @@ class YamlSplicer(Splicer):
             return "text" if is_plain_yaml(value) or type(value) is str else "scalar"
         return super().shape(value)
 
-    def is_alone(self, slot: Slot) -> bool:
-        return self._is_block(slot.group) or super().is_alone(slot)
+    def is_alone(self, element: Element) -> bool:
+        return self._is_block(element.group) or super().is_alone(element)
 
-    def indent(self, slot: Slot) -> str | None:
-        if not self._is_block(slot.group):
-            return super().indent(slot)
-        return " " * (slot.start - self.lines.start(slot.start))
+    def indent(self, element: Element) -> str | None:
+        if not self._is_block(element.group):
+            return super().indent(element)
+        return " " * (element.start - self.lines.start(element.start))
 
     # Printing.
 
-    def scalar(self, value: Any, like: Slot | None) -> str:
+    def scalar(self, value: Any, like: Element | None) -> str:
         return yaml_scalar(value, self._quote(value, like), in_brackets=True)
 
-    def _quote(self, value: object, like: Slot | None) -> str:
+    def _quote(self, value: object, like: Element | None) -> str:
         """Text that replaces another keeps its quotes, even those that it no longer needs."""
         is_model = like and (like.new or self.shape(like.node) == "text")
         mark = self.written(like)[:1] if is_model else ""
         return mark if mark in ("'", '"') else '"' * isinstance(value, Base64)
 
-    def key(self, key: str, like: Slot | None, indent: str | None = None) -> str:
+    def key(self, key: str, like: Element | None, indent: str | None = None) -> str:
         model = like.key if like else None
         is_quoted = model and not isinstance(model, Unquoted) and is_plain_yaml(model, True)
         mark = self.text[model.start] if model and is_quoted else ""
         return yaml_key(key, mark if mark in ("'", '"') else "", indent)
 
-    def gap(self, value: object, like: Slot | None) -> str:
+    def gap(self, value: object, like: Element | None) -> str:
         return super().gap(value, like).removesuffix(" ") + " "
 
     def wants_lines(self, parts: list[New]) -> bool:
         return False
 
     def entry(
-        self, new: New, like: Slot | None, indent: str | None, group: Group | None = None
+        self, new: New, like: Element | None, indent: str | None, group: Group | None = None
     ) -> str:
         if indent is None or not self._is_block(group):
             return super().entry(new, like, indent, group)
         return self._block_entry(new, like, indent)
 
-    def _block_entry(self, new: New, like: Slot | None, indent: str) -> str:
+    def _block_entry(self, new: New, like: Element | None, indent: str) -> str:
         """Its first line has no indentation."""
         is_block = self._goes_in_block(new.value, like)
         if new.key is None:
@@ -112,13 +112,13 @@ class YamlSplicer(Splicer):
             return head + "\n".join(block)[:-1]
         return head + self._beside_key(new.value, like, indent)
 
-    def _beside_key(self, value: object, like: Slot | None, indent: str) -> str:
+    def _beside_key(self, value: object, like: Element | None, indent: str) -> str:
         """Outside brackets, more text can do without quotes."""
         if isinstance(value, str):
             return yaml_scalar(value, self._quote(value, like))
         return self.value(value, like, indent)
 
-    def _block(self, value: Any, like: Slot | None, indent: str) -> str:
+    def _block(self, value: Any, like: Element | None, indent: str) -> str:
         model = like.inner if like else None
         parts = value.items() if isinstance(value, dict) else [(None, item) for item in value]
         return "\n".join(
@@ -126,53 +126,64 @@ class YamlSplicer(Splicer):
             for part in parts
         )
 
-    def _goes_in_block(self, value: object, like: Slot | None) -> bool:
+    def _goes_in_block(self, value: object, like: Element | None) -> bool:
         if not (isinstance(value, (dict, list)) and value):
             return False
-        if like and like.inner and like.inner.slots:
+        if like and like.inner and like.inner.elements:
             return not self.is_bracketed(like.inner)
         return isinstance(value, dict) or not all(isinstance(item, (int, float)) for item in value)
 
-    def _step(self, value: object, like: Slot | None) -> str:
+    def _step(self, value: object, like: Element | None) -> str:
         """How much deeper than its key a block stands. For a list that may be nothing."""
-        for slot in (like, *self.sample):
-            inner = slot.inner if slot and slot.key else None
+        for element in (like, *self.sample):
+            inner = element.inner if element and element.key else None
             is_alike = inner and inner.is_list == isinstance(value, list)
-            if slot and inner and is_alike and self._is_block(inner):
-                return " " * (len(self.indent(inner.slots[0]) or "") - len(self.indent(slot) or ""))
+            if element and inner and is_alike and self._is_block(inner):
+                return " " * (
+                    len(self.indent(inner.elements[0]) or "") - len(self.indent(element) or "")
+                )
         return self._step({}, None) if isinstance(value, list) else "  "
 
     # Splicing.
 
-    def replace(self, slot: Slot, value: object) -> Iterator[Splice]:
-        if not self._is_block(slot.group):
-            for start, end, text in super().replace(slot, value):
+    def replace(self, element: Element, value: object) -> Iterator[Splice]:
+        if not self._is_block(element.group):
+            for start, end, text in super().replace(element, value):
                 yield Splice(start, end, " " * (self.text[start - 1] == ":") + text)
             return
-        indent, head = self.indent(slot) or "", self._head(slot)
-        is_alike = not isinstance(value, (dict, list)) or self.shape(slot.node) == self.shape(value)
-        is_model = is_alike and not slot.is_alias
-        like = slot if is_model else self.like(slot.group, New(slot.key, value))
-        end, is_block = self.lines.end(slot.end), self._goes_in_block(value, like)
-        text_block = self._block_text(value, slot, indent)
-        if header := _BLOCK_HEADER.match(self.text, slot.value_start, slot.end):
-            body = self.lines.end(slot.value_start)
+        indent, head = self.indent(element) or "", self._head(element)
+        is_alike = not isinstance(value, (dict, list)) or self.shape(element.node) == self.shape(
+            value
+        )
+        is_model = is_alike and not element.is_alias
+        like = element if is_model else self.like(element.group, New(element.key, value))
+        end, is_block = self.lines.end(element.end), self._goes_in_block(value, like)
+        text_block = self._block_text(value, element, indent)
+        if header := _BLOCK_HEADER.match(self.text, element.value_start, element.end):
+            body = self.lines.end(element.value_start)
             if text_block:
                 yield from (Splice(*header.span(), text_block[0]), Splice(body, end, text_block[1]))
                 return
             yield from (Splice(head, header.end()), Splice(body, end))
         elif not (
-            is_block or text_block or self._is_block(slot.inner) or slot.value_start == slot.end
+            is_block
+            or text_block
+            or self._is_block(element.inner)
+            or element.value_start == element.end
         ):
-            yield Splice(slot.value_start, slot.end, self._beside_key(value, like, indent))
+            yield Splice(element.value_start, element.end, self._beside_key(value, like, indent))
             return
-        elif self.lines.is_broken(head, slot.value_start):
-            yield Splice(self.lines.start(slot.value_start), end)
+        elif self.lines.is_broken(head, element.value_start):
+            yield Splice(self.lines.start(element.value_start), end)
         else:
-            yield Splice(head, slot.end)
+            yield Splice(head, element.end)
         if is_block:
-            step = self._step(value, like) if slot.key else "  "
-            if slot.key or not self.lines.is_last(slot.end) or "#" in self.text[slot.start : end]:
+            step = self._step(value, like) if element.key else "  "
+            if (
+                element.key
+                or not self.lines.is_last(element.end)
+                or "#" in self.text[element.start : end]
+            ):
                 yield Splice(end, end, self._block(value, like, indent + step) + "\n")
             else:
                 yield Splice(head, head, " " + self._block(value, like, indent + step).lstrip())
@@ -181,11 +192,13 @@ class YamlSplicer(Splicer):
         else:
             yield Splice(head, head, " " + self._beside_key(value, like, indent))
 
-    def _head(self, slot: Slot) -> int:
+    def _head(self, element: Element) -> int:
         """The end of its colon or dash, and of an anchor after that."""
-        return self.lines.skip(_HEAD, slot.start if slot.key is None else slot.key.end)
+        return self.lines.skip(_HEAD, element.start if element.key is None else element.key.end)
 
-    def _block_text(self, value: object, old: Slot | None, indent: str) -> tuple[str, str] | None:
+    def _block_text(
+        self, value: object, old: Element | None, indent: str
+    ) -> tuple[str, str] | None:
         """For text that has several lines, or that replaces a block: its header and its lines."""
         if not (self.has_blocks and isinstance(value, str)):
             return None
@@ -203,15 +216,15 @@ class YamlSplicer(Splicer):
             index = bisect_left(ends, start)
             return index < len(ends) and splices[index].start <= end
 
-        for slot in self.root.walk():
-            if slot.is_alias and (
-                not isinstance(node := slot.node, Node)  # A null, which has no span.
-                or is_touched(slot.value_start, slot.end)
+        for element in self.root.walk():
+            if element.is_alias and (
+                not isinstance(node := element.node, Node)  # A null, which has no span.
+                or is_touched(element.value_start, element.end)
                 or is_touched(
                     node.start, node.end if isinstance(node, Text) else self.lines.end(node.end)
                 )
             ):
-                slot.replace(self._as_typed(slot.node))
+                element.replace(self._as_typed(element.node))
         return self.splices()
 
     def _as_typed(self, node: Any) -> Any:
@@ -225,11 +238,11 @@ class YamlSplicer(Splicer):
         )
         return Word(typed) if fits_anywhere else str(node)
 
-    def insert_before(self, slot: Slot, added: list[New]) -> Splice:
-        if not self._is_block(slot.group) or self.lines.is_first(slot.start):
-            return super().insert_before(slot, added)
-        texts = (f"{self._beside(slot, new)}\n{self.indent(slot)}" for new in added)
-        return Splice(slot.start, slot.start, "".join(texts))
+    def insert_before(self, element: Element, added: list[New]) -> Splice:
+        if not self._is_block(element.group) or self.lines.is_first(element.start):
+            return super().insert_before(element, added)
+        texts = (f"{self._beside(element, new)}\n{self.indent(element)}" for new in added)
+        return Splice(element.start, element.start, "".join(texts))
 
     def fill(self, group: Group, added: list[New]) -> Iterator[Splice]:
         """`{}` and `[]` are only how a block says that it is empty."""
@@ -247,25 +260,27 @@ class YamlSplicer(Splicer):
         if not self._is_block(group):
             yield from super().empty(group)
             return
-        nothing, (first, *others) = "[]" if group.is_list else "{}", group.slots
+        nothing, (first, *others) = "[]" if group.is_list else "{}", group.elements
         if group.holder and self.lines.is_first(first.start):
             head = self._head(group.holder)
             yield Splice(head, head, " " + nothing)
-            yield from self.remove(group.slots)
+            yield from self.remove(group.elements)
         else:
             yield Splice(first.start, self.lines.end(first.end), nothing + "\n")
             yield from self.remove(others)
 
-    def remove(self, slots: list[Slot]) -> Iterator[Splice]:
-        if not slots or not self._is_block(slots[0].group):
-            yield from super().remove(slots)
+    def remove(self, elements: list[Element]) -> Iterator[Splice]:
+        if not elements or not self._is_block(elements[0].group):
+            yield from super().remove(elements)
             return
-        first, *others = merged(Splice(self.top(slot), self.lines.end(slot.end)) for slot in slots)
-        if not self.lines.is_first(slots[0].start):  # What follows moves up beside the dash.
+        first, *others = merged(
+            Splice(self.top(element), self.lines.end(element.end)) for element in elements
+        )
+        if not self.lines.is_first(elements[0].start):  # What follows moves up beside the dash.
             end = self.lines.skip(_WHITE_SPACE, first.end)
             while others and others[0].start <= end:
                 end = self.lines.skip(_WHITE_SPACE, others.pop(0).end)
-            first = Splice(slots[0].start, end)
+            first = Splice(elements[0].start, end)
         yield from (first, *others)
 
     def _apart_from_blocks(self, splices: list[Splice]) -> Iterator[Splice]:
@@ -282,14 +297,14 @@ class YamlSplicer(Splicer):
         if not (self.lines.lacks_last_newline and splices and splices[-1].end == len(self.text)):
             return super().finish(splices)
         start, _, text = splices[-1]
-        slot = None
+        element = None
         group: Group | None = self.root
-        while inside := [each for each in group.slots if each.start < start] if group else []:
-            slot, group = inside[-1], inside[-1].inner
-        header = slot and _BLOCK_HEADER.match(self.text, slot.value_start, slot.end)
-        if not (slot and header) or slot.new or "-" in header[0]:
+        while inside := [each for each in group.elements if each.start < start] if group else []:
+            element, group = inside[-1], inside[-1].inner
+        header = element and _BLOCK_HEADER.match(self.text, element.value_start, element.end)
+        if not (element and header) or element.new or "-" in header[0]:
             return super().finish(splices)
-        if start == len(self.text) == self.lines.end(slot.end):
+        if start == len(self.text) == self.lines.end(element.end):
             stripping = Splice(*header.span(), header[0].replace("+", "") + "-")
             return super().finish([*splices, stripping])
         return self.lines.restored(splices, ends_with_newline=not text)

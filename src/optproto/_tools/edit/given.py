@@ -1,8 +1,4 @@
-"""Where a file speaks of a field or a map's key, however it spells that.
-
-A *site* is a message or a map as the file has it: a mapping, some dotted keys, both, or nothing
-yet. A *spot* is one of its fields or keys.
-"""
+"""What a file gives for a field or a map's key, however it spells that."""
 
 from __future__ import annotations
 
@@ -16,18 +12,20 @@ from optproto._base.paths import print_path, split_step
 from optproto._layers.keys import APPEND, key_marks
 from optproto._model import Field, Kind, MapField, Schema
 from optproto._syntax.nodes import Inherited
-from optproto._tools.edit.outline import Group, Slot
+from optproto._tools.edit.outline import Element, Group
 
-# A slot, and the part of its key that is still to be followed.
-Mention = tuple[str, Slot]
+# An element, and the part of its key that is still to be followed.
+DottedKey = tuple[str, Element]
 
 
-class Spot:
-    def __init__(self, site: Site) -> None:
-        self.site = site
-        # The slots that give it, of which only text format has several; and keys that reach in.
-        self.own: list[Slot] = []
-        self.dotted: list[Mention] = []
+class GivenValue:
+    """All that the file says about one field or key, which may be nothing."""
+
+    def __init__(self, mapping: GivenMapping) -> None:
+        self.mapping = mapping
+        # The elements that give it, of which only text format has several; and keys that reach in.
+        self.own: list[Element] = []
+        self.dotted: list[DottedKey] = []
         # Whether YAML's `<<` gives it too, and as what.
         self.is_inherited = False
         self.inherited: object = None
@@ -35,7 +33,7 @@ class Spot:
         self.new_key: Callable[[], str] = str
 
     @property
-    def slot(self) -> Slot | None:
+    def element(self) -> Element | None:
         return self.own[0] if self.own else None
 
     @property
@@ -51,11 +49,13 @@ class Spot:
     def node(self) -> object:
         return self.own[0].node if self.own else self.inherited
 
-    def items(self) -> list[Slot]:
+    def items(self) -> list[Element]:
         """Those in brackets, and those that stand for a list of one."""
-        items: list[Slot] = []
-        for slot in self.own:
-            items += slot.inner.slots if slot.inner and slot.inner.is_list else [slot]
+        items: list[Element] = []
+        for element in self.own:
+            items += (
+                element.inner.elements if element.inner and element.inner.is_list else [element]
+            )
         return items
 
     def append(self, value: object) -> None:
@@ -64,7 +64,7 @@ class Spot:
         self.own[0].inner.add(None, value)
 
     def add(self, value: object) -> None:
-        self.site.add(self.new_key(), value)
+        self.mapping.add(self.new_key(), value)
 
     def write(self, value: object) -> None:
         """Makes `value` all that the file says here."""
@@ -75,38 +75,44 @@ class Spot:
             self.add(value)
 
     def drop(self, keep: int = 0) -> None:
-        for slot in (*self.own[keep:], *(slot for _, slot in self.dotted)):
-            slot.remove()
+        for element in (*self.own[keep:], *(element for _, element in self.dotted)):
+            element.remove()
 
-    def inside(self, group: Group | None) -> Site:
+    def inside(self, group: Group | None) -> GivenMapping:
         """With no mapping of its own, it gets new keys with dots, beside those that it has."""
-        dotted = [(rest.removeprefix("."), slot) for rest, slot in self.dotted]
+        dotted = [(rest.removeprefix("."), element) for rest, element in self.dotted]
         if group:
-            return Site(group, dotted)
-        for rest, slot in (*self.dotted[::-1], *(("", slot) for slot in self.own)):
-            if (key := str(slot.key)).endswith(rest):
-                return Site(None, dotted, partial(_add_dotted, slot, key.removesuffix(rest)))
+            return GivenMapping(group, dotted)
+        for rest, element in (*self.dotted[::-1], *(("", element) for element in self.own)):
+            if (key := str(element.key)).endswith(rest):
+                return GivenMapping(
+                    None, dotted, partial(_add_dotted, element, key.removesuffix(rest))
+                )
         # Only fields that this one replaces lead here, so it needs a mapping at last.
-        site = Site(None, dotted, lambda *_: self.add(site.new) if len(site.new) == 1 else None)
-        return site
+        mapping = GivenMapping(
+            None, dotted, lambda *_: self.add(mapping.new) if len(mapping.new) == 1 else None
+        )
+        return mapping
 
 
-class ItemSpot(Spot):
-    def __init__(self, slot: Slot) -> None:
-        super().__init__(Site())
-        self.own = [slot]
+class GivenItem(GivenValue):
+    def __init__(self, element: Element) -> None:
+        super().__init__(GivenMapping())
+        self.own = [element]
 
 
-class Site:
+class GivenMapping:
+    """A message or a map as the file has it: a group, some dotted keys, both, or nothing yet."""
+
     def __init__(
         self,
         group: Group | None = None,
-        dotted: Iterable[Mention] = (),
+        dotted: Iterable[DottedKey] = (),
         add: Callable[[str, object], None] | None = None,
     ) -> None:
         self.group, self.dotted = group, [*dotted]
         self._add = group.add if group else add
-        # What has been added. For a site that is not in the file, that is its new value.
+        # What has been added. For a mapping that is not in the file, that is its new value.
         self.new: dict[str, object] = {}
 
     def add(self, key: str, value: object) -> None:
@@ -114,39 +120,41 @@ class Site:
         if self._add:
             self._add(key, value)
 
-    def value(self) -> object:
+    def whole(self) -> object:
         return self.new
 
-    def spot(self) -> Spot:
-        return Spot(self)
+    def blank(self) -> GivenValue:
+        return GivenValue(self)
 
-    def spots(self, split: Callable[[str, bool], tuple[object, str]]) -> dict[object, Spot]:
+    def by_name(self, split: Callable[[str, bool], tuple[object, str]]) -> dict[object, GivenValue]:
         """`split` takes a key and whether it is part of a dotted one. It gives what the key
         starts with, or None if that is unknown, and the rest.
         """
-        spots: dict[object, Spot] = {}
-        written = [(slot.key, slot, False) for slot in (self.group.slots if self.group else ())]
-        for key, slot, is_part in (*written, *((*each, True) for each in self.dotted)):
+        found: dict[object, GivenValue] = {}
+        written = [
+            (element.key, element, False) for element in (self.group.elements if self.group else ())
+        ]
+        for key, element, is_part in (*written, *((*each, True) for each in self.dotted)):
             name, rest = split(key or "", is_part)
-            spot = spots.get(name) or spots.setdefault(name, self.spot())
+            given = found.get(name) or found.setdefault(name, self.blank())
             if rest:
-                spot.dotted.append((rest, slot))
+                given.dotted.append((rest, element))
             else:
-                spot.own.append(slot)
+                given.own.append(element)
         if self.group and hasattr(self.group.node, "written"):
             for key, node in getattr(self.group.node, "pairs", ())[::-1]:  # The first one wins.
                 if isinstance(key, Inherited):
-                    spot = spots.setdefault(split(key, False)[0], self.spot())
-                    spot.is_inherited, spot.inherited = True, node
-        return spots
+                    given = found.setdefault(split(key, False)[0], self.blank())
+                    given.is_inherited, given.inherited = True, node
+        return found
 
 
-class EntrySpot(Spot):
+class TextMapValue(GivenValue):
     """In text format a map's entry is a message, with the fields `key` and `value`."""
 
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
-        self.entries: list[Slot] = []
+    def __init__(self, mapping: GivenMapping) -> None:
+        super().__init__(mapping)
+        self.entries: list[Element] = []
 
     def add(self, value: object) -> None:
         if self.entries and (last := self.entries[-1].inner):
@@ -159,42 +167,46 @@ class EntrySpot(Spot):
             entry.remove()
 
 
-class EntriesSite(Site):
-    """A map in text format. `spot` is the field that holds it, if the file has that."""
+class TextMap(GivenMapping):
+    """A map in text format. `given` is the field that holds it, if the file has that."""
 
-    def __init__(self, key_kind: Kind, spot: Spot | None = None) -> None:
+    def __init__(self, key_kind: Kind, given: GivenValue | None = None) -> None:
         super().__init__()
-        self._key_kind, self._spot = key_kind, spot
-        self._entries = spot.items() if spot else []
+        self._key_kind, self._given = key_kind, given
+        self._entries = given.items() if given else []
 
     def add(self, key: Any, value: object) -> None:
         self.new[key] = value
         if self._entries:
             self._entries[-1].insert({"key": key, "value": value})
-        elif self._spot:
-            self._spot.append({"key": key, "value": value})
+        elif self._given:
+            self._given.append({"key": key, "value": value})
 
-    def value(self) -> object:
+    def whole(self) -> object:
         return [{"key": key, "value": value} for key, value in self.new.items()]
 
-    def spot(self) -> EntrySpot:
-        return EntrySpot(self)
+    def blank(self) -> TextMapValue:
+        return TextMapValue(self)
 
-    def spots(self, split: Callable[[str, bool], tuple[object, str]]) -> dict[object, Spot]:
-        spots: dict[object, EntrySpot] = {}
+    def by_name(self, split: Callable[[str, bool], tuple[object, str]]) -> dict[object, GivenValue]:
+        found: dict[object, TextMapValue] = {}
         for entry in self._entries:
-            parts = {str(slot.key): slot for slot in entry.inner.slots} if entry.inner else {}
+            parts = (
+                {str(element.key): element for element in entry.inner.elements}
+                if entry.inner
+                else {}
+            )
             key: Any = parts["key"].node if "key" in parts else self._key_kind.read("0")
             if isinstance(key, bytes):
                 key = key.decode(errors="replace")
             name = "" if "key" not in parts and isinstance(key, str) else split(key, False)[0]
-            spot = spots.setdefault(name, self.spot())
-            spot.entries.append(entry)  # Of several with one key, the last wins.
-            spot.own = [parts["value"]] if "value" in parts else []
-        return {**spots}
+            given = found.setdefault(name, self.blank())
+            given.entries.append(entry)  # Of several with one key, the last wins.
+            given.own = [parts["value"]] if "value" in parts else []
+        return {**found}
 
 
-def _add_dotted(beside: Slot, start: str, key: str, value: object) -> None:
+def _add_dotted(beside: Element, start: str, key: str, value: object) -> None:
     beside.insert(value, key=f"{start}.{print_path((key,), whole=True)}")
 
 

@@ -28,3 +28,8 @@ breaking:
   ignore:
     # Not part of the public schema.
     - proto/optproto/tensorflow/internal
+  ignore_only:
+    # allow_soft_placement has presence, so that false can switch it off. Readers get the same
+    # values from the bytes.
+    FIELD_SAME_CARDINALITY:
+      - proto/optproto/tensorflow/v1/config.proto

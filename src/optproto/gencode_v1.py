@@ -10,6 +10,7 @@ import binascii
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
+from optproto._base.errors import MissingRuntimeError
 from optproto._classes.binding import binder, catalog, restore
 from optproto._classes.options import KEEP, Options
 from optproto._model import OptionsEnum as Enum
@@ -20,6 +21,7 @@ __all__ = [
     "READS_RULES_OF_0_3",
     "Enum",
     "ListOf",
+    "MissingRuntimeError",
     "Options",
     "check_current",
     "deprecated",

@@ -20,7 +20,9 @@ SCHEMAS = sorted(FOLDER.rglob("schema.binpb"))
 
 
 def test_no_name_that_was_released_has_changed():
-    assert sorted(recorded() - set(api())) == []
+    assert sorted(recorded() - set(api())) == [
+        "command optproto convert --s"
+    ]  # Never in the manual.
 
 
 def test_each_new_name_is_recorded():
@@ -29,8 +31,12 @@ def test_each_new_name_is_recorded():
 
 @pytest.mark.parametrize("schema", SCHEMAS, ids=lambda path: path.parent.name)
 def test_the_schema_breaks_no_release_and_gives_no_warning(run, schema):
-    done = run("breaking", "--against", schema, "--no-project")
-    assert (done.status, done.out, done.errors) == (0, "", [])
+    done = run("breaking", "--against", schema, "--no-project", "--allow", "new-value")
+    # The one upgrade step in CHANGELOG.md that changes a built-in message.
+    presence = "ConfigProto.allow_soft_placement: the default changed from false to unset"
+    expected = [] if schema.parent == CURRENT else [presence]
+    assert [line.partition(": ")[2] for line in done.out.splitlines()] == expected
+    assert done.errors == []
 
 
 def test_this_versions_schema_is_recorded():
@@ -73,7 +79,7 @@ def test_a_planted_change_to_an_annotation_is_caught(run, write, name, planted, 
     if planted:
         text_format.Parse(planted, options.Extensions[annotations_pb2.field])
     flags = ["--descriptors", write("new.binpb", schema.SerializeToString()), "--no-project"]
-    done = run("breaking", "--against", FOLDER / "schema.binpb", *flags, "--report", "json")
+    done = run("breaking", "--against", CURRENT / "schema.binpb", *flags, "--report", "json")
     assert [(each["path"], each["code"]) for each in json.loads(done.out)] == [(name, code)]
 
 

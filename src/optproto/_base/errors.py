@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from optproto._base.paths import join_path
 from optproto._base.spans import Placed, Span, placed
-from optproto._base.wording import SECRET, Wording, printable
+from optproto._base.wording import Wording, printable
 
 _E = TypeVar("_E", bound="OptionsError")
 _P = TypeVar("_P", bound="Problem")
@@ -29,10 +29,10 @@ class Problem(Placed, _ProblemFields):
     """One thing that is wrong: at which field, why, and where in which file."""
 
     severity = "error"
-    # A short, stable name for the kind of warning.
+    # A short, stable name for its kind, by which `allow` drops it.
     code: str | None = None
-    # The message without the value that it quotes, where that is known.
-    _masked: str | None = None
+    # The `Wording.parts` of its message, until a `Finding` has put it into its final words.
+    _parts: tuple[str, tuple[str, ...], bool] | None = None
 
     def __new__(
         cls: type[_P],
@@ -46,7 +46,7 @@ class Problem(Placed, _ProblemFields):
         is_apart = isinstance(message, Wording)
         problem = tuple.__new__(cls, (path, str(message) if is_apart else message, file, line))
         if isinstance(message, Wording):
-            problem._masked = message.masked
+            problem._parts = message.parts
         if code is not None:
             problem.code = code
         return problem
@@ -89,11 +89,17 @@ class OptionsError(ValueError):
         return type(self)(problem._replace(file=problem.file or file) for problem in self.problems)
 
 
-class OutOfBoundsError(OptionsError):
+class _PrivateError(OptionsError):
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle would freeze the name of a private module."""
+        return OptionsError, (self.problems,)
+
+
+class OutOfBoundsError(_PrivateError):
     """A well-formed number outside its field's bounds, which a later layer may still replace."""
 
 
-class UnknownNameError(OptionsError):
+class UnknownNameError(_PrivateError):
     """A name that its enum lacks, which `ignore_unknown` passes over."""
 
 
@@ -109,17 +115,7 @@ class OptionsWarning(UserWarning):
     """Input that is legal, but probably not what was meant."""
 
 
-# Released pickles have these names, so new ones need freeze no others.
-OutOfBoundsError.__module__ = UnknownNameError.__module__ = "optproto._errors"
-MissingRuntimeError.__module__ = "optproto._handover"
-
-
-def without_value(problem: Problem, *, if_unknown: bool = True) -> Problem:
-    """For a secret. A message that was not written with this in mind goes whole, `if_unknown`."""
-    if problem._masked is None and not if_unknown:
-        return problem
-    verdict = "may not be meant" if isinstance(problem, Doubt) else "is not valid"
-    return problem._replace(message=problem._masked or f"{SECRET} {verdict}")
+MissingRuntimeError.__module__ = "optproto.gencode_v1"  # For pickles.
 
 
 def error_at(span: Span | None, message: str, path: str = "") -> OptionsError:

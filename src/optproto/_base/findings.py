@@ -1,28 +1,37 @@
-"""What reading or checking found, before it is put into words."""
+"""What reading or checking found. Only here is it put into words, with its secrets masked."""
 
 from __future__ import annotations
 
+import re
+from collections.abc import Collection, Iterable, Set
 from typing import NamedTuple
 
-from optproto._base.errors import Doubt, Problem
-from optproto._base.paths import Path, join_path, parse_path, print_path
+from optproto._base.errors import Doubt, OptionsError, Problem
+from optproto._base.paths import Path, hidden_path, is_in_secret, join_path, parse_path, print_path
 from optproto._base.spans import Span, placed
+from optproto._base.wording import SECRET, SHAPES, filled, fold
+
+# The folded names of the secrets that the input may hold. None if it can hold no secret.
+SecretKeys = Set[str] | None
+UNKNOWN_TYPE: SecretKeys = frozenset()
+# A key that cannot hold a value as well, as `api_key:sk-123` does.
+_KEY = r"(?:[\w.+*@$/\\`'-]|\[[\w.*-]+(?:=[\w.+-]*)?\])*"
 
 
 class Finding(NamedTuple):
     # The value that was being looked at. The problem's own path goes on from there.
     under: Path
+    # Its code, and its template with the values apart.
     problem: Problem
     span: Span | None = None
     # Whether it goes away when a later layer replaces the value.
     is_fixable: bool = False
-    # What was typed, which decides whether the problem may quote it; and whether that is a key.
+    # What was typed, and whether that is a key.
     value: object = None
     is_about_key: bool = False
     # False for what a user's own rule says, which is printed as it is.
     is_ours: bool = True
-    # `under`, where that must be printed otherwise.
-    printed: Path | None = None
+    secret_keys: SecretKeys = UNKNOWN_TYPE
 
     @property
     def path(self) -> Path:
@@ -32,13 +41,61 @@ class Finding(NamedTuple):
     def is_error(self) -> bool:
         return not isinstance(self.problem, Doubt)
 
-    def as_doubt(self, *, code: str) -> Finding:
-        if not self.is_error:
-            return self
-        doubt = Doubt(*self.problem, code=code)
-        vars(doubt).update(vars(self.problem), code=code)
-        return self._replace(problem=doubt, is_fixable=False)
+    def coded(self, code: str, kind: type[Problem]) -> Finding:
+        """The same words, as a `Problem` or a `Doubt` with that code."""
+        problem = kind(*self.problem)
+        vars(problem).update(vars(self.problem), code=code)
+        return self._replace(problem=problem)
 
     def to_problem(self) -> Problem:
-        path = join_path(print_path(self.printed or self.under), self.problem.path)
-        return placed(self.problem, self.span, path=path)
+        path, message = join_path(print_path(self.under), self.problem.path), self.problem.message
+        if is_in_secret(self.under):
+            path, message = print_path(hidden_path(self.path)), self._masked()
+        elif self.secret_keys is not None and self._may_quote_a_secret(self.secret_keys):
+            message = self._masked()
+            if self.is_about_key and self.under and not re.fullmatch(_KEY, str(self.under[-1])):
+                start = re.split(r"\W", str(self.under[-1]))[0]
+                path = print_path((*self.under[:-1], start + SECRET))
+        problem = placed(self.problem, self.span, path=path, message=message)
+        vars(problem).pop("_parts", None)
+        return problem
+
+    def _masked(self) -> str:
+        """A message that was not built from a template goes whole, so forgetting leaks nothing."""
+        if not self.is_ours:
+            return self.problem.message
+        if self.problem._parts is None:
+            return f"{SECRET} {'is not valid' if self.is_error else 'may not be meant'}"
+        template, values, _ = self.problem._parts
+        return filled(template, [each if each in SHAPES else SECRET for each in values])
+
+    def _may_quote_a_secret(self, keys: Set[str]) -> bool:
+        """A mistake can put a secret into another field's value, or into a key."""
+        _, values, may_be_secret = self.problem._parts or ("", (), False)
+        if may_be_secret:
+            return True
+        if isinstance(self.value, str):
+            if self.is_about_key:
+                return not re.fullmatch(_KEY, self.value)
+            span = self.span
+            if "\n" in (span.source.text[span.start : span.end] if span else "") + self.value:
+                return True
+            values = (*values, self.value)
+        followed_by_value = rf"(?:{'|'.join(map(re.escape, keys))})[\s\"']*[:=]"
+        return bool(keys) and any(re.search(followed_by_value, fold(text)) for text in values)
+
+
+def problems_in(findings: Iterable[Finding], keys: SecretKeys) -> list[Problem]:
+    return [finding._replace(secret_keys=keys).to_problem() for finding in findings]
+
+
+def masked(error: OptionsError, under: Path = (), keys: SecretKeys = None) -> OptionsError:
+    """An error about the value at `under`, in its final words."""
+    return type(error)(problems_in((Finding(under, each) for each in error.problems), keys))
+
+
+def allowed_codes(allow: Iterable[str]) -> Collection[str]:
+    codes = None if isinstance(allow, str) else frozenset(allow)
+    if codes is None or not all(isinstance(code, str) for code in codes):
+        raise TypeError('allow: expected a list of codes, such as ["placeholder"]')
+    return codes

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import binascii
 import re
+from collections.abc import Callable
 from functools import lru_cache
 
-from optproto._base.wording import show
+from optproto._base.wording import SECRET, show
 
 # An index into a list, or else a field's name or the text of a map's key.
 Step = int | str
@@ -19,13 +20,24 @@ class Extension(str):
     __slots__ = ()
 
 
+class Secret(str):
+    """The name of a secret field. So a path itself says whether it leads into a secret."""
+
+    # Whether a later step is the name of a field, and not a key, which is part of the secret.
+    is_field_name: Callable[[str], bool]
+
+
+class SecretExtension(Secret, Extension):
+    pass
+
+
 _LONGEST_STEP = 100
 _EXTENSION = r"\[[A-Za-z_][\w.]*\]"
 _ESCAPE = r"\\[\\'\"nrtxuU]"
 QUOTED = rf"""'(?:[^'\\]|{_ESCAPE})*'|"(?:[^"\\]|{_ESCAPE})*\""""
 # What stands in brackets after a list. Only a quoted value, as in [name='a]'], can hold a bracket.
-_BRACKETED = rf"\[([\w -]+= *(?:{QUOTED}) *|[^\]]*)\](?=[.\[]|\Z)"
-_MARKS = frozenset(" .[]'\"")
+_BRACKETED = rf"\[([\w .-]+= *(?:{QUOTED}) *|[^\]]*)\](?=[.\[]|\Z)"
+_MARKS = frozenset(" .[]'\"`\\")
 
 
 def key_step(key: object) -> str:
@@ -41,9 +53,25 @@ def print_path(path: Path, *, whole: bool = False) -> str:
             parts.append(f"[{step}]" if isinstance(step, int) else f".{step}")
             continue
         text = str(step) if whole or len(step) <= _LONGEST_STEP else _shortened(step)
-        is_plain = text and text.isprintable() and _MARKS.isdisjoint(text)
+        is_plain = text not in ("", "*") and text.isprintable() and _MARKS.isdisjoint(text)
         parts.append("." + (text if is_plain else repr(text)))
     return "".join(parts).removeprefix(".")
+
+
+def is_in_secret(path: Path) -> bool:
+    return any(isinstance(step, Secret) for step in path)
+
+
+def hidden_path(path: Path) -> Path:
+    """`path` without the keys inside a secret."""
+    for depth, secret in enumerate(path, 1):
+        if isinstance(secret, Secret):
+            rest = (
+                x if type(x) is int or secret.is_field_name(str(x)) else SECRET
+                for x in path[depth:]
+            )
+            return (*path[:depth], *rest)
+    return path
 
 
 def print_key(key: object) -> str:
@@ -72,7 +100,7 @@ def split_step(
     `in_message`, and otherwise a name that ends at one of the `marks`. A map's key may hold dots or
     brackets where nothing can follow it.
     """
-    if in_message and text[:1] == "[" and (found := re.match(rf"{_EXTENSION}(?=[.\[+]|\Z)", text)):
+    if in_message and text[:1] == "[" and (found := re.match(rf"{_EXTENSION}(?=[.\[+-]|\Z)", text)):
         return Extension(found[0]), text[found.end() :]
     if in_list and (bracketed := re.match(_BRACKETED, text)):
         name, rest = bracketed[1], text[bracketed.end() :]

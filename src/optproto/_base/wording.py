@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
 SECRET = "<secret>"
 # What a terminal would act on, or a reader would take for the end of a line. A tab is harmless.
 CONTROLS = "[\0-\x08\n-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
+# What `show` gives for the values that it does not quote.
+SHAPES = ("null", "a mapping", "a list")
 _T = TypeVar("_T")
 _LONGEST_QUOTE = 60
 _CLOSE = 0.7  # On difflib's scale, where 1 is equal.
@@ -30,22 +32,36 @@ def show(value: object) -> str:
     return text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "..."
 
 
+class Bare(str):
+    """A value that a message shows without quotes."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
 class Wording(str):
-    """A message that keeps its value apart: `masked` says the same without it."""
+    """A message that keeps its values apart, so that it can be worded again without them."""
 
-    masked: str
-
-
-def quoting(template: str, value: object, hint: str = "") -> Wording:
-    """`template` has {} for the value. The hint is left out with it, since it may give it away."""
-    return worded(template.replace("{}", show(value)) + hint, template.replace("{}", SECRET))
+    # The template and the values as they are shown; and whether they stand where a secret could.
+    parts: tuple[str, tuple[str, ...], bool]
 
 
-def worded(message: str, masked: str | None = None) -> Wording:
-    """With no `masked`, the message is known to quote nothing."""
-    wording = Wording(message)
-    wording.masked = message if masked is None else masked
+def quoting(template: str, *values: object, hint: str = "", may_be_secret: bool = False) -> Wording:
+    """`template` has {} for each value. The hint goes with the values, since it may betray one."""
+    shown = tuple(map(show, values))
+    wording = Wording(filled(template, shown) + hint)
+    wording.parts = template, shown, may_be_secret
     return wording
+
+
+def worded(message: str) -> Wording:
+    """A message that is known to quote nothing."""
+    return quoting(message)
+
+
+def filled(template: str, values: Sequence[str]) -> str:
+    *starts, end = template.split("{}", len(values))
+    return "".join(map(str.__add__, starts, values)) + end
 
 
 def printable(text: str) -> str:
@@ -85,7 +101,7 @@ class Spellings(dict[str, _T]):
 
 
 def closest(name: str, known: Iterable[str], cutoff: float = _CLOSE) -> str | None:
-    """The known name that `name` is most likely a slip for."""
+    """The known name that `name` is most likely a misspelling of."""
     import difflib  # Only errors need it.
 
     by_folded = {fold(candidate): candidate for candidate in known}

@@ -16,9 +16,10 @@ from optproto._base.errors import (
     UnsupportedOptionError,
     report,
 )
-from optproto._base.paths import is_within, parse_path
+from optproto._base.findings import problems_in
+from optproto._base.paths import is_within
 from optproto._classes.options import Options
-from optproto._model import MapField, Schema
+from optproto._model import Schema, StepError, follow
 from optproto._syntax.nodes import is_list
 
 # The warnings of `validate()` which say that the runtime would drop or misread an option, or fail.
@@ -52,7 +53,7 @@ def check_handover(
     if not (is_list(ignore) or isinstance(ignore, (set, frozenset))):
         raise TypeError(f"ignore: expected a list of paths, got {type(ignore).__name__}")
     ignored = [_checked_path(options._schema, path) for path in ignore]
-    found = [finding.to_problem() for finding in _inspect.validate.findings(options)]
+    found = problems_in(_inspect.validate.findings(options), options._schema.secret_keys)
     report(problem for problem in found if not isinstance(problem, Doubt))
     doubts = outside(found, [*unsupported, *ignored])
     refused = outside((doubt for doubt in doubts if doubt.code in _REFUSED_CODES), harmless)
@@ -82,17 +83,11 @@ def _checked_path(schema: Schema, path: str) -> str:
     """A misspelt path would excuse nothing, and leave its writer wondering why."""
     if not isinstance(path, str):
         raise TypeError(f"ignore: expected a path, got {type(path).__name__}")
-    inner: Schema | None = schema
     try:
-        for step in parse_path(path) or [path]:
-            if isinstance(step, int):
-                continue
-            if inner is None or step.startswith("#"):
-                break
-            field = inner.field(step)
-            inner = None if isinstance(field, MapField) else field.schema
-    except OptionsError as error:
-        raise error.under("ignore") from None
+        # An unknown field goes by its number, which no schema has.
+        [*follow(schema, re.sub(r"(?:^|\.)#\d+\Z", "", path) if path else "''")]
+    except StepError as error:
+        raise OptionsError(f"{path}: {error}").under("ignore") from None
     return path
 
 

@@ -11,6 +11,7 @@ from google.protobuf.message import Message
 from optproto import _inspect
 from optproto._base.any_serializer import PydanticSerializer
 from optproto._base.errors import OptionsError, report
+from optproto._base.findings import problems_in
 from optproto._base.limits import MAX_BINARY_BYTES, too_large
 from optproto._base.wording import SECRET, did_you_mean, quoting, show
 from optproto._model import Field, Rule, Schema, TextKind, check_oneofs, reconcile, stated
@@ -60,11 +61,9 @@ KEEP: Any = _Keep()
 class Options:
     """An immutable, typed view of one protobuf message. Every setter returns a copy."""
 
-    __slots__ = ("_hash", "_is_checked", "_kept", "_pb")
+    __slots__ = ("_hash", "_kept", "_pb")
     _pb: Any
     _hash: int
-    # Set only while `load` runs a subclass's own `validate`, having done the base's work.
-    _is_checked: bool
     _schema: ClassVar[Schema]
     _fields: ClassVar[dict[str, Field]]
     # For each field, a function from options and a value to the changed copy.
@@ -74,6 +73,11 @@ class Options:
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
+        if getattr(cls, "validate", None) is not Options.validate:
+            raise TypeError(
+                f"{cls.__qualname__} overrides validate(), which would not run where the message "
+                "is inside another; yield its Problems from __optproto_rules__ instead"
+            )
         own = (vars(base).get("__optproto_rules__") for base in reversed(cls.__mro__))
         cls._rules = tuple(filter(None, own))
 
@@ -145,25 +149,15 @@ class Options:
             raise OptionsError("does not hold the name of a hook").under(field)
         if not hooks or name not in hooks:
             hint = did_you_mean(name, map(str, hooks or ()))
-            error = OptionsError(quoting("no hook named {} was passed", name, hint))
+            error = OptionsError(quoting("no hook named {} was passed", name, hint=hint))
             raise self._schema.field(field).blame(error)
         return hooks[name]
 
     def validate(self) -> Self:
         """Return self, or raise OptionsError with every problem. Doubts give an OptionsWarning."""
-        is_checked = type(self).validate is not Options.validate and hasattr(self, "_is_checked")
-        if not is_checked and (found := _inspect.validate.findings(self)):
-            report(finding.to_problem() for finding in found)
+        if found := _inspect.validate.findings(self):
+            report(problems_in(found, self._schema.secret_keys))
         return self
-
-    def _run_own_validate(self) -> None:
-        """For `load`, on options that nobody else holds yet."""
-        if type(self).validate is not Options.validate:
-            self._is_checked = True
-            try:
-                self.validate()
-            finally:
-                del self._is_checked
 
     # The wire.
 

@@ -12,7 +12,7 @@ from google.protobuf.message import Message
 from optproto._base.errors import OptionsError, Problem
 from optproto._base.paths import Path, key_step, print_path
 from optproto._classes.options import Options
-from optproto._inspect.compare import Change, part_changes
+from optproto._inspect.compare import Change, is_same
 from optproto._inspect.walk import Part, part_of
 from optproto._layers import Layer, Layers
 from optproto._model import AnyKind, FloatKind, Json, MapField, Schema, listed
@@ -41,7 +41,7 @@ def _message_patch(schema: Schema, old: Message, new: Message, path: Path) -> Js
     written = [field for field, _ in listed(schema.by_descriptor, new)]
     for field in schema.fields_in(old, new):
         before, after = part_of(field, old), part_of(field, new)
-        if not _differ(before, after):
+        if is_same(before, after):
             continue
         if after and field in written:
             removed: list[Path] = []
@@ -73,7 +73,7 @@ def _patch(old: Part | None, new: Part, path: Path, removed: list[Path]) -> Any:
             removed.append(inner)
         elif key not in after:
             patch[key] = None
-        elif _differ(before.get(key), after[key]):
+        elif not is_same(before.get(key), after[key]):
             patch[key] = _patch(before.get(key), after[key], inner, removed)
     return patch
 
@@ -104,10 +104,6 @@ def _whole(part: Part, path: Path) -> Any:
         return part.convert(lambda each: each.kind.to_plain(each.raw))
     except OptionsError as error:
         raise error.under(print_path(path)) from None
-
-
-def _differ(old: Part | None, new: Part | None) -> bool:
-    return bool(old or new) and any(part_changes(old, new))
 
 
 def _strict_json(data: Any) -> Any:

@@ -4,24 +4,24 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any
 
-from optproto._base.errors import MAX_PROBLEMS, Doubt, OptionsError, without_value
-from optproto._base.findings import Finding
+from optproto._base.errors import MAX_PROBLEMS, Doubt, OptionsError
+from optproto._base.findings import Finding, masked
 from optproto._base.paths import QUOTED, print_path
 from optproto._base.spans import Source, Span
-from optproto._base.wording import SECRET, show, worded
+from optproto._base.wording import Bare, quoting, worded
 from optproto._classes.options import Options
-from optproto._layers import Analysis, Layer, Layers, NamedFileError, may_name_a_list
-from optproto._model import AnyKind, BytesKind, Kind, Schema
+from optproto._layers import Analysis, Layer, Layers, NamedFileError
+from optproto._model import AnyKind, BytesKind, Kind, ListField, Schema, StepError, follow
 from optproto._syntax.nodes import Assigned, Pairs, Variable, at
 from optproto._syntax.source import read_file
 
 FLAG = "--set"
-# Reads the options in a file, given their class if the field says it.
-ReadOptions = Callable[[str, Any], Analysis[Options]]
+# Reads the options in a file, given their class if the field says it, and the allowed codes.
+ReadOptions = Callable[[str, Any, Collection[str]], Analysis[Options]]
 _FromFile = Callable[[Kind, str], object]
 
 
@@ -38,17 +38,26 @@ def split_assignment(text: str, schema: Schema | None = None) -> tuple[str, str]
     end = _end_of_path(text, 0)
     while (
         schema
-        and (opened := re.search(r"\[[\w -]{1,200}\Z", text[:end]))
+        and (opened := re.search(r"\[[\w .-]{1,200}\Z", text[:end]))
         and (closed := re.match(rf"= *(?:(?:{QUOTED}) *|[^\]]*)\]", text[end:]))
-        and may_name_a_list(schema, text[: opened.start()].strip())
+        and _may_name_a_list(schema, text[: opened.start()].strip())
     ):
         end = _end_of_path(text, end + closed.end())
     if not text[:end].strip() or end == len(text):
         # Until the schema is known, what follows the path may be a secret's value.
-        shown = show(text if schema else re.sub(r"(?s)[\s:=].+", " ...", text))
-        shown = SECRET if schema and schema.has_secrets else shown
-        raise OptionsError(f"expected PATH=VALUE, got {shown}").in_file(FLAG)
+        shown = text if schema else re.sub(r"(?s)[\s:=].+", " ...", text)
+        error = OptionsError(quoting("expected PATH=VALUE, got {}", shown, may_be_secret=True))
+        raise masked(error, keys=schema.secret_keys if schema else None).in_file(FLAG)
     return text[:end].strip(), text[end + 1 :]
+
+
+def _may_name_a_list(schema: Schema, path: str) -> bool:
+    """Past an unknown field, or inside an `Any`, it cannot tell."""
+    try:
+        *_, last = follow(schema, path)
+    except (StepError, ValueError):
+        return True
+    return bool(last.rest) or isinstance(last.container, ListField)
 
 
 def _end_of_path(text: str, start: int) -> int:
@@ -74,7 +83,9 @@ def assign(
         try:
             if isinstance(kind, BytesKind):
                 return read_file(file)
-            analysis = read_options(file, kind.cls if isinstance(kind, Schema) else None)
+            analysis = read_options(
+                file, kind.cls if isinstance(kind, Schema) else None, layers.allow
+            )
             if analysis.has_error:
                 raise OptionsError(analysis.problems)
         except OptionsError as error:
@@ -102,7 +113,8 @@ def assign_environment(layers: Layers[Options], prefix: str) -> None:
     pairs: dict[str, tuple[str, object]] = {}
     for name in sorted(name for name in os.environ if name.startswith(prefix)):
         source = Source(name, os.environ[name], has_lines=False)
-        path = print_path(tuple(name.removeprefix(prefix).split("__")), whole=True)
+        steps = name.removeprefix(prefix).split("__")
+        path = ".".join(step if step == "*" else print_path((step,), whole=True) for step in steps)
         pairs[name] = at(Variable(path), Span(source)), _value(source, None)
     # An unknown variable is left out whole, so that it does not even make a message present.
     doubts = []
@@ -142,9 +154,10 @@ def _resolve(
     try:
         return parse_yaml(text.source)
     except OptionsError as error:
-        cause = error.problems[0]
-        masked = without_value(cause, if_unknown=False).message
-        raise OptionsError(worded(f"{show(str(text))}: {cause.message}", masked)) from None
+        template, values, _ = error.problems[0]._parts or (error.problems[0].message, (), False)
+        is_near = kind is None or bool(kind.schema and kind.schema.secret_keys is not None)
+        cause = quoting("{}: " + template, str(text), *map(Bare, values), may_be_secret=is_near)
+        raise OptionsError(cause) from None
 
 
 def _is_short_form(kind: Kind | None, text: str) -> bool:

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from optproto._base.wording import closest, fold
-from optproto._model import BoolKind, Field, Schema
+from optproto._model import BoolKind, Field, Schema, StepError, next_step
 
 Fields = tuple[Field, ...]
 # Past this many, a type that occurs in several places is listed in the first alone.
@@ -62,19 +62,21 @@ class FlagNames:
         fields: list[Field] = []
         names: list[str] = []
         schema, rest = self.schema, "." + flag.removeprefix("--")
-        while step := re.match(r"\.([\w-]+|\[[\w.]+\])", rest):  # A field, or an extension.
-            if not (field := schema.find(name := step[1].replace("-", "_"))):
+        while True:
+            try:
+                step = next_step(schema, None, rest)
+            except StepError:
                 break
-            fields.append(field)
-            names.append(name)
-            rest = rest[step.end() :]
-            if not (field.takes_function and field.schema):
+            fields.append(field := step.value)
+            names.append(step.name.replace("-", "_"))
+            rest = step.rest
+            if not (rest and field.takes_function):
                 break
             schema = field.schema
         return fields, ".".join(names), rest
 
     def meant_by(self, flag: str) -> str | None:
-        """The flag that an unknown one is most likely a slip for."""
+        """The flag that an unknown one is most likely a misspelling of."""
         positive, is_negated = _NEGATION.subn("", flag, 1)
         if is_negated and (meant := self._closest(positive)) and self.find(negated(meant)):
             return negated(meant)
@@ -136,4 +138,4 @@ def _is_bool(field: Field) -> bool:
 
 def _has_parts(field: Field, rest: str) -> bool:
     """Whether the path may go on, to an item or a key. The reader judges the rest."""
-    return not (field.is_scalar or field.takes_function) and rest.startswith((".", "[", "+"))
+    return not (field.is_scalar or field.takes_function) and rest.startswith((".", "[", "+", "-"))

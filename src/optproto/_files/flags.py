@@ -44,6 +44,7 @@ def parse_args(
     env_prefix: str | None = None,
     parser: argparse.ArgumentParser | None = None,
     namespace: object = None,
+    allow: Iterable[str] = (),
 ) -> _O: ...
 @overload
 def parse_args(
@@ -54,6 +55,7 @@ def parse_args(
     env_prefix: str | None = None,
     parser: argparse.ArgumentParser | None = None,
     namespace: object = None,
+    allow: Iterable[str] = (),
 ) -> Options: ...
 def parse_args(
     type: type[Options] | type[Message] | str,
@@ -63,6 +65,7 @@ def parse_args(
     env_prefix: str | None = None,
     parser: argparse.ArgumentParser | None = None,
     namespace: object = None,
+    allow: Iterable[str] = (),
 ) -> Options:
     """The validated options that the command line gives, with a flag for each field.
 
@@ -78,7 +81,9 @@ def parse_args(
     line.read(sys.argv[1:] if args is None else args, namespace)
     try:
         inputs = _stack(names, line.files, cls)
-        options = analyse(inputs, cls, env_prefix=env_prefix, assignments=line.assignments).result()
+        options = analyse(
+            inputs, cls, env_prefix=env_prefix, assignments=line.assignments, allow=allow
+        ).result()
         if line.prints_config:
             print(dumps(options, "yaml", redact=True), end="")
             line.exit()

@@ -29,6 +29,7 @@ def load(
     overrides: Mapping[str, Any] | None = None,
     validate: bool = True,
     ignore_unknown: bool = False,
+    allow: Iterable[str] = (),
 ) -> _O: ...
 @overload
 def load(
@@ -40,6 +41,7 @@ def load(
     overrides: Mapping[str, Any] | None = None,
     validate: bool = True,
     ignore_unknown: bool = False,
+    allow: Iterable[str] = (),
 ) -> Options: ...
 def load(
     *paths: str | os.PathLike[str],
@@ -50,12 +52,14 @@ def load(
     overrides: Mapping[str, Any] | None = None,
     validate: bool = True,
     ignore_unknown: bool = False,
+    allow: Iterable[str] = (),
 ) -> Options:
     """Read options from files, each laid over those before it.
 
     Over the files go the variables that start with `env_prefix`, then `assignments` such as
     "arch.array_size=16", then `overrides`. The first file has any format; later ones are JSON,
-    YAML, TOML or text format. Only the result is validated.
+    YAML, TOML or text format. Only the result is validated. A finding whose code is in `allow` is
+    dropped, and the plain reading stands.
 
     Raises OptionsError with every problem, each naming the file or variable that set the value.
     """
@@ -67,6 +71,7 @@ def load(
         overrides=overrides,
         validate=validate,
         ignore_unknown=ignore_unknown,
+        allow=allow,
     ).result()
 
 
@@ -79,6 +84,7 @@ def check(
     overrides: Mapping[str, Any] | None = None,
     validate: bool = True,
     ignore_unknown: bool = False,
+    allow: Iterable[str] = (),
 ) -> list[Problem]:
     """Every `Problem` and `Doubt` that `load` would find, or that one options object has.
 
@@ -99,6 +105,7 @@ def check(
         overrides=overrides,
         validate=validate,
         ignore_unknown=ignore_unknown,
+        allow=allow,
     ).problems
 
 
@@ -111,6 +118,7 @@ def explain(
     overrides: Mapping[str, Any] | None = None,
     validate: bool = True,
     ignore_unknown: bool = False,
+    allow: Iterable[str] = (),
 ) -> list[Setting]:
     """Load as `load` does, and list each value that a layer set, with who set it last.
 
@@ -124,6 +132,7 @@ def explain(
         overrides=overrides,
         validate=validate,
         ignore_unknown=ignore_unknown,
+        allow=allow,
     )
     analysis.result()
     return analysis.settings()
@@ -137,6 +146,7 @@ def loads(
     type: type[_O],
     validate: bool = True,
     ignore_unknown: bool = False,
+    allow: Iterable[str] = (),
 ) -> _O: ...
 @overload
 def loads(
@@ -146,6 +156,7 @@ def loads(
     type: type[Message] | str | None = None,
     validate: bool = True,
     ignore_unknown: bool = False,
+    allow: Iterable[str] = (),
 ) -> Options: ...
 def loads(
     data: str | bytes,
@@ -154,9 +165,12 @@ def loads(
     type: TypeOrName = None,
     validate: bool = True,
     ignore_unknown: bool = False,
+    allow: Iterable[str] = (),
 ) -> Options:
     """Read options from text or bytes. Raises OptionsError with every problem."""
     if data is None or not isinstance(format, str):
         raise TypeError("expected text or bytes, and the name of a format")
     inputs = [Input(None, format, data)]
-    return analyse(inputs, type, validate=validate, ignore_unknown=ignore_unknown).result()
+    return analyse(
+        inputs, type, validate=validate, ignore_unknown=ignore_unknown, allow=allow
+    ).result()

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from google.protobuf.message import Message
 
 from optproto._base.collector import LARGE, without_collector
-from optproto._base.errors import OptionsError, Problem, error_at, without_value
-from optproto._base.findings import Finding
+from optproto._base.errors import OptionsError, Problem, error_at
+from optproto._base.findings import UNKNOWN_TYPE, Finding, SecretKeys, allowed_codes, masked
 from optproto._base.spans import Source, Span
 from optproto._base.wording import show
 from optproto._classes.options import Options, require_mapping
@@ -69,9 +69,7 @@ def parse(given: Input, type: TypeOrName = None, *, is_later: bool = False) -> P
             raise error_at(mark(), f"{cause}; removing {change} makes the file a layer")
         return parsed._replace(is_whole=True) if mark or not format.is_layer else parsed
     except OptionsError as error:
-        if _may_hold_secrets(type):
-            error = OptionsError(without_value(each, if_unknown=False) for each in error.problems)
-        raise error.in_file(given.name) from None
+        raise masked(error, keys=_secret_keys(type)).in_file(given.name) from None
 
 
 def _mark_of(parsed: Parsed, format: Format) -> Callable[[], Span | None] | None:
@@ -83,12 +81,11 @@ def _mark_of(parsed: Parsed, format: Format) -> Callable[[], Span | None] | None
     return parsed.type_span if is_url else None
 
 
-def _may_hold_secrets(type: TypeOrName) -> bool:
+def _secret_keys(type: TypeOrName) -> SecretKeys:
     try:
-        schema = None if type is None else resolve_type(type)._schema
+        return UNKNOWN_TYPE if type is None else resolve_type(type)._schema.secret_keys
     except OptionsError:
-        return True
-    return not schema or schema.has_secrets or schema.is_open
+        return UNKNOWN_TYPE
 
 
 def analyse(
@@ -100,6 +97,7 @@ def analyse(
     overrides: Mapping[str, Any] | None = None,
     validate: bool = True,
     ignore_unknown: bool = False,
+    allow: Iterable[str] = (),
     may_read_files: bool = False,
 ) -> Analysis[Options]:
     """Stacks the files and what goes over them. Bad input raises nothing: it is a finding.
@@ -107,9 +105,10 @@ def analyse(
     With `may_read_files`, the value of an assignment may be @FILE.
     """
     files: list[Parsed] = []
+    allow = allowed_codes(allow) if allow else ()
     try:
         _parse_all(inputs, type, files)
-        layers = stack(files, common_type(files, type), ignore_unknown)
+        layers = stack(files, common_type(files, type), ignore_unknown, allow)
         if env_prefix is not None:
             assign_environment(layers, env_prefix)
         if isinstance(assignments, (str, Mapping)):
@@ -124,10 +123,8 @@ def analyse(
         return layers.analyse(validate=validate)
     except OptionsError as error:
         found = [doubt for file in files for doubt in file.doubts]
-        if found and _may_hold_secrets(type):
-            found = [f._replace(problem=without_value(f.problem, if_unknown=False)) for f in found]
         found += (Finding((), problem) for problem in error.problems)
-        return Analysis(None, found, Origins(), error.__class__)
+        return Analysis(None, found, Origins(), _secret_keys(type), allow)
 
 
 def _parse_all(inputs: Iterable[Input | Parsed], type: TypeOrName, files: list[Parsed]) -> None:
@@ -149,12 +146,14 @@ def _assign_all(layers: Layers[Options], assignments: Iterable[str], may_read_fi
         assign(layers, assignment, named_file if may_read_files else None)
 
 
-def named_file(file: str, type: TypeOrName) -> Analysis[Options]:
-    return analyse([Input(file)], type, validate=False)
+def named_file(file: str, type: TypeOrName, allow: Collection[str]) -> Analysis[Options]:
+    return analyse([Input(file)], type, validate=False, allow=allow)
 
 
-def stack(files: Iterable[Parsed], cls: type[Options], ignore_unknown: bool) -> Layers[Options]:
-    layers = Layers(cls, ignore_unknown)
+def stack(
+    files: Iterable[Parsed], cls: type[Options], ignore_unknown: bool, allow: Collection[str] = ()
+) -> Layers[Options]:
+    layers = Layers(cls, ignore_unknown, allow)
     for file in files:
         if len(file.source.text) > LARGE:
             without_collector(add_file, file, layers)

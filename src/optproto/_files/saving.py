@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, overload
 
 from optproto._base.errors import Doubt, OptionsError, report
+from optproto._base.findings import allowed_codes
 from optproto._base.limits import MAX_BINARY_BYTES, MAX_TEXT_BYTES, check_size
 from optproto._classes.options import Options
 from optproto._classes.type_names import find_type
@@ -90,20 +91,11 @@ def save(
     format: str | None = None,
     drop_unknown: bool = False,
     standard: bool = False,
+    redact: bool = False,
+    allow: Iterable[str] = (),
 ) -> None:
     """Write the options to a file. On any OptionsError, the file is left as it was."""
-    write_file(options, os.fsdecode(path), format, drop_unknown=drop_unknown, standard=standard)
-
-
-def write_file(
-    options: Options,
-    name: str,
-    format: str | None,
-    *,
-    drop_unknown: bool = False,
-    standard: bool = False,
-    redact: bool = False,
-) -> None:
+    name, allow = os.fsdecode(path), allowed_codes(allow)
     try:
         if name.lower().endswith(".tmodel"):
             raise OptionsError("only Tensil's compiler writes a .tmodel; save a .tarch")
@@ -112,8 +104,10 @@ def write_file(
     except OptionsError as error:
         raise error.in_file(name) from None
     chosen, old = format_named(format), typed_text(content_to_replace(name))
-    report(_doubts(options, name, chosen, standard, stays_text=bool(old) and isinstance(data, str)))
-    report(losses(name, old, chosen, data, options._schema))
+    stays_text = bool(old) and isinstance(data, str)
+    found = [*_doubts(options, name, chosen, standard, stays_text=stays_text)]
+    found += losses(name, old, chosen, data, options._schema)
+    report(each for each in found if each.code not in allow)
     with blaming(name):
         write_atomically(name, as_file(data))
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from google.protobuf.message import Message
 
 from optproto._base.paths import Path, Step, print_path
-from optproto._inspect.secrets import InSecret, MayBeSecret, secret_in
+from optproto._inspect.secrets import MayBeSecret
 from optproto._inspect.unknown import unknown_values
 from optproto._inspect.walk import Part, part_of
 from optproto._model import AnyKind, Field, Kind, MapField, Schema, sorted_keys, stated
@@ -31,16 +31,14 @@ class _Comparison(NamedTuple):
     """Where two values lie, and how they are compared."""
 
     path: Path = ()
-    secret: InSecret = None
     # For `==`, which must not depend on what is imported: extensions count by their bytes.
     is_blind: bool = False
 
-    def down(self, step: Step, field: Field | None = None) -> _Comparison:
-        path = (*self.path, step)
-        return _Comparison(path, self.secret or secret_in(path, field), self.is_blind)
+    def down(self, step: Step) -> _Comparison:
+        return _Comparison((*self.path, step), self.is_blind)
 
     def change(self, old: object, new: object) -> Change:
-        return Change(print_path(self.path, whole=True), old, new)._hiding(self.path, self.secret)
+        return Change(print_path(self.path, whole=True), old, new)._hiding(self.path)
 
     def messages(self, schema: Schema, old: Message, new: Message) -> Iterator[Change]:
         fields = schema.by_descriptor
@@ -56,7 +54,7 @@ class _Comparison(NamedTuple):
 
     def _field(self, field: Field, old: Message, new: Message) -> Iterable[Change]:
         before, after = part_of(field, old), part_of(field, new)
-        inner = self.down(field.name, field)
+        inner = self.down(field.name)
         if before is None and field.schema and not field.unset_is_none:
             # An absent message reads as its empty value, and setting a field in it creates it.
             empty = field.schema.message_class() if field.extension else field.schema.empty
@@ -113,6 +111,17 @@ def changes(schema: Schema, old: Message, new: Message) -> Iterator[Change]:
 
 def part_changes(old: Part | None, new: Part | None, path: Path = ()) -> Iterator[Change]:
     return _Comparison(path).parts(old, new)
+
+
+def is_same(one: Part | None, other: Part | None) -> bool:
+    """Whether `diff` would find no change."""
+    if one is None or other is None:
+        return one is other
+    if one.kind.schema and not one.container:  # Fast path.
+        ours, theirs = (x.raw.SerializePartialToString(deterministic=True) for x in (one, other))
+        if ours == theirs:
+            return True
+    return not any(part_changes(one, other))
 
 
 def are_equal(schema: Schema, old: Message, new: Message) -> bool:

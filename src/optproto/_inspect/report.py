@@ -12,7 +12,7 @@ from optproto._base.errors import OptionsError
 from optproto._base.limits import MAX_DEFAULTS
 from optproto._base.wording import SECRET
 from optproto._inspect.secrets import redacted
-from optproto._inspect.walk import part_of
+from optproto._inspect.walk import in_force
 from optproto._model import AnyKind, Field, Kind, MessageField, Schema, listed
 
 
@@ -20,7 +20,7 @@ def to_report(
     schema: Schema, message: Message, *, defaults: bool, flat: bool, redact: bool
 ) -> dict[str, Any]:
     report: dict[str, Any] = {}
-    values = _in_force(schema, message) if defaults else listed(schema.by_descriptor, message)
+    values = _with_unset(schema, message) if defaults else listed(schema.by_descriptor, message)
     for field, raw in values:
         if redact and field.is_secret:
             report[field.key] = SECRET
@@ -51,22 +51,25 @@ def _plain(kind: Kind, defaults: bool, flat: bool, redact: bool, raw: Any) -> An
     return to_report(kind, raw, defaults=defaults, flat=flat, redact=redact)
 
 
-def _in_force(schema: Schema, message: Message) -> Iterator[tuple[Field, Any]]:
+def _with_unset(schema: Schema, message: Message) -> Iterator[tuple[Field, Any]]:
     for field in schema.fields_in(message):
-        part = part_of(field, message)
-        if field.replaced_by and not field.is_set(message):
+        if field.is_set(field.holder(message)):
+            yield field, getattr(field.holder(message), field.name)
             continue
-        if part and (part.container or field.is_set(field.holder(message))):
-            yield field, part.raw
-        elif field.unset_is_none or field.zero_is_unset or field.oneof:
+        part, held = in_force(field, message), None if field.is_container else field.schema
+        if (
+            not part
+            or field.replaced_by
+            or field.oneof
+            or (field.zero_is_unset and not part.container)
+        ):
             continue
-        elif field.schema is None:
-            yield field, getattr(message, field.name)
-        elif field.schema not in field.schema.held_types:
-            if _count_in_empty(field.schema) > MAX_DEFAULTS:
-                limit = f"has more than {MAX_DEFAULTS:,} unset fields in it, too many to list"
-                raise OptionsError(limit).under(field.name)
-            yield field, field.schema.empty
+        if held and held in held.held_types:
+            continue
+        if held and _count_in_empty(held) > MAX_DEFAULTS:
+            limit = f"has more than {MAX_DEFAULTS:,} unset fields in it, too many to list"
+            raise OptionsError(limit).under(field.name)
+        yield field, part.raw
 
 
 @cache

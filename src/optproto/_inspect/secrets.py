@@ -2,67 +2,30 @@
 
 from __future__ import annotations
 
-import re
+import contextlib
 from typing import Any, ClassVar, TypeVar
 
-from optproto._base.errors import without_value
-from optproto._base.findings import Finding
-from optproto._base.paths import Extension, Path, Step, print_path
+from optproto._base.paths import Path, hidden_path, is_in_secret, print_path
 from optproto._base.spans import Attributed
 from optproto._base.wording import SECRET
-from optproto._model import AnyKind, Field, Kind, ListField, MapField, Schema
+from optproto._model import AnyKind, Field, Kind, ListField, MapField, Schema, StepError, follow
 
 _S = TypeVar("_S", bound="MayBeSecret")
-# A secret field that a value lies in, and how many steps of the value's path lead to it.
-InSecret = tuple[Field, int] | None
 
 
-def secret_in(path: Path, *fields: Field | None) -> InSecret:
-    """The first secret among the fields that the last step of `path` names."""
-    return next(((field, len(path)) for field in fields if field and field.is_secret), None)
-
-
-def hidden_path(path: Path, secret: InSecret) -> Path:
-    """`path` without the keys inside the secret."""
-    if not secret:
-        return path
-    field, depth = secret
-    schemas = (field.schema, *field.schema.held_types) if field.schema else ()
-    names = {"@type", *(name for schema in schemas for name in schema.fields)}
-
-    def is_schemas(step: Step) -> bool:
-        return (
-            isinstance(step, (int, Extension)) or step in names or bool(re.fullmatch(r"#\d+", step))
-        )
-
-    return (*path[:depth], *(step if is_schemas(step) else SECRET for step in path[depth:]))
-
-
-def secret_on(schema: Schema, path: Path) -> InSecret:
-    """The first secret field on a path, as far as that can be told without a message."""
-    field, is_item = None, False
-    for depth, step in enumerate(path, 1):
-        if not is_item:
-            holder = field.schema if field else schema
-            if not (field := holder and holder.field_at(step)):
-                return None
-            if field.is_secret:
-                return field, depth
-        is_item = not is_item and bool(field and field.is_container)
-    return None
+def with_secrets_marked(schema: Schema, path: Path) -> Path:
+    """For a path that was not built from the names of this schema's fields."""
+    marked = [*path]
+    with contextlib.suppress(StepError):
+        for depth, step in enumerate(follow(schema, print_path(path, whole=True))):
+            if step.role == "field" and step.value.is_secret:
+                marked[depth] = step.value.name
+    return tuple(marked)
 
 
 def safe_path(schema: Schema, path: Path) -> str:
     """Printed, without the keys inside a secret."""
-    return print_path(hidden_path(path, secret_on(schema, path)))
-
-
-def hidden_finding(finding: Finding, field: Field, depth: int) -> Finding:
-    """A finding inside the secret `field`, as it may be printed."""
-    path = finding.path
-    problem = without_value(finding.problem) if finding.is_ours else finding.problem
-    printed = hidden_path(path, (field, depth))
-    return finding._replace(under=path, problem=problem._replace(path=""), printed=printed)
+    return print_path(hidden_path(with_secrets_marked(schema, path)))
 
 
 def redacted(kind: Kind, document: Any) -> Any:
@@ -99,9 +62,9 @@ class MayBeSecret(Attributed):
     # For a secret, the path as it may be printed.
     _hidden_path: str | None = None
 
-    def _hiding(self: _S, path: Path, secret: InSecret) -> _S:
-        if secret:
-            self._hidden_path = print_path(hidden_path(path, secret), whole=True)
+    def _hiding(self: _S, path: Path) -> _S:
+        if is_in_secret(path):
+            self._hidden_path = print_path(hidden_path(path), whole=True)
         return self
 
     def __repr__(self) -> str:

@@ -9,7 +9,7 @@ from google.protobuf.message import Message
 from google.protobuf.unknown_fields import UnknownFieldSet
 
 from optproto._base.errors import OptionsError, Problem
-from optproto._inspect.secrets import safe_path
+from optproto._base.paths import Path, hidden_path, print_path
 from optproto._inspect.walk import messages
 from optproto._model import AnyKind, EnumKind, Kind, Schema
 
@@ -43,10 +43,14 @@ def unknown_fields(schema: Schema, message: Message) -> Iterator[Problem]:
     for path, owner, child in messages(schema.kind, message):
         for step in unknown_values(child):
             why = "it comes from a newer schema or another type"
-            printed = safe_path(schema, (*path, step))
+            printed = _printed((*path, step))
             yield Problem(printed, f"not a field of {owner.short_name}; {why}")
         if isinstance(owner.kind, AnyKind) and (cause := owner.kind.why_closed(child)):
-            yield Problem(safe_path(schema, path), cause)
+            yield Problem(_printed(path), cause)
+
+
+def _printed(path: Path) -> str:
+    return print_path(hidden_path(path))
 
 
 def drop_unknown_fields(kind: Kind, message: Any) -> None:
@@ -68,7 +72,7 @@ def unknown_enum_numbers(schema: Schema, message: Message) -> Iterator[Problem]:
                 for steps, number in field.items(field.holder(child)):
                     if number not in kind.proto_names:
                         cause = f"{number} is not a known {kind.name}"
-                        yield Problem(safe_path(schema, path + steps), cause)
+                        yield Problem(_printed(path + steps), cause)
 
 
 def refuse_unknown_fields(schema: Schema, message: Message, consequence: str) -> None:

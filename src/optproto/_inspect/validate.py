@@ -8,11 +8,11 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from optproto._base.errors import MAX_PROBLEMS, Doubt, Problem, without_value
+from optproto._base.errors import MAX_PROBLEMS, Doubt, Problem
 from optproto._base.findings import Finding
 from optproto._base.paths import Path
 from optproto._base.wording import worded
-from optproto._inspect.secrets import hidden_finding, secret_on
+from optproto._inspect.secrets import with_secrets_marked
 from optproto._model import Field, Kind, Rule, Schema, Wrapper
 
 # Up to this many fields are asked for one by one. For more, listing those that are set is quicker.
@@ -69,16 +69,11 @@ def _visit(
                 problem = test(raw) if test else None
         else:
             for steps, raw in field.items(message):
-                problem, count = None, len(found)
+                problem = None
                 _visit_value(field.kind, raw, path + steps, incomplete, found)
-                if not found:
-                    continue
-                if field.is_secret:
-                    found[count:] = [hidden_finding(f, field, len(path) + 1) for f in found[count:]]
                 if len(found) > MAX_PROBLEMS and found[-1].is_error:
                     return
         if problem:
-            problem = without_value(problem) if field.is_secret else problem
             found.append(Finding((*path, field.name), problem))
     for field in schema.retired:
         if field.replaced_by and field.is_set(message):
@@ -99,8 +94,7 @@ def _extension_doubts(
             field.kind.fill_defaults(raw := raw.__deepcopy__())
         _visit_value(field.kind, raw, path + steps, incomplete, found)
     for finding in found[:MAX_PROBLEMS]:
-        finding = hidden_finding(finding, field, len(path) + 1) if field.is_secret else finding
-        yield finding.as_doubt(code="in-extension")
+        yield finding.coded("in-extension", Doubt) if finding.is_error else finding
 
 
 def _visit_value(
@@ -131,10 +125,8 @@ def _buf_findings(
 ) -> list[Finding]:
     from optproto._inspect.buf_validate import violations
 
-    found = []
-    for steps, problem in violations(message):
-        finding = Finding(path + steps, problem, is_ours=False)
-        if secret := secret_on(schema, steps):
-            finding = hidden_finding(finding, secret[0], len(path) + secret[1])
-        found.append(finding)
+    found = [
+        Finding(path + with_secrets_marked(schema, steps), problem, is_ours=False)
+        for steps, problem in violations(message)
+    ]
     return [each for each in found if each.under not in incomplete or not each.is_error]

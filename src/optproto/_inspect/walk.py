@@ -18,6 +18,10 @@ class Part(NamedTuple):
     raw: Any
     container: ListField | MapField | None = None
 
+    @property
+    def is_map(self) -> bool:
+        return isinstance(self.container, MapField)
+
     def inside(self) -> Part:
         """The ordinary message in an `Any`, or the list or map in plain data; otherwise itself."""
         if self.container:
@@ -54,6 +58,24 @@ def part_of(field: Field, message: Message) -> Part | None:
         return Part(field.kind, container(message, field.name), field)
     is_absent = field.has_presence and not message.HasField(field.name)
     return None if is_absent else Part(field.kind, getattr(message, field.name))
+
+
+def in_force(field: Field, message: Message) -> Part | None:
+    """What a program reads, whether or not the defaults have been written in."""
+    holder, container = field.holder(message), field if field.is_container else None
+    if field.is_set(holder):
+        raw = getattr(holder, field.name)
+        if field.extension and isinstance(field.kind, Schema):  # It has no defaults in it.
+            raw = field.convert(raw, field.kind.adopt)
+    elif field.default is not None:
+        raw = field.default
+    elif field.unset_is_none:
+        return None
+    elif container:
+        return part_of(field, message)
+    else:
+        raw = field.schema.empty if field.schema else getattr(holder, field.name)
+    return Part(field.kind, raw, container)  # type: ignore[arg-type]
 
 
 def messages(kind: Kind, raw: Message, path: Path = ()) -> Iterator[tuple[Path, Schema, Message]]:

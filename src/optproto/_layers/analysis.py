@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Generic, TypeVar
 
-from optproto._base.errors import OptionsError, Problem, capped, report
-from optproto._base.findings import Finding
+from optproto._base.errors import Problem, capped, report
+from optproto._base.findings import UNKNOWN_TYPE, Finding, SecretKeys
 from optproto._layers.origins import Origins
 from optproto._model import Wrapper
 
@@ -22,12 +22,17 @@ class Analysis(Generic[_O]):
         options: _O | None,
         findings: Sequence[Finding],
         origins: Origins,
-        error: type[OptionsError] = OptionsError,
+        secret_keys: SecretKeys = UNKNOWN_TYPE,
+        allow: Collection[str] = (),
     ) -> None:
         # As far as they could be read. None if reading could not start, or gave up.
         self.options = options
-        self.findings, self.origins = findings, origins
-        self._error = error
+        self.origins, self.allow = origins, allow
+        self.findings = findings and [
+            each._replace(secret_keys=secret_keys)
+            for each in findings
+            if each.problem.code not in allow
+        ]
 
     @property
     def problems(self) -> list[Problem]:
@@ -41,7 +46,7 @@ class Analysis(Generic[_O]):
     def result(self) -> _O:
         """The options. Raises if there is an error, and otherwise warns of each doubt."""
         if self.findings:
-            report((finding.to_problem() for finding in self.findings), self._error)
+            report(finding.to_problem() for finding in self.findings)
         assert self.options is not None
         return self.options
 
@@ -53,4 +58,5 @@ class Analysis(Generic[_O]):
 
     def locate(self, problems: Iterable[Problem]) -> list[Problem]:
         """Problems that were found later, each at the place that set its value."""
-        return [self.origins.locate(Finding((), problem)).to_problem() for problem in problems]
+        found = (Finding((), problem) for problem in problems if problem.code not in self.allow)
+        return [self.origins.locate(finding).to_problem() for finding in found]

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 from google.protobuf.message import Message
 
 from optproto._base.errors import Doubt, OptionsError, OutOfBoundsError
 from optproto._base.limits import MAX_LEVELS
-from optproto._base.paths import Step, key_step, split_step
-from optproto._base.wording import quoting, show, worded
-from optproto._layers.interface import Reading
-from optproto._layers.keys import APPEND, DROPS, Edits, changes_length, key_marks
+from optproto._base.paths import Step, key_step
+from optproto._base.wording import Bare, quoting, worded
+from optproto._inspect.lookup import Selector, keys_for
+from optproto._layers.keys import DROPS, Edits, changes_length
 from optproto._layers.record import Place
 from optproto._layers.retired import check_selector
-from optproto._layers.selectors import Selector
 from optproto._layers.shorthand import as_items, resolved
-from optproto._model import Field, ListField, MapField, TextKind
+from optproto._model import Field, Kind, ListField, MapField, Schema, TextKind, next_step
 from optproto._syntax.nodes import (
     Assigned,
     Entry,
@@ -24,14 +24,16 @@ from optproto._syntax.nodes import (
     Pairs,
     Unreadable,
     Valueless,
-    Variable,
     blamed_span,
     pairs_of,
 )
 
+if TYPE_CHECKING:
+    from optproto._layers.reader import Reader
+
 
 def read_container(
-    reader: Reading,
+    reader: Reader,
     field: Field,
     message: Message,
     value: object,
@@ -53,7 +55,7 @@ def read_container(
 class _Container:
     """One list or map of a message, and the place that notes what a layer does to it."""
 
-    def __init__(self, reader: Reading, field: Field, message: Message, place: Place) -> None:
+    def __init__(self, reader: Reader, field: Field, message: Message, place: Place) -> None:
         self.reader, self.record, self.place = reader, reader.record, place
         self.field, self.kind, self.stored = field, field.kind, getattr(message, field.name)
         # By item: the keys that remove from a list inside it, or append to one.
@@ -65,10 +67,7 @@ class _Container:
         if not rest:
             if not self.record.is_repeat(self.place, step, entry):
                 self._store(index, step, entry, item)
-        elif not self.kind.schema:
-            cause = quoting("is one value, so {} cannot reach into it", str(key))
-            self.refuse_key(cause, key, step)
-        elif changes_length(key, item):
+        elif changes_length(self.kind, None, rest, item):
             self._late.setdefault((index, step), Edits(key)).add(key, rest, item)
         else:
             self._store(index, step, entry, Edits(key).add(key, rest, item))
@@ -91,15 +90,13 @@ class _Container:
         except OptionsError as error:
             self.reader.refuse(error, place, step, entry)
 
-    def refuse_key(self, cause: str | OptionsError, key: object, *steps: Step) -> None:
-        if isinstance(cause, str):
-            self.record.refuse_key(cause, (*self.place.path, *steps), key)
-        else:
-            self.record.refuse(cause, (*self.place.path, *steps), (key, None), at_key=True)
+    def refuse_key(self, error: OptionsError, key: object, *steps: Step) -> None:
+        path = (*self.place.path, *steps, *getattr(error, "at", ()))
+        self.record.refuse(error, path, (key, None), at_key=True)
 
 
 def _replace_list(
-    reader: Reading, field: ListField, message: Message, entry: Entry, place: Place
+    reader: Reader, field: ListField, message: Message, entry: Entry, place: Place
 ) -> None:
     items = as_items(field, entry[1])
     if not items and not reader.is_whole:
@@ -109,7 +106,7 @@ def _replace_list(
 
 
 def _append(
-    reader: Reading, field: Field, stored: Any, items: list[object], whole: Entry, place: Place
+    reader: Reader, field: Field, stored: Any, items: list[object], whole: Entry, place: Place
 ) -> None:
     """`whole` is the entry that gave the items. It is blamed for one with no span of its own."""
     kind, value, index = field.kind, whole[1], len(stored)
@@ -134,7 +131,7 @@ def _append(
             if not isinstance(error, OutOfBoundsError):
                 reader.record.failed.append(place.path)
             elif not field.schema:
-                stored.append(0)  # It keeps its place, so that a later layer can mend it.
+                stored.append(0)  # It keeps its place, so that a later layer can fix it.
         index += 1
 
 
@@ -143,58 +140,55 @@ def _one_item(kind: TextKind, text: str) -> Doubt | None:
         return None
     if "," in text:
         several = ", ".join(item.strip() for item in text[:200].split(","))
-        advice = "is read as one item; for several, write [{}]".format
-        return Doubt("", worded(advice(several), advice("a, b")), code="one-item")
+        message = quoting("is read as one item; for several, write [{}]", Bare(several))
+        return Doubt("", message, code="one-item")
     if not text and type(text) is Assigned:
         return Doubt("", worded("is read as one empty item; for none, write []"), code="one-item")
     return None
 
 
 def _change_list(
-    reader: Reading, field: ListField, message: Message, edits: Edits, place: Place
+    reader: Reader, field: ListField, message: Message, edits: Edits, place: Place
 ) -> None:
     """Changes items, then removes and appends. Every step means the list as it was before."""
     if not field.is_set(message):
         field.set(message, None)  # The default's items can be changed too.
     items = _Container(reader, field, message, place)
     if place.removed:
-        items.refuse_key("another key has removed items from it; spell both alike", edits.key)
+        cause = "another key has removed items from it; spell both alike"
+        reader.record.refuse_key(cause, place.path, edits.key)
         return
     selector = Selector(field.kind, items.stored)
-    # Variables and plain data have indices alone.
-    is_plain = message.DESCRIPTOR.full_name == "google.protobuf.ListValue"
     changes, appends = [], []
     removed: set[int] = set()
     for entry in edits.pairs:
-        (key, item), (step, rest) = entry, split_step(entry[0], in_list=True)
-        has_steps = not is_plain and type(key) is not Variable
-        is_bracketed = has_steps and key.startswith("[")
-        if is_matching := is_bracketed and "=" in str(step):  # It looks at the items' values.
-            reader.opened.pack_all()
+        key, item = entry
         try:
-            if has_steps and key == APPEND:
+            step = next_step(field.kind, field, key)
+            if step.role in ("match", "remove"):  # They look at the items' values.
+                reader.opened.pack_all()
+            if step.role == "append":
                 appends.append(entry)
-            elif not (indices := (is_bracketed or type(step) is int) and selector.indices(step)):
-                raise OptionsError(
-                    f"is a list, so expected an index such as [0], got {show(str(key))}"
-                )
-            elif item is not None or rest or field.kind.takes_null:
-                changes += [(index, entry, rest) for index in indices]
-            elif is_bracketed:
+                continue
+            if step.role == "remove":
+                removed.update(_equal_items(reader, field, items.stored, item, place))
+                continue
+            indices = selector.indices(step)
+            if item is not None or step.rest or field.kind.takes_null:
+                changes += [(index, entry, step.rest) for index in indices]
+            else:
                 removed.update(indices)
                 if isinstance(key, Valueless):
                     reader.record.doubt(DROPS, (*place.path, indices[0]), entry)
-            else:
-                raise OptionsError("an item cannot be null; to remove one, set the whole list")
-            if is_matching and field.schema and indices:
-                check_selector(reader, field.schema, str(step), key, (*place.path, indices[0]))
+            if step.role == "match":
+                check_selector(reader, field.kind, step, key, (*place.path, indices[0]))
         except OptionsError as error:
             items.refuse_key(error, key)
     for index, entry, rest in changes:
         items.put(index, index, entry, rest)
     items.finish()
     for key, item in appends:
-        value = item.resolve(field.kind, True) if type(item) is Assigned else item
+        value = resolved(item, field.kind, is_list=True)
         _append(reader, field, items.stored, as_items(field, value), (key, value), place)
     place.removed = sorted(removed)
     for index in reversed(place.removed):
@@ -203,38 +197,64 @@ def _change_list(
         field.check_may_be_empty()
 
 
+def _equal_items(
+    reader: Reader, field: ListField, stored: Any, value: object, place: Place
+) -> Iterator[int]:
+    """For `hosts-`: the indices of the items that are equal to one of those given."""
+    kind = field.kind
+    present = [_identity(kind, raw) for raw in stored]
+    for item in as_items(field, resolved(value, kind, is_list=True)):
+        if kind.schema:
+            apart = Place(place.path, True, place.level)
+            reader.message(kind, raw := kind.schema.message_class(), item, apart, len(stored))
+            reader.opened.pack_all()
+        else:
+            raw = kind.read(item)
+        if (wanted := _identity(kind, raw)) not in present:
+            raise OptionsError(quoting("has no item to remove that equals {}", item))
+        yield from (index for index, each in enumerate(present) if each == wanted)
+
+
+def _identity(kind: Kind, raw: Any) -> bytes:
+    """Defaults are not written in until the last layer is read."""
+    return kind.to_canonical(kind.adopt(raw) if isinstance(kind, Schema) else raw)
+
+
 def _read_map(
-    reader: Reading, field: MapField, message: Message, value: object, place: Place
+    reader: Reader, field: MapField, message: Message, value: object, place: Place
 ) -> None:
     pairs, kind, is_edit = pairs_of(value), field.kind, type(value) is Edits
     if pairs is None:
-        raise OptionsError(quoting("expected a mapping, got {}", value))
+        is_near = bool(kind.schema and kind.schema.secret_keys is not None)
+        raise OptionsError(quoting("expected a mapping, got {}", value, may_be_secret=is_near))
     entries = _Container(reader, field, message, place)
     key: Any
     for entry in pairs:
         key, item = entry
-        if isinstance(key, Unreadable):
-            entries.refuse_key(key.cause, key)
-            continue
-        name, rest = split_step(key, key_marks(kind)) if is_edit else (key, "")
-        if type(key) is Variable and name == key:
-            name = key.replace(".", "__")
-        if rest.startswith("[") and rest == key:
-            entries.refuse_key(worded(f"is not a list, so it has no {key}", "is not a list"), key)
-            continue
         try:
-            raw_key = field.key_kind.read(name)
+            if isinstance(key, Unreadable):
+                raise OptionsError(key.cause)
+            if is_edit:
+                typed = next_step(kind, field, key)
+                raw_keys, rest = keys_for(typed, entries.stored), typed.rest
+            else:  # The key of a mapping is always literal.
+                raw_keys, rest = [field.key_kind.read(key)], ""
         except OptionsError as error:
-            entries.refuse_key(error, key, key_step(name))
+            is_named = not (is_edit or isinstance(key, Unreadable))
+            entries.refuse_key(error, key, *([key_step(key)] if is_named else []))
             continue
-        step = key_step(raw_key)
         # In plain data null is a value, so there only a dotted key can remove an entry.
         is_value = item is not None or (kind.takes_null and not is_edit)
-        if is_value or (rest and (raw_key in entries.stored or changes_length(key, item))):
-            entries.put(raw_key, step, entry, rest)
-        elif rest:  # Nothing is created, but the key is checked.
-            _Container(reader, field, type(message)(), place).put(raw_key, step, entry, rest)
-        elif not reader.record.is_repeat(place, step, entry):
-            entries.stored.pop(raw_key, None)
-            place.note_reset(step)
+        for raw_key in raw_keys:
+            step = key_step(raw_key)
+            is_there = rest and (
+                raw_key in entries.stored or changes_length(kind, None, rest, item)
+            )
+            if is_value or is_there:
+                entries.put(raw_key, step, entry, rest)
+            elif rest:  # Nothing is created, but the key is checked.
+                _Container(reader, field, type(message)(), place).put(raw_key, step, entry, rest)
+            elif not reader.record.is_repeat(place, step, entry):
+                entries.stored.pop(raw_key, None)
+                place.note_reset(step)
     entries.finish()

@@ -1,16 +1,32 @@
-"""What a key names, and keys that reach into a field, such as `a.b` and `a[0].b`."""
+"""A key that is not just a field's name: a dotted one, the type, or an unknown one."""
 
 from __future__ import annotations
 
-from optproto._base.errors import Doubt
-from optproto._base.paths import Step, split_step
-from optproto._base.wording import worded
-from optproto._layers.record import Place, Record
-from optproto._model import AnyKind, Field, Kind, ListField, MapField, Schema
-from optproto._syntax.nodes import Pairs, Text, Variable, respelt
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-# After the name of a list, as in `hosts+`.
-APPEND = "+"
+from optproto._base.errors import Doubt
+from optproto._base.paths import Path, Step, key_step, print_path
+from optproto._base.wording import closest, fold, quoting, worded
+from optproto._layers.record import Place, Record, UnknownKey
+from optproto._model import (
+    Container,
+    Field,
+    Kind,
+    ListField,
+    MapField,
+    Schema,
+    StepError,
+    UnknownFieldError,
+    extension_hint,
+    follow,
+    next_step,
+)
+from optproto._syntax.nodes import Entry, Inherited, Pairs, Text, respelt
+
+if TYPE_CHECKING:
+    from optproto._layers.reader import Reader
+
 DROPS = Doubt(
     "",
     worded("has nothing under it, which drops what earlier layers set; write null or {}"),
@@ -19,6 +35,7 @@ DROPS = Doubt(
 _REVIVES = Doubt(
     "", worded("is null too, so it is reset first, and then this key sets it"), code="null-and-set"
 )
+_VERY_CLOSE = 0.85
 
 
 class Edits(Pairs):
@@ -35,49 +52,128 @@ class Edits(Pairs):
         self.pairs.append((respelt(rest, key, type(key)) if isinstance(key, Text) else rest, value))
         return self
 
-    def only_reset(self) -> bool:
-        if self.pairs[0][1] is not None:
-            return False
-        return all(value is None and not changes_length(key, value) for key, value in self.pairs)
+    def only_reset(self, field: Field) -> bool:
+        container = field if isinstance(field, (ListField, MapField)) else None
+        return all(
+            value is None and not changes_length(field.kind, container, key, value)
+            for key, value in self.pairs
+        )
 
     def note(self, record: Record, place: Place, step: Step) -> None:
         if step in place.entries:
-            if place.entries[step][1] is None and not self.only_reset():
+            if place.entries[step][1] is None and any(value is not None for _, value in self.pairs):
                 record.doubt(_REVIVES, (*place.path, step), (self.key, None))
             place.enter(step, merges=False)  # If this layer replaced the value, that still holds.
         else:
             place.entries[step] = self.key, self
 
 
-def changes_length(key: str, value: object) -> bool:
-    """Whether a key is spelt as one that appends to a list, or removes from one."""
-    return key.endswith(APPEND) or (value is None and key.endswith("]"))
+def changes_length(kind: Kind, container: Container, key: str, value: object) -> bool:
+    """Whether a key appends to a list or removes from one; or may do so, inside an `Any`."""
+    if value is not None and not key.endswith(("+", "-")):
+        return False
+    try:
+        steps = [*follow(kind, key, container)]
+    except StepError:
+        return False
+    if not steps or steps[-1].rest:
+        return True
+    is_in_list = isinstance(steps[-2].container if len(steps) > 1 else container, ListField)
+    return is_in_list and (value is None or steps[-1].role in ("append", "remove"))
 
 
-def may_name_a_list(schema: Schema, text: str) -> bool:
-    """Whether a typed path leads to a repeated field. What an `Any` holds, it cannot tell."""
-    name, rest = split_step(text, in_message=True)
-    if (field := schema.find(str(name))) is None or not rest:
-        return field is None or isinstance(field, ListField)
-    if isinstance(field, (ListField, MapField)):
-        _, rest = split_step(rest.removeprefix("."), ".", in_list=isinstance(field, ListField))
-    if not (rest and isinstance(field.kind, Schema)):
-        return bool(rest) and isinstance(field.kind, AnyKind)
-    return may_name_a_list(field.kind, rest.removeprefix("."))
+def read_other_key(
+    reader: Reader, schema: Schema, entry: Entry, place: Place, edits: dict[Field, Edits]
+) -> Field | None:
+    """Gives the field, if the key names just that. A dotted key is added to `edits`."""
+    (key, value), record = entry, reader.record
+    if not isinstance(key, str):
+        _unknown_key(reader, schema, entry, key_step(key), place)
+        return None
+    if not place.path and key in ("@type", "$schema"):
+        if key == "@type" and not (isinstance(value, str) and schema.is_named(value)):
+            message = quoting(f"expected {schema.short_name}, got {{}}", value)
+            raise record.give_up(message, (key,), entry)
+        record.is_repeat(place, key, entry)
+        return None
+    try:
+        step = next_step(schema, None, key)
+    except UnknownFieldError as error:
+        _unknown_key(reader, schema, entry, error.name, place)
+        return None
+    except StepError as error:
+        record.refuse(error, (*place.path, *error.at), (key, None), at_key=True)
+        return None
+    field: Field = step.value
+    if step.rest and _yields(key, place.entries.get(field.name, entry)[0]):
+        return None
+    check_name(reader, field, step.name, key, place.path)
+    if step.rest:
+        edits.setdefault(field, Edits(key)).add(key, step.rest, value)
+    return None if step.rest else field
+
+
+def _yields(dotted: object, whole: object) -> bool:
+    """A dotted key that YAML's `<<` brought in yields to a field that is written out."""
+    return isinstance(dotted, Inherited) and not isinstance(whole, Inherited)
+
+
+def check_name(reader: Reader, field: Field, name: str, key: object, holder: Path) -> None:
+    if field.former_names and reader.is_typed and fold(name) in field.former_names:
+        old = Doubt("", worded(f"{name} is its old name; write {field.name}"), code="old-name")
+        reader.record.doubt(old, (*holder, field.name), (key, None))
+
+
+def _unknown_key(reader: Reader, schema: Schema, entry: Entry, name: str, place: Place) -> None:
+    key, value = entry
+    record, path, fields = reader.record, (*place.path, name), schema.fields.items()
+    if fitting := [each for each, f in fields if fold(name) in (fold(each), fold(f.json_name))]:
+        record.refuse_key(f"could be {' or '.join(fitting)}", path, key)
+    elif reader.ignore_unknown:
+        record.passed_over.append((path, value))
+    else:
+        meant, is_from_top = _meant_by(name, schema, reader.top)
+        hint = schema.key_hint(name) if schema.key_hint else extension_hint(schema, name)
+        if meant and not hint:
+            hint = f"; did you mean {print_path(meant)}{', at the top' * is_from_top}?"
+        record.refuse_key(f"unknown field{hint or ''}", path, key)
+        start = () if is_from_top else place.path
+        record.unknown_keys.append(UnknownKey(key, len(start), meant))
+        if meant:  # So that it is not reported as missing too.
+            record.failed.append((*start, *meant))
+
+
+def _meant_by(name: str, schema: Schema, top: Schema) -> tuple[Path | None, bool]:
+    """The path that an unknown key in `schema` probably means, and whether it starts at `top`."""
+    if name.startswith("@"):
+        return _one_step(closest(name, ["@type"])), False
+    if meant := closest(name, schema.fields, _VERY_CLOSE):
+        return (meant,), False
+    for start in dict.fromkeys((schema, top)):
+        for path in _paths_in(start):
+            if fold(name) in (fold(path[-1]), fold("".join(path))):
+                return path, start is not schema
+    return _one_step(closest(name, schema.fields)), False
+
+
+def _one_step(name: str | None) -> Path | None:
+    return (name,) if name else None
+
+
+def _paths_in(start: Schema) -> Iterator[tuple[str, ...]]:
+    """Each path that a dotted key can name, shortest first."""
+    queue: list[tuple[tuple[str, ...], Schema]] = [((), start)]
+    seen = {start}
+    for prefix, schema in queue:
+        for name, field in schema.fields.items():
+            yield (*prefix, name)
+            if field.takes_function and field.schema and field.schema not in seen:
+                seen.add(field.schema)
+                queue.append(((*prefix, name), field.schema))
+
+
+APPEND = "+"
 
 
 def key_marks(kind: Kind) -> str:
-    """What ends a map's key in a path. Where a value has no parts, a dot belongs to the key."""
     return ".[" if kind.takes_null else "." * (kind.has_fields or not kind.is_atomic)
-
-
-def unknown_extension(schema: Schema, name: str) -> str:
-    """The end of the message about a key that names no field; empty unless it is an extension's."""
-    is_one = schema.is_extensible and name.startswith("[")
-    advice = "; if it is an extension, import the module that defines it (--import, or --proto)"
-    return advice if is_one else ""
-
-
-def find_field(schema: Schema, name: str, key: object) -> Field | None:
-    # A variable is in upper case by custom, so there that is no loose spelling.
-    return schema.find(name) or (schema.fields.get(name.lower()) if type(key) is Variable else None)

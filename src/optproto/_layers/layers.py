@@ -3,24 +3,24 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Collection
 from functools import partial
 from operator import attrgetter
 from typing import Generic, TypeVar
 
 from google.protobuf.message import Message
 
-from optproto._base.errors import OptionsError, report, without_value
-from optproto._base.findings import Finding
+from optproto._base.errors import report
+from optproto._base.findings import Finding, problems_in
 from optproto._base.paths import Path, starts_of
 from optproto._base.spans import Span
 from optproto._inspect.validate import findings
 from optproto._layers.analysis import Analysis
-from optproto._layers.opened import Opened
 from optproto._layers.origins import Origins
 from optproto._layers.reader import Reader
 from optproto._layers.record import IN_MEMORY, Layer, Record
 from optproto._layers.retired import retired_in
-from optproto._layers.secrets import concealed
+from optproto._layers.well_known import Opened
 from optproto._model import Schema, Wrapper
 
 _O = TypeVar("_O", bound=Wrapper)
@@ -39,7 +39,7 @@ def read_alone(
     reader.is_update = is_update
     reader.read(message, document)
     if record.findings:
-        report(finding.to_problem() for finding in record.findings)
+        report(problems_in(record.findings, schema.secret_keys))
     if schema.has_defaults:
         schema.fill_defaults(message)
     return message
@@ -48,8 +48,10 @@ def read_alone(
 class Layers(Generic[_O]):
     """Options under construction, in which each document wins over those before it."""
 
-    def __init__(self, cls: type[_O], ignore_unknown: bool = False) -> None:
-        self._cls, self.schema = cls, cls._schema
+    def __init__(
+        self, cls: type[_O], ignore_unknown: bool = False, allow: Collection[str] = ()
+    ) -> None:
+        self._cls, self.schema, self.allow = cls, cls._schema, allow
         self._ignore_unknown = ignore_unknown
         self._message = self.schema.message_class()
         self.records: list[Record] = []
@@ -61,8 +63,6 @@ class Layers(Generic[_O]):
         """For a layer that holds finished options."""
         self._message = layer.content.to_proto()  # type: ignore[attr-defined]
         self.records.append(record := Record(layer, merges=False))
-        if record.findings and self.schema.has_secrets:
-            record.findings = [f._replace(problem=without_value(f.problem)) for f in layer.doubts]
         if layer.source is not IN_MEMORY and (self.schema.has_retired or self.schema.is_open):
             self._move_retired(record)
 
@@ -70,7 +70,7 @@ class Layers(Generic[_O]):
         """Does for a file of bytes what the reader does for a document."""
         doubts, moves = retired_in(self.schema, self._message)
         at_file = Span(record.layer.source)
-        record.findings += (concealed(f._replace(span=at_file), self.schema, None) for f in doubts)
+        record.findings += (each._replace(span=at_file) for each in doubts)
         if moves:
             moving = Record(Layer(moves, record.layer.source))
             moving.restates = True
@@ -103,26 +103,22 @@ class Layers(Generic[_O]):
         origins = Origins(self._records_with_spans)
         if self._has_given_up:
             records = self._records_with_spans()
-            return Analysis(None, [each for record in records for each in record.findings], origins)
+            found = [each for record in records for each in record.findings]
+            return Analysis(None, found, origins, self.schema.secret_keys, self.allow)
         if self._opened:
             self._opened.pack_all()
         if self.schema.has_defaults:
             self.schema.fill_defaults(self._message)
         options = self._cls._wrap(self._message)
-        found: list[Finding] = []
+        found = []
         failed: set[Path] = set()
         if any(map(_FINDINGS, self.records)):
             found, failed = self._left_by_reading(origins)
-        if validate:
-            if more := _validated(options, failed) if failed else findings(options):
-                found += map(origins.locate, more)
-            if not (found and any(finding.is_error for finding in found)):
-                try:
-                    options._run_own_validate()
-                except OptionsError as error:
-                    found += (origins.locate(Finding((), each)) for each in error.problems)
-                    return Analysis(options, found, origins, type(error))
-        return Analysis(options, found, origins)
+        if validate and (more := _validated(options, failed) if failed else findings(options)):
+            found += map(origins.locate, more)
+        return Analysis(
+            options, found, origins, self.schema.secret_keys if found else None, self.allow
+        )
 
     def _records_with_spans(self) -> list[Record]:
         """Reads the files again if one came without spans. Only files do, and they come first."""
@@ -140,10 +136,10 @@ class Layers(Generic[_O]):
         for layer, record in enumerate(self._records_with_spans()):
             now = partial(origins.path_now, layer)
             for finding in record.findings:
-                is_mended = finding.is_fixable and now(finding.under) is None
+                is_fixed = finding.is_fixable and now(finding.under) is None
                 is_dropped = finding.problem.code == "oneof-dropped"
                 is_meant = is_dropped and origins.is_nulled_from(layer, finding.under)
-                if not (is_mended or is_meant):
+                if not (is_fixed or is_meant):
                     found.append(finding)
             failed |= {moved for path in record.failed if (moved := now(path)) is not None}
         return found, failed

@@ -22,15 +22,11 @@ from optproto._base.limits import MAX_LEVELS
 from optproto._base.paths import Step
 from optproto._base.wording import SECRET, fold, quoting, worded
 from optproto._layers.containers import read_container
-from optproto._layers.interface import Chosen
-from optproto._layers.keys import DROPS, Edits, find_field
-from optproto._layers.opened import Opened
-from optproto._layers.other_keys import read_other_key
+from optproto._layers.keys import DROPS, Edits, check_name, read_other_key
 from optproto._layers.record import IN_MEMORY, GivenUpError, Place, Record
-from optproto._layers.retired import check_name, deprecation, move
-from optproto._layers.secrets import concealed
+from optproto._layers.retired import deprecation, move
 from optproto._layers.shorthand import read_whole
-from optproto._layers.well_known import read_packed, read_plain_data
+from optproto._layers.well_known import Opened, read_packed, read_plain_data
 from optproto._model import (
     AnyKind,
     Extended,
@@ -60,6 +56,8 @@ _REDACTED = Doubt(
     "", worded(f"is {SECRET}, which stands for a value that was left out"), code="redacted"
 )
 _LEFT_OUT = Doubt("", worded("cannot be read, so it is left out"), code="in-extension")
+# By its oneof, each member that one mapping has set so far.
+Chosen = dict[str, Field]
 _Shortcut = tuple[str, Callable[[Any], Any], Callable[[str], Doubt | None] | None, Schema | None]
 
 
@@ -113,16 +111,16 @@ class Reader:
             elif type(document) is Pairs:  # Fast path.
                 self.fields(self.top, message, document.pairs, record.top)
             elif (pairs := pairs_of(document)) is None:
-                error = OptionsError(quoting("expected a mapping of fields, got {}", document))
-                record.refuse(error, (), (None, document))
+                cause = quoting(
+                    "expected a mapping of fields, got {}", document, may_be_secret=True
+                )
+                record.refuse(OptionsError(cause), (), (None, document))
             else:
                 self.fields(self.top, message, pairs, record.top)
         except GivenUpError:
             record.has_given_up = True
         if self._is_last and self.opened:
             self.opened.pack_all()
-        if record.findings:
-            record.findings = [concealed(each, self.top, record.top) for each in record.findings]
 
     def _read_well_known(self, message: Message, document: object) -> None:
         """Such a type is one value, so it is read as if a field held it."""
@@ -189,14 +187,11 @@ class Reader:
                     entries[name] = entry
                     self.merge(inner, getattr(message, name), value, place, name)
                     continue
-            field = exact = None
-            if isinstance(key, str) and key != "@type":
-                field = (exact := schema.spellings.get(key)) or find_field(schema, key, key)
-            if field is None:
-                read_other_key(self, schema, entry, place, edits)
-            elif not self.record.is_repeat(place, field.name, entry):
-                if not exact or field.former_names:
-                    check_name(self, field, str(key), key, place)
+            if field := schema.find(key) if isinstance(key, str) and key != "@type" else None:
+                check_name(self, field, str(key), key, place.path)
+            else:
+                field = read_other_key(self, schema, entry, place, edits)
+            if field and not self.record.is_repeat(place, field.name, entry):
                 self.field(field, message, entry, place, chosen)
         if edits or self._waiting:
             self._late_keys(message, place, edits, chosen)
@@ -209,7 +204,7 @@ class Reader:
         """Dotted keys, so that `a.b` refines `a` in either order, and then replaced fields."""
         for field, edit in edits.items():
             edit.note(self.record, place, field.name)
-            if edit.only_reset() and not field.is_set(field.holder(message)):
+            if edit.only_reset(field) and not field.is_set(field.holder(message)):
                 # The keys are checked, but nothing is created.
                 self.field(field, type(message)(), (edit.key, edit), place, {})
             else:
@@ -270,8 +265,8 @@ class Reader:
         self.field(field, holder, entry, place, {})
         if self.ignore_unknown and any(each.is_error for each in record.findings[start:]):
             # It is left out if its module is not imported, so importing that must not stop a load.
-            found = record.findings[start:]
-            record.findings[start:] = (each.as_doubt(code="in-extension") for each in found)
+            found = [each._replace(is_fixable=False) for each in record.findings[start:]]
+            record.findings[start:] = (each.coded("in-extension", Doubt) for each in found)
             self._doubt(_LEFT_OUT, place, field.name, (entry[0], None))
             field.clear(holder)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from google.protobuf.message import Message
 
@@ -10,44 +10,30 @@ from optproto import _inspect
 from optproto._base.errors import Doubt
 from optproto._base.findings import Finding
 from optproto._base.paths import Path, print_path
-from optproto._base.wording import fold, worded
+from optproto._base.wording import Bare, quoting, worded
 from optproto._inspect.walk import Part, messages, part_of
-from optproto._layers.interface import Reading
-from optproto._layers.keys import Edits
+from optproto._layers.keys import Edits, check_name
 from optproto._layers.record import Place
-from optproto._model import EnumKind, Field, Schema
+from optproto._model import EnumKind, Field, Kind, Schema, TypedStep, follow
 from optproto._syntax.nodes import Entry
 
-
-def check_name(reader: Reading, field: Field, name: str, key: object, place: Place) -> None:
-    """For a key that names its field, but not in so many letters."""
-    if name.endswith("-") and field.is_container:  # After `hosts+=a`, people try `hosts-=a`.
-        advice = "a minus removes nothing, so this sets it; to remove an item, set that to null"
-        doubt = Doubt("", worded(advice), code="minus-sets")
-        reader.record.doubt(doubt, (*place.path, field.name), (key, None))
-    if reader.is_typed and (old := _old_name(field, name)):
-        reader.record.doubt(old, (*place.path, field.name), (key, None))
+if TYPE_CHECKING:
+    from optproto._layers.reader import Reader
 
 
-def check_selector(reader: Reading, item: Schema, step: str, key: object, path: Path) -> None:
+def check_selector(reader: Reader, item: Kind, step: TypedStep, key: object, path: Path) -> None:
     """For `[name=value]`, which has matched the item at `path`."""
-    name, _, value = map(str.strip, step.partition("="))
-    if not (reader.is_typed and (field := item.find(name))):
-        return
-    doubts = [_old_name(field, name)]
-    if isinstance(field.kind, EnumKind) and field.kind.doubt and not field.is_secret:
-        doubts.append(field.kind.doubt(value))
-    for doubt in filter(None, doubts):
-        reader.record.doubt(doubt, (*path, field.name), (key, None))
+    way, value = step.value
+    for each in follow(item, way) if reader.is_typed else ():
+        if each.role != "field":
+            return
+        check_name(reader, each.value, each.name, key, path)
+        path = (*path, each.value.name)
+        if isinstance(kind := each.kind, EnumKind) and kind.doubt and (old := kind.doubt(value)):
+            reader.record.doubt(old, path, (key, None))
 
 
-def _old_name(field: Field, name: str) -> Doubt | None:
-    if fold(name) not in field.former_names:
-        return None
-    return Doubt("", worded(f"{name} is its old name; write {field.name}"), code="old-name")
-
-
-def move(reader: Reading, field: Field, message: Message, entry: Entry, place: Place) -> None:
+def move(reader: Reader, field: Field, message: Message, entry: Entry, place: Place) -> None:
     """Reads what a layer gives for a replaced field as if it had named the new one."""
     key: Any
     (key, value), (first, *rest) = entry, field.replaced_by
@@ -68,7 +54,7 @@ def move(reader: Reading, field: Field, message: Message, entry: Entry, place: P
             value.add(key, way, inner)
     if type(value) is not Edits:
         place.entries[first.name] = key, value
-    elif value.only_reset() and not first.is_set(message):
+    elif value.only_reset(first) and not first.is_set(message):
         return
     else:
         value.note(record, place, first.name)
@@ -79,7 +65,7 @@ def move(reader: Reading, field: Field, message: Message, entry: Entry, place: P
             record.refuse_key(f"cannot be set together with {rival[-1]}", path, key)
 
 
-def _may_move(reader: Reading, field: Field, message: Message, entry: Entry, place: Place) -> bool:
+def _may_move(reader: Reader, field: Field, message: Message, entry: Entry, place: Place) -> bool:
     """Where the layer gives both fields, the one that is not at its default wins."""
     *holders, target = field.replaced_by
     holder: Place | None = place
@@ -92,7 +78,7 @@ def _may_move(reader: Reading, field: Field, message: Message, entry: Entry, pla
     assert place.schema
     is_bad = bool(reader.alone(place.schema, spare, (field.name, value)).failed)
     old, new = stated_part(field, spare), stated_part(target, message)
-    differs = old and new and any(_inspect.compare.part_changes(old, old._replace(raw=new.raw)))
+    differs = old and new and not _inspect.compare.is_same(old, old._replace(raw=new.raw))
     if new and (is_bad or differs):
         cause = f"differs from {field.rules.replaced_by}, which replaces it; keep one of them"
         reader.record.refuse_key(cause, (*place.path, field.name), key)
@@ -113,7 +99,7 @@ def deprecation(field: Field, message: Message) -> Doubt | None:
     if isinstance(kind := field.kind, EnumKind):
         for number in field.values(field.holder(message)) if part.container else [part.raw]:
             if number in kind.deprecated_numbers:
-                text = worded(f"{kind.to_plain(number)} is deprecated", "its value is deprecated")
+                text = quoting("{} is deprecated", Bare(kind.to_plain(number)))
                 return Doubt("", text, code="deprecated")
     return None
 

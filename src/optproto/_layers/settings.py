@@ -9,10 +9,10 @@ from google.protobuf.message import Message
 
 from optproto._base.paths import Path, Step, print_path
 from optproto._base.spans import Placed, placed
-from optproto._inspect.secrets import InSecret, MayBeSecret, secret_in
+from optproto._inspect.secrets import MayBeSecret
 from optproto._inspect.walk import Part, part_of
 from optproto._layers.origins import Origin, Trace
-from optproto._model import Field, ListField, Schema, stated
+from optproto._model import ListField, Schema, stated
 
 
 class _SettingFields(NamedTuple):
@@ -36,19 +36,16 @@ class _Spot(NamedTuple):
     path: Path
     trace: Trace | None
     replaced: Origin | None
-    secret: InSecret = None
 
-    def down(self, step: Step, field: Field | None = None) -> _Spot:
+    def down(self, step: Step) -> _Spot:
         trace = self.trace.inner.get(step) if self.trace else None
-        path = (*self.path, step)
-        secret = self.secret or secret_in(path, field)
-        return _Spot(path, trace, (trace and trace.replaced) or self.replaced, secret)
+        return _Spot((*self.path, step), trace, (trace and trace.replaced) or self.replaced)
 
     def setting(self, value: object) -> Iterator[Setting]:
         origin = self.trace.named if self.trace else self.replaced
         if origin and not (self.trace and self.trace.is_reset):
             unplaced = Setting(print_path(self.path, whole=True), value, None, None)
-            yield placed(unplaced, origin.at_value)._hiding(self.path, self.secret)
+            yield placed(unplaced, origin.at_value)._hiding(self.path)
 
     def is_from_one_layer(self) -> bool:
         return self.trace is None or self.trace.replaced is self.trace.named
@@ -61,7 +58,7 @@ def settings(schema: Schema, message: Message, top: Trace) -> Iterator[Setting]:
 def _of_message(schema: Schema, message: Message, spot: _Spot) -> Iterator[Setting]:
     differing = {field for field, _ in stated(schema.by_descriptor, message)}
     for field in schema.fields_in(message):
-        inner = spot.down(field.name, field)
+        inner = spot.down(field.name)
         # A zero or a default counts only where a layer named it.
         is_there = field.is_set(field.holder(message)) or not field.has_presence
         is_named = inner.trace and is_there and not field.replaced_by

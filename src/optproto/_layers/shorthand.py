@@ -28,8 +28,8 @@ def read_whole(schema: Schema, value: Any) -> Any:
     return schema.read(items)
 
 
-def resolved(value: object, kind: Kind) -> object:
-    return value.resolve(kind, False) if type(value) is Assigned else value
+def resolved(value: object, kind: Kind, *, is_list: bool = False) -> object:
+    return value.resolve(kind, is_list) if type(value) is Assigned else value
 
 
 def as_items(field: ListField, value: Any) -> list[Any]:

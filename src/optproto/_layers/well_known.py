@@ -2,25 +2,51 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from optproto._base.errors import OptionsError, error_at
 from optproto._base.limits import MAX_LEVELS
 from optproto._base.paths import Step
 from optproto._base.wording import first_word, show
 from optproto._layers.containers import read_container
-from optproto._layers.interface import Reading
 from optproto._layers.keys import Edits
 from optproto._layers.record import Place
 from optproto._layers.shorthand import resolved
-from optproto._model import AnyKind, Kind, ListField, TextKind
+from optproto._model import AnyKind, Kind, ListField, Schema, TextKind
 from optproto._syntax.nodes import blamed_span, pairs_of, type_in
+
+if TYPE_CHECKING:
+    from optproto._layers.reader import Reader
 
 _TEXT = TextKind()
 
 
+class Opened(dict[int, tuple[Any, Schema, Any]]):
+    """Each `Any` that dotted keys are changing, by its id, so that the next key need not unpack it.
+
+    Pack them before anything else reads or replaces a message.
+    """
+
+    def held_by(self, packed: Any) -> tuple[Schema, Any] | None:
+        return self[id(packed)][1:] if id(packed) in self else None
+
+    def forget(self, packed: Any) -> None:
+        self.pop(id(packed), None)
+
+    def keep(self, packed: Any, schema: Schema, message: Any) -> None:
+        """Those inside it were kept before it, and so are packed first."""
+        self[id(packed)] = packed, schema, message
+
+    def pack_all(self) -> None:
+        for packed, schema, message in self.values():
+            if schema.has_defaults:  # So that a plain reader sees them, as in any other message.
+                schema.fill_defaults(message)
+            packed.value = message.SerializePartialToString(deterministic=True)
+        self.clear()
+
+
 def read_plain_data(
-    reader: Reading, kind: Kind, message: Any, value: object, outer: Place, step: Step
+    reader: Reader, kind: Kind, message: Any, value: object, outer: Place, step: Step
 ) -> None:
     is_edit = type(value) is Edits
     if kind.takes_null and not (is_edit and kind.as_container(message)):
@@ -35,7 +61,7 @@ def read_plain_data(
 
 
 def read_packed(
-    reader: Reading, kind: AnyKind, message: Any, value: object, outer: Place, step: Step
+    reader: Reader, kind: AnyKind, message: Any, value: object, outer: Place, step: Step
 ) -> None:
     pairs, type_url = [*(pairs_of(value) or ())], message.type_url
     held = reader.opened.held_by(message) or kind.unpack(message)

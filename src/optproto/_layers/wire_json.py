@@ -5,6 +5,7 @@ from __future__ import annotations
 from google.protobuf.message import Message
 
 from optproto._base.errors import report
+from optproto._base.findings import problems_in
 from optproto._layers.reader import Reader
 from optproto._layers.record import Layer, Record
 from optproto._model import Schema
@@ -21,7 +22,7 @@ def read_json(schema: Schema, text: str | bytes, ignore_unknown: bool) -> Messag
     if record.findings:  # Once more, for their positions.
         record = Record(Layer(located := with_json_spans(source, document), source))
         Reader(schema, record, ignore_unknown, True).read(schema.message_class(), located)
-        report(finding.to_problem() for finding in record.findings)
+        report(problems_in(record.findings, schema.secret_keys))
     if schema.has_defaults:
         schema.fill_defaults(message)
     return message

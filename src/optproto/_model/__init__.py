@@ -16,4 +16,13 @@ from optproto._model.names import OPTIONS_MEMBERS
 from optproto._model.packed import AnyKind
 from optproto._model.replaced import reconcile
 from optproto._model.schema import Schema
+from optproto._model.steps import (
+    Container,
+    StepError,
+    TypedStep,
+    UnknownFieldError,
+    extension_hint,
+    follow,
+    next_step,
+)
 from optproto._model.writer import listed, stated

@@ -50,6 +50,7 @@ class Catalog:
         self.kinds: dict[Any, Any] = {}
         # The comments of types that have no generated class, by the full name of each or its field.
         self.comments: dict[str, str] = {}
+        self.secret_keys: set[str] = set()
         self._lock = threading.Lock()
 
     def kind_of(self, descriptor: Any) -> Any:
@@ -128,7 +129,7 @@ class _Batch:
         is_copy = family_of(descriptor) and descriptor.file.pool is not descriptor_pool.Default()
         make = CopiedSchema if is_copy else Schema
         schema = make(descriptor, self._catalog.binder, self._catalog.extension)
-        schema.comments = self._catalog.comments
+        schema.comments, schema.all_secret_keys = self._catalog.comments, self._catalog.secret_keys
         self._schemas.append(schema)
         if descriptor.file.package == "google.protobuf":
             from optproto._model.well_known import kind_of  # No built-in type needs these.
@@ -159,6 +160,8 @@ class _Batch:
         is_any = isinstance(schema.kind, AnyKind)
         schema.may_be_large = is_any or any(field.is_container for field in fields)
         schema.has_secrets = any(field.is_secret for field in fields)
+        if schema.has_secrets:
+            self._catalog.secret_keys |= schema.own_secret_keys()
         schema.is_open = is_any or schema.is_extensible
         schema.has_buf_rules = not schema.family and has_buf_rules(schema.descriptor)
 

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import Any, cast
 
 from google.protobuf.message import Message
 
-from optproto._base.errors import OptionsError, Problem, without_value
-from optproto._base.paths import Extension, Path, key_step, print_key
+from optproto._base.errors import OptionsError, Problem
+from optproto._base.findings import masked
+from optproto._base.paths import Extension, Path, Secret, SecretExtension, key_step, print_key
 from optproto._base.wording import fold, worded
 from optproto._model.closed_enums import drop_unknown_value
 from optproto._model.compat import container, is_required, sorted_keys
@@ -59,8 +62,12 @@ class Field:
         self.descriptor = descriptor
         # The same, if the field is an extension.
         self.extension: Any = descriptor if descriptor.is_extension else None
+        options = descriptor.GetOptions() if descriptor.has_options else None
+        self.is_secret: bool = options is not None and options.debug_redact
         # Interned, it is quicker in getattr and setattr.
         self.name = Extension(python_name) if self.extension else sys.intern(descriptor.name)
+        if self.is_secret:
+            self.name = self.secret_named(self.name)
         self.path, self.key = (self.name,), str(self.name)  # In a path, and in plain data.
         self.python_name = python_name
         self.number: int = descriptor.number
@@ -70,8 +77,6 @@ class Field:
         self.schema = kind.schema
         self.is_scalar = type(self) is Field
         self.is_container = type(self) is ListField or type(self) is MapField
-        options = descriptor.GetOptions() if descriptor.has_options else None
-        self.is_secret: bool = options is not None and options.debug_redact
         self.is_deprecated: bool = options is not None and options.deprecated
         # Whether its setter also takes a function, which edits the message that is there.
         self.takes_function = kind.has_fields and type(self) is MessageField
@@ -97,10 +102,27 @@ class Field:
         if has_rules and rules.formerly:
             self.former_names = frozenset(map(fold, rules.formerly)) - {fold(self.name)}
 
+    def secret_named(self, name: object) -> Secret:
+        secret = (SecretExtension if self.extension else Secret)(name)
+        secret.is_field_name = self._holds_field_named
+        return secret
+
+    def _holds_field_named(self, name: str) -> bool:
+        schemas = (self.schema, *self.schema.held_types) if self.schema else ()
+        is_other = re.fullmatch(r"@type|#\d+", name)  # An unknown field goes by its number.
+        return bool(is_other) or any(schema.field_at(name) for schema in schemas)
+
     @property
     def has_default(self) -> bool:
         """Of either kind."""
         return self.default is not None or self.has_declared_default
+
+    @cached_property
+    def may_hold_itself(self) -> bool:
+        if not self.schema:
+            return False
+        held = (each.descriptor for each in (self.schema, *self.schema.held_types))
+        return self.schema.is_open or self.descriptor.containing_type in held
 
     @property
     def problem_if_unset(self) -> Problem | None:
@@ -166,9 +188,7 @@ class Field:
         """The same error, naming this field."""
         if not isinstance(error, OptionsError):
             return TypeError(f"{self.python_name}: {error}")
-        if self.is_secret:
-            return type(error)(without_value(p)._replace(path=self.name) for p in error.problems)
-        return error.under(self.name)
+        return masked(error, self.path)
 
     def store(self, message: Message, raw: Any) -> None:
         if self.is_closed_enum:

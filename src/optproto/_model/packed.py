@@ -104,7 +104,8 @@ class AnyKind(Kind):
         return raw
 
     def unexpected(self, value: object) -> OptionsError:
-        return OptionsError(quoting('expected a mapping with an "@type", got {}', value))
+        template = 'expected a mapping with an "@type", got {}'
+        return OptionsError(quoting(template, value, may_be_secret=isinstance(value, str)))
 
     def problem_in(self, raw: Any) -> Problem | None:
         """An unknown type is no problem: a relay may pass it on."""

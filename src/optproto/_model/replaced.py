@@ -23,6 +23,8 @@ def pass_on(old: Field, message: Any, *, overwrite: bool = False) -> None:
     for field in way:
         holder = getattr(holder, field.name)
     new.store(holder, getattr(source, old.name))
+    if old.may_hold_itself:  # A copy at each level would double the message with every level.
+        old.clear(message)
 
 
 def reconcile(replaced: Iterable[Field], message: Any, given: Container[Field | None]) -> None:

@@ -11,8 +11,9 @@ from google.protobuf import message_factory
 from google.protobuf.message import Message
 
 from optproto._base.errors import OptionsError
+from optproto._base.findings import SecretKeys
 from optproto._base.limits import MAX_LEVELS, TOO_DEEP
-from optproto._base.wording import Spellings, did_you_mean, show
+from optproto._base.wording import Spellings, did_you_mean, fold, show
 from optproto._model import writer
 from optproto._model.annotations import python_module_of
 from optproto._model.builder import compile_fill_defaults, compile_init
@@ -46,7 +47,9 @@ class Schema(NamedKind):
     fast_test, fast_raw = "type({value}) in {classes}", "{value}._pb"
     has_fields = True
     schema: Schema
-    comments: dict[str, str]  # The catalog's.
+    # The catalog's.
+    comments: dict[str, str]
+    all_secret_keys: set[str]
 
     def __init__(
         self, descriptor: Any, binder: Binder, make_extension: Callable[[Any], Field]
@@ -102,8 +105,10 @@ class Schema(NamedKind):
         return spellings
 
     def find(self, key: str) -> Field | None:
-        """The field that a key in a document means."""
-        return self.spellings.get(key) or self.spellings.find(key) or self._extension(key)
+        """The field that a key in a document means. A minus at its end is a step of its own."""
+        if (field := self.spellings.get(key)) or key.rstrip().endswith("-"):
+            return field
+        return self.spellings.find(key) or self._extension(key)
 
     def field_at(self, step: object) -> Field | None:
         """The field or extension that a step of a path names."""
@@ -153,6 +158,17 @@ class Schema(NamedKind):
             seen |= new
             found += new
         return found
+
+    @cached_property
+    def secret_keys(self) -> SecretKeys:
+        if self.is_open:  # It can hold any type.
+            return self.all_secret_keys
+        schemas = (self, *self.held_types) if self.has_secrets else ()
+        return {key for schema in schemas for key in schema.own_secret_keys()} or None
+
+    def own_secret_keys(self) -> set[str]:
+        secrets = [field for field in self.fields.values() if field.is_secret]
+        return {fold(key) for f in secrets for key in (f.name, *f.rules.aliases, *f.rules.formerly)}
 
     def is_named(self, type_name: str) -> bool:
         """Whether a type URL, a full name or a short name means this type."""

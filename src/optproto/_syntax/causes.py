@@ -6,7 +6,7 @@ import re
 
 from optproto._base.errors import OptionsError, error_at
 from optproto._base.spans import Source, Span
-from optproto._base.wording import worded
+from optproto._base.wording import Bare, quoting
 
 _CAUSES = {
     r"^\s*```": "remove the Markdown fence",
@@ -16,10 +16,10 @@ _CAUSES = {
 }
 
 
-def syntax_error(source: Source, offset: int, message: str, masked: str = "") -> OptionsError:
+def syntax_error(source: Source, offset: int, template: str, *quoted: str) -> OptionsError:
     """At the character at `offset`. Trouble at the very end marks the last one that was typed.
 
-    `masked` is the message without the text that it quotes, if it quotes any.
+    `template` has {} for each piece of the text that it quotes.
     """
     text = source.text
     start = max(min(offset, len(text.rstrip()) - 1), 0)
@@ -28,7 +28,5 @@ def syntax_error(source: Source, offset: int, message: str, masked: str = "") ->
     nearby = text.split("\n", line)[max(line - 2, 0) : line]
     causes = [cause for mark, cause in _CAUSES.items() if any(re.search(mark, s) for s in nearby)]
     end = start + bool(text[start : start + 1].strip("\r\n"))
-    return error_at(
-        Span(source, start, end),
-        worded(*("; ".join([m, *causes]) for m in (message, masked or message))),
-    )
+    message = quoting("; ".join([template, *causes]), *map(Bare, quoted), may_be_secret=True)
+    return error_at(Span(source, start, end), message)

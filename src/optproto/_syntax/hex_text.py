@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from optproto._base.errors import OptionsError
-from optproto._base.wording import show
+from optproto._base.wording import quoting
 from optproto._syntax.text_format import unescape
 
 _STRINGS_AND_COMMENTS = r"""(?s)("[^"]*"?|'[^']*'?)|/\*.*?(?:\*/|\Z)|(?://|#)[^\r\n]*"""
@@ -40,7 +40,7 @@ def _byte(item: str) -> int:
     """An item of a list is decimal unless it starts with 0x. Python's `hex` gives that as text."""
     match = re.fullmatch(r"""(?i)(["']?)(0x[0-9a-f]{1,2})\1|0|-?[1-9][0-9]{0,2}""", item)
     if not match or not -128 <= (value := int(match[2] or item, 0)) <= 255:
-        raise OptionsError(f"expected a byte such as 0x32 or 50, got {show(item)}; {_ONLY_BYTES}")
+        raise _refusal(f"expected a byte such as 0x32 or 50, got {{}}; {_ONLY_BYTES}", item)
     return value % 256  # Java's bytes are signed.
 
 
@@ -53,15 +53,15 @@ def _from_digits(text: str) -> bytes:
 def _digits(word: str, has_commas: bool) -> str:
     match = re.fullmatch(r"(?i)(0x)?([0-9a-f]+)", word, re.ASCII)
     if not match:
-        raise OptionsError(
-            f"expected hex digits or an array of bytes, got {show(word)}; {_ONLY_BYTES}"
-        )
+        raise _refusal(f"expected hex digits or an array of bytes, got {{}}; {_ONLY_BYTES}", word)
     prefix, digits = match.groups()
     if has_commas and not prefix:
-        raise OptionsError(
-            f"{show(word)} could be hex or decimal; write 0x before each hex byte, "
-            "or put decimal ones in brackets"
-        )
+        advice = "write 0x before each hex byte, or put decimal ones in brackets"
+        raise _refusal(f"{{}} could be hex or decimal; {advice}", word)
     if len(digits) % 2 and not (prefix and len(digits) == 1):
-        raise OptionsError(f"{show(word)} has an odd number of hex digits")
+        raise _refusal("{} has an odd number of hex digits", word)
     return digits.zfill(2)
+
+
+def _refusal(template: str, word: str) -> OptionsError:
+    return OptionsError(quoting(template, word, may_be_secret=True))

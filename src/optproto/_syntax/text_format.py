@@ -10,8 +10,8 @@ from typing import NoReturn
 
 from optproto._base.errors import OptionsError, error_at
 from optproto._base.limits import MAX_LEVELS, check_nesting
-from optproto._base.spans import Source, Span
-from optproto._base.wording import show, worded
+from optproto._base.spans import Source, Span, placed
+from optproto._base.wording import Bare, quoting, show
 from optproto._syntax.nodes import Items, Node, Pairs, Text, Unquoted, at
 
 # What lies before a token, and the token. At the end of the text, that is empty.
@@ -28,7 +28,6 @@ _SIMPLE_ESCAPES = {
 }
 _CLOSERS = {"{": "}", "<": ">"}
 _END = ""
-_BAD_ESCAPE = "a string has an unknown escape; write a backslash twice"
 
 
 class Escaped(bytes, Node):
@@ -60,7 +59,8 @@ def _unescape_one(escape: re.Match[bytes]) -> bytes:
         return _SIMPLE_ESCAPES[simple]
     except (KeyError, OverflowError, ValueError):
         spelt = escape[0].decode(errors="replace")
-        raise OptionsError(f"{spelt} is not an escape; write a backslash twice") from None
+        advice = "{} is not an escape; write a backslash twice"
+        raise OptionsError(quoting(advice, Bare(spelt), may_be_secret=True)) from None
 
 
 def _tokens(text: str) -> Iterator[tuple[str, int, int]]:
@@ -111,20 +111,19 @@ class _Parser:
 
     def _unexpected(self, wanted: str, key: str = "") -> NoReturn:
         """`wanted` has {} for the key, if there is one."""
-        got = (
-            "an unclosed string" if self._token in ('"', "'") else self._token and show(self._token)
-        )
-        start = "not valid text format: expected "
-        shown = f"{start}{wanted.replace('{}', show(key))}, got {got or 'the end'}"
-        is_safe = len(self._token) < 2 and not self._token.isalnum()
-        masked = (
-            f"{start}{wanted.replace('{}', 'the name')}" + f", got {got or 'the end'}" * is_safe
-        )
+        quoted = [key] * ("{}" in wanted)
+        if self._token in ('"', "'", _END):
+            got = "an unclosed string" if self._token else "the end"
+        elif len(self._token) < 2 and not self._token.isalnum():  # A mark is no secret.
+            got = show(self._token)
+        else:
+            got, quoted = "{}", [*quoted, self._token]
         is_curly = self._token in ("\u2018", "\u2019", "\u201c", "\u201d", "\u201e")
         hint = "; use straight quotes, not curly ones" * is_curly
         line = self._text[max(self._start - 200, 0) : self._start + 2].rpartition("\n")[2]
         hint += "; this looks like an unfilled template" * ("{{" in line)
-        self._refuse(worded(shown + hint, masked + hint))
+        template = f"not valid text format: expected {wanted}, got {got}{hint}"
+        self._refuse(quoting(template, *quoted, may_be_secret=True))
 
     def message(self, closer: str, start: int) -> Pairs:
         message, source = Pairs([]), self._source
@@ -203,7 +202,7 @@ class _Parser:
             try:
                 string = Escaped(b"".join(map(unescape, parts)))
             except OptionsError as error:
-                cause = worded(str(error), _BAD_ESCAPE)
-                raise error_at(Span(self._source, start, end), cause) from None
+                span = Span(self._source, start, end)
+                raise OptionsError([placed(error.problems[0], span)]) from None
         string.source, string.start, string.end = self._source, start, end
         return string

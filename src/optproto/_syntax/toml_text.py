@@ -66,16 +66,17 @@ def _explained(source: Source, report: str) -> OptionsError:
     found = re.match(r"line (\d+), column (\d+)", place)
     number = min(int(found[1]), len(lines)) if found else len(lines)
     column = int(found[2]) - 1 if found else len(lines[-1])
-    masked = re.sub(r"\(.*\)|'[^']{3,}'", "a key", cause)
+    key = r"\(.*\)|'[^']{3,}'"
+    template, quoted = re.sub(key, "{}", cause), re.findall(key, cause)
     if cause.endswith("not overwrite a value"):
         key = lines[number - 1].partition("=")[0]
-        cause, column = f"{key.strip()[:60]} is given twice", len(key) - len(key.lstrip())
-        masked = "a key is given twice"
+        template, quoted, column = "{} is given twice", [key.strip()], len(key) - len(key.lstrip())
     elif cause == "Invalid value":
-        cause = "invalid value; text and enum names need quotes, and true and false are lower case"
-        masked = cause
+        template = (
+            "invalid value; text and enum names need quotes, and true and false are lower case"
+        )
     offset = sum(len(line) + 1 for line in lines[: number - 1]) + column
-    return syntax_error(source, offset, f"not valid TOML: {cause}", f"not valid TOML: {masked}")
+    return syntax_error(source, offset, f"not valid TOML: {template}", *quoted)
 
 
 def map_integers(value: Any, convert: Callable[[int], object], level: int = 1) -> Any:

@@ -11,7 +11,7 @@ import yaml
 from optproto._base.errors import error_at
 from optproto._base.limits import MAX_LEVELS, MAX_TEXT_BYTES, MAX_YAML_VALUES, TOO_DEEP
 from optproto._base.spans import Source, Span
-from optproto._base.wording import SECRET, worded
+from optproto._base.wording import Bare, quoting
 from optproto._syntax.causes import syntax_error
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -28,8 +28,9 @@ def events(source: Source) -> Iterator[Any]:
             refuse(TOO_DEEP, Span(source, offset, offset))
         message = f"not valid YAML: {cause}{_hint(text, offset)}"
         # PyYAML without libyaml quotes what it found, which may be more than a character.
-        masked = re.sub(r"'[^' ]{4,}'", SECRET, message)
-        raise syntax_error(source, offset, message, masked) from None
+        quoted = r"'[^' ]{4,}'"
+        template, found_texts = re.sub(quoted, "{}", message), re.findall(quoted, message)
+        raise syntax_error(source, offset, template, *found_texts) from None
     except (yaml.reader.ReaderError, UnicodeError):
         found = yaml.reader.Reader.NON_PRINTABLE.search(text)
         place = found.start() if found else 0
@@ -108,7 +109,7 @@ def _target(
     sizes: tuple[int, int, int] | None = anchors.get(alias.anchor)
     if sizes is None:
         cause = "is inside its own anchor" if alias.anchor in anchors else "has no anchor before it"
-        message = worded(f"the alias *{alias.anchor[:60]} {cause}", f"the alias {cause}")
+        message = quoting(f"the alias *{{}} {cause}", Bare(alias.anchor), may_be_secret=True)
         refuse(message, event_span(source, alias))
     if level + sizes[0] - 1 > MAX_LEVELS:
         refuse(TOO_DEEP, event_span(source, alias))

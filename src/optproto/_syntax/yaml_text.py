@@ -139,7 +139,7 @@ def _note_span(items: Items, in_mapping: bool, span: Span) -> None:
 
 def _check_tag(event: Any, span: Span) -> None:
     if event.tag and event.tag not in _TEXT_TAGS and event.tag not in _OTHER_TAGS:
-        refuse(quoting("the tag {} is not supported", event.tag), span)
+        refuse(quoting("the tag {} is not supported", event.tag, may_be_secret=True), span)
 
 
 def _other_scalar(event: Any, span: Span, is_key: bool) -> Text | None:
@@ -154,7 +154,7 @@ def _without_value(key: object, mapping: Any) -> object:
     # {GPU:0} is the one key "GPU:0", with no colon after it.
     if mapping.flow_style and not (span and re.compile(r"\s*:").match(span.source.text, span.end)):
         advice = "put a colon and a space between a key and its value"
-        refuse(quoting(f"{{}} has no value; {advice}", key), span)
+        refuse(quoting(f"{{}} has no value; {advice}", key, may_be_secret=True), span)
     return respelt(key, key, Valueless) if isinstance(key, Text) else key
 
 

@@ -143,12 +143,10 @@ def test_a_missing_key_names_the_tarch_and_keeps_the_old_job(run, write):
 
 def test_ignore_and_warnings(run):
     optproto.save(JOB.replace(collect_backend_stats=True, print_strides_summary=True), "job.toml")
-    result = run("tensil-command", "job.toml", *COMMAND, "--ignore", "collect_backend_stats")
+    command = ("tensil-command", "job.toml", *COMMAND, "--ignore", "collect_backend_stats")
+    assert run(*command).status == 1
+    result = run(*command, "--ignore", "print_strides_summary")
     assert shlex.split(result.out)[-2:] == ["--strides-summary", "true"]
-    assert result.errors == [
-        "job.toml:7: print_strides_summary: warning: prints nothing without the layers or "
-        "scheduler summary"
-    ]
 
 
 def test_the_job_file_is_neither_overwritten_nor_left_unlocated(run, write):

@@ -125,3 +125,15 @@ def test_a_receiver_reads_what_the_setters_left(train, values):
     assert (train.name, train.checkpoint.keep, train.checkpoint.folders) == values
     assert pickle.loads(pickle.dumps(train)) == train
     assert OLD.updated(optproto.make_patch(OLD, train)) == train
+
+
+def test_a_replaced_field_that_holds_itself_is_moved_and_does_not_double():
+    field = 'field {{ name: "{}" number: {} label: LABEL_REPEATED type_name: ".N" {} }}'.format
+    replaced = 'options { deprecated: true [optproto.v1.field] { replaced_by: "new" } }'
+    fields = field("old", 1, replaced) + field("new", 2, "")
+    text = f'name: "n.proto" message_type {{ name: "N" {fields} }}'
+    sent = inner = class_from(text.replace("type_name", "type: TYPE_MESSAGE type_name"), "N")()
+    for _ in range(12):
+        inner = inner.old.add()
+    received = optproto.wrap(type(sent)).from_bytes(sent.SerializeToString())
+    assert (len(received.to_bytes()), len(received.new), received.old) == (sent.ByteSize(), 1, ())

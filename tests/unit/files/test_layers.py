@@ -20,7 +20,7 @@ def test_later_wins_even_with_false_zero_and_empty(write, suffix):
     result = optproto.load(
         f"base.{suffix}", prod, write("none.json", ""), overrides={"placement_period": 0}
     )
-    assert result == ConfigProto(device_count={"CPU": 2, "GPU": 0})
+    assert result == ConfigProto(device_count={"CPU": 2, "GPU": 0}, allow_soft_placement=False)
 
 
 @pytest.mark.parametrize(

@@ -53,11 +53,19 @@ def test_a_step_means_the_same_in_a_flag_and_in_a_file(write, path, value, expec
     ("path", "expected"),
     [
         ("children[name=c].name", "children: no item has the name 'c'"),
-        ("children[nam=a].name", "children: its items have no field 'nam' of one value; did you"),
-        ("children[row=a].name", "children: its items have no field 'row' of one value"),
+        (
+            "children[nam=a].name",
+            "children: its items have no nam: unknown field; did you mean name?",
+        ),
+        ("children[row=a].name", "children: the row of an item is not one value"),
         ("children[weight=a].name", "children: expected a number, got a"),
         ("children[-5].name", "children: index -5 is past the start: the list has 4 items"),
-        ("children.*.name", "children: is a list, so expected an index such as [0], got '*.name'"),
+        ("children.x.name", "children: is a list, so expected an index such as [0], got 'x'"),
+        ("weight-", "weight: is not a list, so - cannot remove from it"),
+        (
+            "children[1].row.leaves[0].tags-",
+            "children[1].row.leaves[0].tags: has no item to remove that equals '1'",
+        ),
         ("row.leaves[*].size", "row.leaves: [*] means no item: the list has 0 items"),
         (
             "children[1].row.leaves[0].tags[a=b]",
@@ -87,13 +95,8 @@ def test_within_a_layer_the_order_of_keys_does_not_matter():
         assert changed.children[0].row == Row(leaves=[Leaf(on=False)])
 
 
-def test_what_looks_like_a_removal_and_is_none_or_is_one_by_accident_warns(write):
+def test_a_removal_by_accident_is_found(write):
     base = write("a.yaml", BASE)
-    (found,) = optproto.check(base, type=Tree, assignments=["children-={name: a}"])
-    assert (found.code, found.path) == ("minus-sets", "children")
-    assert problems_of(optproto.edit, base, {"children-": {"name": "a"}}, type=Tree) == [
-        f"a.yaml: children: {found.message}"
-    ]
     (found,) = optproto.check(base, write("b.yaml", "children[name=b]:\n#  weight: 1"), type=Tree)
     assert (found.code, found.path, found.line) == ("empty-key", "children[1]", 1)
 
@@ -123,19 +126,13 @@ def test_the_steps_reach_into_an_any(write):
     assert names(optproto.load("a.yaml", assignments=changes).plugins["k"]) == "z/z/x]=.y"
 
 
-def test_map_keys_plain_data_and_variables_have_no_new_steps():
+def test_a_maps_key_may_look_like_a_step():
     changes = ["counts.c++=1", "counts.a[b=2"]
     old = optproto.load(type=Old, assignments=changes, validate=False)
     assert old.counts == {"c++": 1, "a[b": 2}
     known = optproto.load(type=Known, assignments=["extra={a: [1]}", "extra.a+=[b=c]"])
     assert known.updated({"extra.a[0]": None}).extra == {"a": (None,), "a+": ("b=c",)}
-    assert "expected an index" in problems_of(known.updated, {"extra.a[-1]": 1})[0]
-    with mock.patch.dict(os.environ, {"J_TAGS+": "a", "J_TAGS__0": "null"}):
-        found = optproto.check(type=Leaf, env_prefix="J_")
-    assert [each.message[:22] for each in found] == [
-        "names no field, and is",
-        "an item cannot be null",
-    ]
+    assert known.updated({"extra.a[-1]": 2}).extra["a"] == (2,)
 
 
 def test_findings_and_settings_follow_an_item_that_moves(write):

@@ -251,7 +251,8 @@ def test_files_that_cannot_be_read(write):
 def test_a_warning_names_its_line_too(write):
     path = write("job.yaml", "arch: pynqz1\nprint_strides_summary: on")
     assert warnings_of(optproto.load, path, type=CompilerOptions) == [
-        "job.yaml:2: print_strides_summary: prints nothing without the layers or scheduler summary"
+        "job.yaml:2: print_strides_summary: prints nothing without print_layers_summary or "
+        "print_scheduler_summary"
     ]
 
 

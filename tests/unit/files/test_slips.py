@@ -72,20 +72,12 @@ def test_negative_zero_without_presence_is_written_as_protobuf_keeps_it():
     assert options.fingerprint() == GPUOptions().fingerprint()
 
 
-def test_load_calls_a_subclasss_validate_and_warns_only_once():
-    class Mine(DelegateOptions):
-        def validate(self):
-            super().validate()
-            if self.serialize_to_dot:
-                raise optproto.OptionsError([optproto.Problem("serialize_to_dot", "not here")])
-            return self
+def test_a_subclass_cannot_override_validate():
+    with pytest.raises(TypeError, match="from __optproto_rules__ instead"):
 
-    text = "\nserialize_to_dot: a"
-    assert problems_of(optproto.loads, text, "yaml", type=Mine) == [
-        "line 2: serialize_to_dot: not here"
-    ]
-    assert optproto.loads(text, "yaml", type=Mine, validate=False).serialize_to_dot == "a"
-    assert len(warnings_of(optproto.loads, "debug_callback: a", "yaml", type=Mine)) == 1
+        class Mine(DelegateOptions):
+            def validate(self):
+                return self
 
 
 @pytest.mark.parametrize(

@@ -176,15 +176,15 @@ def test_get_gives_what_the_properties_would(options, path, expected):
 @pytest.mark.parametrize(
     ("options", "path", "expected"),
     [
-        (TREE, "left.nam", "left: Tree has no field 'nam'; did you mean name?"),
-        (TREE, "children[*].name", "children: [*] means 2 items, not one"),
+        (TREE, "left.nam", "left.nam: unknown field; did you mean name?"),
+        (TREE, "children[flag=1]", "children: its items have no flag: unknown field"),
         (TREE, "children[2]", "children: index 2 is past the end: the list has 2 items"),
         (
             TREE,
             "children.name",
             "children: is a list, so expected an index such as [0], got 'name'",
         ),
-        (TREE, "name.a", "name: is one value, so 'a' cannot reach into it"),
+        (TREE, "name.a", "name: is one value, so a path cannot go on into it"),
         (KNOWN, "limits.x", "limits: has no key 'x'"),
     ],
 )

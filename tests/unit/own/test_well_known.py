@@ -81,7 +81,7 @@ def test_toml_has_its_own_times_and_numbers():
         ("count: -1", "count: -1 is below the minimum, 0"),
         ("extra.a[0]: 1", "extra.a: is not a list, so it has no [0]"),
         ("extra[0]: 1", "extra: is not a list, so it has no [0]"),
-        ("plugin: 1", 'plugin: expected a mapping with an "@type", got 1'),
+        ("plugin: [1]", 'plugin: expected a mapping with an "@type", got a list'),
         ("plugin: {'@type': awkward.Index.LeavesEntry}", "unknown type"),
         ("extra: [a]", "extra: expected a mapping, got a list"),
         ("extra: {a: [9007199254740993]}", "extra.a[0]: JSON's numbers cannot hold"),

@@ -117,7 +117,8 @@ def test_descriptors_are_data_but_built_in_types_in_them_keep_their_rules(tmp_pa
     # Leaf's python_module could be imported from there, and would refuse 13.
     assert command(SCHEMAS, *convert) == (
         "# optproto: whole value\n'@type': awkward.other.Options\n"
-        "leaf:\n  size: 13\n  'on': true\n  speed: FAST\n  tags:\n    - main\nreplicas: 1\nlamp:\n  device: cuda:1\n"
+        "leaf:\n  size: 13\n  'on': true\n  speed: FAST\n  tags:\n    - main\n"
+        "replicas: 1\nlamp:\n  device: cuda:1\n"
     )
     assert command(tmp_path, *convert, "--set", "lamp={dtype: long, requires_grad: on}") == (
         "--set: lamp.requires_grad: needs a floating or complex dtype, not INT64\n"

@@ -200,7 +200,7 @@ STRAY = "belongs to no flag; a list is one word, as in '[a, b]', and a bool is t
         ("--data.shuffle", "--data.shuffle: unknown flag; did you mean --shuffle?"),
         ("--no-shufle", "--no-shufle: unknown flag; did you mean --no-shuffle?"),
         ("--no-name", "--no-name: unknown flag; did you mean --name?"),
-        ("--name.x 1", "--name.x: unknown flag"),
+        ("--name.x 1", "--name.x: unknown flag; did you mean --name?"),
     ],
 )
 def test_a_problem_names_its_flag(ends, write, line, problem):

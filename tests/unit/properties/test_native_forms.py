@@ -51,7 +51,11 @@ def test_tensil_command_line(arch, switches, sizes, strategy, target):
     with tempfile.TemporaryDirectory() as folder:
         arch_file = Path(folder, "my board.tarch")
         optproto.save(arch, arch_file)
-        line = shlex.join(options.to_args(arch_file))
+        line = shlex.join(
+            options.to_args(
+                arch_file, ignore=CompilerOptions._fields.keys() & {*SWITCHES, "target_path"}
+            )
+        )
         with warnings.catch_warnings():
             warnings.filterwarnings("error", ".*Tensil would")
             assert CompilerOptions.from_args(shlex.split(line)) == options
@@ -76,9 +80,12 @@ def test_tensil_command_line(arch, switches, sizes, strategy, target):
 )
 def test_delegate_keys(keys):
     options = DelegateOptions.from_delegate_options(keys)
-    written = options.to_delegate_options()
+    refused = [each.path for each in optproto.check(options) if each.code != "undocumented"]
+    written = options.to_delegate_options(ignore=refused)
     assert DelegateOptions.from_delegate_options(written) == options
-    if any({*":;\r\n"} & {*value} or value != value.strip() for value in written.values()):
+    if refused or any(
+        {*":;\r\n"} & {*value} or value != value.strip() for value in written.values()
+    ):
         with pytest.raises(optproto.UnsupportedOptionError):
             optproto.dumps(options, "armnn")
     else:

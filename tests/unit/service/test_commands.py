@@ -6,7 +6,6 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-import optproto
 from optproto.tensil import CompilerOptions
 
 JOB = CompilerOptions(arch="pynqz1", input_batch_size=4)
@@ -58,10 +57,6 @@ def test_standard_json_passes_the_complete_schema(run, layers):
         False,
     ]
     assert run("convert", *layers, "--standard", "--to", "toml").status == 1
-
-
-def test_the_abbreviation_of_set_still_works(run, layers):
-    assert optproto.loads(run("convert", layers[0], "--s", "input_batch_size=4").out, "yaml") == JOB
 
 
 def test_tensil_command_takes_layers_and_checks_the_hardware(run, layers):

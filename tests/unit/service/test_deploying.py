@@ -130,10 +130,13 @@ def test_one_item_of_a_list_is_changed(key):
         ("backends[1]=CpuAcc", "backends: index 1 is past the end: the list has 1 item"),
         (
             "backends[-x]=CpuAcc",
-            "backends: is a list, so expected an index such as [0], got '[-x]'",
+            "backends: is a list, so expected an index such as [0], got '-x'",
         ),
-        ("backends.0=null", "backends: an item cannot be null; to remove one, set the whole list"),
-        ("backends[0].a=b", "backends[0]: is one value, so '[0].a' cannot reach into it"),
+        (
+            "backends.0=null",
+            "backends: cannot be empty, which on the wire means the default, CpuRef",
+        ),
+        ("backends[0].a=b", "backends: is one value, so a path cannot go on into it"),
     ],
 )
 def test_an_item_that_cannot_be_set(assignment, problem):

@@ -86,7 +86,7 @@ def test_summaries_that_need_another(from_line, kind):
 def test_a_hand_over_validates_and_checks_what_it_ignores():
     assert problems_of(CompilerOptions().to_args, "a") == ["arch: required, but not set"]
     assert problems_of(BASE.to_args, "a", ["print_grap"]) == [
-        "ignore: CompilerOptions has no field 'print_grap'; did you mean print_graph?"
+        "ignore: print_grap: unknown field; did you mean print_graph?"
     ]
     assert problems_of(BASE.to_args, "a", ["arch.bogus"]) == [
         "ignore: Architecture has no field 'bogus'"

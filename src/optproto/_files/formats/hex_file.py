@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from optproto._base.errors import OptionsError
-from optproto._base.wording import worded
 from optproto._classes.options import Options
 from optproto._files.formats import pb_file
 from optproto._files.formats.interface import Parsed
@@ -13,11 +11,7 @@ from optproto._syntax.source import to_source
 
 def read(data: str | bytes, file: str | None) -> Parsed:
     source = to_source(data, file)
-    try:
-        payload = parse_bytes(source.text)
-    except OptionsError as error:
-        raise OptionsError(worded(str(error), "not hex digits, nor a list of bytes")) from None
-    return pb_file.from_payload(source, payload)
+    return pb_file.from_payload(source, parse_bytes(source.text))
 
 
 def write(options: Options) -> str:

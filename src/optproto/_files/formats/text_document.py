@@ -11,7 +11,7 @@ from optproto._base.errors import MAX_PROBLEMS, Doubt, OptionsError
 from optproto._base.findings import Finding
 from optproto._base.paths import Path, Step, key_step
 from optproto._base.spans import Span
-from optproto._base.wording import SECRET, quoting, worded
+from optproto._base.wording import Bare, quoting, worded
 from optproto._files.formats.text_spelling import is_standard, standard_key, standard_value
 from optproto._layers import Layer
 from optproto._model import (
@@ -67,7 +67,7 @@ class _Converter:
 
     def _not_standard(self, path: Path, node: object, advice: str, value: str = "") -> None:
         message = f"protoc would not read this; {advice}"
-        wording = worded(message + value, message + SECRET * bool(value))
+        wording = quoting(message + "{}", Bare(value)) if value else worded(message)
         self._doubt(path, wording, node, code="not-standard")
 
     def message(self, schema: Schema, tree: Pairs, path: Path) -> Pairs:

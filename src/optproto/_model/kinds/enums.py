@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from optproto._base.any_serializer import PydanticSerializer
 from optproto._base.errors import Doubt, OptionsError, UnknownNameError
-from optproto._base.wording import Spellings, did_you_mean, fold, quoting, show, worded
+from optproto._base.wording import Bare, Spellings, did_you_mean, fold, quoting, show
 from optproto._model.forms import EnumForm, family_of, form_of
 from optproto._model.kinds.kind import Binder, Json, NamedKind
 from optproto._model.kinds.scalars import IntKind, from_numpy
@@ -176,8 +176,8 @@ class EnumKind(NamedKind):
     def _old_name(self, text: str) -> Doubt | None:
         if not self.is_former_name(text) or (number := self.numbers.find(text)) is None:
             return None
-        message = f"{text} is an old name; write {self.proto_names[number]}"
-        return Doubt("", worded(message, "its value has a new name"), code="old-name")
+        message = quoting("{} is an old name; write {}", Bare(text), Bare(self.proto_names[number]))
+        return Doubt("", message, code="old-name")
 
     def check(self, value: Any) -> int:
         if isinstance(value, OptionsEnum) and value._kind.full_name == self.full_name:
@@ -192,12 +192,13 @@ class EnumKind(NamedKind):
         number = self.numbers.find(value)
         if number not in self.names:
             unknown = f"unknown {self.descriptor.name} {{}}"
-            raise UnknownNameError(quoting(unknown, value, self._hint(value)))
+            raise UnknownNameError(quoting(unknown, value, hint=self._hint(value)))
         return number
 
     def _storable(self, number: int) -> int:
         if self.is_closed and number not in self.proto_names:
-            raise OptionsError(f"unknown {self.descriptor.name} {number}{self._hint(str(number))}")
+            unknown = f"unknown {self.descriptor.name} {{}}"
+            raise OptionsError(quoting(unknown, number, hint=self._hint(str(number))))
         return number
 
     def _hint(self, value: str) -> str:
@@ -216,9 +217,8 @@ class EnumKind(NamedKind):
             number = _NUMBER.read(value)
             # Such an enum is numbered from 1, unlike its runtime's, so a number is ambiguous.
             if self.zero_is_unset and number in self.proto_names:
-                raise OptionsError(
-                    f"write a name, not {number}: the runtime numbers them otherwise"
-                )
+                advice = "write a name, not {}: the runtime numbers them otherwise"
+                raise OptionsError(quoting(advice, number))
             return self._storable(number)
         if value is None and self.takes_null:
             return 0

@@ -46,7 +46,7 @@ class Kind:
     classes: set[type]
     # In a document, splits one text that is given for a whole list of these.
     split: Callable[[str], list[str]] | None = None
-    # For text that reads well but may be a slip, gives the warning.
+    # For text that reads well but may be a mistake, gives the finding.
     doubt: Callable[[str], Doubt | None] | None = None
     # Its field's `range`. That of an integer is in its `low` and `high` instead.
     range: Range | None = None
@@ -105,6 +105,10 @@ class Kind:
         """For plain data that is a mapping or a list: the field with its parts, and its message."""
         return None
 
+    def parts_field(self, *, is_list: bool) -> Field | None:
+        """The same field, with no value to go by. A `Value` has one for each case."""
+        return None
+
     def to_python(self, raw: Any) -> Any:
         return raw
 
@@ -128,7 +132,11 @@ class Kind:
         raise NotImplementedError
 
     def unexpected(self, value: object) -> OptionsError:
-        return OptionsError(quoting(f"expected {self.expected}, got {{}}", value))
+        """Text in the place of a mapping may be one of its entries, mistyped."""
+        is_near = bool(self.schema and self.schema.secret_keys is not None)
+        return OptionsError(
+            quoting(f"expected {self.expected}, got {{}}", value, may_be_secret=is_near)
+        )
 
     def refuse_type(self, value: object) -> NoReturn:
         got = f"{type(value).__module__}.{type(value).__name__}".removeprefix("builtins.")
@@ -144,7 +152,6 @@ class Wrapper(Protocol):
 
     @classmethod
     def _wrap(cls: type[_W], message: Message) -> _W: ...
-    def _run_own_validate(self) -> None: ...
 
 
 class Binder(Protocol):

@@ -10,7 +10,7 @@ import struct
 from typing import Any
 
 from optproto._base.errors import Doubt, OptionsError, OutOfBoundsError, Problem
-from optproto._base.wording import quoting, show
+from optproto._base.wording import Bare, quoting, worded
 from optproto._model.kinds.kind import Json, Kind
 from optproto._model.kinds.ranges import parse_range
 from optproto._syntax.nodes import Unquoted
@@ -129,11 +129,15 @@ class IntKind(Kind):
         if len(text) > 100 or not re.fullmatch(_DECIMAL, text):
             raise self.unexpected(value)
         if re.match(r"[+-]?0[0-9]", text):
-            raise OptionsError(f"{text} has a leading zero, which some readers take for octal")
+            raise OptionsError(
+                quoting("{} has a leading zero, which some readers take for octal", Bare(text))
+            )
         if text.lstrip("+-").isdigit():
             return int(text)
         if abs(float(text)) >= 2**53:
-            raise OptionsError(f"{text} is too large to be exact; write it with digits alone")
+            raise OptionsError(
+                quoting("{} is too large to be exact; write it with digits alone", Bare(text))
+            )
         # Comparing digits tells 8.0 from 8.0000000000000000001, which are the same float.
         whole = round(float(text))
         digits = re.sub(r"[eE].*|\D", "", text).strip("0")
@@ -196,11 +200,13 @@ class FloatKind(Kind):
         try:
             stored = float(number) if self.is_wide else _to_float32(float(number))
         except OverflowError:
-            raise OptionsError(f"{show(number)} is too large for a {self.name}") from None
+            raise OptionsError(quoting(f"{{}} is too large for a {self.name}", number)) from None
         if math.isnan(stored):
-            raise OptionsError("NaN is not allowed")
+            raise OptionsError(worded("NaN is not allowed"))
         if number and not stored:
-            raise OptionsError(f"{show(number)} is too small for a {self.name}; it would be 0")
+            raise OptionsError(
+                quoting(f"{{}} is too small for a {self.name}; it would be 0", number)
+            )
         if self.range and not self.range.holds(stored):
             raise self.range.refusal(number)
         return stored
@@ -232,10 +238,10 @@ class FloatKind(Kind):
         if not re.fullmatch(_DECIMAL, text):
             raise self.unexpected(value)
         if re.match(r"[+-]?0[0-9]", text):
-            raise OptionsError(f"{show(value)} has a leading zero, which may mean octal")
+            raise OptionsError(quoting("{} has a leading zero, which may mean octal", value))
         number = float(text)
         if math.isinf(number) or (not number and re.match(r"[^eE]*[1-9]", text)):
-            raise OptionsError(f"{show(value)} is outside the range of a {self.name}")
+            raise OptionsError(quoting(f"{{}} is outside the range of a {self.name}", value))
         return number
 
     def to_python(self, raw: float) -> float:

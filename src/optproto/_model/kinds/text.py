@@ -8,7 +8,7 @@ import re
 from typing import Any
 
 from optproto._base.errors import Doubt, OptionsError
-from optproto._base.wording import quoting, show, worded
+from optproto._base.wording import quoting, worded
 from optproto._model.forms import TextForm
 from optproto._model.kinds.kind import Json, Kind
 from optproto._syntax.nodes import Unquoted
@@ -62,7 +62,7 @@ class TextKind(Kind):
             text = os.fspath(value) if isinstance(value, os.PathLike) else value
             value = str.__str__(text) if isinstance(text, str) else self.refuse_type(value)
         if not value.isascii() and re.search("[\ud800-\udfff]", value):
-            raise OptionsError(f"{show(value)} is not valid Unicode")
+            raise OptionsError(quoting("{} is not valid Unicode", value))
         return form.normalise(value) if form else value
 
     def read(self, value: Any) -> Any:
@@ -123,7 +123,7 @@ class BytesKind(Kind):
             if self.to_plain(data).rstrip("=") == digits or not re.fullmatch(_WORD, value):
                 return data
         hint = self._spelt_out(value) if re.fullmatch(_WORD, value) else ""
-        raise OptionsError(quoting(f"expected {self.expected}, got {{}}", value, hint))
+        raise OptionsError(quoting(f"expected {self.expected}, got {{}}", value, hint=hint))
 
     def doubt(self, text: str) -> Doubt | None:
         if not (isinstance(text, Unquoted) and re.fullmatch(_WORD, text)):

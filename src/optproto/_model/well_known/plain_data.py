@@ -131,6 +131,9 @@ class StructKind(_PlainDataKind):
     def as_container(self, raw: Any) -> tuple[Any, Any]:
         return self.schema.fields["fields"], raw
 
+    def parts_field(self, *, is_list: bool) -> Any:
+        return self.schema.fields["fields"]
+
     def json_schema(self, standard: bool) -> Json:
         return {"type": "object"}
 
@@ -148,6 +151,9 @@ class ListValueKind(_PlainDataKind):
 
     def as_container(self, raw: Any) -> tuple[Any, Any]:
         return self.schema.fields["values"], raw
+
+    def parts_field(self, *, is_list: bool) -> Any:
+        return self.schema.fields["values"]
 
     def json_schema(self, standard: bool) -> Json:
         return {"type": "array"}
@@ -173,6 +179,10 @@ class ValueKind(_PlainDataKind):
         if member not in ("struct_value", "list_value"):
             return None
         return self.schema.fields[member].kind.as_container(getattr(raw, member))
+
+    def parts_field(self, *, is_list: bool) -> Any:
+        member = self.schema.fields["list_value" if is_list else "struct_value"]
+        return member.kind.parts_field(is_list=is_list)
 
     def json_schema(self, standard: bool) -> Json:
         return {}

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta, timezone
 from typing import Any
 
 from optproto._base.errors import OptionsError, OutOfBoundsError, Problem
-from optproto._base.wording import show
+from optproto._base.wording import quoting
 from optproto._model.kinds.kind import Json, Kind
 from optproto._model.kinds.ranges import parse_range
 from optproto._model.well_known.base import WellKnownKind
@@ -69,7 +69,7 @@ class DurationKind(_TimeKind):
             total = self._parse(value) if isinstance(value, str) else self.refuse_type(value)
         (seconds, nanos), sign = divmod(abs(total), _NANOS), -1 if total < 0 else 1
         if seconds > _LONGEST_SECONDS:
-            raise OptionsError(f"{show(value)} is longer than the limit, 10,000 years")
+            raise OptionsError(quoting("{} is longer than the limit, 10,000 years", value))
         return self.schema.message_class(seconds=sign * seconds, nanos=sign * nanos)
 
     def _parse(self, value: str) -> int:
@@ -80,7 +80,7 @@ class DurationKind(_TimeKind):
         for whole, fraction, unit in re.findall(_PART, text):
             nanos, rest = divmod(int(whole + fraction) * _UNITS[unit], 10 ** len(fraction))
             if rest:
-                raise OptionsError(f"{show(value)} is finer than a nanosecond")
+                raise OptionsError(quoting("{} is finer than a nanosecond", value))
             total += nanos
         return -total if text[0] == "-" else total
 
@@ -134,7 +134,7 @@ class TimestampKind(_TimeKind):
         try:
             moment = datetime.fromisoformat(f"{date}T{time}{zone.upper().replace('Z', '+00:00')}")
         except ValueError as error:
-            raise OptionsError(f"{show(value)} is not a time: {error}") from None
+            raise OptionsError(quoting(f"{{}} is not a time: {error}", value)) from None
         return moment, int(fraction.ljust(9, "0"))
 
     def to_python(self, raw: Any) -> datetime:

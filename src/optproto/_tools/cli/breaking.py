@@ -23,7 +23,6 @@ def declare_breaking(parser: ArgumentParser) -> None:
     flags.add_files(parser, "*", "a folder, or none, is what the project file matches")
     parser.add_argument("--against", required=True, metavar="OLD", help=AGAINST)
     flags.add_bases(parser)
-    flags.add_allow(parser)
     flags.add_no_validate(parser)
     flags.add_reveal(parser)
     flags.add_report(parser)

@@ -22,7 +22,6 @@ def declare_check(parser: ArgumentParser) -> None:
     flags.add_files(parser, "*", "a folder, or none, is what the project file matches; - is stdin")
     flags.add_bases(parser)
     parser.add_argument("--strict", action="store_true", help="exit 1 on a warning too")
-    flags.add_allow(parser)
     flags.add_no_validate(parser)
     flags.add_report(parser)
     flags.add_input_options(parser)

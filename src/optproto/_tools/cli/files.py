@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from argparse import SUPPRESS, ArgumentParser, Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 
 from optproto._base.errors import OptionsError
 from optproto._classes.options import Options
 from optproto._classes.type_names import resolve_type
 from optproto._files.reading import TypeOrName, analyse, common_type, parse
-from optproto._files.saving import as_file, dumps, write_file
+from optproto._files.saving import as_file, dumps, save
 from optproto._layers import Analysis
 from optproto._tools.cli import flags
 from optproto._tools.cli.console import escaped, print_lines, write_output
@@ -24,8 +24,6 @@ def declare_convert(parser: ArgumentParser) -> None:
         "--type tensil.CompilerOptions --set arch=pynqz1 --set input_batch_size=4 -o job.binpb"
     )
     _declare_stacking(parser, convert, example)
-    # --standard would make this abbreviation of --set ambiguous.
-    parser.add_argument("--s", dest="set", action="append", type=flags.assignment, help=SUPPRESS)
     meaning = "write plain ProtoJSON, for a reader without optproto"
     parser.add_argument("--standard", action="store_true", help=meaning)
     parser.add_argument("--redact", action="store_true", help="write <secret> for each secret")
@@ -70,6 +68,7 @@ def stacked(arguments: Namespace, type: TypeOrName = None) -> Analysis[Options]:
         env_prefix=arguments.env_prefix,
         assignments=arguments.set,
         validate=getattr(arguments, "validate", True) and all(each.validate for each in configs),
+        allow=arguments.project.allow,
         may_read_files=True,
     )
 
@@ -105,7 +104,7 @@ def convert(arguments: Namespace) -> None:
     format = format or arguments.project.format_of(out)
     if out.startswith(("/dev/", "/proc/self/fd/")):
         format = format or "yaml"  # A stream has no suffix to go by.
-    write_file(options, out, format, **spelling)
+    save(options, out, format=format, allow=arguments.project.allow, **spelling)
 
 
 def explain(arguments: Namespace) -> None:
@@ -128,7 +127,10 @@ def diff(arguments: Namespace) -> int:
     type = _shared_type(arguments, configs)
     files = [parse(config.input, type) for config in configs]
     cls = common_type(files, type)
-    old, new = (options_of(analyse([file], cls, validate=False)) for file in files)
+    old, new = (
+        options_of(analyse([file], cls, validate=False, allow=arguments.project.allow))
+        for file in files
+    )
     changes = old.diff(new)
     rows = (spelt(each, [each.old, each.new], reveal=arguments.reveal) for each in changes)
     print_lines(f"{path}: {before} -> {after}" for path, before, after in rows)

@@ -55,7 +55,13 @@ def add_bases(parser: ArgumentParser) -> None:
 
 
 def add_allow(parser: ArgumentParser) -> None:
-    add_list(parser, "--allow", "allow", "CODE", "drop the findings with this code")
+    add_list(
+        parser,
+        "--allow",
+        "allow",
+        "CODE",
+        "drop the findings with this code, and take the plain reading",
+    )
 
 
 def add_report(parser: ArgumentParser) -> None:
@@ -91,6 +97,7 @@ def add_own_types(parser: ArgumentParser) -> None:
 
 def add_input_options(parser: ArgumentParser) -> None:
     add_own_types(parser)
+    add_allow(parser)
     parser.add_argument("--type", metavar="T", help='the type, if the files have no "@type"')
     add_format(parser, "--from", "the format, where a suffix does not say it")
 
@@ -109,6 +116,7 @@ def add_list(parser: ArgumentParser, flag: str, dest: str, metavar: str, meaning
 def open_project(arguments: Namespace) -> Project:
     """Sets `arguments.project`, and makes its types known."""
     arguments.project = project = Project(project_file_of(arguments), type_sources_of(arguments))
+    project.allow = [*project.allow, *getattr(arguments, "allow", ())]
     project.load_types()
     return project
 
@@ -142,3 +150,7 @@ def configs_of(arguments: Namespace, files: Sequence[str]) -> list[ConfigFile]:
 
 def allowed_codes(arguments: Namespace) -> set[str]:
     return {*arguments.allow, *arguments.project.allow}
+
+
+def is_allowed(arguments: Namespace, code: str | None) -> bool:
+    return hasattr(arguments, "project") and code in arguments.project.allow

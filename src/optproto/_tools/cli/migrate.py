@@ -24,7 +24,6 @@ def declare_migrate(parser: ArgumentParser) -> None:
     meaning = f"{AGAINST}. Its defaults are written in, where they differ"
     parser.add_argument("--against", metavar="OLD", help=meaning)
     flags.add_bases(parser)
-    flags.add_allow(parser)
     parser.add_argument("--dry-run", action="store_true", help="print the diff, and write nothing")
     flags.add_no_validate(parser)
     flags.add_input_options(parser)

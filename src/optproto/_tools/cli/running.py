@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Sequence
+from functools import partial
 
 from optproto._base.errors import OptionsError
 from optproto._tools.cli.arguments import parse_arguments
 from optproto._tools.cli.console import print_problems, warnings_printed
-from optproto._tools.cli.flags import open_project
+from optproto._tools.cli.flags import is_allowed, open_project
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # What a shell reports for SIGINT and SIGPIPE.
 
@@ -17,7 +18,7 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141  # What a shell reports for SIGINT and SIG
 def run(argv: Sequence[str] | None) -> int:
     arguments = parse_arguments(argv)
     try:
-        with warnings_printed() as warned:
+        with warnings_printed(partial(is_allowed, arguments)) as warned:
             if arguments.loads_types:
                 open_project(arguments)
             is_strict = getattr(arguments, "strict", False)

@@ -26,6 +26,7 @@ def declare_tensil_command(parser: ArgumentParser) -> None:
     )
     flags.add_format(parser, "--from", "the input's format, if its suffix does not say")
     flags.add_project(parser)
+    flags.add_allow(parser)
     parser.add_argument("--model", required=True, metavar="M", help="the .onnx or .pb to compile")
     meaning = "Tensil names its artifacts after it"
     parser.add_argument("--arch-file", required=True, metavar="OUT.tarch", help=meaning)
@@ -44,6 +45,7 @@ def tensil_command(arguments: Namespace) -> None:
     from optproto.tensil import CompilerOptions
 
     arguments.project = Project(flags.project_file_of(arguments))
+    arguments.project.allow = [*arguments.project.allow, *arguments.allow]
     analysis = stacked(arguments, CompilerOptions)
     options = cast(CompilerOptions, options_of(analysis))
     try:
@@ -61,7 +63,13 @@ def tensil_command(arguments: Namespace) -> None:
         message = f"cannot make its folder: {cause_of(error)}"
         raise OptionsError(message).in_file(arguments.arch_file) from error
     # Any unknown field that is still there was named by --ignore.
-    save(options.arch, arguments.arch_file, format="tarch", drop_unknown=True)
+    save(
+        options.arch,
+        arguments.arch_file,
+        format="tarch",
+        drop_unknown=True,
+        allow=arguments.project.allow,
+    )
     outputs = ["-o", ",".join(arguments.output)] if arguments.output else []
     words = ["tensil", "compile", "-m", arguments.model, *outputs, *options_flags]
     write_output(f"{shlex.join(words)}\n".encode(errors="surrogateescape"))

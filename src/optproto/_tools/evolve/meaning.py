@@ -11,11 +11,11 @@ from google.protobuf.message import Message
 
 from optproto._base.errors import Doubt, OptionsError, Problem
 from optproto._base.findings import Finding
-from optproto._base.paths import Path, Step, print_path
+from optproto._base.paths import Path, Step, hidden_path, is_in_secret, print_path
 from optproto._classes.options import Options
 from optproto._classes.type_names import resolve_type
 from optproto._files.reading import Input, TypeOrName, analyse, parse
-from optproto._inspect.secrets import InSecret, hidden_finding, hidden_path, secret_in, secret_on
+from optproto._inspect.secrets import with_secrets_marked
 from optproto._inspect.unknown import unknown_fields
 from optproto._inspect.walk import Part
 from optproto._layers import Analysis
@@ -66,7 +66,6 @@ class ValuePath(NamedTuple):
     """Where a value lies, in the words of the new schema."""
 
     path: Path = ()
-    secret: InSecret = None
     # The first message on the way that is absent under both schemas. Writing into it would add it.
     absent: Path | None = None
     is_moved: bool = False
@@ -74,12 +73,12 @@ class ValuePath(NamedTuple):
     @property
     def printed(self) -> str:
         """Without the keys inside a secret."""
-        return print_path(hidden_path(self.path, self.secret))
+        return print_path(hidden_path(self.path))
 
     def down(self, step: Step, *fields: Field) -> ValuePath:
         """A value is a secret if it is one in either schema."""
-        path = (*self.path, step)
-        return self._replace(path=path, secret=self.secret or secret_in(path, *fields))
+        secret = next((field for field in fields if field.is_secret), None)
+        return self._replace(path=(*self.path, secret.secret_named(step) if secret else step))
 
     def in_absent(self) -> ValuePath:
         return self._replace(absent=self.path) if self.absent is None else self
@@ -95,7 +94,9 @@ class Difference(NamedTuple):
     is_default: bool = False
 
     def to_problem(self, file: str | None, reveal: bool = False, advice: str = "") -> Problem:
-        was, now = (spelt(each, bool(self.at.secret), reveal) for each in (self.old, self.new))
+        was, now = (
+            spelt(each, is_in_secret(self.at.path), reveal) for each in (self.old, self.new)
+        )
         path = print_path(self.at.path) if reveal else self.at.printed
         return Problem(path, f"was {was}, and would be {now}{advice}", file, code="changes-meaning")
 
@@ -142,9 +143,8 @@ def effects_on(stack: Stack, versions: Versions, reveal: bool) -> Iterator[Probl
 
 
 def _stops_loading(finding: Finding, old: Schema) -> Problem:
-    if secret := secret_on(old, finding.path):  # The new schema may have lost the mark.
-        finding = hidden_finding(finding, *secret)
-    problem = finding.to_problem()
+    # The new schema may have lost the mark.
+    problem = finding._replace(under=with_secrets_marked(old, finding.under)).to_problem()
     message = re.sub(r"( is (?:above|below|outside) the )", r"\1new ", problem.message)
     return _coded(problem._replace(message=message), "stops-loading")
 

@@ -58,6 +58,7 @@ type rule struct {
 	encoded     string           // The default, as the bytes of a message that has only this field.
 	builtIn     bool             // The default never changes, so fingerprints leave it out.
 	replacedBy  []pr.FieldNumber // The path to the field that takes its place.
+	moves       bool             // It can hold itself, so a copy would double with each level.
 	required    bool
 	secret      bool // Paths leave out the keys of the maps inside it.
 	zeroIsUnset bool // As in an enum whose 0 is "unspecified", or a field that was replaced.
@@ -264,6 +265,9 @@ func passOn(m pr.Message, old pr.FieldDescriptor, path []pr.FieldNumber) {
 		return
 	}
 	value := proto.Clone(m.Interface()).ProtoReflect().Get(old)
+	if ruleOf(old).moves {
+		m.Clear(old)
+	}
 	for _, number := range path[:len(path)-1] {
 		m = m.Mutable(m.Descriptor().Fields().ByNumber(number)).Message()
 	}

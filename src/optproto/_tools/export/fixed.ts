@@ -68,6 +68,7 @@ interface Rule {
   encoded?: number[]; // The default, as the bytes of a message that has only this field.
   builtIn?: boolean; // The default never changes, so fingerprints leave it out.
   replacedBy?: number[]; // The path to the field that takes its place.
+  moves?: boolean; // It can hold itself, so a copy would double with each level.
   required?: boolean;
   secret?: boolean; // Paths leave out the keys of the maps inside it.
   zeroIsUnset?: boolean; // As in an enum whose 0 is "unspecified", or a field that was replaced.
@@ -299,6 +300,7 @@ function passOn(m: ReflectMessage, old: DescField, path: number[]): void {
   }
   if (isSet(holder, field, ruleOf(field))) return;
   const value = reflect(m.desc, clone(m.desc, m.message)).get(old);
+  if (ruleOf(old).moves) m.clear(old);
   for (const step of path.slice(1).keys()) {
     const inner = m.get(fieldIn(m, step)) as ReflectMessage;
     m.set(fieldIn(m, step), inner); // An absent message is not attached until it is set.

@@ -48,6 +48,7 @@ def _rule(schema: Schema, field: Field) -> Rule:
         "replacedBy": [step.number for step in field.replaced_by] or False,
         "required": field.required,
         "secret": field.is_secret,
+        "moves": bool(field.replaced_by) and field.may_hold_itself,
         "zeroIsUnset": field.zero_is_unset if field.has_presence else bool(field.replaced_by),
         "closedEnum": field.is_closed_enum,
         **_bounds(field),

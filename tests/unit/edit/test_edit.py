@@ -113,6 +113,28 @@ def test_an_empty_mapping_replaces_a_bases_number_in_plain_data(write):
     assert content("a.yaml") == "extra:\n  a: {}\n"
 
 
+def test_a_key_that_the_file_sets_with_a_wildcard(write):
+    base = write("base.yaml", "leaves: {a: {}, b: {}}\n")
+    write("a.yaml", "leaves.*.size: 1\n")
+    optproto.edit("a.yaml", {"leaves.a.size": 2}, type=awkward.Index, base=base)
+    assert content("a.yaml") == "leaves:\n  a:\n    size: 2\n  b:\n    size: 1\n"
+
+
+def test_removing_by_value_keeps_the_other_items_text(write):
+    write("a.yaml", "tags:\n- a # 1\n- 'b' # 2\n- a # 3\n")
+    optproto.edit("a.yaml", {"tags-": "a"}, type=Leaf)
+    assert content("a.yaml") == "tags:\n- 'b' # 2\n"
+
+
+def test_allow_drops_a_finding_and_lets_a_read_only_file_be_replaced(write, run):
+    os.chmod(write("a.yaml", "name: None\n"), 0o444)
+    assert "read-only" in refusal("a.yaml", {"weight": 1}, type=Tree, allow=["none-text"])
+    optproto.edit("a.yaml", {"weight": 1}, type=Tree, allow=["none-text", "file-access"])
+    allow = ("--allow", "none-text", "--allow", "file-access")
+    done = run("edit", "a.yaml", "--set", "weight=2", "--type", "awkward.Tree", *allow)
+    assert (done.status, done.errors, content("a.yaml")) == (0, [], "name: None\nweight: 2.0\n")
+
+
 def test_a_zero_wrapper_replaces_the_bases(write):
     base, cls = write("base.yaml", "count: 5\n"), known_opt.Known
     optproto.edit(write("a.pbtxt", ""), lambda known: known.with_count(0), type=cls, base=base)

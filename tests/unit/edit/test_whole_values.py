@@ -79,6 +79,12 @@ def test_a_message_that_is_always_there_is_reset_over_a_base(format, after):
     assert edited(format, "", {"tls": None}, bases=[base]) == after
 
 
+def test_an_inherited_item_is_written_with_all_that_the_base_gives_it():
+    base = Input("base", "yaml", "steps: [{tls: {ca: a}}]")
+    new = edited("yaml", "", {"steps[0].tls.verify": False}, bases=[base])
+    assert new == "steps:\n  - tls:\n      verify: false\n      ca: a\n"
+
+
 def test_a_new_key_goes_below_the_mark():
     before = f"# Ours.\n\n{MARK}[tls]\n"
     assert edited("toml", before, {"replicas": 3}) == f"# Ours.\n\n{MARK}replicas = 3\n\n[tls]\n"

@@ -1,7 +1,7 @@
 """What is offered at the `|`, in text that mostly does not parse."""
 
 import pytest
-from awkward import extended_pb2
+from awkward import Presence, extended_pb2
 from awkward.evolved_opt import Train
 from awkward.known_opt import Known
 from awkward.old_opt import Old
@@ -11,6 +11,7 @@ from support.schemas import class_from
 import optproto
 from optproto._tools.edit.splices import spliced
 from optproto._tools.lsp.completion import choices
+from optproto.tensorflow import ConfigProto
 
 Job = optproto.wrap(
     class_from(
@@ -183,3 +184,16 @@ def test_an_extension_is_offered_and_entered():
     assert name in labels(Old, "[awk¦", "text").split()
     assert labels(Old, name + " { sigma: 1 ¦", "text") == "radius key"
     assert labels(Old, f'"{name}":\n  sigma: 1\n  ¦', "yaml") == "radius key"
+
+
+@pytest.mark.parametrize(
+    ("cls", "text", "label", "completed"),
+    [
+        (ConfigProto, "graph_options.rewrite_options.remapping: ¦", "OFF", '"OFF"'),
+        (Presence, "leaf:\n  ¦", "on", '"on": '),
+        (Presence, "leaf.¦", "on", "on: "),
+    ],
+)
+def test_a_word_that_other_readers_take_for_a_bool_is_quoted(cls, text, label, completed):
+    (choice,) = (each for each in offered(cls, text, "yaml") if each.label == label)
+    assert choice.splice.text == completed

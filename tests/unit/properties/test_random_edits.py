@@ -181,6 +181,45 @@ def edit_at_random(format, seed):
     return None
 
 
+def any_wide_step(options, random):
+    """A layer with `*`, a negative index, a nested selector or a removal by value."""
+    leaf = random.choice(options.row.leaves)
+    size = random.randrange(20, 99)
+    return random.choice(
+        [
+            {"index.leaves.*.size": size},
+            {"index.leaves[*].tags+": "new"},
+            {"index.leaves.*": None},
+            {"index.leaves.'*'.size": size},
+            {"row.leaves.*.on": False},
+            {"row.leaves[-1].size": size},
+            {"row.leaves.-1.size": size},
+            {"row.leaves[-1]": None},
+            {"children[left.name=b].name": "found"},
+            {"children[left.name=a]": None},
+            {f"row.leaves[size={leaf.size}].tags-": random.choice(leaf.tags)},
+        ]
+    )
+
+
+@pytest.mark.parametrize("format", ["yaml", "text", "toml", "json"])
+def test_each_step_of_a_path_means_what_it_does_in_updated(format):
+    for seed in range(ROUNDS):
+        random = Random(f"{format} {seed}")
+        leaves = [awkward.Leaf(size=size, tags=["a", "b", "a", "c"]) for size in (1, 2, 3)]
+        old = awkward.Tree(
+            row=awkward.Row(leaves=leaves),
+            index=awkward.Index(leaves=dict(zip(["x", "y.z", "*"], leaves, strict=True))),
+            children=[awkward.Tree(left=awkward.Tree(name=name)) for name in "abab"],
+        )
+        file = Input("file", format, laid_out(old, format, random)[0])
+        layer = any_wide_step(old, random)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", optproto.OptionsWarning)
+            new = revise(file, [layer], awkward.Tree).new
+            assert optproto.loads(new, format, type=awkward.Tree) == old.updated(layer), seed
+
+
 def patched(text, diff):
     """Applies a unified diff, strictly."""
     old, new, position = re.findall(r"[^\n]*\n|[^\n]+", text), [], 0

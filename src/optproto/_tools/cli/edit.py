@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import TypeVar
 
 from optproto._base.errors import OptionsError, Problem
@@ -46,10 +46,11 @@ def edit(arguments: Namespace) -> None:
             bases=config.bases,
             validate=config.validate,
             ignore_unknown=arguments.ignore_unknown,
+            allow=project.allow,
         )
 
     configs = flags.configs_of(arguments, project.files_in(arguments.files))
-    write_or_show(for_all(configs, revised), arguments.dry_run)
+    write_or_show(for_all(configs, revised), arguments.dry_run, project.allow)
 
 
 def for_all(files: Iterable[_F], step: Callable[[_F], _T], *last_words: Problem) -> list[_T]:
@@ -66,8 +67,8 @@ def for_all(files: Iterable[_F], step: Callable[[_F], _T], *last_words: Problem)
     return results
 
 
-def write_or_show(revisions: list[Revision], dry_run: bool) -> None:
+def write_or_show(revisions: list[Revision], dry_run: bool, allow: Collection[str] = ()) -> None:
     if dry_run:
         write_output("".join(each.diff() for each in revisions).encode(errors="surrogateescape"))
     else:
-        write_all(revisions)
+        write_all(revisions, allow)

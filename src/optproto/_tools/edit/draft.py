@@ -1,8 +1,8 @@
-"""One file over its bases: what it must come to load as, its new content, and the proof."""
+"""One file over its bases: what it must come to load as, its new content, and the check."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 from optproto._base.errors import Doubt, OptionsError, Problem, report
@@ -22,6 +22,7 @@ from optproto._files.reading import (
     stack,
 )
 from optproto._files.saving import as_file, dumps
+from optproto._inspect.compare import is_same
 from optproto._inspect.secrets import safe_path
 from optproto._inspect.walk import Part
 from optproto._layers import Layer, Layers, Origins
@@ -30,7 +31,7 @@ from optproto._syntax.json_spans import top_node
 from optproto._syntax.source import read_file
 from optproto._tools.edit.outline import RefusalError
 from optproto._tools.edit.planner import Planner
-from optproto._tools.edit.sides import History, Sides, is_same, unknowns_in
+from optproto._tools.edit.sides import History, Sides, unknowns_in
 from optproto._tools.edit.splicers import SPLICERS
 from optproto._tools.edit.splicers.yaml_splicer import YamlSplicer
 from optproto._tools.edit.splices import Revision, Splice, spliced
@@ -48,9 +49,14 @@ class _CheckError(RefusalError):
 
 class Draft:
     def __init__(
-        self, file: Input, type: TypeOrName, bases: Sequence[Input | Parsed], ignore_unknown: bool
+        self,
+        file: Input,
+        type: TypeOrName,
+        bases: Sequence[Input | Parsed],
+        ignore_unknown: bool,
+        allow: Collection[str],
     ) -> None:
-        self._file, self._type = file, type
+        self._file, self._type, self._allow = file, type, allow
         self._bases = [
             parse(base, type, is_later=position > 0) if isinstance(base, Input) else base
             for position, base in enumerate(bases)
@@ -62,7 +68,7 @@ class Draft:
         # Text that is rewritten would lose what is unknown.
         self._ignore_unknown = ignore_unknown and self._format in SPLICERS
         self._cls = common_type([*self._bases, self._parsed], type)
-        self._layers = layers = stack(self._bases, self._cls, self._ignore_unknown)
+        self._layers = layers = stack(self._bases, self._cls, self._ignore_unknown, self._allow)
         self._under = self._so_far() if bases else None
         self._layer = add_file(self._parsed, layers)
         self._old = self._so_far()
@@ -83,7 +89,7 @@ class Draft:
         given = () if callable(change) else change
         options, doubts = self._laid_over(self._layers, given)
         if self._ignore_unknown:  # That is for the file. In the change, such a name is a mistake.
-            strict = Layers(self._cls)
+            strict = Layers(self._cls, False, self._allow)
             strict.start_from(Layer(self._old))
             self._laid_over(strict, given)
         self._history = History(self._layers.records, len(self._bases))
@@ -91,9 +97,7 @@ class Draft:
             cause = f"would push out {path[-1]}, since only one of them can be set"
             advice = f"if that is meant, set {safe_path(self._layers.schema, path)} to null too"
             raise self._refusal(by, f"{cause}; {advice}")
-        # It would write over the items that it was meant to keep.
-        report(Problem(*doubt) for doubt in doubts if doubt.code == "minus-sets" and not doubt.line)
-        if self._format in SPLICERS:  # Those about its text come up again in the proof.
+        if self._format in SPLICERS:  # Those about its text come up again in the check.
             doubts = [doubt for doubt in doubts if doubt.line is None]
         return self._called(change, options) if callable(change) else options, doubts
 
@@ -132,8 +136,8 @@ class Draft:
             doubts = self._check(revision, wanted, validate, ())
         except RefusalError as refusal:
             raise self._refusal(*refusal.args) from None
-        if comments_in(revision.text, self._format):
-            message = "has comments, which are lost, since this format is written anew"
+        if "comments-lost" not in self._allow and comments_in(revision.text, self._format):
+            message = "has comments, which are lost, since this format is rewritten"
             doubts = [*doubts, Doubt("", message, revision.name, code="comments-lost")]
         return revision, doubts
 
@@ -199,10 +203,10 @@ class Draft:
         except OptionsError as error:
             cause = f"the change would leave a file that is refused: {error.problems[0].message}"
             raise _CheckError(_first_difference(self._old, wanted), cause) from None
-        layers = stack([*self._bases, parsed], self._cls, self._ignore_unknown)
+        layers = stack([*self._bases, parsed], self._cls, self._ignore_unknown, self._allow)
         analysis = layers.analyse(validate=validate)
         got = wanted if analysis.options is None else analysis.options
-        differs = not is_same(self._whole(got), self._whole(wanted)) and got != wanted
+        differs = not is_same(self._whole(got), self._whole(wanted))
         # A value that could not be read differs too, and has a better message of its own.
         is_unread = analysis.has_error and layers.records[-1].failed
         if (differs and not is_unread) or parsed.is_whole != self._parsed.is_whole:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, TypeVar, overload
 
 from google.protobuf.message import Message
 
 from optproto._base.errors import OptionsError, Problem, report
+from optproto._base.findings import allowed_codes
 from optproto._classes.options import Options
 from optproto._files.formats.interface import Parsed
 from optproto._files.reading import Input, TypeOrName, file_inputs
@@ -30,6 +31,7 @@ def edit(
     base: _File | Iterable[_File] = (),
     validate: bool = True,
     ignore_unknown: bool = False,
+    allow: Iterable[str] = (),
     dry_run: bool = False,
 ) -> str: ...
 @overload
@@ -42,6 +44,7 @@ def edit(
     base: _File | Iterable[_File] = (),
     validate: bool = True,
     ignore_unknown: bool = False,
+    allow: Iterable[str] = (),
     dry_run: bool = False,
 ) -> str: ...
 def edit(
@@ -53,6 +56,7 @@ def edit(
     base: _File | Iterable[_File] = (),
     validate: bool = True,
     ignore_unknown: bool = False,
+    allow: Iterable[str] = (),
     dry_run: bool = False,
 ) -> str:
     """Change values in a file, and leave its comments and its layout as they are.
@@ -75,9 +79,10 @@ def edit(
         bases=under,
         validate=validate,
         ignore_unknown=ignore_unknown,
+        allow=(codes := allowed_codes(allow)),
     )
     if not dry_run:
-        write_all([revision])
+        write_all([revision], codes)
     return revision.diff()
 
 
@@ -89,11 +94,12 @@ def revise(
     bases: Sequence[Input | Parsed] = (),
     validate: bool = True,
     ignore_unknown: bool = False,
+    allow: Collection[str] = (),
     warn: Callable[[list[Problem]], None] = report,
 ) -> Revision:
     """Writes nothing. `warn` gets the doubts about the result. A refusal is an OptionsError."""
     try:
-        draft = Draft(file, type, bases, ignore_unknown)
+        draft = Draft(file, type, bases, ignore_unknown, allow)
         wanted, doubts = draft.apply(change)
         revision, more = draft.revised(wanted, validate)
     except OptionsError as error:

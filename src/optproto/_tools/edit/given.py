@@ -8,9 +8,8 @@ from functools import partial
 from typing import Any
 
 from optproto._base.errors import OptionsError
-from optproto._base.paths import print_path, split_step
-from optproto._layers.keys import APPEND, key_marks
-from optproto._model import Field, Kind, MapField, Schema
+from optproto._base.paths import print_path
+from optproto._model import Kind, MapField, Schema, next_step
 from optproto._syntax.nodes import Inherited
 from optproto._tools.edit.outline import Element, Group
 
@@ -126,16 +125,12 @@ class GivenMapping:
     def blank(self) -> GivenValue:
         return GivenValue(self)
 
-    def by_name(self, split: Callable[[str, bool], tuple[object, str]]) -> dict[object, GivenValue]:
-        """`split` takes a key and whether it is part of a dotted one. It gives what the key
-        starts with, or None if that is unknown, and the rest.
-        """
+    def by_name(self, holder: Schema | MapField) -> dict[object, GivenValue]:
+        """By field or raw key. What names no single one is under None."""
         found: dict[object, GivenValue] = {}
-        written = [
-            (element.key, element, False) for element in (self.group.elements if self.group else ())
-        ]
+        written = [(each.key, each, False) for each in self.group.elements] if self.group else []
         for key, element, is_part in (*written, *((*each, True) for each in self.dotted)):
-            name, rest = split(key or "", is_part)
+            name, rest = _first_step(holder, key or "", is_part)
             given = found.get(name) or found.setdefault(name, self.blank())
             if rest:
                 given.dotted.append((rest, element))
@@ -144,7 +139,7 @@ class GivenMapping:
         if self.group and hasattr(self.group.node, "written"):
             for key, node in getattr(self.group.node, "pairs", ())[::-1]:  # The first one wins.
                 if isinstance(key, Inherited):
-                    given = found.setdefault(split(key, False)[0], self.blank())
+                    given = found.setdefault(_first_step(holder, key)[0], self.blank())
                     given.is_inherited, given.inherited = True, node
         return found
 
@@ -188,18 +183,16 @@ class TextMap(GivenMapping):
     def blank(self) -> TextMapValue:
         return TextMapValue(self)
 
-    def by_name(self, split: Callable[[str, bool], tuple[object, str]]) -> dict[object, GivenValue]:
+    def by_name(self, holder: Schema | MapField) -> dict[object, GivenValue]:
         found: dict[object, TextMapValue] = {}
         for entry in self._entries:
-            parts = (
-                {str(element.key): element for element in entry.inner.elements}
-                if entry.inner
-                else {}
-            )
+            parts = {str(each.key): each for each in entry.inner.elements} if entry.inner else {}
             key: Any = parts["key"].node if "key" in parts else self._key_kind.read("0")
             if isinstance(key, bytes):
                 key = key.decode(errors="replace")
-            name = "" if "key" not in parts and isinstance(key, str) else split(key, False)[0]
+            name = (
+                "" if "key" not in parts and isinstance(key, str) else _first_step(holder, key)[0]
+            )
             given = found.setdefault(name, self.blank())
             given.entries.append(entry)  # Of several with one key, the last wins.
             given.own = [parts["value"]] if "value" in parts else []
@@ -210,27 +203,19 @@ def _add_dotted(beside: Element, start: str, key: str, value: object) -> None:
     beside.insert(value, key=f"{start}.{print_path((key,), whole=True)}")
 
 
-def field_splitter(schema: Schema) -> Callable[[str, bool], tuple[Field | None, str]]:
-    def split(key: str, is_part: bool) -> tuple[Field | None, str]:
-        field, rest = schema.find(key), ""
-        if field is None:
-            name, rest = map(str, split_step(key, in_message=True))
-            if not rest and name.endswith(APPEND):
-                name, rest = name[:-1], APPEND
-            field = schema.find(name)
-        if field and field.replaced_by:  # It is read as a dotted key for the new field.
-            field, *further = field.replaced_by
-            rest = "".join(f".{each.name}" for each in further) + rest
-        return field, rest
-
-    return split
-
-
-def key_splitter(field: MapField) -> Callable[[str, bool], tuple[object, str]]:
-    def split(key: str, is_part: bool) -> tuple[object, str]:
-        name, rest = split_step(key, key_marks(field.kind)) if is_part else (key, "")
-        with suppress(OptionsError):
-            return field.key_kind.read(name), rest
-        return None, ""
-
-    return split
+def _first_step(holder: Schema | MapField, key: str, is_part: bool = False) -> tuple[object, str]:
+    """The field or the raw key that `key` starts with, and the rest. A map's key is literal, unless
+    it `is_part` of a dotted one.
+    """
+    with suppress(OptionsError):
+        if isinstance(holder, Schema):
+            field, rest = holder.find(key), ""
+            if field is None:
+                _, field, _, rest, *_ = next_step(holder, None, key)
+            field, *further = field.replaced_by or [field]  # As a dotted key for the new field.
+            return field, "".join(f".{each.name}" for each in further) + rest
+        if not is_part:
+            return holder.key_kind.read(key), ""
+        step = next_step(holder.kind, holder, key)
+        return step.value, step.rest
+    return None, ""

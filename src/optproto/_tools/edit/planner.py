@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from optproto._base.paths import Path, Step, key_step
+from optproto._inspect.compare import is_same
 from optproto._inspect.walk import Part
 from optproto._model import AnyKind, EnumKind, Field, Kind, ListField, MapField
 from optproto._syntax.nodes import Pairs
@@ -13,11 +14,9 @@ from optproto._tools.edit.given import (
     GivenItem,
     GivenMapping,
     GivenValue,
-    field_splitter,
-    key_splitter,
 )
 from optproto._tools.edit.outline import Element, Group, Moved, RefusalError
-from optproto._tools.edit.sides import History, Sides, is_same, unpacked
+from optproto._tools.edit.sides import History, Sides, unpacked
 from optproto._tools.edit.style import Style
 
 
@@ -125,7 +124,10 @@ class Planner:
                 under=None if given.element and given.node is None else sides.old
             )
         if isinstance(field := sides.new.container, MapField):
-            self._map(field, self._style.given_map(field, given, group), sides)
+            mapping = self._style.given_map(field, given, group)
+            if given.dotted and None in mapping.by_name(field):  # A key with `*` sets them all.
+                return False
+            self._map(field, mapping, sides)
             return True
         if isinstance(sides.kind, AnyKind) and not _shows_bytes(group):
             return self._packed(given, group, sides.opened(unpacked))
@@ -158,7 +160,7 @@ class Planner:
     def _message(self, mapping: GivenMapping, sides: Sides) -> None:
         schema = sides.schema
         found, neighbours = (
-            mapping.by_name(field_splitter(schema)),
+            mapping.by_name(schema),
             mapping.group and mapping.group.node,
         )
         fields = sides.fields()
@@ -190,7 +192,7 @@ class Planner:
 
     def _map(self, field: MapField, mapping: GivenMapping, sides: Sides) -> None:
         under, old, wanted = (part.items() if part else {} for part in sides.parts)
-        found = mapping.by_name(key_splitter(field))
+        found = mapping.by_name(field)
         for key in under | old | wanted:
             inner = sides.at(key_step(key), under.get(key), old.get(key), wanted.get(key))
             if self._is_settled(inner):

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from operator import eq, methodcaller
+from operator import methodcaller
 from typing import Any, NamedTuple
 
 from optproto._base.paths import Path, Step, starts_of
 from optproto._inspect.walk import Part, part_of
 from optproto._layers.origins import Origins, Trace
 from optproto._layers.record import PushedOut, Record
-from optproto._model import AnyKind, Field, Kind, MapField, Schema, stated
+from optproto._model import AnyKind, Field, Kind, Schema, stated
 from optproto._syntax.nodes import pairs_of
 
 _BYTES_OF = methodcaller("SerializePartialToString", deterministic=True)
@@ -118,12 +118,10 @@ class Sides(NamedTuple):
         return Sides((*self.path, step), None, old, item_of(self.new, index), named)
 
     def fields(self) -> set[Field]:
-        """Those of a message that may differ: what a layer names, or else what any side sets."""
-        schema, named = self.schema, self.named
-        found = map(schema.field_at, named.inner if named else ())
+        """Those of a message that may differ: what a layer names, and what any side sets."""
+        schema = self.schema
+        found = map(schema.field_at, self.named.inner if self.named else ())
         fields = {field for field in found if field and not field.replaced_by}
-        if named and not named.replaced and self.old and not self._is_plain_data:
-            return fields.union(*(field.rivals.values() for field in fields))
         messages = (part.raw for part in self.parts if part)
         return fields | {field for x in messages for field, _ in stated(schema.by_descriptor, x)}
 
@@ -199,18 +197,3 @@ def item_of(items: Part, index: int) -> Part:
 def identities(items: Part) -> list[object]:
     """For each item, what equal ones share. Unlike `==`, it sees NaN and -0.0."""
     return [*map(_BYTES_OF if items.kind.schema else repr, items.raw[:])]
-
-
-def is_same(one: Part | None, other: Part | None) -> bool:
-    """Whether two values would be written alike."""
-    if one is None or other is None:
-        return one is other
-    identity = _BYTES_OF if one.kind.schema else repr
-    if one.container is None:
-        return bool(identity(one.raw) == identity(other.raw))
-    if len(one.raw) != len(other.raw):
-        return False
-    if isinstance(one.container, MapField):
-        ours, theirs = (one.container.convert(part.raw, identity) for part in (one, other))
-        return bool(ours == theirs)
-    return all(map(eq, map(identity, one.raw), map(identity, other.raw)))

@@ -10,6 +10,7 @@ from typing import Any
 
 from optproto._base.errors import OptionsError
 from optproto._files.formats.spelling import LARGEST_EXACT, Word, enum_name
+from optproto._inspect.compare import is_same
 from optproto._inspect.walk import Part
 from optproto._model import (
     AnyKind,
@@ -25,7 +26,7 @@ from optproto._model import (
 from optproto._syntax.nodes import Pairs, Text, Unquoted
 from optproto._tools.edit.given import GivenMapping, GivenValue, TextMap
 from optproto._tools.edit.outline import Base64, Group, Name, RefusalError
-from optproto._tools.edit.sides import Sides, is_same
+from optproto._tools.edit.sides import Sides
 
 
 class Style:

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from optproto._base.paths import split_step
 from optproto._files.formats.spelling import enum_name, yaml_scalar
 from optproto._inspect.describe import comment_of, facts_of
-from optproto._model import AnyKind, BoolKind, EnumKind, Kind, MapField, Schema
+from optproto._model import AnyKind, BoolKind, EnumKind, Kind, MapField, Schema, StepError, follow
 from optproto._tools.edit.splices import Splice
 from optproto._tools.lsp.cursor import Cursor, Scope, cursor_in
 
@@ -37,7 +36,7 @@ def choices(schema: Schema, text: str, offset: int, format: str) -> list[Choice]
     target: _Target | None = _Target(schema)
     for scope in cursor.scopes:
         if target and scope.outer and scope.key is not None:
-            target = _follow(target, scope.key, scope.outer, format)
+            target = _under(target, scope.key, scope.outer, format)
     if not target:
         return []
     scope, way = cursor.scopes[-1], ""
@@ -46,14 +45,14 @@ def choices(schema: Schema, text: str, offset: int, format: str) -> list[Choice]
     present = [key.removeprefix(way) for key in scope.values if key.startswith(way)]
     if way:
         cursor = cursor._replace(start=cursor.start + len(way))
-        target, scope = _follow(target, way[:-1], scope, format), Scope(None)
+        target, scope = _under(target, way[:-1], scope, format), Scope(None)
     if not target:
         return []
     if cursor.takes_key and (owner := _message(target, scope, format)):
-        return [*_keys(owner, present, target.is_secret, cursor, format)]
+        return [*_keys(owner, present, target.is_secret, cursor, format, bool(way))]
     if cursor.takes_key and (fixed := _fixed_keys(target, format)):
         return [
-            Choice(name, _key_splice(name, is_braced, cursor, format), is_key=True)
+            Choice(name, _key_splice(name, is_braced, cursor, format, bool(way)), is_key=True)
             for name, is_braced in fixed.items()
             if name not in present
         ]
@@ -79,7 +78,7 @@ def _message(target: _Target, scope: Scope, format: str) -> Schema | None:
     return kind.schema if kind.has_fields or format == "text" else None
 
 
-def _follow(target: _Target, key: str, scope: Scope, format: str) -> _Target | None:
+def _under(target: _Target, key: str, scope: Scope, format: str) -> _Target | None:
     """From a mapping to what one of its keys holds."""
     if format == "text" and target.map:
         kinds = {"key": target.map.key_kind, "value": target.kind}
@@ -89,24 +88,19 @@ def _follow(target: _Target, key: str, scope: Scope, format: str) -> _Target | N
         return target._replace(kind=held) if held else None
     if target.map:
         return target._replace(map=None)
-    while key:
-        if target.map:
-            target, key = target._replace(map=None), split_step(key, ".")[1]
-        else:
-            name, key = split_step(key.removesuffix("+"), in_message=True)
-            owner = _message(target, scope, format)
-            if not (field := owner and owner.find(str(name))):
-                return None
-            is_secret = target.is_secret or field.is_secret
-            target = _Target(field.kind, field if isinstance(field, MapField) else None, is_secret)
-            if key.startswith("["):
-                key = split_step(key, in_list=True)[1]
-        key = key.removeprefix(".")
-    return target
+    try:
+        steps = [*follow(owner, key)] if (owner := _message(target, scope, format)) else []
+    except StepError:
+        return None
+    if not steps or (last := steps[-1]).rest:
+        return None
+    is_secret = target.is_secret or any(x.role == "field" and x.value.is_secret for x in steps)
+    its_map = last.container if isinstance(last.container, MapField) else None
+    return _Target(last.kind, its_map, is_secret)
 
 
 def _keys(
-    owner: Schema, present: list[str], is_secret: bool, cursor: Cursor, format: str
+    owner: Schema, present: list[str], is_secret: bool, cursor: Cursor, format: str, is_dotted: bool
 ) -> Iterator[Choice]:
     given = {field for key in present if (field := owner.find(key))}
     # Text format repeats the key of a list or a map for each item.
@@ -117,12 +111,12 @@ def _keys(
             name = field.text_name if format == "text" else field.key
             facts = ", ".join(facts_of(field, is_secret))
             is_braced = bool(field.schema) or isinstance(field, MapField)
-            splice = _key_splice(name, is_braced, cursor, format)
+            splice = _key_splice(name, is_braced, cursor, format, is_dotted)
             yield Choice(name, splice, True, facts, comment_of(owner, field), field.is_deprecated)
 
 
-def _key_splice(name: str, is_braced: bool, cursor: Cursor, format: str) -> Splice:
-    if format == "yaml" and not cursor.is_quoted and name[0] in "[@":
+def _key_splice(name: str, is_braced: bool, cursor: Cursor, format: str, is_dotted: bool) -> Splice:
+    if format == "yaml" and not (cursor.is_quoted or is_dotted):
         name = yaml_scalar(name)
     if not (cursor.has_colon or cursor.is_quoted):
         name += " " if is_braced and format == "text" else ": "

@@ -79,7 +79,7 @@ baseline: $(call env,lint)
 		-o tests/compatibility/$$($(call bin,lint)/optproto --version | cut -d' ' -f2)/schema.binpb
 
 bench: $(call env,bench)
-	for script in setting messages files growth editing editor imports limits; do \
+	for script in setting messages files growth editing evolving editor imports limits; do \
 		$(call in,bench) python benchmarks/$$script.py || exit; done
 
 fuzz: $(call env,fuzz)

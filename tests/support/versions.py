@@ -40,8 +40,8 @@ def write_schema(name, text, syntax="proto3"):
     Path(name).write_bytes(compiled(text, syntax).SerializeToString())
 
 
-def top_class(text):
-    pool = load_pool([(None, compiled(text))]).pool
+def top_class(text, syntax="proto3"):
+    pool = load_pool([(None, compiled(text, syntax))]).pool
     messages = pool.FindFileByName("a.proto").message_types_by_name
     # Each is wrapped, so that a misused annotation in any is refused.
     classes = {x: optproto.wrap(message_factory.GetMessageClass(messages[x])) for x in messages}

@@ -92,9 +92,10 @@ def messages(size, is_new):
 
 
 def chained_messages(size, is_new):
-    links = (message(f"M{n}", holding("m", 1, f"M{n + 1}")) for n in range(size))
+    """The last comes first, since protobuf recurses from a type to all that it has not yet met."""
+    links = (message(f"M{n}", holding("m", 1, f"M{n + 1}")) for n in reversed(range(size)))
     last = message(f"M{size}", field("n", 1, f'{INT} default_value: "{int(is_new)}"'))
-    return [message("Top", holding("m", 1, "M0")) + "".join(links) + last], [{}]
+    return [last + "".join(links) + message("Top", holding("m", 1, "M0"))], [{}]
 
 
 def proto_files(size, is_new):

@@ -23,6 +23,7 @@ message Job {
   string name = 2 [(optproto.v1.field) = {required: true, formerly: "title"}];
   Mode mode = 3;
   string token = 4 [debug_redact = true];
+  bool old = 5 [deprecated = true];
 }
 """,
     "base.yaml": "name: base\nreplicas: 2\ntoken: hunter2\n",

@@ -61,7 +61,9 @@ class Editor:
         return await self.client.text_document_completion_async(params)
 
 
-@pytest_lsp.fixture(config=pytest_lsp.ClientServerConfig([*COMMAND, "lsp", "--stdio"]))
+@pytest_lsp.fixture(
+    config=pytest_lsp.ClientServerConfig([*COMMAND, "lsp", "--stdio", "--allow=deprecated"])
+)
 async def client(lsp_client: pytest_lsp.LanguageClient):
     yield
     if (
@@ -196,6 +198,12 @@ async def test_closing_a_file_takes_back_what_was_found_in_it_and_its_base(edito
     assert await editor.messages(name) == await editor.messages("base.yaml") == []
 
 
+async def test_what_the_flag_allows_is_not_shown(editor):
+    await editor.start()
+    editor.open(name := "jobs/a.yaml", "old: true")
+    assert await editor.messages(name) == []
+
+
 async def test_a_file_with_no_type_gets_nothing(editor):
     await editor.start()
     editor.open("ci.yaml", "jobs: [")
@@ -233,7 +241,7 @@ async def test_completion_in_a_file_that_has_never_parsed(editor, name, text):
     await editor.start()
     editor.open(name, text)
     items = await editor.complete(name, text.count("\n"), 0)
-    assert [item.text_edit.new_text for item in items] == ["replicas: ", "mode: "]
+    assert [item.text_edit.new_text for item in items] == ["replicas: ", "mode: ", "old: "]
     assert items[0].detail == "int32, default 1, max 50"
 
 

@@ -14,6 +14,7 @@ from typing import Any, Generic, TypeVar, overload
 from google.protobuf.message import Message
 
 from optproto._base.errors import OptionsError, Problem
+from optproto._base.findings import allowed_codes
 from optproto._classes.options import Options
 from optproto._files.formats.table import format_by_suffix
 from optproto._files.reading import Input, TypeOrName, analyse, file_inputs
@@ -165,6 +166,7 @@ def watch(
     overrides: Mapping[str, Any] | None = None,
     validate: bool = True,
     ignore_unknown: bool = False,
+    allow: Iterable[str] = (),
 ) -> Watcher[_O]: ...
 @overload
 def watch(
@@ -179,6 +181,7 @@ def watch(
     overrides: Mapping[str, Any] | None = None,
     validate: bool = True,
     ignore_unknown: bool = False,
+    allow: Iterable[str] = (),
 ) -> Watcher[Options]: ...
 def watch(
     *paths: str | os.PathLike[str],
@@ -192,6 +195,7 @@ def watch(
     overrides: Mapping[str, Any] | None = None,
     validate: bool = True,
     ignore_unknown: bool = False,
+    allow: Iterable[str] = (),
 ) -> Watcher[Any]:
     """Load as `load` does, and again whenever the files change. `.current` holds the result.
 
@@ -203,6 +207,7 @@ def watch(
         raise ValueError(f"interval: expected a positive number of seconds, got {interval!r}")
     if isinstance(assignments, Iterator):  # Every load needs them.
         assignments = list(assignments)
+    codes = allowed_codes(allow)
 
     def load(inputs: list[Input]) -> Options:
         nonlocal type
@@ -214,6 +219,7 @@ def watch(
             overrides=overrides,
             validate=validate,
             ignore_unknown=ignore_unknown,
+            allow=codes,
         ).result()
         type = options.__class__  # A later "@type" must not hand the program another class.
         return options

@@ -369,6 +369,15 @@ def test_a_chain_of_messages_that_are_always_there_has_a_limit(change, write):
     assert (done.status, "more than 64 levels" in done.errors[0]) == (2, True)
 
 
+def test_a_default_that_moves_into_an_optional_message_is_lost(change, write):
+    new = 'optional int32 a = 1 deprecated: true replaced_by: "part.n"; optional Part part = 2;'
+    run = change(f'optional int32 a = 1 default: "1"; {PART}', new + PART)
+    assert run("breaking", write("a.yaml", "{}"), write("b.yaml", "a: 5")).out.splitlines()[1:] == [
+        "a.proto: Top.a: the default changed from 1 to unset",
+        "a.yaml: part.n: was 1, and would be unset",
+    ]
+
+
 def test_a_file_whose_type_is_new_is_said_not_to_be_compared(change, write):
     run = change("", "")
     write_schema("old.binpb", "")
@@ -408,6 +417,12 @@ def test_a_secret_of_either_schema_is_hidden_unless_it_is_asked_for(change, writ
         assert not re.search("alice|4711|was 1", out)
     revealed = run("breaking", "a.yaml", "--reveal").out
     assert "a.yaml: keys.alice.pin: was 1, and would be 2" in revealed
+
+
+def test_a_secret_is_hidden_in_a_file_that_never_loaded(change, write):
+    run = change(*["int32 pin = 1 debug_redact: true"] * 2)
+    done = run("breaking", write("a.yaml", "pin: hunter2"))
+    assert ("cannot load the file either" in done.out, "hunter2" in done.out) == (True, False)
 
 
 def test_reports(change, write, monkeypatch):

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+import yaml
 from awkward.evolved_opt import Train
 from support.versions import top_class
 
@@ -80,6 +81,22 @@ def test_a_key_that_reaches_into_a_base_still_does(run, write):
     assert optproto.check("base.yaml", "over.yaml", type=Train) == []
 
 
+def test_each_kind_of_step_is_followed(run, write):
+    write("base.yaml", "fallbacks: [MOMENTUM]\nstages: [{checkpoint: {keep: 2}}]\n")
+    write("a.yaml", "stages.*.bs: 3\nstages[saver.keep=2].title: b\nfallbacks-: heavy_ball\n")
+    assert run("migrate", "a.yaml", "--base", "base.yaml", *TRAIN).status == 0
+    assert text_of("a.yaml") == (
+        "stages.*.batch_size: 3\nstages[checkpoint.keep=2].name: b\nfallbacks-: momentum\n"
+    )
+
+
+def test_a_new_name_that_yaml_would_misread_is_quoted(change, write):
+    enum = "Mode a = 1; enum Mode: MODE_A = 0; "
+    run = change(f"{enum} MODE_B = 1", f'{enum} MODE_OFF = 1 formerly: "MODE_B"')
+    assert run("migrate", write("a.yaml", "a: B\n")).status == 0
+    assert yaml.safe_load(text_of("a.yaml")) == {"a": "OFF"}
+
+
 def test_an_old_name_that_it_cannot_place_is_reported(run, write):
     write("base.yaml", 'plugin: {"@type": awkward.evolved.Train}'), write("a.yaml", "plugin.bs: 1")
     done = run("migrate", "a.yaml", "--base", "base.yaml", *TRAIN)
@@ -90,7 +107,7 @@ def test_an_old_name_that_it_cannot_place_is_reported(run, write):
 def test_a_file_of_bytes_is_rewritten(run, write):
     write("a.pb", Train(keep_last=7).to_bytes())
     assert "-keep_last: 7\n" in run("migrate", "a.pb", "--dry-run", *TRAIN).out
-    assert run("migrate", "a.pb", *TRAIN).status == 0
+    assert run("migrate", "a.pb", "--allow=moved", *TRAIN).status == 0
     assert Train.from_bytes(Path("a.pb").read_bytes()) == Train().updated({"checkpoint.keep": 7})
 
 

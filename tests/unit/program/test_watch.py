@@ -8,10 +8,12 @@ import subprocess
 import sys
 import threading
 import time
+import warnings
 from pathlib import Path
 
 import pytest
 from awkward import Leaf
+from awkward.evolved_opt import Train
 from awkward.secret_opt import Vault
 from support.problems import problems_of
 
@@ -231,6 +233,15 @@ def test_every_load_has_the_later_layers(start, events, monkeypatch):
     replace(file, "size: 2")
     assert events.next() == (1, 2)
     assert watcher.current == Leaf(size=2, on=False, tags=["x"], speed="SLOW")
+
+
+def test_every_load_drops_what_is_allowed(start, events, write):
+    write("a.yaml", "bs: 1")
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        start(type=Train, allow=iter(["old-name"]), on_change=lambda old, new: events.put(new))
+        replace("a.yaml", "bs: 2")
+        assert events.next() == Train(batch_size=2)
 
 
 def test_the_type_stays_what_it_first_was(start, events, write):

@@ -34,8 +34,7 @@ def declare_breaking(parser: ArgumentParser) -> None:
 def breaking(arguments: Namespace) -> int:
     try:
         found = [*dict.fromkeys(_findings(arguments))]  # A base's come up again with each file.
-        allowed = flags.allowed_codes(arguments)
-        found = [each for each in found if each.code not in allowed]
+        found = [each for each in found if each.code not in arguments.project.allow]
         status = int(any(each.severity == "error" for each in found))
     except OptionsError as error:
         if not arguments.report:
@@ -52,7 +51,7 @@ def _findings(arguments: Namespace) -> Iterator[Problem]:
     project = flags.open_project(arguments)
     has_files = arguments.files or project.entries
     stacks = stacks_of(arguments, project) if has_files else []
-    versions = Versions(arguments.against, project, flags.allowed_codes(arguments))
+    versions = Versions(arguments.against, project)
     for change in schema_changes(versions, arguments.reveal):
         # The name says where it is. The line is for a program that marks it in a review.
         yield change if arguments.report else change._replace(line=None)
@@ -62,4 +61,5 @@ def _findings(arguments: Namespace) -> Iterator[Problem]:
 
 def stacks_of(arguments: Namespace, project: Project) -> list[Stack]:
     configs = flags.configs_of(arguments, project.files_in(arguments.files))
-    return [Stack([*x.bases, x.input], project.type_of(x), x.validate) for x in configs]
+    allow = {*project.allow} - {"old-name", "moved"}  # These warnings show `migrate` its work.
+    return [Stack([*x.bases, x.input], project.type_of(x), allow, x.validate) for x in configs]

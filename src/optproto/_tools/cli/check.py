@@ -50,10 +50,8 @@ def _problems(arguments: Namespace) -> Iterator[Problem]:
     except OptionsError as error:
         yield from error.problems
         return
-    allowed = flags.allowed_codes(arguments)
     idle = [] if arguments.files else project.idle_entries(files)
-    found = chain(idle, chain.from_iterable(map(checked, project.analyse(configs))))
-    yield from (problem for problem in found if problem.code not in allowed)
+    yield from chain(idle, chain.from_iterable(map(checked, project.analyse(configs))))
 
 
 def print_report(problems: Iterable[Problem], style: str) -> None:

@@ -148,9 +148,5 @@ def configs_of(arguments: Namespace, files: Sequence[str]) -> list[ConfigFile]:
     ]
 
 
-def allowed_codes(arguments: Namespace) -> set[str]:
-    return {*arguments.allow, *arguments.project.allow}
-
-
 def is_allowed(arguments: Namespace, code: str | None) -> bool:
     return hasattr(arguments, "project") and code in arguments.project.allow

@@ -15,6 +15,7 @@ from optproto._tools.project.settings import find_project_file
 def declare_lsp(parser: ArgumentParser) -> None:
     flags.add_example(parser, "--project configs/optproto.toml")
     flags.add_own_types(parser)
+    flags.add_allow(parser)
     parser.add_argument("--stdio", action="store_true", help="the default; many editors pass it")
     # It loads them itself, since it must outlive a mistake in the project file or a schema.
     parser.set_defaults(run=serve, loads_types=False)
@@ -30,7 +31,8 @@ def serve(arguments: Namespace) -> None:
         is_given = arguments.no_project or arguments.project_file is not None
         return flags.project_file_of(arguments) if is_given else find_project_file(folder)
 
-    Server(Workspace(project_file, flags.type_sources_of(arguments))).start_io(*_private_streams())
+    files = Workspace(project_file, flags.type_sources_of(arguments), arguments.allow)
+    Server(files).start_io(*_private_streams())
 
 
 def _private_streams() -> tuple[BinaryIO, BinaryIO]:

@@ -37,8 +37,8 @@ def migrate(arguments: Namespace) -> int:
     if not arguments.files and project.file is None:
         arguments.usage_error("name the files to migrate, or list them in an optproto.toml")
     stacks = stacks_of(arguments, project)
-    against, allowed = arguments.against, flags.allowed_codes(arguments)
-    migration = Migration(None if against is None else Versions(against, project, allowed))
+    against = arguments.against
+    migration = Migration(None if against is None else Versions(against, project))
     for_all(stacks, migration.add, _UNCHANGED)
     left = dict.fromkeys(chain(*for_all(stacks, migration.prove, _UNCHANGED)))
     write_or_show(revisions := migration.revisions(), arguments.dry_run)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from optproto._classes.type_names import resolve_type
 from optproto._files.reading import Input, TypeOrName, analyse, parse
 from optproto._inspect.secrets import with_secrets_marked
 from optproto._inspect.unknown import unknown_fields
-from optproto._inspect.walk import Part
+from optproto._inspect.walk import Part, in_force
 from optproto._layers import Analysis
 from optproto._layers.retired import stated_part
 from optproto._model import AnyKind, Field, Kind, Schema
@@ -26,8 +26,8 @@ from optproto._tools.evolve.versions import (
     Versions,
     counterparts,
     holder_of,
-    in_force,
-    is_same,
+    is_kept,
+    moved_value,
     new_move,
     old_way,
     spelt,
@@ -38,10 +38,11 @@ class Stack(NamedTuple):
     # The lowest first.
     files: Sequence[Input]
     type: TypeOrName
+    allow: Collection[str]
     validate: bool = False
 
     def read(self) -> Analysis[Options]:
-        return analyse(self.files, self.type, validate=self.validate)
+        return analyse(self.files, self.type, validate=self.validate, allow=self.allow)
 
     def read_old(self, versions: Versions, new: Analysis[Options]) -> Analysis[Options] | None:
         """None if the old schema lacks the type."""
@@ -138,8 +139,9 @@ def effects_on(stack: Stack, versions: Versions, reveal: bool) -> Iterator[Probl
         if finding.is_error and before is not None:
             yield _stops_loading(finding, before._schema)
         elif finding.is_error:
-            message = f"{finding.problem.message} (the old schema cannot load the file either)"
-            yield _coded(finding.to_problem()._replace(message=message), "never-loaded")
+            problem = finding.to_problem()
+            message = f"{problem.message} (the old schema cannot load the file either)"
+            yield _coded(problem._replace(message=message), "never-loaded")
 
 
 def _stops_loading(finding: Finding, old: Schema) -> Problem:
@@ -186,7 +188,7 @@ def _whole(options: Options) -> Part:
 
 
 def _blank(schema: Schema) -> Part:
-    return Part(schema, schema.message_class())
+    return Part(schema, schema.empty)
 
 
 class _Walk:
@@ -228,12 +230,16 @@ class _Walk:
     def _move(
         self, before: Field, old: Message, way: FieldChain, new: Message, at: ValuePath
     ) -> Iterator[Difference]:
+        is_lost = before.has_default and moved_value(before, way, new) is None
         for field in way[:-1]:
             at = at.down(field.name, field)
             at, new = at.in_absent() if _is_absent(field, new) else at, getattr(new, field.name)
             self._moved_through.add(at.path)
         at = at.down(way[-1].name, way[-1], before)._replace(is_moved=True)
-        yield from self._field(before, old, way[-1], new, at)
+        if is_lost:
+            yield Difference(at, in_force(before, old), None, way[-1], is_default=True)
+        else:
+            yield from self._field(before, old, way[-1], new, at)
         self._moved_to.add(at.path)
 
     def _field(
@@ -275,7 +281,7 @@ class _Walk:
             if all(x.kind.has_fields and not x.container for x in (old, new)):
                 yield from self._messages(old, new, at)
                 return
-        if not is_same(old, new):
+        if not is_kept(old, new):
             yield Difference(at, old, new, field)
 
     def _opened(self, old: Part, new: Part) -> tuple[Part, Part]:
@@ -301,9 +307,7 @@ def _decides(replaced: Field, target: FieldChain, message: Message) -> bool:
 
 
 def _is_absent(field: Field, message: Message) -> bool:
-    return field.takes_function and not (
-        field.is_always_there or field.is_set(field.holder(message))
-    )
+    return field.takes_function and not field.is_set(field.holder(message))
 
 
 @cache

@@ -80,7 +80,7 @@ class Migration:
         if analysis.options is None or analysis.has_error:
             raise OptionsError(errors_in(analysis))
         for count in range(1, len(stack.files) + 1):
-            lower = Stack(stack.files[:count], type(analysis.options))
+            lower = Stack(stack.files[:count], type(analysis.options), stack.allow)
             if (key := (lower.type, *map(self._file, lower.files))) not in self._done:
                 self._done.add(key)
                 self._update_words(lower)
@@ -125,7 +125,7 @@ class Migration:
 
     def _as_found(self, stack: Stack) -> Stack:
         files = [file.input._replace(data=file.old) for file in map(self._file, stack.files)]
-        return Stack(files, stack.type)
+        return Stack(files, stack.type, stack.allow)
 
     def _so_far(self, stack: Stack) -> Stack:
         return stack._replace(files=[self._file(each).input for each in stack.files])

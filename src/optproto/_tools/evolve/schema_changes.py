@@ -15,12 +15,13 @@ from google.protobuf.descriptor_pb2 import FieldDescriptorProto
 from optproto._base.errors import Doubt, Problem
 from optproto._base.wording import SECRET, fold
 from optproto._classes.binding import catalog
+from optproto._inspect.walk import in_force
 from optproto._model import EnumKind, Field, IntKind, Kind, Schema, buf_rules, is_repeated, proto_of
 from optproto._tools.evolve.versions import (
     Versions,
     counterparts,
-    in_force,
-    is_same,
+    is_kept,
+    moved_value,
     names_of,
     new_move,
     new_numbers,
@@ -116,14 +117,12 @@ class _Comparison:
     def _field(self, old: Schema, new: Schema, before: Field, after: Field) -> Iterator[Problem]:
         for noun, fact in (("number", _number), ("type", _type), ("oneof", _oneof)):
             was, now = fact(before.descriptor), fact(after.descriptor)
-            is_alone = noun == "oneof" and was == "none" and not after.rivals  # As `optional` is.
+            is_alone = noun == "oneof" and was == "none" and not after.oneof  # As `optional` is.
             if was != now and not is_alone:
                 yield _changed(noun, was, now, f"changed-{noun}")
-        holder, way = new, new_move(before, after)
-        if way:
+        if way := new_move(before, after):
             cause = f"is replaced by {after.rules.replaced_by}, which old readers do not know"
             yield Doubt("", cause, code="replaced")
-            holder = way[-2].schema or new if len(way) > 1 else new
         elif before.replaced_by not in ((), tuple(old_way(old, new, after.replaced_by))):
             was, now = before.rules.replaced_by, after.rules.replaced_by or "none"
             yield _changed("replacement", was, now, "changed-replacement")
@@ -132,14 +131,14 @@ class _Comparison:
         # A value that moves comes under the rules of the field that takes it.
         target = way[-1] if way else after
         is_secret = any(each.is_secret for each in way or [after])
-        defaults = in_force(before, old.message_class()), in_force(target, holder.message_class())
+        defaults = in_force(before, old.empty), moved_value(before, way or [after], new.empty)
         is_relied_on = before.has_default or not old_way(old, new, way)
         if before.takes_function and target.takes_function:
             if is_relied_on and (was := _left_out(before)) != (now := _left_out(target)):
                 yield Problem(
                     "", f"when left out it was {was}, and is now {now}", code="changed-presence"
                 )
-        elif is_relied_on and not is_same(*defaults):
+        elif is_relied_on and not is_kept(*defaults):
             was, now = (spelt(x, is_secret or before.is_secret, self._reveal) for x in defaults)
             yield _changed("default", was, now, "changed-default")
         yield from _bounds(before.kind, target.kind)

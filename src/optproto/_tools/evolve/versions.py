@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -18,8 +18,8 @@ from optproto._base.errors import OptionsError
 from optproto._base.wording import SECRET
 from optproto._classes.binding import catalog
 from optproto._classes.options import Options
-from optproto._inspect.walk import Part, part_of
-from optproto._model import EnumKind, Field, ListField, MapField, OptionsEnum, Schema
+from optproto._inspect.walk import Part, in_force
+from optproto._model import EnumKind, Field, OptionsEnum, Schema
 from optproto._tools.project.checkout import checked_out
 from optproto._tools.project.pools import load_pool, read_descriptor_set
 from optproto._tools.project.project import Project
@@ -30,7 +30,7 @@ FieldChain = Sequence[Field]
 
 
 class Versions:
-    def __init__(self, against: str, project: Project, allowed: Container[str]) -> None:
+    def __init__(self, against: str, project: Project) -> None:
         """`against` is a descriptor set, or else a git revision of the project."""
         self.project = project
         if os.path.exists(against) and not os.path.isdir(against):
@@ -40,7 +40,7 @@ class Versions:
                 self.old = checkout.schemas
             if not self.old.files:
                 raise OptionsError("has none of the .proto files").in_file(against)
-            if "not-in-git" not in allowed and (problems := checkout.not_in_git()):
+            if "not-in-git" not in project.allow and (problems := checkout.not_in_git()):
                 raise OptionsError(problems)
         else:
             cause = "no such file; for a git revision, name the .proto files too (--proto)"
@@ -125,26 +125,21 @@ def holder_of(way: FieldChain, message: Message) -> Message:
     return message
 
 
-def in_force(field: Field, message: Message) -> Part | None:
-    """What a program reads, whether or not the defaults have been written in."""
-    if field.is_set(holder := field.holder(message)):
-        return part_of(field, message)
-    if isinstance(field, (ListField, MapField)):
-        return Part(field.kind, field.default or getattr(holder, field.name), field)
-    if field.default is not None:
-        return Part(field.kind, field.default)
-    return None if field.unset_is_none else Part(field.kind, getattr(holder, field.name))
+def moved_value(old: Field, way: FieldChain, message: Message) -> Part | None:
+    """What stands for the old field. A default is lost in a message that is None."""
+    steps = [in_force(field, holder_of(way[:n], message)) for n, field in enumerate(way, 1)]
+    return None if old.has_default and None in steps else steps[-1]
 
 
-def is_same(old: Part | None, new: Part | None) -> bool:
-    """For values that are compared whole, each under its own schema."""
+def is_kept(old: Part | None, new: Part | None) -> bool:
+    """Whether a value means the same, where each side has its own schema."""
     if old is None or new is None:
         return old is new
     if old.container or new.container:
         if type(old.container) is not type(new.container):
             return False
         before, after = old.items(), new.items()
-        return before.keys() == after.keys() and all(is_same(before[k], after[k]) for k in before)
+        return before.keys() == after.keys() and all(is_kept(before[k], after[k]) for k in before)
     if isinstance(old.kind, EnumKind) and isinstance(new.kind, EnumKind):
         name = old.kind.proto_names.get(old.raw)
         return bool(new.raw == (new_numbers(old.kind, new.kind)[name] if name else old.raw))

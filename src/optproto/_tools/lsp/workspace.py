@@ -6,7 +6,7 @@ import contextlib
 import os
 import re
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -55,9 +55,14 @@ class Report(NamedTuple):
 class Workspace:
     """It knows each file by its real path."""
 
-    def __init__(self, project_file: Callable[[str], str | None], flags: TypeSources) -> None:
+    def __init__(
+        self,
+        project_file: Callable[[str], str | None],
+        flags: TypeSources,
+        allow: Sequence[str] = (),
+    ) -> None:
         """`project_file` finds the one for a folder."""
-        self._flags = flags
+        self._flags, self._allow = flags, allow
         self.root = os.getcwd()
         # Why some projects cannot be used. Until that is fixed, their files are not checked.
         self.trouble: dict[str | None, list[Problem]] = {}
@@ -103,6 +108,7 @@ class Workspace:
                 self.switch_to(project := Project(file, self._flags))
                 for each in project.sources:
                     self._watch(*(path_in(each.folder, name) for name in each.descriptors))
+                project.allow = [*project.allow, *self._allow]
                 project.load_types()
                 self._projects[file] = project
             self._watch(*(problem.file for problem in problems))
@@ -150,7 +156,7 @@ class Workspace:
         analysis = None
         with _caught(problems):
             (analysis,) = project.analyse([config])
-            problems += (p for p in checked(analysis) if p.code not in project.allow)
+            problems += checked(analysis)
         text = self.texts[file].removeprefix("\ufeff")
         report = Report(project, config, text, problems, analysis)
         if report.cls or project.entry_for(self._names[file]) or _names_a_message(report):

@@ -135,6 +135,7 @@ class Project:
             for index, entry in enumerate(self.entries)
             if not any(matches(entry.match, self.folder, file) for file in files)
         ]
+        doubts = [each for each in doubts if each.code not in self.allow]
         return self._locate(doubts) if self._locate and doubts else []
 
     def configs(
@@ -190,7 +191,9 @@ class Project:
             except OptionsError as error:
                 yield Analysis(None, [Finding((), each) for each in error.problems], Origins())
             else:
-                yield analyse([*bases, config.input], type, validate=config.validate)
+                yield analyse(
+                    [*bases, config.input], type, validate=config.validate, allow=self.allow
+                )
 
 
 def _format_of(file: str, entry: Entry | None) -> str | None:

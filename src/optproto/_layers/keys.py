@@ -170,10 +170,3 @@ def _paths_in(start: Schema) -> Iterator[tuple[str, ...]]:
             if field.takes_function and field.schema and field.schema not in seen:
                 seen.add(field.schema)
                 queue.append(((*prefix, name), field.schema))
-
-
-APPEND = "+"
-
-
-def key_marks(kind: Kind) -> str:
-    return ".[" if kind.takes_null else "." * (kind.has_fields or not kind.is_atomic)

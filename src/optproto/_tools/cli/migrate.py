@@ -41,7 +41,7 @@ def migrate(arguments: Namespace) -> int:
     migration = Migration(None if against is None else Versions(against, project))
     for_all(stacks, migration.add, _UNCHANGED)
     left = dict.fromkeys(chain(*for_all(stacks, migration.prove, _UNCHANGED)))
-    write_or_show(revisions := migration.revisions(), arguments.dry_run)
+    write_or_show(revisions := migration.revisions(), arguments.dry_run, project.allow)
     if not arguments.dry_run:
         print_lines(f"migrated {each.name}" for each in revisions)
     print_problems(left)

@@ -132,7 +132,15 @@ class Migration:
 
     def _revise(self, stack: Stack, change: Change) -> None:
         *bases, top = self._so_far(stack).files
-        revision = revise(top, change, stack.type, bases=bases, validate=False, warn=lambda _: None)
+        revision = revise(
+            top,
+            change,
+            stack.type,
+            bases=bases,
+            validate=False,
+            allow=stack.allow,
+            warn=lambda _: None,
+        )
         self._file(top).new = revision.new
 
     def _update_words(self, stack: Stack) -> None:

@@ -30,13 +30,13 @@ def write_file(folder, suffix):
 
 def diagnose(files, path, text):
     files.change(str(path), text)
-    files.is_stale()
+    files.catch_up()
     return [problem.message for each in files.problems().values() for problem in each]
 
 
 def complete(files, path, offset):
     report = files.reports[str(path)]
-    return [c.label for c in choices(files.schema_of(report), report.text, offset, report.format)]
+    return [c.label for c in choices(report.schema(), report.text, offset, report.format)]
 
 
 def refuse(path):
@@ -45,22 +45,20 @@ def refuse(path):
 
 
 def new_workspace():
-    files = Workspace(lambda root: None, TypeSources())
-    files.load_types()
-    return files
+    return Workspace(lambda root: None, TypeSources())
 
 
 def row(path, rounds):
     text = path.read_text()
     before, _, after = text.rpartition("prefix")
-    (slip := path.with_stem("slip")).write_text(f"{before}prefx{after}")
+    (misspelt := path.with_stem("misspelt")).write_text(f"{before}prefx{after}")
     jobs = {
         "load": partial(optproto.load, path),
         "sound": partial(diagnose, new_workspace(), path, text),
-        "slip": partial(diagnose, new_workspace(), path, slip.read_text()),
-        "refusal": partial(refuse, slip),
+        "misspelt": partial(diagnose, new_workspace(), path, misspelt.read_text()),
+        "refusal": partial(refuse, misspelt),
     }
-    wanted = {"sound": [], "slip": ["unknown field; did you mean prefix?"]}
+    wanted = {"sound": [], "misspelt": ["unknown field; did you mean prefix?"]}
     if path.suffix in (".yaml", ".pbtxt"):
         half_typed = before + "pre" + after[after.index("\n") :]
         diagnose(files := new_workspace(), path, half_typed)
@@ -70,7 +68,7 @@ def row(path, rounds):
         require_same(f"{path.name}, {name}", {"the case": result, "the server": jobs[name]()})
     timers = {name: timeit.Timer(job, timer=time.process_time) for name, job in jobs.items()}
     best = best_times(timers, rounds)
-    pairs = ("sound", "load"), ("completion", "load"), ("slip", "refusal"), ("slip", "load")
+    pairs = ("sound", "load"), ("completion", "load"), ("misspelt", "refusal"), ("misspelt", "load")
     ratios = [figure(best[job] / best[unit]) if job in best else "-" for job, unit in pairs]
     return [path.suffix[1:], text.count("\n"), figure(best["load"] * 1000), *ratios]
 

@@ -61,16 +61,26 @@ class Editor:
         return await self.client.text_document_completion_async(params)
 
 
-@pytest_lsp.fixture(
-    config=pytest_lsp.ClientServerConfig([*COMMAND, "lsp", "--stdio", "--allow=deprecated"])
-)
+SERVER = [*COMMAND, "lsp", "--stdio", "--allow=deprecated"]
+TRUSTING = pytest_lsp.ClientServerConfig([*SERVER, "--allow-imports"])
+
+
+@pytest_lsp.fixture(config=TRUSTING)
 async def client(lsp_client: pytest_lsp.LanguageClient):
     yield
-    if (
-        lsp_client.capabilities is None
-    ):  # The test failed early, and pytest-lsp would wait for ever.
-        lsp_client.exit(None)
-    await lsp_client.shutdown_session()
+    await shut_down(lsp_client)
+
+
+@pytest_lsp.fixture(config=pytest_lsp.ClientServerConfig(SERVER))
+async def wary_client(lsp_client: pytest_lsp.LanguageClient):
+    yield
+    await shut_down(lsp_client)
+
+
+async def shut_down(client):
+    if client.capabilities is None:  # The test failed early, and pytest-lsp would wait for ever.
+        client.exit(None)
+    await client.shutdown_session()
 
 
 @pytest.fixture
@@ -325,6 +335,24 @@ async def test_a_rule_that_prints_reads_or_raises_is_outlived(editor, project):
     assert message.endswith("rules.py:8 raised ZeroDivisionError('division by zero')")
     editor.type("a.yaml", "'@type': acme.Job\nreplicas: 1")
     assert await editor.messages("a.yaml") == []
+
+
+async def test_without_the_flag_no_module_runs_and_it_says_so_once(wary_client, project):
+    (project / "rules.py").write_text("open(__file__ + '.ran', 'w')")
+    (project / "proto/ruled.proto").write_text(RULED_PROTO.replace("Job", "Ruled"))
+    entry = '\n[[files]]\nmatch = "own.yaml"\ntype = "acme.FromTheModule"'
+    settings = 'imports = ["rules"]\n' + (project / "optproto.toml").read_text() + entry
+    (project / "optproto.toml").write_text(settings)
+    await (editor := Editor(wary_client, project)).start()
+    editor.open(name := "jobs/a.yaml", "replicas: 80")
+    editor.open("own.yaml", "a: 1")
+    editor.open("ruled.yaml", "'@type': acme.Ruled\nreplicas: 1")
+    await editor.save("optproto.toml", settings + "\n")
+    assert await editor.messages(name) == ["replicas: 80 is above the maximum, 50"]
+    assert "acme.FromTheModule" in (await editor.messages("own.yaml"))[0]
+    (notice,) = wary_client.messages
+    assert (notice.type, "--allow-imports" in notice.message) == (lsp.MessageType.Warning, True)
+    assert not (project / "rules.py.ran").exists()
 
 
 @pytest.mark.parametrize(

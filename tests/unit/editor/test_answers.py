@@ -11,8 +11,7 @@ from support.versions import top_class
 import optproto
 from optproto._tools.edit.splices import spliced
 from optproto._tools.lsp.fixes import fixes
-from optproto._tools.lsp.hover import hover_text
-from optproto._tools.lsp.mentions import mention_at
+from optproto._tools.lsp.hover import field_use_at, hover_text
 from optproto._tools.lsp.positions import Lines
 from optproto._tools.lsp.workspace import Workspace
 from optproto._tools.project.settings import TypeSources, find_project_file
@@ -38,8 +37,8 @@ def opened(write):
 
 def hover(opened, cls, name, text, base=None):
     report = opened(cls, name, text.replace("¦", ""), base)
-    found = mention_at(report, text.index("¦"))
-    return found and hover_text(report, found[0])
+    found = field_use_at(report, text.index("¦"))
+    return found and hover_text(report, found)
 
 
 @pytest.mark.parametrize(
@@ -123,15 +122,15 @@ claims: {hunter10: [hunter11]}
 @pytest.mark.parametrize("text", [SECRETS, "wandb: null\nnamed: null\nplugin: null\nlogin: null"])
 def test_hover_never_shows_a_secret(opened, text):
     report = opened(Vault, "job.yaml", text, SECRETS)
-    found = filter(None, (mention_at(report, offset) for offset in range(len(text))))
-    shown = "".join(hover_text(report, each) for each in {m.path: m for m, _ in found}.values())
+    found = filter(None, (field_use_at(report, offset) for offset in range(len(text))))
+    shown = "".join(hover_text(report, each) for each in {m.path: m for m in found}.values())
     assert "hunter" not in shown
     assert shown.count("= <secret>") >= 4
 
 
 def fixed(opened, cls, name, text):
     report = opened(cls, name, text)
-    return [spliced(text, [fix.splice]) for fix in fixes(report, 0, len(text))]
+    return [spliced(text, fix.splices) for fix in fixes(report, 0, len(text))]
 
 
 @pytest.mark.parametrize(
@@ -151,7 +150,13 @@ def fixed(opened, cls, name, text):
         ("job.txtpb", "optimizer: OPTIMIZER_MOMENTUN", "optimizer: OPTIMIZER_MOMENTUM"),
         ("job.yaml", "bs: 1", "batch_size: 1"),
         ("job.yaml", "saver.keep: 1", "checkpoint.keep: 1"),
-        ("job.json", '{"optimizer": "heavy_ball"}', '{"optimizer": "MOMENTUM"}'),
+        ("job.json", '{"optimizer": "heavy_ball"}', '{"optimizer": "momentum"}'),
+        ("job.yaml", "title: x", "name: x"),
+        (
+            "job.toml",
+            "[saver]\nkeep = 1\n[saver.tuning]\nsteps = 2",
+            "[checkpoint]\nkeep = 1\n[checkpoint.tuning]\nsteps = 2",
+        ),
         ("job.txtpb", "optimizer: OPTIMIZER_HEAVY_BALL", "optimizer: OPTIMIZER_MOMENTUM"),
         ("job.yaml", "name: x\nfolders: [a]\n", "name: x\ncheckpoint:\n  folders:\n    - a\n"),
         (

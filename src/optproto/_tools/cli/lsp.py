@@ -16,6 +16,8 @@ def declare_lsp(parser: ArgumentParser) -> None:
     flags.add_example(parser, "--project configs/optproto.toml")
     flags.add_own_types(parser)
     flags.add_allow(parser)
+    meaning = "run the project file's imports; only for repositories that you trust"
+    parser.add_argument("--allow-imports", action="store_true", help=meaning)
     parser.add_argument("--stdio", action="store_true", help="the default; many editors pass it")
     # It loads them itself, since it must outlive a mistake in the project file or a schema.
     parser.set_defaults(run=serve, loads_types=False)
@@ -31,7 +33,8 @@ def serve(arguments: Namespace) -> None:
         is_given = arguments.no_project or arguments.project_file is not None
         return flags.project_file_of(arguments) if is_given else find_project_file(folder)
 
-    files = Workspace(project_file, flags.type_sources_of(arguments), arguments.allow)
+    sources = flags.type_sources_of(arguments)
+    files = Workspace(project_file, sources, arguments.allow, arguments.allow_imports)
     Server(files).start_io(*_private_streams())
 
 

@@ -29,6 +29,7 @@ from optproto._model import (
 from optproto._syntax.nodes import Pairs, Text, Unquoted
 from optproto._syntax.toml_spans import TomlDocument
 
+RETIRED_CODES = ("old-name", "moved")
 _TOML_KEY = re.compile(r""""(?:[^"\\]|\\.)*"|'[^']*'|[\w-]+""")
 
 

@@ -1,38 +1,74 @@
-"""What there is to say about the field under the cursor."""
+"""Which field a key of a file means, from what the reader recorded, and what to say about it."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from optproto._base.paths import parse_path
+from optproto._base.paths import Path, is_in_secret, parse_path
+from optproto._base.spans import Source, Span
 from optproto._files.reading import analyse
 from optproto._inspect.describe import choices_of, comment_of, facts_of
-from optproto._tools.lsp.mentions import Mention
+from optproto._layers.record import Place
+from optproto._model import Field, Schema
+from optproto._syntax.nodes import Pairs, span_of, value_span
 from optproto._tools.lsp.workspace import Report
 from optproto._tools.values import spelt
 
 _MOST_VALUES, _LONGEST_VALUE = 8, 200
 
 
-def hover_text(report: Report, mention: Mention) -> str:
+class FieldUse(NamedTuple):
+    """A key or a scalar of a file. For an item of a list or a map, `field` is that container."""
+
+    path: Path
+    span: Span
+    owner: Schema
+    field: Field
+    # The value of the bases that it replaces; None if it merges, or lies in what was replaced.
+    replaces: Path | None
+
+
+def field_use_at(report: Report, offset: int) -> FieldUse | None:
+    """A dotted key means its last step, and a replaced field itself."""
+    uses = _uses_in(report.record.top, None, True) if report.record else ()
+    found = (use for use in uses if use.span.start <= offset <= use.span.end)
+    return max(found, key=lambda use: (bool(use.field.replaced_by), len(use.path)), default=None)
+
+
+def _uses_in(place: Place, outer: FieldUse | None, merges: bool) -> Iterator[FieldUse]:
+    for step, entry in place.entries.items():
+        path, inner = (*place.path, step), place.inner.get(step)
+        replaces = path if merges and not (inner and inner.merges) else None
+        if place.schema and (field := place.schema.field_at(step)):
+            use = FieldUse(path, Span(Source(None)), place.schema, field, replaces)
+        elif outer and not place.schema:
+            use = outer._replace(path=path, replaces=replaces or outer.replaces)
+        else:
+            continue
+        is_scalar = not isinstance(entry[1], (Pairs, list))
+        spans = span_of(entry[0]), value_span(entry) if is_scalar else None
+        yield from (use._replace(span=span) for span in spans if span)
+        if inner:
+            yield from _uses_in(inner, use, merges and inner.merges)
+
+
+def hover_text(report: Report, use: FieldUse) -> str:
     """Plain text, so that a comment's `*` or `<` shows as it was written."""
-    field = mention.field
-    overridden = [*_overridden(report, mention)]
+    overridden = [*_overridden(report, use.replaces)] if use.replaces else []
     if len(overridden) > _MOST_VALUES:
         overridden[_MOST_VALUES:] = [f"... and {len(overridden) - _MOST_VALUES} more"]
     paragraphs = (
-        f"{field.name}: {', '.join(facts_of(field, mention.is_secret))}",
-        f"{comment_of(mention.owner, field)} {choices_of(field)}".strip(),
+        f"{use.field.name}: {', '.join(facts_of(use.field, is_in_secret(use.path)))}",
+        f"{comment_of(use.owner, use.field)} {choices_of(use.field)}".strip(),
         "\n".join(overridden),
     )
     return "\n\n".join(filter(None, paragraphs))
 
 
-def _overridden(report: Report, mention: Mention) -> Iterator[str]:
+def _overridden(report: Report, replaced: Path) -> Iterator[str]:
     """As `explain` prints them, which hides secrets."""
-    if not (report.config.bases and (replaced := mention.replaces)):
-        return
     bases = analyse(report.config.bases, report.cls, validate=False)
     for setting in bases.settings() if bases.options is not None else ():
         steps = parse_path(setting.path)

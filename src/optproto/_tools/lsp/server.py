@@ -4,24 +4,27 @@ from __future__ import annotations
 
 import asyncio
 import os
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from lsprotocol import types as lsp
 from pygls import uris
 from pygls.lsp.server import LanguageServer
 
 from optproto import __version__
-from optproto._base.errors import Doubt, OptionsError, Problem
+from optproto._base.errors import OptionsError, Problem
 from optproto._syntax.source import read_file
 from optproto._tools.edit.splices import Splice
-from optproto._tools.lsp.completion import Choice, choices
+from optproto._tools.lsp.completion import choices
 from optproto._tools.lsp.fixes import fixes
-from optproto._tools.lsp.hover import hover_text
-from optproto._tools.lsp.mentions import mention_at
+from optproto._tools.lsp.hover import field_use_at, hover_text
 from optproto._tools.lsp.positions import Lines
 from optproto._tools.lsp.workspace import Report, Workspace
 
 _POLL_SECONDS = 1.0
+_CHANGES = lsp.TEXT_DOCUMENT_DID_OPEN, lsp.TEXT_DOCUMENT_DID_CHANGE, lsp.TEXT_DOCUMENT_DID_CLOSE
+_QUICK_FIX = lsp.CodeActionKind.QuickFix
 
 
 class Server(LanguageServer):
@@ -34,19 +37,18 @@ class Server(LanguageServer):
         self._uris: dict[str, str] = {}
         self._published: dict[str, list[lsp.Diagnostic]] = {}
         self._announced: list[Problem] = []
-        quick_fixes = lsp.CodeActionOptions([lsp.CodeActionKind.QuickFix])
+        # Each is a `partial`, since pygls sets attributes on it.
+        self.feature(lsp.INITIALIZED)(partial(self._start))
+        self.feature(lsp.TEXT_DOCUMENT_DID_SAVE)(partial(self._saved))
+        for method in _CHANGES:
+            self.feature(method)(partial(self._changed))
         for method, handler, options in (
-            (lsp.INITIALIZED, self._start, None),
-            (lsp.TEXT_DOCUMENT_DID_OPEN, self._changed, None),
-            (lsp.TEXT_DOCUMENT_DID_CHANGE, self._changed, None),
-            (lsp.TEXT_DOCUMENT_DID_CLOSE, self._changed, None),
-            (lsp.TEXT_DOCUMENT_DID_SAVE, self._saved, None),
-            (lsp.TEXT_DOCUMENT_COMPLETION, self._complete, lsp.CompletionOptions(["."])),
-            (lsp.TEXT_DOCUMENT_HOVER, self._hover, None),
+            (lsp.TEXT_DOCUMENT_COMPLETION, _complete, lsp.CompletionOptions(["."])),
+            (lsp.TEXT_DOCUMENT_HOVER, _hover, None),
             (lsp.TEXT_DOCUMENT_DEFINITION, self._definition, None),
-            (lsp.TEXT_DOCUMENT_CODE_ACTION, self._fixes, quick_fixes),
+            (lsp.TEXT_DOCUMENT_CODE_ACTION, _fixes, lsp.CodeActionOptions([_QUICK_FIX])),
         ):
-            self.feature(method, options)(partial(handler))  # pygls sets attributes on it.
+            self.feature(method, options)(partial(self._answer, handler))
 
     # Keeping up with the editor.
 
@@ -61,18 +63,10 @@ class Server(LanguageServer):
         self._catch_up()
 
     def _catch_up(self, saved: str = "") -> None:
-        if self.files.is_stale(saved):
-            self.files.load_types()
-        elif not self.files.follow_bases():
-            return
-        self._publish()
+        if self.files.catch_up(saved):
+            self._publish()
 
-    def _changed(
-        self,
-        params: lsp.DidOpenTextDocumentParams
-        | lsp.DidChangeTextDocumentParams
-        | lsp.DidCloseTextDocumentParams,
-    ) -> None:
+    def _changed(self, params: Any) -> None:
         if not (name := uris.to_fs_path(uri := params.text_document.uri)):
             return
         self._uris[file := os.path.realpath(name)] = uri
@@ -86,11 +80,11 @@ class Server(LanguageServer):
 
     def _publish(self, changed: str | None = None) -> None:
         """Sends what differs from last time, and always what there is for a changed config."""
-        causes = [found[0] for found in self.files.trouble.values() if found]
-        for cause in (each for each in causes if each not in self._announced):
-            message = f"optproto checks nothing in this project until this is fixed: {cause}"
-            self.window_show_message(lsp.ShowMessageParams(lsp.MessageType.Error, message))
-        self._announced, problems = causes, self.files.problems()
+        notices, problems = self.files.notices(), self.files.problems()
+        for notice in (each for each in notices if each not in self._announced):
+            level = lsp.MessageType[notice.severity.title()]
+            self.window_show_message(lsp.ShowMessageParams(level, str(notice)))
+        self._announced = notices
         for file in sorted({*problems, *self._published, *self.files.reports}):
             lines = self._lines(file) if file in problems else None
             found = [_diagnostic(each, lines) for each in problems[file]] if lines else []
@@ -115,61 +109,61 @@ class Server(LanguageServer):
 
     # Answering.
 
-    def _open(self, document: lsp.TextDocumentIdentifier) -> tuple[Report, Lines] | None:
+    def _answer(self, handler: Callable[[Any, Report, Lines], object], params: Any) -> object:
+        """None for a file that is no config."""
         self._catch_up()
-        file = os.path.realpath(uris.to_fs_path(document.uri) or "")
+        file = os.path.realpath(uris.to_fs_path(params.text_document.uri) or "")
         if not (report := self.files.reports.get(file)):
             return None
         self.files.switch_to(report.project)
-        return report, self._lines(file)
+        return handler(params, report, self._lines(file))
 
-    def _complete(self, params: lsp.CompletionParams) -> list[lsp.CompletionItem]:
-        if not (opened := self._open(params.text_document)):
-            return []
-        report, lines = opened
-        if not (schema := self.files.schema_of(report)):
-            return []
-        found = choices(schema, report.text, _offset(params.position, lines), report.format)
-        return [_item(choice, lines) for choice in found]
-
-    def _hover(self, params: lsp.HoverParams) -> lsp.Hover | None:
-        if not (opened := self._open(params.text_document)):
+    def _definition(
+        self, params: lsp.DefinitionParams, report: Report, lines: Lines
+    ) -> lsp.Location | None:
+        if not (use := field_use_at(report, _offset(params.position, lines))):
             return None
-        report, lines = opened
-        if not (found := mention_at(report, _offset(params.position, lines))):
-            return None
-        mention, span = found
-        text = lsp.MarkupContent(lsp.MarkupKind.PlainText, hover_text(report, mention))
-        return lsp.Hover(text, _range(span.start, span.end, lines))
-
-    def _definition(self, params: lsp.DefinitionParams) -> lsp.Location | None:
-        if not (opened := self._open(params.text_document)):
-            return None
-        report, lines = opened
-        if not (found := mention_at(report, _offset(params.position, lines))):
-            return None
-        descriptor = found[0].field.descriptor
-        place = report.project.types.definitions.get(descriptor.full_name)
+        place = report.project.types.definitions.get(use.field.descriptor.full_name)
         if not (place and os.path.isfile(file := os.path.realpath(place.file))):
             return None
         lines = self._lines(file)
-        span = lines.span_of_name(place.line, descriptor.name)
+        span = lines.span_of_name(place.line, use.field.descriptor.name)
         return lsp.Location(self._uri(file), _range(*span, lines))
 
-    def _fixes(self, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
-        if not (opened := self._open(params.text_document)):
-            return []
-        (report, lines), uri = opened, params.text_document.uri
-        start, end = _offset(params.range.start, lines), _offset(params.range.end, lines)
-        return [
-            lsp.CodeAction(
-                fix.title,
-                kind=lsp.CodeActionKind.QuickFix,
-                diagnostics=[_diagnostic(fix.problem, lines)],
-                edit=lsp.WorkspaceEdit({uri: [_edit(fix.splice, lines)]}),
-            )
-            for fix in fixes(report, start, end)
-        ]
+
+def _complete(params: lsp.CompletionParams, report: Report, lines: Lines) -> list[Any]:
+    schema, offset = report.schema(), _offset(params.position, lines)
+    return [
+        lsp.CompletionItem(
+            each.label,
+            kind=lsp.CompletionItemKind.Field if each.is_key else lsp.CompletionItemKind.EnumMember,
+            tags=[lsp.CompletionItemTag.Deprecated] if each.is_deprecated else None,
+            detail=each.facts or None,
+            documentation=each.comment or None,
+            text_edit=_edit(each.splice, lines),
+        )
+        for each in (choices(schema, report.text, offset, report.format) if schema else ())
+    ]
+
+
+def _hover(params: lsp.HoverParams, report: Report, lines: Lines) -> lsp.Hover | None:
+    if not (use := field_use_at(report, _offset(params.position, lines))):
+        return None
+    text = lsp.MarkupContent(lsp.MarkupKind.PlainText, hover_text(report, use))
+    return lsp.Hover(text, _range(use.span.start, use.span.end, lines))
+
+
+def _fixes(params: lsp.CodeActionParams, report: Report, lines: Lines) -> list[lsp.CodeAction]:
+    start, end = _offset(params.range.start, lines), _offset(params.range.end, lines)
+    return [
+        lsp.CodeAction(
+            title,
+            kind=_QUICK_FIX,
+            diagnostics=[_diagnostic(problem, lines)],
+            edit=lsp.WorkspaceEdit({params.text_document.uri: [_edit(x, lines) for x in splices]}),
+        )
+        for problem, title, splices in fixes(report, start, end)
+    ]
 
 
 def _offset(position: lsp.Position, lines: Lines) -> int:
@@ -185,22 +179,10 @@ def _edit(splice: Splice, lines: Lines) -> lsp.TextEdit:
 
 
 def _diagnostic(problem: Problem, lines: Lines) -> lsp.Diagnostic:
-    is_doubt = isinstance(problem, Doubt)
     return lsp.Diagnostic(
         _range(*lines.span_of(problem), lines),
         str(Problem(problem.path, problem.message)),
-        lsp.DiagnosticSeverity.Warning if is_doubt else lsp.DiagnosticSeverity.Error,
+        lsp.DiagnosticSeverity[problem.severity.title()],
         problem.code,
         source="optproto",
-    )
-
-
-def _item(choice: Choice, lines: Lines) -> lsp.CompletionItem:
-    return lsp.CompletionItem(
-        choice.label,
-        kind=lsp.CompletionItemKind.Field if choice.is_key else lsp.CompletionItemKind.EnumMember,
-        tags=[lsp.CompletionItemTag.Deprecated] if choice.is_deprecated else None,
-        detail=choice.facts or None,
-        documentation=choice.comment or None,
-        text_edit=_edit(choice.splice, lines),
     )

@@ -11,14 +11,14 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from optproto._base.errors import OptionsError, Problem
+from optproto._base.errors import Doubt, OptionsError, Problem
 from optproto._base.spans import Source
 from optproto._classes.options import Options
-from optproto._classes.type_names import resolve_type
 from optproto._files.formats.table import FORMATS
 from optproto._files.reading import common_type, parse
 from optproto._files.watching import file_stamp
 from optproto._layers import Analysis
+from optproto._layers.record import Record
 from optproto._model import Schema
 from optproto._syntax.headers import headers_in
 from optproto._tools.project.patterns import path_in
@@ -29,12 +29,17 @@ from optproto._tools.project.settings import PROJECT_FILES, TypeSources
 _TYPE_KEY = re.compile(
     r"""(?m)(?:^|\A\s*\{[^{\[]*?)["']@type["'][ \t]*[:=][ \t]*["']?([\w./:-]+)"""
 )
+_NOT_RUN = (
+    "were not run, so their types and rules are missing; "
+    "if you trust this repository, start the server with --allow-imports"
+)
 
 
 class Report(NamedTuple):
     """One open config, as it was last checked."""
 
     project: Project
+    # It holds the unsaved text of the file, and of its bases.
     config: ConfigFile
     text: str
     problems: list[Problem]
@@ -51,6 +56,20 @@ class Report(NamedTuple):
     def format(self) -> str:
         return self.config.input.format or ""
 
+    @property
+    def record(self) -> Record | None:
+        """The file's own. None if reading did not get as far as that."""
+        records = self.analysis.origins.records() if self.analysis else ()
+        return records[-1] if len(records) > len(self.config.bases) else None
+
+    def schema(self) -> Schema | None:
+        """Also while the text does not parse."""
+        with contextlib.suppress(OptionsError):
+            type = self.cls or self.project.type_of(self.config) or _type_named_in(self.text)
+            bases = [] if type else [*map(parse, self.config.bases)]
+            return common_type(bases, type or None)._schema
+        return None
+
 
 class Workspace:
     """It knows each file by its real path."""
@@ -60,12 +79,14 @@ class Workspace:
         project_file: Callable[[str], str | None],
         flags: TypeSources,
         allow: Sequence[str] = (),
+        runs_imports: bool = False,
     ) -> None:
         """`project_file` finds the one for a folder."""
-        self._flags, self._allow = flags, allow
+        self._flags, self._allow, self._runs_imports = flags, allow, runs_imports
         self.root = os.getcwd()
         # Why some projects cannot be used. Until that is fixed, their files are not checked.
-        self.trouble: dict[str | None, list[Problem]] = {}
+        self._trouble: dict[str | None, list[Problem]] = {}
+        self._imports_not_run: dict[Problem, None] = {}
         self.texts: dict[str, str] = {}
         self.reports: dict[str, Report] = {}
         # The name that the editor uses, which is what patterns are to match.
@@ -75,17 +96,23 @@ class Workspace:
         self._current: Project | None = None
         self._find = cache(project_file)
         # How the files that the types came from, and the bases, were when they were read.
-        self._stamps: dict[str, object] = {}
-        self._base_stamps: dict[str, object] = {}
+        self._stamps: dict[str, tuple[int, ...]] = {}
+        self._bases: set[str] = set()
 
-    def load_types(self) -> None:
-        """Reads every project again, as its open files need it."""
-        self.switch_to(None)
-        self._find.cache_clear()
-        self._projects, self.trouble, self.reports = {}, {}, {}
-        self._stamps = {file: file_stamp(file) for file in self._stamps}
+    def catch_up(self, saved: str = "") -> bool:
+        """Checks the open files again if one that they need has changed on disk. Else False."""
+        stamps = {file: file_stamp(file) for file in self._stamps}
+        changed = {file for file in stamps if stamps[file] != self._stamps[file]}
+        self._stamps = stamps
+        if saved.endswith(".proto") or changed - self._bases:  # A pattern may match a new schema.
+            self.switch_to(None)
+            self._find.cache_clear()
+            self._projects, self._trouble = {}, {}
+        elif not changed:
+            return False
         for file in self.texts:
             self._check(file)
+        return True
 
     def switch_to(self, project: Project | None) -> None:
         """Two projects may each have a type of one name."""
@@ -103,31 +130,30 @@ class Workspace:
         file = self._find(os.path.dirname(name)) or self._find(self.root)
         if file not in self._projects:
             self._watch(file)
-            self._projects[file], problems = None, self.trouble.setdefault(file, [])
+            self._projects[file], problems = None, self._trouble.setdefault(file, [])
             with _caught(problems):
                 self.switch_to(project := Project(file, self._flags))
                 for each in project.sources:
                     self._watch(*(path_in(each.folder, name) for name in each.descriptors))
                 project.allow = [*project.allow, *self._allow]
-                project.load_types()
+                self._load_types(project)
                 self._projects[file] = project
             self._watch(*(problem.file for problem in problems))
         self.switch_to(self._projects[file])
         return self._current
 
+    def _load_types(self, project: Project) -> None:
+        """Opening a repository must not run its code. The flags are the user's own."""
+        of_file, of_flags = project.sources
+        if self._runs_imports or not of_file.imports:
+            project.load_types()
+        else:  # The entries' types are not looked up, since those modules may define some.
+            self._imports_not_run.setdefault(Doubt("imports", _NOT_RUN, project.file))
+            project.types.add(of_file._replace(imports=()))
+            project.types.add(of_flags)
+
     def _watch(self, *files: str | None) -> None:
         self._stamps |= {f: file_stamp(f) for f in files if f and f not in self._stamps}
-
-    def is_stale(self, saved: str = "") -> bool:
-        """Whether the types must be loaded again. A new file may be one that a pattern matches."""
-        return saved.endswith(".proto") or bool(_changed(self._stamps))
-
-    def follow_bases(self) -> bool:
-        """Checks the open files whose base has changed on disk. False if no base has."""
-        for base in (changed := _changed(self._base_stamps)):
-            self._base_stamps[base] = file_stamp(base)
-        self._check_over(*map(os.path.realpath, changed))
-        return bool(changed)
 
     def change(self, name: str, text: str | None) -> None:
         """Checks the file, and each open one over it. None closes it."""
@@ -138,20 +164,17 @@ class Workspace:
         else:
             self.texts[file], self._names[file] = text, name
             self._check(file)
-        self._check_over(file)
-
-    def _check_over(self, *bases: str) -> None:
-        for file, report in [*self.reports.items()]:
-            if any(os.path.realpath(base.name or "") in bases for base in report.config.bases):
-                self._check(file)
+        for other, report in [*self.reports.items()]:
+            if any(os.path.realpath(base.name or "") == file for base in report.config.bases):
+                self._check(other)
 
     def _check(self, file: str) -> None:
         self.reports.pop(file, None)
         project = self._project_for(self._names[file])
         if not (project and (config := self._config(project, file))):
             return
-        for base in config.bases:
-            self._base_stamps.setdefault(base.name or "", file_stamp(base.name or ""))
+        self._bases |= (bases := {base.name or "" for base in config.bases})
+        self._watch(*bases)
         problems: list[Problem] = []
         analysis = None
         with _caught(problems):
@@ -165,34 +188,30 @@ class Workspace:
         self._watch(*{each.file for each in project.types.definitions.values()})
 
     def _config(self, project: Project, file: str) -> ConfigFile | None:
-        """With the unsaved text of the file and of its bases. None if it cannot be a config."""
+        """None if it cannot be a config."""
         if file == os.path.realpath(project.file or ""):
             return None
         name, text = self._names[file], self.texts[file]
         (config,) = project.configs([name])
         if not (config.input.format and FORMATS[config.input.format].is_layer):
             return None
-        if not (project.entry_for(name) or "@type" in text or "proto-message" in text):
+        if not (project.entry_for(name) or "@type" in text or _type_named_in(text)):
             return None
         bases = (
             b._replace(data=self.texts.get(os.path.realpath(b.name or ""))) for b in config.bases
         )
         return config._replace(input=config.input._replace(data=text), bases=(*bases,))
 
-    def schema_of(self, report: Report) -> Schema | None:
-        """Also while the text does not parse."""
-        if report.cls:
-            return report.cls._schema
-        with contextlib.suppress(OptionsError):
-            if type := report.project.type_of(report.config) or _type_named_in(report.text):
-                return resolve_type(type)._schema
-            return common_type([*map(parse, report.config.bases)], None)._schema
-        return None
+    def notices(self) -> list[Problem]:
+        """What there is to say about whole projects."""
+        stopped = "optproto checks nothing in this project until this is fixed"
+        causes = (found[0] for found in self._trouble.values() if found)
+        return [*self._imports_not_run, *(Problem("", f"{stopped}: {cause}") for cause in causes)]
 
     def problems(self) -> dict[str, list[Problem]]:
         """By the file that they are in, which may be a base or a .proto file that is not open."""
         found: dict[str, dict[Problem, None]] = {}
-        sources = [*self.trouble.items(), *((f, r.problems) for f, r in self.reports.items())]
+        sources = [*self._trouble.items(), *((f, r.problems) for f, r in self.reports.items())]
         for checked_file, problems in sources:
             real = {name: os.path.realpath(name) for name in {p.file for p in problems} if name}
             for problem in problems:
@@ -227,7 +246,3 @@ def _names_a_message(report: Report) -> bool:
     """JSON-LD has an "@type" too, but with no package."""
     name = _type_named_in(report.text)
     return bool(name) and (report.format == "text" or "." in name.rpartition("/")[2])
-
-
-def _changed(stamps: dict[str, object]) -> list[str]:
-    return [file for file, old in stamps.items() if file_stamp(file) != old]

@@ -200,13 +200,18 @@ def _staged(
 
 def _copy_access(target: str, old: os.stat_result, temporary: str) -> None:
     """Lets the same users read the new file, as far as the system has these and permits them."""
-    os.chmod(temporary, stat.S_IMODE(old.st_mode))
-    with contextlib.suppress(AttributeError, OSError):
-        os.setxattr(temporary, _ACCESS_LIST, os.getxattr(target, _ACCESS_LIST))
     # One at a time: any member may give a file to a group, but only root to another user.
     for owner, group in ((-1, old.st_gid), (old.st_uid, -1)):
         with contextlib.suppress(AttributeError, OSError):
             os.chown(temporary, owner, group)
+    with contextlib.suppress(AttributeError, OSError):
+        os.removexattr(temporary, _ACCESS_LIST)  # One that it got from its folder.
+    with contextlib.suppress(AttributeError, OSError):
+        os.setxattr(temporary, _ACCESS_LIST, os.getxattr(target, _ACCESS_LIST))
+    mode = stat.S_IMODE(old.st_mode)
+    if os.stat(temporary).st_gid != old.st_gid:  # Another group gets no more than everybody has.
+        mode &= ~stat.S_IRWXG | (mode & stat.S_IRWXO) << 3
+    os.chmod(temporary, mode)
 
 
 def _obstacle(target: str, old: os.stat_result, new: os.stat_result) -> str | None:

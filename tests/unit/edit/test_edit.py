@@ -9,9 +9,10 @@ import pytest
 from awkward import known_opt, secret_opt
 
 import optproto
-from optproto import OptionsError, OptionsWarning
+from optproto import OptionsError
 from optproto._files.reading import Input, parse
-from optproto._tools.edit import Revision, remove_entries, respell
+from optproto._tools.edit import remove_entries, respell
+from optproto._tools.edit.splices import spliced
 from optproto.tensil import Architecture
 
 Tree, Leaf = awkward.Tree, awkward.Leaf
@@ -274,12 +275,14 @@ def test_other_formats_are_rewritten(write, suffix):
     assert optproto.edit(name, {"array_size": board.array_size}, type=Architecture) == ""
     diff = optproto.edit(name, {"array_size": 16}, type=Architecture)
     assert optproto.load(name, type=Architecture) == board.with_array_size(16)
-    assert ("\n+array_size: 16\n" in diff) == suffix.endswith("pb")
+    assert ("\n+array_size: 16\n" in diff) == (suffix != "tarch")
 
 
-def test_hex_loses_its_comments_with_a_warning(write):
-    with pytest.warns(OptionsWarning, match="a.hex: has comments, which are lost"):
-        optproto.edit(write("a.hex", "0a 01 61 # name\n"), {"name": "b"}, type=Tree)
+def test_hex_loses_its_comments_only_if_that_is_allowed(write):
+    said = refusal(write("a.hex", "0a 01 61 # name\n"), {"name": "b"}, type=Tree)
+    assert said.startswith("a.hex: has comments, which would be lost")
+    optproto.edit("a.hex", {"name": "b"}, type=Tree, allow=["comments-lost"])
+    assert optproto.load("a.hex", type=Tree).name == "b"
 
 
 def test_a_file_that_changed_meanwhile_is_not_overwritten(write):
@@ -301,9 +304,8 @@ def test_a_link_stays_a_link_and_the_mode_stays(write):
 
 
 def test_a_respelt_key_keeps_its_quotes():
-    old = b'"bs": 1 # c\n'
-    revision = Revision.of_text("a", old, respell(old.decode(), {(0, 4): "weight"}))
-    assert revision.new == b'"weight": 1 # c\n'
+    old = '"bs": 1 # c\n'
+    assert spliced(old, respell(old, {(0, 4): "weight"})) == '"weight": 1 # c\n'
 
 
 @pytest.mark.parametrize(
@@ -317,7 +319,7 @@ def test_a_respelt_key_keeps_its_quotes():
 def test_an_entry_is_removed_by_where_its_key_starts(format, before, after):
     start = before.index("b") - (format == "json")
     splices = remove_entries(parse(Input("a", format, before)), format, [start])
-    assert Revision.of_text("a", before.encode(), splices).new.decode() == after
+    assert spliced(before, splices) == after
 
 
 @pytest.mark.parametrize("line", ["a b", "a\nb", "\x85é: "])

@@ -13,7 +13,7 @@ import optproto
 from optproto import OptionsError
 from optproto._files import atomic_write
 from optproto._files.atomic_write import write_atomically
-from optproto._tools.edit import Revision, write_all
+from optproto._tools.edit.revision import Revision, write_all
 from optproto.tensorflow import ConfigProto
 
 KEY = "intra_op_parallelism_threads"
@@ -78,7 +78,7 @@ def test_a_lock_that_is_never_released_is_a_refusal(write, monkeypatch):
     ],
 )
 def test_a_file_that_should_not_be_replaced_stops_them_all_unless_allowed(write, prepare, cause):
-    revisions = [Revision(write(name, "old"), b"old", b"new") for name in "ab"]
+    revisions = [Revision(write(name, "old"), b"old", b"new", "yaml", None) for name in "ab"]
     prepare()
     with pytest.raises(OptionsError, match=f"^b: {cause}") as caught:
         write_all(revisions)

@@ -6,7 +6,8 @@ with what the file says, and marks its `outline`. One of the `splicers` turns th
 """
 
 from optproto._tools.edit.editing import edit, revise
+from optproto._tools.edit.revision import write_all
 from optproto._tools.edit.splicers import remove_entries
-from optproto._tools.edit.splices import Revision, Splice, respell, write_all
+from optproto._tools.edit.splices import Revision, Splice, respell
 
 __all__ = ["Revision", "Splice", "edit", "remove_entries", "respell", "revise", "write_all"]

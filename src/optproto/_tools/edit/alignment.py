@@ -1,15 +1,18 @@
-"""Which item of an old list is which item of a new one."""
+"""Which item of an old list is which item of a new one, and which line of a text is which."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
-from difflib import SequenceMatcher
+from collections.abc import Hashable, Iterator, Sequence
+from difflib import Match, SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
 
 from optproto._inspect.walk import Part
 from optproto._tools.edit.sides import identities, item_of, unpacked
+
+# From this length on, difflib does not match values that are frequent.
+_LONG = 200
 
 
 class Alignment(NamedTuple):
@@ -27,10 +30,11 @@ def aligned(old: Part, new: Part) -> Alignment:
     """
     before, after = identities(old), identities(new)
     shared = {*before}.intersection(after)
-    stays = _matches(
+    runs = matches(
         [each if each in shared else (repr(_name(old, i)),) for i, each in enumerate(before)],
         [each if each in shared else (repr(_name(new, j)),) for j, each in enumerate(after)],
     )
+    stays = {j + n: i + n for i, j, size in runs for n in range(size)}
     spare = {before[i]: i for i in sorted({*range(len(before))}.difference(stays.values()))}
     moved = {j: spare.pop(x) for j, x in enumerate(after) if j not in stays and x in spare}
     taken = {*moved.values()}
@@ -70,20 +74,49 @@ def _name(items: Part, index: int) -> object:
     return fields[0][1] if fields else item.raw
 
 
-def _matches(old: Sequence[object], new: Sequence[object]) -> dict[int, int]:
-    """Equal values, in order. difflib is quadratic in the differences, so it is spared the ends,
-    and the values that only one side has.
+def matches(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Match]:
+    """The runs of equal values, in order."""
+    runs = [Match(0, 0, 0)]
+    for run in _runs(old, new, 0, 0, only_unique=True):
+        i, j, size = runs[-1]
+        if (i + size, j + size) == run[:2]:
+            runs[-1] = Match(i, j, size + run.size)
+        elif run.size:
+            runs.append(run)
+    return runs
+
+
+def _runs(
+    old: Sequence[Hashable], new: Sequence[Hashable], i: int, j: int, only_unique: bool
+) -> Iterator[Match]:
+    """`old` starts at `i`, and `new` at `j`. difflib is quadratic in the differences, so it is
+    spared the equal ends, and first gets the values that each side has once, as in a patience diff.
     """
     shorter = min(len(old), len(new))
     head = next((n for n in range(shorter) if old[n] != new[n]), shorter)
     tail = next((n for n in range(shorter - head) if old[~n] != new[~n]), shorter - head)
-    shared = {*old[head : len(old) - tail]}.intersection(new[head : len(new) - tail])
-    olds, news = ([n for n in range(head, len(x) - tail) if x[n] in shared] for x in (old, new))
-    blocks = SequenceMatcher(
-        None, [old[i] for i in olds], [new[j] for j in news]
-    ).get_matching_blocks()
-    return (
-        {n: n for n in range(head)}
-        | {news[j + n]: olds[i + n] for i, j, size in blocks for n in range(size)}
-        | {len(new) - n: len(old) - n for n in range(tail, 0, -1)}
-    )
+    yield Match(i, j, head)
+    old, new, i, j = old[head : len(old) - tail], new[head : len(new) - tail], i + head, j + head
+    if old and new:
+        pairs = _equal_pairs(old, new, only_unique)
+        for (a, b), (next_a, next_b) in pairwise([(-1, -1), *pairs, (len(old), len(new))]):
+            if a >= 0:
+                yield Match(i + a, j + b, 1)
+            if only_unique and a + 1 < next_a:
+                yield from _runs(
+                    old[a + 1 : next_a], new[b + 1 : next_b], i + a + 1, j + b + 1, False
+                )
+    yield Match(i + len(old), j + len(new), tail)
+
+
+def _equal_pairs(
+    old: Sequence[Hashable], new: Sequence[Hashable], only_unique: bool
+) -> list[tuple[int, int]]:
+    if not only_unique and len(old) == len(new) >= _LONG:
+        return [(n, n) for n, each in enumerate(old) if each == new[n]]
+    before, after = Counter(old), Counter(new)
+    shared = {x for x in before if x in after and (before[x] + after[x] == 2 or not only_unique)}
+    olds, news = ([n for n, x in enumerate(side) if x in shared] for side in (old, new))
+    matcher = SequenceMatcher(None, [old[n] for n in olds], [new[n] for n in news])
+    blocks = matcher.get_matching_blocks()
+    return [(olds[i + n], news[j + n]) for i, j, size in blocks for n in range(size)]

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
-from optproto._base.errors import Doubt, OptionsError, Problem, report
+from optproto._base.errors import OptionsError, Problem, report
 from optproto._base.paths import Path, parse_path
 from optproto._base.spans import Source, placed
 from optproto._classes.options import Options
 from optproto._files.assignments import FLAG, assign
 from optproto._files.formats.interface import Parsed
-from optproto._files.formats.table import format_named, format_of
+from optproto._files.formats.table import format_of
 from optproto._files.reading import (
     Input,
     TypeOrName,
@@ -25,16 +25,17 @@ from optproto._files.saving import as_file, dumps
 from optproto._inspect.compare import is_same
 from optproto._inspect.secrets import safe_path
 from optproto._inspect.walk import Part
-from optproto._layers import Layer, Layers, Origins
+from optproto._layers import Analysis, Layer, Layers, Origins
 from optproto._syntax.comments import comments_in
 from optproto._syntax.json_spans import top_node
 from optproto._syntax.source import read_file
 from optproto._tools.edit.outline import RefusalError
 from optproto._tools.edit.planner import Planner
+from optproto._tools.edit.revision import Revision
 from optproto._tools.edit.sides import History, Sides, unknowns_in
 from optproto._tools.edit.splicers import SPLICERS
 from optproto._tools.edit.splicers.yaml_splicer import YamlSplicer
-from optproto._tools.edit.splices import Revision, Splice, spliced
+from optproto._tools.edit.splices import spliced_file
 from optproto._tools.edit.style import Style, TextStyle
 
 # Each is a mapping, or PATH=VALUE as `--set` takes it.
@@ -66,57 +67,58 @@ class Draft:
         self._parsed = self._parse(self._data)
         self._format = file.format or format_of(file.name or "")
         # Text that is rewritten would lose what is unknown.
-        self._ignore_unknown = ignore_unknown and self._format in SPLICERS
+        self._ignore_unknown = self._format in SPLICERS and ignore_unknown
         self._cls = common_type([*self._bases, self._parsed], type)
-        self._layers = layers = stack(self._bases, self._cls, self._ignore_unknown, self._allow)
-        self._under = self._so_far() if bases else None
-        self._layer = add_file(self._parsed, layers)
-        self._old = self._so_far()
+        self._schema = self._cls._schema
 
     def _parse(self, data: bytes) -> Parsed:
         return parse(self._file._replace(data=data), self._type, is_later=bool(self._bases))
 
-    def _so_far(self) -> Options:
-        """As far as it can be read, since a later layer may fix the rest."""
-        analysis = self._layers.analyse(validate=False)
-        return self._cls._wrap((analysis.options or analysis.result()).to_proto())
-
     def _whole(self, options: Options | None) -> Part | None:
-        return None if options is None else Part(self._layers.schema, options._pb)
+        return None if options is None else Part(self._schema, options._pb)
 
     def apply(self, change: Change) -> tuple[Options, list[Problem]]:
-        """The options that the file must come to load as, and the doubts about the change."""
-        given = () if callable(change) else change
-        options, doubts = self._laid_over(self._layers, given)
-        if self._ignore_unknown:  # That is for the file. In the change, such a name is a mistake.
+        """The options that the file must come to load as, and the warnings about the change."""
+        given, ignored = () if callable(change) else change, self._ignore_unknown
+        analysis = self._read(given, ignored)
+        if self._history.names_unknown_keys and self._format in SPLICERS:  # Perhaps to remove them.
+            analysis = self._read(given, ignored := True)
+        found = [each for each in analysis.findings if not self._history.is_overridden(each)]
+        if ignored:  # That is for the file. In the change, any other such name is a mistake.
             strict = Layers(self._cls, False, self._allow)
             strict.start_from(Layer(self._old))
-            self._laid_over(strict, given)
-        self._history = History(self._layers.records, len(self._bases))
+            mistakes = _with_changes(strict, given).findings
+            found += (x for x in mistakes if x.is_error and x.under not in self._history.nulled)
+        # Of several files, the user must learn which one the change does not fit.
+        problems = [
+            each._replace(file=self._file.name) if each.file == FLAG else each
+            for each in dict.fromkeys(finding.to_problem() for finding in found)
+        ]
+        if any(each.is_error for each in found):
+            report(problems)
         for path, by in self._history.pushed_out():
             cause = f"would push out {path[-1]}, since only one of them can be set"
-            advice = f"if that is meant, set {safe_path(self._layers.schema, path)} to null too"
+            advice = f"if that is meant, set {safe_path(self._schema, path)} to null too"
             raise self._refusal(by, f"{cause}; {advice}")
-        if self._format in SPLICERS:  # Those about its text come up again in the check.
-            doubts = [doubt for doubt in doubts if doubt.line is None]
-        return self._called(change, options) if callable(change) else options, doubts
-
-    def _laid_over(self, layers: Layers[Options], given: _Layers) -> tuple[Options, list[Problem]]:
-        for each in given:
-            if isinstance(each, str):
-                assign(layers, each, named_file)
-            else:
-                layers.apply(Layer(each, Source(FLAG, has_lines=False)))
-        analysis = layers.analyse(validate=False)
-        # Of several files, the user must learn which one the change does not fit.
-        found = [
-            each._replace(file=self._file.name) if each.file == FLAG else each
-            for each in analysis.problems
-        ]
-        if analysis.has_error:
-            report(found)
         assert analysis.options is not None
-        return analysis.options, found
+        wanted = self._called(change, analysis.options) if callable(change) else analysis.options
+        return wanted, [each for each in problems if each.line is None]  # The check finds the rest.
+
+    def _read(self, given: _Layers, ignored: bool) -> Analysis[Options]:
+        """The bases, the file and the change, of which each is kept as far as it can be read."""
+
+        def so_far() -> Options:
+            analysis = layers.analyse(validate=False)
+            return self._cls._wrap((analysis.options or analysis.result()).to_proto())
+
+        layers = stack(self._bases, self._cls, ignored, self._allow)
+        self._under = so_far() if self._bases else None
+        self._layer = add_file(self._parsed, layers)
+        self._old = so_far()
+        analysis = _with_changes(layers, given)
+        self._origins = analysis.origins
+        self._history = History(layers.records, len(self._bases), self._allow)
+        return analysis
 
     def _called(self, change: Callable[[Any], Any], options: Options) -> Options:
         wanted = change(options)
@@ -128,23 +130,21 @@ class Draft:
         return wanted
 
     def revised(self, wanted: Options, validate: bool) -> tuple[Revision, list[Problem]]:
-        """The new content, which has been checked, and the doubts about it."""
+        """The new content, which has been checked, and the warnings about it."""
         try:
             if self._format in SPLICERS:
-                return self._spliced(wanted, validate, self._parsed, has_blocks=True)
-            revision = self._rewritten(wanted)
-            doubts = self._check(revision, wanted, validate, ())
+                new, warnings = self._spliced(wanted, validate, self._data, has_blocks=True)
+            else:
+                warnings = self._check(new := self._rewritten(wanted), wanted, validate)
         except RefusalError as refusal:
             raise self._refusal(*refusal.args) from None
-        if "comments-lost" not in self._allow and comments_in(revision.text, self._format):
-            message = "has comments, which are lost, since this format is rewritten"
-            doubts = [*doubts, Doubt("", message, revision.name, code="comments-lost")]
-        return revision, doubts
+        return Revision(self._file.name, self._data, new, self._format, self._schema), warnings
 
     def _spliced(
-        self, wanted: Options, validate: bool, parsed: Parsed, has_blocks: bool
-    ) -> tuple[Revision, list[Problem]]:
-        """`parsed` is the file, perhaps with some of its aliases written out."""
+        self, wanted: Options, validate: bool, data: bytes, has_blocks: bool
+    ) -> tuple[bytes, list[Problem]]:
+        """`data` is the file, perhaps with some of its aliases written out."""
+        parsed = self._parsed if data is self._data else self._parse(data)
         assert parsed.tree
         text, format = parsed.source.text, self._format
         is_json = format == "json" and text.strip()
@@ -152,54 +152,46 @@ class Draft:
         splicer = SPLICERS[format](text, tree)
         splicer.has_blocks = has_blocks
         style = (TextStyle if format == "text" else Style)(
-            format, self._layers.schema, tree, names_type=parsed.type_name is not None
+            format, self._schema, tree, names_type=parsed.type_name is not None
         )
         under, old, new = map(self._whole, (self._under, self._old, wanted))
         planner = Planner(style, self._history, parsed.is_whole)
         planner.plan(splicer.root, Sides((), under, old, new, self._history.named))
-        splices = both = splicer.splices()
-        if parsed is not self._parsed:
-            both = [Splice(0, len(self._parsed.source.text), spliced(text, splices))]
-        revision = Revision.of_text(self._file.name, self._data, both)
-        unknowns = [(path, planner.path_now(path), data) for path, data in self._history.unknowns]
+        result = spliced_file(data, splices := splicer.splices())
         try:
-            return revision, self._check(revision, wanted, validate, unknowns)
+            return result, self._check(result, wanted, validate, planner.path_now)
         except _CheckError:
             # In YAML, a change reaches each alias, and a block takes in a comment that is indented.
             if format == "yaml" and (aliases := YamlSplicer(text, tree).written_out(splices)):
-                parsed = self._parse(spliced(text, aliases).encode())
-                return self._spliced(wanted, validate, parsed, has_blocks)
+                return self._spliced(wanted, validate, spliced_file(data, aliases), has_blocks)
             if format == "yaml" and has_blocks:
-                return self._spliced(wanted, validate, parsed, has_blocks=False)
+                return self._spliced(wanted, validate, data, has_blocks=False)
             raise
 
-    def _rewritten(self, wanted: Options) -> Revision:
+    def _rewritten(self, wanted: Options) -> bytes:
         """For a format that holds no layout."""
-        name = self._file.name
         if self._old == wanted and not self._history.failed:
-            return Revision(name, self._data, self._data)
-        if name and name.lower().endswith(".tmodel"):
+            return self._data
+        if (self._file.name or "").lower().endswith(".tmodel"):
             raise OptionsError("only Tensil's compiler writes a .tmodel; edit the .tarch")
-        new = dumps(wanted, self._format)
-        if isinstance(new, str):
-            text = self._data.decode("utf-8-sig")
-            return Revision.of_text(name, self._data, [Splice(0, len(text), as_file(new).decode())])
-        # The diff of bytes is that of their text format.
-        before, after = (str(format_named("text").module.write(x)) for x in (self._old, wanted))
-        return Revision(name, self._data, new, before, [Splice(0, len(before), after)])
+        has_comments = comments_in(self._data.decode(errors="replace"), self._format)
+        if has_comments and "comments-lost" not in self._allow:
+            cause = "has comments, which would be lost; to drop them, allow comments-lost"
+            raise OptionsError([Problem("", cause, code="comments-lost")])
+        return as_file(dumps(wanted, self._format))
 
     def _check(
         self,
-        revision: Revision,
+        new: bytes,
         wanted: Options,
         validate: bool,
-        unknowns: Sequence[tuple[Path, Path | None, str]],
+        path_now: Callable[[Path], Path | None] = tuple,
     ) -> list[Problem]:
-        """Loads the new content, which must give `wanted`, and gives the doubts about it. Each of
-        `unknowns` is an old path, the new one, and the data that must be there.
+        """Loads the new content, which must give `wanted`, and gives the warnings about it.
+        `path_now` says where each unknown field must be.
         """
         try:
-            parsed = self._parse(revision.new)
+            parsed = self._parse(new)
         except OptionsError as error:
             cause = f"the change would leave a file that is refused: {error.problems[0].message}"
             raise _CheckError(_first_difference(self._old, wanted), cause) from None
@@ -214,17 +206,28 @@ class Draft:
         if analysis.has_error:
             analysis.result()
         left = {*unknowns_in(layers.records[-1])}
-        for path, new_path, data in unknowns:
-            if new_path is not None and (new_path, data) not in left:
-                raise _CheckError(path, "is unknown, and would be lost or changed; edit it by hand")
+        for path, data in self._history.unknowns:
+            new_path, must_go = path_now(path), path in self._history.dropped
+            if new_path is not None and ((new_path, data) in left) == must_go:
+                cause = "is unknown, and would be lost or changed; edit it by hand"
+                raise _CheckError(path, _BY_HAND if must_go else cause)
         return analysis.problems
 
     def _refusal(self, path: Path, cause: str) -> OptionsError:
         """On the line that gives the value, if this file has one."""
-        problem = Problem(safe_path(self._layers.schema, path), cause, self._file.name)
-        records = self._layers.analyse(validate=False).origins.records()
+        problem = Problem(safe_path(self._schema, path), cause, self._file.name)
+        records = self._origins.records()
         span = Origins(lambda: records[len(self._bases) :][:1]).span_of(path)
         return OptionsError([placed(problem, span) if span.line else problem])
+
+
+def _with_changes(layers: Layers[Options], given: _Layers) -> Analysis[Options]:
+    for each in given:
+        if isinstance(each, str):
+            assign(layers, each, named_file)
+        else:
+            layers.apply(Layer(each, Source(FLAG, has_lines=False)))
+    return layers.analyse(validate=False)
 
 
 def _first_difference(one: Options, other: Options) -> Path:

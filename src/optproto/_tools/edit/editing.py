@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import Any, TypeVar, overload
+from typing import Any, TypeVar
 
 from google.protobuf.message import Message
 
@@ -15,54 +15,30 @@ from optproto._files.formats.interface import Parsed
 from optproto._files.reading import Input, TypeOrName, file_inputs
 from optproto._syntax.nodes import pairs_of
 from optproto._tools.edit.draft import Change, Draft
-from optproto._tools.edit.splices import Revision, write_all
+from optproto._tools.edit.revision import Revision, write_all
 
 _O = TypeVar("_O", bound=Options)
 _File = str | os.PathLike[str]
 
 
-@overload
 def edit(
     path: _File,
     change: Callable[[_O], _O] | Mapping[str, Any],
     *,
-    type: type[_O],
+    type: type[_O] | type[Message] | str | None = None,
     format: str | None = None,
     base: _File | Iterable[_File] = (),
     validate: bool = True,
     ignore_unknown: bool = False,
     allow: Iterable[str] = (),
     dry_run: bool = False,
-) -> str: ...
-@overload
-def edit(
-    path: _File,
-    change: Callable[[Any], Options] | Mapping[str, Any],
-    *,
-    type: type[Message] | str | None = None,
-    format: str | None = None,
-    base: _File | Iterable[_File] = (),
-    validate: bool = True,
-    ignore_unknown: bool = False,
-    allow: Iterable[str] = (),
-    dry_run: bool = False,
-) -> str: ...
-def edit(
-    path: _File,
-    change: Callable[[Any], Options] | Mapping[str, Any],
-    *,
-    type: TypeOrName = None,
-    format: str | None = None,
-    base: _File | Iterable[_File] = (),
-    validate: bool = True,
-    ignore_unknown: bool = False,
-    allow: Iterable[str] = (),
-    dry_run: bool = False,
+    reveal: bool = False,
 ) -> str:
     """Change values in a file, and leave its comments and its layout as they are.
 
     `change` is a function from options to options, or a layer as `updated` takes. `base` is the
     files that this one overrides. Gives the unified diff, which is empty if nothing changed.
+    It masks secrets, unless `reveal`.
 
     Raises OptionsError, and leaves the file as it was, if the result is not valid or cannot be
     written into it.
@@ -83,7 +59,7 @@ def edit(
     )
     if not dry_run:
         write_all([revision], codes)
-    return revision.diff()
+    return revision.diff(reveal)
 
 
 def revise(
@@ -97,7 +73,7 @@ def revise(
     allow: Collection[str] = (),
     warn: Callable[[list[Problem]], None] = report,
 ) -> Revision:
-    """Writes nothing. `warn` gets the doubts about the result. A refusal is an OptionsError."""
+    """Writes nothing. `warn` gets the warnings about the result. A refusal is an OptionsError."""
     try:
         draft = Draft(file, type, bases, ignore_unknown, allow)
         wanted, doubts = draft.apply(change)

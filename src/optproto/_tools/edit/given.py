@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from optproto._base.errors import OptionsError
 from optproto._base.paths import print_path
-from optproto._model import Kind, MapField, Schema, next_step
+from optproto._model import Kind, MapField, Schema, UnknownFieldError, next_step
 from optproto._syntax.nodes import Inherited
 from optproto._tools.edit.outline import Element, Group
 
@@ -126,7 +125,7 @@ class GivenMapping:
         return GivenValue(self)
 
     def by_name(self, holder: Schema | MapField) -> dict[object, GivenValue]:
-        """By field or raw key. What names no single one is under None."""
+        """By field, raw key or unknown name. What names no single one is under None."""
         found: dict[object, GivenValue] = {}
         written = [(each.key, each, False) for each in self.group.elements] if self.group else []
         for key, element, is_part in (*written, *((*each, True) for each in self.dotted)):
@@ -207,7 +206,7 @@ def _first_step(holder: Schema | MapField, key: str, is_part: bool = False) -> t
     """The field or the raw key that `key` starts with, and the rest. A map's key is literal, unless
     it `is_part` of a dotted one.
     """
-    with suppress(OptionsError):
+    try:
         if isinstance(holder, Schema):
             field, rest = holder.find(key), ""
             if field is None:
@@ -218,4 +217,5 @@ def _first_step(holder: Schema | MapField, key: str, is_part: bool = False) -> t
             return holder.key_kind.read(key), ""
         step = next_step(holder.kind, holder, key)
         return step.value, step.rest
-    return None, ""
+    except OptionsError as error:
+        return error.name if isinstance(error, UnknownFieldError) else None, ""

@@ -10,11 +10,7 @@ from optproto._inspect.walk import Part
 from optproto._model import AnyKind, EnumKind, Field, Kind, ListField, MapField
 from optproto._syntax.nodes import Pairs
 from optproto._tools.edit.alignment import Alignment, aligned, guessed
-from optproto._tools.edit.given import (
-    GivenItem,
-    GivenMapping,
-    GivenValue,
-)
+from optproto._tools.edit.given import GivenItem, GivenMapping, GivenValue
 from optproto._tools.edit.outline import Element, Group, Moved, RefusalError
 from optproto._tools.edit.sides import History, Sides, unpacked
 from optproto._tools.edit.style import Style
@@ -159,10 +155,10 @@ class Planner:
 
     def _message(self, mapping: GivenMapping, sides: Sides) -> None:
         schema = sides.schema
-        found, neighbours = (
-            mapping.by_name(schema),
-            mapping.group and mapping.group.node,
-        )
+        found, neighbours = mapping.by_name(schema), mapping.group and mapping.group.node
+        for name in found if self._history.dropped else ():
+            if (*sides.path, name) in self._history.dropped:
+                found[name].drop()
         fields = sides.fields()
         if sides.path in self._history.damaged:
             fields |= {field for field in found if isinstance(field, Field)}

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from operator import methodcaller
 from typing import Any, NamedTuple
 
+from optproto._base.findings import Finding
 from optproto._base.paths import Path, Step, starts_of
 from optproto._inspect.walk import Part, part_of
 from optproto._layers.origins import Origins, Trace
@@ -19,16 +20,37 @@ _BYTES_OF = methodcaller("SerializePartialToString", deterministic=True)
 class History:
     """What each layer named, from the reader's records."""
 
-    def __init__(self, records: Sequence[Record], base_count: int) -> None:
-        self._bases, self._changes = records[:base_count], records[base_count + 1 :]
+    def __init__(self, records: Sequence[Record], base_count: int, allow: Collection[str]) -> None:
+        self._bases, (file, *self._changes) = records[:base_count], records[base_count:]
+        self._source = file.layer.source
         self._origins = Origins(lambda: self._changes)
-        # The values of the file that could not be read, which the change must fix.
-        self.failed = {*records[base_count].failed}
+        self._all = Origins(lambda: records[base_count:])
+        self.names_unknown_keys = any(record.unknown_keys for record in self._changes)
+        # The values of the file that are in error, which the change must fix.
+        errors = (x.under for x in file.findings if x.is_error and x.problem.code not in allow)
+        self.failed = {*file.failed, *errors}
         # Those, and all that holds one.
         self.damaged = {start for path in self.failed for start in starts_of(path)}
         # What `ignore_unknown` passes over in the file, and all that holds some of that.
-        self.unknowns = unknowns_in(records[base_count])
+        self.unknowns = unknowns_in(file)
         self.around_unknowns = {start for path, _ in self.unknowns for start in starts_of(path)}
+        # Those that the change removes with a null: by their path in the file, and in the change.
+        self.dropped: set[Path] = set()
+        self.nulled: set[Path] = set()
+        now: dict[Path | None, Path] = {path: path for path, _ in self.unknowns}
+        for record in self._changes:
+            nulls = [path for path, value in record.passed_over if value is None]
+            # After `*`, it is enough that one item has the key.
+            names = {path[-1] for path in nulls if path in now}
+            self.dropped |= {now[path] for path in nulls if path in now}
+            self.nulled |= {path for path in nulls if path[-1] in names}
+            now = {record.after_removals(path): old for path, old in now.items() if path}
+
+    def is_overridden(self, finding: Finding) -> bool:
+        """Whether it is about a value of the file that the change replaces."""
+        path, span = finding.under, finding.span
+        is_in_file = bool(path and span and span.source is self._source)
+        return is_in_file and (path in self.dropped or not self._all.path_now(0, path))
 
     @property
     def named(self) -> Trace | None:
@@ -156,7 +178,8 @@ class Sides(NamedTuple):
 
 def unknowns_in(record: Record) -> list[tuple[Path, str]]:
     """An unknown name in a list has no index, so it has the list's path."""
-    found = record.passed_over
+    reserved = [(x.under, None) for x in record.findings if x.problem.code == "reserved-name"]
+    found = record.passed_over + reserved
     return [(path[:-1] if isinstance(path[-1], int) else path, _data(x)) for path, x in found]
 
 

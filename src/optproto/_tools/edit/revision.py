@@ -1,0 +1,85 @@
+"""A file's old and new content: shown as a diff, or written."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Collection, Iterable
+from difflib import Match, SequenceMatcher
+from typing import Any, NamedTuple
+
+from optproto._base.errors import OptionsError
+from optproto._files.atomic_write import Replacement, replace_all
+from optproto._files.formats.table import format_named
+from optproto._files.reading import Input, parse
+from optproto._model import Schema
+from optproto._tools.edit.alignment import matches
+from optproto._tools.edit.secrets import masked_texts
+
+
+class Revision(NamedTuple):
+    name: str | None
+    old: bytes
+    new: bytes
+    format: str
+    schema: Schema
+
+    def __repr__(self) -> str:
+        return f"<revision of {self.name}>"  # The content may hold secrets.
+
+    def diff(self, reveal: bool = False) -> str:
+        if self.old == self.new:
+            return ""
+        files = [self._readable(data) for data in (self.old, self.new)]
+        shown = texts = [str(file.data) for file in files]
+        if self.schema.secret_keys and not reveal and format_named(str(files[0].format)).is_layer:
+            shown = masked_texts([*map(parse, files)], self.schema)
+            shown = [
+                "\ufeff" * x.startswith("\ufeff") + y for x, y in zip(texts, shown, strict=True)
+            ]
+        old, new = map(_lines, shown)
+        output = []
+        # The real lines are compared, so that a secret that changes shows as a change.
+        for hunk in _Comparison(*map(_lines, texts)).get_grouped_opcodes():
+            (_, i, _, j, _), (_, _, old_end, _, new_end) = hunk[0], hunk[-1]
+            output.append(f"@@ -{_range(i, old_end)} +{_range(j, new_end)} @@\n")
+            for tag, i, old_end, j, new_end in hunk:
+                output += ((" " if tag == "equal" else "-") + line for line in old[i:old_end])
+                output += ("+" + line for line in new[j:new_end] if tag != "equal")
+        cut_short = "\n\\ No newline at end of file\n"
+        body = "".join(line if line.endswith("\n") else line + cut_short for line in output)
+        return body and f"--- {self.name or '-'}\n+++ {self.name or '-'}\n{body}"
+
+    def _readable(self, data: bytes) -> Input:
+        """Bytes, in hex too, are shown in text format."""
+        if not format_named(self.format).keeps_unknown_fields:
+            return Input(self.name, self.format, data.decode())
+        held: Any = parse(Input(self.name, self.format, data)).layer(self.schema).content
+        return Input(self.name, "text", format_named("text").module.write(held))
+
+
+def write_all(revisions: Iterable[Revision], allow: Collection[str] = ()) -> None:
+    """Writes every file that changes, or raises OptionsError and writes none."""
+    changed = [each for each in revisions if each.new != each.old]
+    if any(each.name is None for each in changed):
+        raise OptionsError("only a file can be edited in place")
+    replace_all([Replacement(str(each.name), each.old, each.new) for each in changed], allow)
+
+
+def _lines(text: str) -> list[str]:
+    """As `patch` splits them. `splitlines` would also break at a form feed or a lone CR."""
+    return io.StringIO(text, newline="\n").readlines()
+
+
+def _range(first: int, end: int) -> str:
+    return str(end) if end - first == 1 else f"{first + (end > first)},{end - first}"
+
+
+class _Comparison(SequenceMatcher[str]):
+    """difflib's hunks, of the lines that `matches` pairs."""
+
+    def __init__(self, old: list[str], new: list[str]) -> None:
+        super().__init__()
+        self._blocks = [*matches(old, new), Match(len(old), len(new), 0)]
+
+    def get_matching_blocks(self) -> list[Match]:
+        return self._blocks

@@ -1,0 +1,148 @@
+"""A file's text with its secrets masked, line for line, so that a diff can show it."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+from itertools import pairwise
+from typing import Any
+
+from optproto._base.wording import SECRET, closest, fold
+from optproto._files.formats.interface import Parsed
+from optproto._model import AnyKind, Kind, MapField, Schema, StepError, follow
+from optproto._syntax.nodes import Items, Node, Pairs, Text, type_in, value_span
+from optproto._tools.edit.splices import Splice, merged, spliced
+
+# A name that is given a value: `a: b`, `a = b`, `a { b }`, `a.b: c` or TOML's `[a]`.
+_ASSIGNED = re.compile(r"""(?<![\w-])[\w-]+(?=(?:[.\[]\S[^\n:=]{0,200})?[+"' \t]*[:={<\]])""")
+_COMMENT = re.compile(r"#(.*)")
+_COMMENTS = re.compile(r"#.*(?:\n[ \t]*#.*)*")
+_COMMENT_BESIDE = re.compile(r"[ \t,;]*#.*")
+_COMMENTS_AFTER = re.compile(r"[ \t\r,;\]]*(?:#.*)?(?:\n[ \t]*#.*)*")
+# Of each line, what stays (the end of a key, or the indentation) and what goes.
+_LINE = re.compile(r"""(?m)(\A(?:\.|["'\]]?[ \t]*[:=]|\]+)?[ \t]*|^[ \t#]*)(.*[^\r\n])?""")
+# A shorter value may equal a secret by chance, and a shorter name may be part of any other.
+_TELLING_LENGTH = 6
+
+
+def masked_texts(files: Sequence[Parsed], schema: Schema) -> list[str]:
+    """For versions of one file. A value that is a secret in any of them is masked in all."""
+    found = [_Secrets(file, schema) for file in files]
+    values = {value for each in found for value in each.values()}
+    return [each.masked(values) for each in found]
+
+
+class _Secrets:
+    """The schema says which keys are secrets. For any other key, and in comments, names do."""
+
+    def __init__(self, file: Parsed, schema: Schema) -> None:
+        assert file.tree
+        self._text, self._names = file.source.text, schema.secret_keys or ()
+        self._resembles = cache(self._resembles_a_secret)
+        self._spans: list[Splice] = []
+        # The keys and strings outside secrets, and those in them. An alias repeats its anchor's.
+        self._others: list[Text] = []
+        self._secrets: list[Text] = []
+        self._hidden_keys: set[str] = set()
+        self._search(tree := file.tree(), schema)
+        # TOML may repeat a table's key, and its node has only the first place.
+        for statement in getattr(tree, "statements", ()):
+            keys = [step for step in statement.path if isinstance(step, Text)]
+            inside = (pair[1] for pair in pairwise(keys) if self._hidden_keys.issuperset(pair))
+            self._spans += (Splice(key.start, key.end) for key in inside)
+        for comments in _COMMENTS.finditer(self._text):
+            self._hide_assigned(*comments.span())
+
+    def values(self) -> set[str]:
+        uses = Counter(each.start for each in self._others + self._secrets)
+        return {x for x in self._secrets if len(x) >= _TELLING_LENGTH or uses[x.start] > 1}
+
+    def masked(self, values: set[str]) -> str:
+        copies = (Splice(each.start, each.end) for each in self._others if each in values)
+        masks = []
+        for start, end, _ in merged([*self._spans, *copies]):
+            mask = _LINE.sub(lambda line: line[1] + SECRET * bool(line[2]), self._text[start:end])
+            masks.append(Splice(start, end, mask))
+        return spliced(self._text, masks)
+
+    def _search(self, node: Any, kind: Kind | None = None, container: object = None) -> None:
+        if isinstance(node, Items):
+            for item in node:
+                self._search(item, kind, container)
+        elif isinstance(node, Pairs):
+            for key, value in node.pairs:
+                is_secret, *inner = self._follow(key, _held(kind, key, node), container)
+                self._search(key)
+                self._hide(key, value) if is_secret else self._search(value, *inner)
+        elif isinstance(node, Node):
+            self._others += [node] if isinstance(node, Text) else []
+            self._hide_assigned(node.start, node.end)
+
+    def _follow(self, key: str, kind: Kind | None, container: object) -> tuple[bool, Any, Any]:
+        """Whether a key leads into a secret; and else to which kind, in which list or map."""
+        if isinstance(container, MapField):
+            return False, kind, None
+        if isinstance(kind, AnyKind) and key == "value":  # Its bytes may hold one.
+            return True, None, None
+        try:
+            steps = [*follow(kind, key)] if isinstance(kind, Schema) else []
+        except StepError:
+            steps = []
+        is_secret = any(step.role == "field" and step.value.is_secret for step in steps)
+        if is_secret or (steps and not steps[-1].rest):
+            return is_secret, steps[-1].kind, steps[-1].container
+        if key.startswith("[") and "/" in key:  # Text format's name of what an `Any` holds.
+            return False, kind, None
+        return any(map(self._resembles, re.findall(r"[\w-]+", key))), None, None
+
+    def _resembles_a_secret(self, word: str) -> bool:
+        long_names = (name for name in self._names if len(name) >= _TELLING_LENGTH)
+        return any(name in fold(word) for name in long_names) or bool(closest(word, self._names))
+
+    def _hide_assigned(self, start: int, end: int) -> None:
+        """All that follows a secret's name there."""
+        names = _ASSIGNED.finditer(self._text, start, end)
+        if name := next((each for each in names if self._resembles(each[0])), None):
+            self._spans.append(Splice(name.end(), end))
+
+    def _hide(self, key: Any, value: object, *, is_inside: bool = False) -> None:
+        """An entry's value, and the comments that may hold an earlier one. Inside a secret, keys
+        are part of it.
+        """
+        span = value_span((key, value))
+        assert span
+        self._hidden_keys.add(key)
+        if value is not None or is_inside:
+            self._spans.append(Splice(key.start if is_inside else key.end, max(key.end, span.end)))
+        if "." in key:  # It may go on into the secret.
+            self._hide_assigned(key.start, span.end)
+        is_one_value = isinstance(value, (str, bytes, int)) and not is_inside
+        if after := (_COMMENT_BESIDE if is_one_value else _COMMENTS_AFTER).match(
+            self._text, span.end
+        ):
+            self._spans += (
+                Splice(*x.span(1)) for x in _COMMENT.finditer(self._text, *after.span())
+            )
+        self._hide_parts(value)
+
+    def _hide_parts(self, node: Any) -> None:
+        """They lie elsewhere if the value is an alias, or a table of TOML."""
+        if isinstance(node, Pairs):
+            for key, value in node.pairs:
+                self._hide(key, value, is_inside=True)
+        elif isinstance(node, list):
+            for item in node:
+                self._hide_parts(item)
+        elif isinstance(node, Node):
+            self._secrets += [node] if isinstance(node, Text) else []
+            self._spans.append(Splice(node.start, node.end))
+
+
+def _held(kind: Kind | None, key: str, mapping: Pairs) -> Kind | None:
+    """For an `Any`, the type that the key or its mapping names."""
+    if not isinstance(kind, AnyKind):
+        return kind
+    name = key[1:-1] if key.startswith("[") else (type_in(mapping.pairs) or (None, None))[1]
+    return kind.type_named(name) if isinstance(name, str) else kind

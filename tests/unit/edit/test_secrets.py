@@ -57,6 +57,7 @@ def masked(format, text, cls=Vault):
             '{"pin": 12, "tokens": ["S"], "name": "a"}',
             '{"pin": *, "tokens": *, "name": "a"}',
         ),
+        ("json", '{"name": "#", "pin": 12, "wandb": {}}', '{"name": "#", "pin": *, "wandb": {}}'),
         ("toml", "key = '''\nS'''\nname = 'a'\n", "key = *\n*\nname = 'a'\n"),
         ("toml", "[headers]\n# S = 'S'\nS = 'S'\n\n[wandb]\n", "[headers]\n# *\n*\n\n[wandb]\n"),
         ("toml", "# [headers]\n# S = 'S'\n\nname = 'a'\n", "# [headers]\n# *\n\nname = 'a'\n"),

@@ -172,7 +172,7 @@ def edit_at_random(format, seed):
     assert ("\r\n" in text) == ("\r\n" in new) or not ("\n" in text and "\n" in new), story
     assert "\r\n" not in text or not re.search(r"(?<!\r)\n|\r(?!\n)", new), story
     assert (WHOLE_VALUE in new, new.startswith(WHOLE_VALUE)) == (is_whole, is_whole), story
-    assert patched(text, revision.diff()) == new, story
+    assert patched(text, revision.diff(reveal=True)) == new, story
     if is_function:  # It cannot tell an item that changed from one that took another's place.
         paths = [next((p[:n] for n, s in enumerate(p) if type(s) is int), p) for p in paths]
     for comment, owner in comments.items():

@@ -88,7 +88,7 @@ class Draft:
             strict = Layers(self._cls, False, self._allow)
             strict.start_from(Layer(self._old))
             mistakes = _with_changes(strict, given).findings
-            found += (x for x in mistakes if x.is_error and x.under not in self._history.nulled)
+            found += (x for x in mistakes if x.is_error and not self._history.is_removal(x))
         # Of several files, the user must learn which one the change does not fit.
         problems = [
             each._replace(file=self._file.name) if each.file == FLAG else each

@@ -43,8 +43,8 @@ class _Secrets:
         self._resembles = cache(self._resembles_a_secret)
         self._spans: list[Splice] = []
         # The keys and strings outside secrets, and those in them. An alias repeats its anchor's.
-        self._others: list[Text] = []
-        self._secrets: list[Text] = []
+        self._others: list[Node] = []
+        self._secrets: list[Any] = []
         self._hidden_keys: set[str] = set()
         self._search(tree := file.tree(), schema)
         # TOML may repeat a table's key, and its node has only the first place.
@@ -52,14 +52,15 @@ class _Secrets:
             keys = [step for step in statement.path if isinstance(step, Text)]
             inside = (pair[1] for pair in pairwise(keys) if self._hidden_keys.issuperset(pair))
             self._spans += (Splice(key.start, key.end) for key in inside)
-        for comments in _COMMENTS.finditer(self._text):
+        blanks = sorted({Splice(x.start, x.end, "_" * (x.end - x.start)) for x in self._others})
+        for comments in _COMMENTS.finditer(spliced(self._text, blanks)):
             self._hide_assigned(*comments.span())
 
-    def values(self) -> set[str]:
-        uses = Counter(each.start for each in self._others + self._secrets)
+    def values(self) -> set[object]:
+        uses = Counter(each.start for each in (*self._others, *self._secrets))
         return {x for x in self._secrets if len(x) >= _TELLING_LENGTH or uses[x.start] > 1}
 
-    def masked(self, values: set[str]) -> str:
+    def masked(self, values: set[object]) -> str:
         copies = (Splice(each.start, each.end) for each in self._others if each in values)
         masks = []
         for start, end, _ in merged([*self._spans, *copies]):
@@ -77,15 +78,17 @@ class _Secrets:
                 self._search(key)
                 self._hide(key, value) if is_secret else self._search(value, *inner)
         elif isinstance(node, Node):
-            self._others += [node] if isinstance(node, Text) else []
+            self._others.append(node)
             self._hide_assigned(node.start, node.end)
 
     def _follow(self, key: str, kind: Kind | None, container: object) -> tuple[bool, Any, Any]:
         """Whether a key leads into a secret; and else to which kind, in which list or map."""
         if isinstance(container, MapField):
             return False, kind, None
-        if isinstance(kind, AnyKind) and key == "value":  # Its bytes may hold one.
+        if isinstance(kind, AnyKind):  # These are its bytes, which may hold one.
             return True, None, None
+        if kind and kind.schema and kind.schema.is_well_known and not kind.schema.is_open:
+            return False, kind, None
         try:
             steps = [*follow(kind, key)] if isinstance(kind, Schema) else []
         except StepError:
@@ -136,7 +139,7 @@ class _Secrets:
             for item in node:
                 self._hide_parts(item)
         elif isinstance(node, Node):
-            self._secrets += [node] if isinstance(node, Text) else []
+            self._secrets.append(node)
             self._spans.append(Splice(node.start, node.end))
 
 
@@ -145,4 +148,5 @@ def _held(kind: Kind | None, key: str, mapping: Pairs) -> Kind | None:
     if not isinstance(kind, AnyKind):
         return kind
     name = key[1:-1] if key.startswith("[") else (type_in(mapping.pairs) or (None, None))[1]
-    return kind.type_named(name) if isinstance(name, str) else kind
+    held = kind.type_named(name) if isinstance(name, str) else None
+    return held or (kind if name is None and key == "value" else None)

@@ -7,7 +7,7 @@ from operator import methodcaller
 from typing import Any, NamedTuple
 
 from optproto._base.findings import Finding
-from optproto._base.paths import Path, Step, starts_of
+from optproto._base.paths import Path, Step, parse_path, starts_of
 from optproto._inspect.walk import Part, part_of
 from optproto._layers.origins import Origins, Trace
 from optproto._layers.record import PushedOut, Record
@@ -36,15 +36,21 @@ class History:
         self.around_unknowns = {start for path, _ in self.unknowns for start in starts_of(path)}
         # Those that the change removes with a null: by their path in the file, and in the change.
         self.dropped: set[Path] = set()
-        self.nulled: set[Path] = set()
+        self._nulled: set[Path] = set()
         now: dict[Path | None, Path] = {path: path for path, _ in self.unknowns}
         for record in self._changes:
             nulls = [path for path, value in record.passed_over if value is None]
             # After `*`, it is enough that one item has the key.
             names = {path[-1] for path in nulls if path in now}
             self.dropped |= {now[path] for path in nulls if path in now}
-            self.nulled |= {path for path in nulls if path[-1] in names}
+            self._nulled -= {path for path, _ in record.passed_over}
+            self._nulled |= {path for path in nulls if path[-1] in names}
             now = {record.after_removals(path): old for path, old in now.items() if path}
+
+    def is_removal(self, finding: Finding) -> bool:
+        """Whether it is about an unknown key that the change only names to remove it."""
+        is_whole_key = finding.is_about_key and parse_path(str(finding.value)) == finding.under[-1:]
+        return is_whole_key and finding.under in self._nulled
 
     def is_overridden(self, finding: Finding) -> bool:
         """Whether it is about a value of the file that the change replaces."""

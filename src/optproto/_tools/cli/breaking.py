@@ -10,6 +10,7 @@ from optproto._tools.cli import flags
 from optproto._tools.cli.check import print_report
 from optproto._tools.cli.console import labelled, print_lines
 from optproto._tools.evolve.meaning import Stack, effects_on
+from optproto._tools.evolve.retired_words import RETIRED_CODES
 from optproto._tools.evolve.schema_changes import schema_changes
 from optproto._tools.evolve.versions import Versions
 from optproto._tools.project.project import Project
@@ -61,5 +62,5 @@ def _findings(arguments: Namespace) -> Iterator[Problem]:
 
 def stacks_of(arguments: Namespace, project: Project) -> list[Stack]:
     configs = flags.configs_of(arguments, project.files_in(arguments.files))
-    allow = {*project.allow} - {"old-name", "moved"}  # These warnings show `migrate` its work.
+    allow = {*project.allow} - {*RETIRED_CODES}  # These warnings show `migrate` its work.
     return [Stack([*x.bases, x.input], project.type_of(x), allow, x.validate) for x in configs]

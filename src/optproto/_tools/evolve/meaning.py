@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from google.protobuf.message import Message
 
 from optproto._base.errors import Doubt, OptionsError, Problem
-from optproto._base.findings import Finding
 from optproto._base.paths import Path, Step, hidden_path, is_in_secret, print_path
+from optproto._classes.binding import catalog
 from optproto._classes.options import Options
-from optproto._classes.type_names import resolve_type
 from optproto._files.reading import Input, TypeOrName, analyse, parse
 from optproto._inspect.secrets import with_secrets_marked
 from optproto._inspect.unknown import unknown_fields
@@ -44,23 +44,13 @@ class Stack(NamedTuple):
     def read(self) -> Analysis[Options]:
         return analyse(self.files, self.type, validate=self.validate, allow=self.allow)
 
-    def read_old(self, versions: Versions, new: Analysis[Options]) -> Analysis[Options] | None:
-        """None if the old schema lacks the type."""
-        name = new.options._schema.full_name if new.options is not None else self._type_name()
-        cls = versions.old_class(name) if name else None
-        return self._replace(type=cls).read() if cls else None
-
-    def _type_name(self) -> str | None:
-        """For a file that the new schema cannot even start to read."""
-        if isinstance(self.type, str):
-            return self.type
-        if self.type is not None:
-            return resolve_type(self.type)._schema.full_name
-        try:
-            names = [parse(file).type_name for file in self.files]
-        except OptionsError:
-            return None
-        return next((name for name in names if isinstance(name, str)), None)
+    def old_schema(self, versions: Versions, new: Analysis[Options]) -> Schema | None:
+        """Of the files' type, even if the new schema has lost that. None if the old lacks it."""
+        named: Any = self.type if new.options is None else type(new.options)
+        with contextlib.suppress(OptionsError):
+            named = named or next(filter(None, (parse(x).type_name for x in self.files)), None)
+        name = named._schema.full_name if hasattr(named, "_schema") else str(named)
+        return catalog.find(versions.old.pool, name)
 
 
 class ValuePath(NamedTuple):
@@ -95,82 +85,63 @@ class Difference(NamedTuple):
     is_default: bool = False
 
     def to_problem(self, file: str | None, reveal: bool = False, advice: str = "") -> Problem:
-        was, now = (
-            spelt(each, is_in_secret(self.at.path), reveal) for each in (self.old, self.new)
-        )
+        # Where the two types differ, only one of them may mark what it holds.
+        kinds = [
+            each.kind.schema for each in (self.old, self.new) if each and self.old and self.new
+        ]
+        is_secret = is_in_secret(self.at.path) or any(x and x.secret_keys for x in kinds)
+        was, now = (spelt(each, is_secret, reveal) for each in (self.old, self.new))
         path = print_path(self.at.path) if reveal else self.at.printed
         return Problem(path, f"was {was}, and would be {now}{advice}", file, code="changes-meaning")
 
 
-def errors_in(analysis: Analysis[Options]) -> list[Problem]:
-    return [problem for problem in analysis.problems if problem.severity == "error"]
-
-
-def changes_in(
-    versions: Versions, old: Analysis[Options] | None, new: Analysis[Options]
-) -> list[Difference]:
-    """The values that mean something else than they did."""
-    if new.options is None or not (cls := versions.old_class(new.options._schema.full_name)):
+def changes_in(stack: Stack, versions: Versions, new: Analysis[Options]) -> list[Difference]:
+    """The values of `new` that mean something else than `stack` did under the old schema."""
+    if new.options is None or not (schema := stack.old_schema(versions, new)):
         return []
-    before = _loaded(old)
+    old = stack._replace(type=schema.cls).read()
     # The old schema loads bytes that were written under the new one, but not all of them.
-    if before is None or _unread(before) > _unread(new.options):
-        return changed_defaults(cls, new)
-    return differences(before, new.options)
+    if old.options is not None and not old.has_error and _unread(old) <= _unread(new):
+        return differences(old.options, new.options)
+    # The file may have a new name in it already. It is still held to the old defaults.
+    if starts_from_bytes(new):
+        return []
+    found = _Walk(is_blank=True).run(_blank(schema), _whole(new.options), ValuePath())
+    return [each for each in found if not is_given(new, each.at.path)]
 
 
-def _unread(options: Options) -> int:
-    return len([*unknown_fields(options._schema, options._pb)])
+def _unread(analysis: Analysis[Options]) -> int:
+    assert analysis.options is not None
+    count = len([*unknown_fields(analysis.options._schema, analysis.options._pb)])
+    return count + sum(len(record.passed_over) for record in analysis.origins.records())
 
 
 def effects_on(stack: Stack, versions: Versions, reveal: bool) -> Iterator[Problem]:
     """Why the file stops loading, or else each value that changes its meaning."""
-    new = stack.read()
-    old = stack.read_old(versions, new)
+    new, file = stack.read(), stack.files[-1].name
+    old = stack.old_schema(versions, new)
     if old is None and new.options is not None:
         cause = f"the old schema has no {new.options._schema.full_name}, so nothing was compared"
-        yield Doubt("", cause, stack.files[-1].name, code="new-type")
+        yield Doubt("", cause, file, code="new-type")
     if not new.has_error:
-        for difference in changes_in(versions, old, new):
-            yield difference.to_problem(stack.files[-1].name, reveal)
+        yield from (each.to_problem(file, reveal) for each in changes_in(stack, versions, new))
         return
-    before = _loaded(old)
-    for finding in new.findings:
-        if finding.is_error and before is not None:
-            yield _stops_loading(finding, before._schema)
-        elif finding.is_error:
-            problem = finding.to_problem()
+    did_load = old and not stack._replace(type=old.cls).read().has_error
+    for finding in (each for each in new.findings if each.is_error):
+        if old:  # The new schema may have lost the mark.
+            finding = finding._replace(under=with_secrets_marked(old, finding.under))
+        problem = finding.coded(
+            "stops-loading" if did_load else "never-loaded", Problem
+        ).to_problem()
+        if did_load:
+            message = re.sub(r"( is (?:above|below|outside) the )", r"\1new ", problem.message)
+        else:
             message = f"{problem.message} (the old schema cannot load the file either)"
-            yield _coded(problem._replace(message=message), "never-loaded")
-
-
-def _stops_loading(finding: Finding, old: Schema) -> Problem:
-    # The new schema may have lost the mark.
-    problem = finding._replace(under=with_secrets_marked(old, finding.under)).to_problem()
-    message = re.sub(r"( is (?:above|below|outside) the )", r"\1new ", problem.message)
-    return _coded(problem._replace(message=message), "stops-loading")
-
-
-def _coded(problem: Problem, code: str) -> Problem:
-    problem.code = code
-    return problem
-
-
-def _loaded(analysis: Analysis[Options] | None) -> Options | None:
-    return analysis.options if analysis and not analysis.has_error else None
+        yield problem._replace(message=message)
 
 
 def differences(old: Options, new: Options) -> list[Difference]:
     return [*_Walk(is_blank=False).run(_whole(old), _whole(new), ValuePath())]
-
-
-def changed_defaults(old: type[Options], new: Analysis[Options]) -> list[Difference]:
-    """For a file that the old schema cannot read, as when it has a new name in it already."""
-    assert new.options is not None
-    if starts_from_bytes(new):
-        return []
-    found = _Walk(is_blank=True).run(_blank(old._schema), _whole(new.options), ValuePath())
-    return [each for each in found if not is_given(new, each.at.path)]
 
 
 def starts_from_bytes(analysis: Analysis[Options]) -> bool:

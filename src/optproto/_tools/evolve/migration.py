@@ -29,11 +29,10 @@ from optproto._tools.evolve.meaning import (
     Stack,
     changes_in,
     differences,
-    errors_in,
     is_given,
     starts_from_bytes,
 )
-from optproto._tools.evolve.retired_words import RetiredWords
+from optproto._tools.evolve.retired_words import RETIRED_CODES, RetiredWords
 from optproto._tools.evolve.versions import Versions, new_numbers
 
 _BY_HAND = "edit it by hand"
@@ -76,11 +75,9 @@ class Migration:
 
     def add(self, stack: Stack) -> None:
         """The lowest layer comes first, so that each gets only what none under it could take."""
-        analysis = self._as_found(stack).read()
-        if analysis.options is None or analysis.has_error:
-            raise OptionsError(errors_in(analysis))
+        cls = type(_loaded(self._as_found(stack).read()))
         for count in range(1, len(stack.files) + 1):
-            lower = Stack(stack.files[:count], type(analysis.options), stack.allow)
+            lower = stack._replace(files=stack.files[:count], type=cls, validate=False)
             if (key := (lower.type, *map(self._file, lower.files))) not in self._done:
                 self._done.add(key)
                 self._update_words(lower)
@@ -90,23 +87,19 @@ class Migration:
     def prove(self, stack: Stack) -> list[Problem]:
         """Once all are added. Gives what is left to do by hand."""
         name = stack.files[-1].name
-        before, after = self._as_found(stack).read(), self._so_far(stack).read()
-        if after.options is None or after.has_error:
-            raise OptionsError(errors_in(after))
-        assert before.options is not None
-        fixed: set[Path] = set()
-        left: list[Difference] = []
+        found = self._as_found(stack)
+        before, after = found.read(), self._so_far(stack).read()
+        left, fixed = [], set()
         if self._versions:
-            old = self._as_found(stack).read_old(self._versions, before)
-            left = changes_in(self._versions, old, after)
-            fixed = {each.at.path for each in changes_in(self._versions, old, before)}
+            left = changes_in(found, self._versions, after)
+            fixed = {each.at.path for each in changes_in(found, self._versions, before)}
             fixed -= {each.at.path for each in left}
-        for at, *_ in differences(before.options, after.options):
+        for at, *_ in differences(_loaded(before), _loaded(after)):
             if at.path not in fixed:
                 cause = f"would be changed by migrating this file and its bases; {_BY_HAND}"
                 raise OptionsError([Problem(at.printed, cause, name)])
         # As in a key that reaches into a base's Any, where this file does not say the type.
-        stale = [each for each in after.problems if each.code in ("old-name", "moved")]
+        stale = [each for each in after.problems if each.code in RETIRED_CODES]
         return [
             *(x.to_problem(name, advice=f"; {_obstacle(x, after) or _BY_HAND}") for x in left),
             *(Problem(x.path, f"{x.message} ({_BY_HAND})", x.file, x.line) for x in stale),
@@ -125,7 +118,7 @@ class Migration:
 
     def _as_found(self, stack: Stack) -> Stack:
         files = [file.input._replace(data=file.old) for file in map(self._file, stack.files)]
-        return Stack(files, stack.type, stack.allow)
+        return stack._replace(files=files, validate=False)
 
     def _so_far(self, stack: Stack) -> Stack:
         return stack._replace(files=[self._file(each).input for each in stack.files])
@@ -145,8 +138,7 @@ class Migration:
 
     def _update_words(self, stack: Stack) -> None:
         file, analysis = self._file(stack.files[-1]), self._so_far(stack).read()
-        if (options := analysis.options) is None:
-            raise OptionsError(errors_in(analysis))
+        options = _loaded(analysis) if analysis.options is None else analysis.options
         file.schema = options._schema
         if not format_named(file.format).is_layer:
             if any(each.code == "moved" for each in analysis.problems):
@@ -168,7 +160,7 @@ class Migration:
 
     def _keep_defaults(self, stack: Stack, versions: Versions) -> None:
         new = self._so_far(stack).read()
-        found = changes_in(versions, self._as_found(stack).read_old(versions, new), new)
+        found = changes_in(self._as_found(stack), versions, new)
         values = {
             print_path(each.at.path, whole=True): _old_value(each)
             for each in found
@@ -182,6 +174,12 @@ class Migration:
                 each._replace(message=f"cannot keep its old value: {each.message}")
                 for each in error.problems
             ) from None
+
+
+def _loaded(analysis: Analysis[Options]) -> Options:
+    if analysis.options is None or analysis.has_error:
+        raise OptionsError(each for each in analysis.problems if each.severity == "error")
+    return analysis.options
 
 
 def _obstacle(difference: Difference, analysis: Analysis[Options]) -> str | None:
@@ -210,7 +208,7 @@ def _old_value(difference: Difference) -> object:
         value = part.kind.to_plain(part.raw)
         if isinstance(part.kind, EnumKind) and isinstance(field.kind, EnumKind):
             number = new_numbers(part.kind, field.kind)[part.kind.proto_names[part.raw]]
-            return value if number is None else number
+            return value if number is None else field.kind.to_plain(number)
         return value
 
     return old.convert(plain)

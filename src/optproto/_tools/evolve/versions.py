@@ -17,7 +17,7 @@ from google.protobuf.message import Message
 from optproto._base.errors import OptionsError
 from optproto._base.wording import SECRET
 from optproto._classes.binding import catalog
-from optproto._classes.options import Options
+from optproto._inspect.compare import is_same
 from optproto._inspect.walk import Part, in_force
 from optproto._model import EnumKind, Field, OptionsEnum, Schema
 from optproto._tools.project.checkout import checked_out
@@ -50,10 +50,6 @@ class Versions:
                 catalog.kind_of(message)
         except OptionsError as error:  # A misused annotation, which is not the new schema's.
             raise error.in_file(against) from None
-
-    def old_class(self, type_name: str) -> type[Options] | None:
-        schema = catalog.find(self.old.pool, type_name)
-        return schema.cls if schema else None
 
     def new_descriptor(self, old: Any, lookup: str) -> Any:
         """What now has the name of an old one, or None. `lookup` names the method of a pool."""
@@ -143,9 +139,9 @@ def is_kept(old: Part | None, new: Part | None) -> bool:
     if isinstance(old.kind, EnumKind) and isinstance(new.kind, EnumKind):
         name = old.kind.proto_names.get(old.raw)
         return bool(new.raw == (new_numbers(old.kind, new.kind)[name] if name else old.raw))
-    if old.kind.schema and new.kind.schema and old.kind.name == new.kind.name:
-        ours, theirs = (x.raw.SerializePartialToString(deterministic=True) for x in (old, new))
-        return bool(ours == theirs)
+    if type(old.kind) is type(new.kind) and old.kind.name == new.kind.name:
+        copy = old.kind.schema and type(old.raw).FromString(new.raw.SerializePartialToString())
+        return is_same(old, old._replace(raw=new.raw if copy is None else copy))
     was, now = old.shown(), new.shown()
     is_alike = all(isinstance(was, each) == isinstance(now, each) for each in (bool, OptionsEnum))
     return is_alike and bool(was == now or (was != was and now != now))  # NaN stays NaN.

@@ -105,9 +105,9 @@ def _keys(
     given = {field for key in present if (field := owner.find(key))}
     # Text format repeats the key of a list or a map for each item.
     taken = {field for field in given if not (format == "text" and field.is_container)}
-    taken |= {rival for field in given for rival in field.rivals.values()}
+    chosen = {field.oneof for field in given if field.oneof}
     for field in owner.known_fields():
-        if field not in taken and not field.replaced_by:
+        if not (field in taken or field.oneof in chosen or field.replaced_by):
             name = field.text_name if format == "text" else field.key
             facts = ", ".join(facts_of(field, is_secret))
             is_braced = bool(field.schema) or isinstance(field, MapField)
@@ -131,8 +131,5 @@ def _values(kind: Kind, cursor: Cursor, format: str) -> Iterator[Choice]:
         for number in kind.names:
             name = enum_name(kind, number, format)
             text = yaml_scalar(name) if format == "yaml" and not cursor.is_quoted else name
-            splice, is_deprecated = (
-                Splice(cursor.start, cursor.end, text),
-                number in kind.deprecated_numbers,
-            )
-            yield Choice(name, splice, False, kind.name, "", is_deprecated)
+            splice = Splice(cursor.start, cursor.end, text)
+            yield Choice(name, splice, False, kind.name, "", number in kind.deprecated_numbers)

@@ -9,17 +9,18 @@ from typing import NamedTuple
 
 from optproto._base.errors import OptionsError, Problem
 from optproto._base.findings import Finding
-from optproto._base.paths import Path, is_in_secret, print_path
+from optproto._base.paths import is_in_secret, print_path
 from optproto._base.spans import Span
 from optproto._base.wording import closest
 from optproto._files.formats.spelling import enum_name, yaml_scalar
 from optproto._files.reading import analyse, parse
 from optproto._layers.record import Record
-from optproto._model import EnumKind, Kind
+from optproto._model import EnumKind
 from optproto._syntax.nodes import Unquoted
 from optproto._tools.edit import remove_entries, respell, revise
 from optproto._tools.edit.splices import Splice, spliced
 from optproto._tools.evolve.retired_words import RETIRED_CODES, RetiredWords
+from optproto._tools.lsp.hover import field_use_at
 from optproto._tools.lsp.workspace import Report
 
 
@@ -45,7 +46,7 @@ def fixes(report: Report, start: int, end: int) -> Iterator[Fix]:
         elif finding.problem.code in RETIRED_CODES:
             yield from _old_name_fix(report, finding, span)
         else:
-            yield from _enum_fix(report, _kind_at(record, finding.under), finding, span)
+            yield from _enum_fix(report, finding, span)
 
 
 def _old_name_fix(report: Report, finding: Finding, span: Span) -> Iterator[Fix]:
@@ -67,16 +68,9 @@ def _respelt(finding: Finding, start: int, old: str, new: str) -> Iterator[Fix]:
         yield Fix(finding.to_problem(), f"Change to {new}", [Splice(start, start + len(old), new)])
 
 
-def _kind_at(record: Record, path: Path) -> Kind | None:
-    if not (path and (place := record.place_at(path[:-1]))):
-        return None
-    if not place.schema:  # A list or a map.
-        return _kind_at(record, path[:-1])
-    return field.kind if (field := place.schema.field_at(path[-1])) else None
-
-
-def _enum_fix(report: Report, kind: Kind | None, finding: Finding, span: Span) -> Iterator[Fix]:
-    if not (isinstance(kind, EnumKind) and isinstance(typed := finding.value, str)):
+def _enum_fix(report: Report, finding: Finding, span: Span) -> Iterator[Fix]:
+    use, typed = field_use_at(report, span.start), finding.value
+    if not (use and isinstance(kind := use.field.kind, EnumKind) and isinstance(typed, str)):
         return
     if kind.numbers.find(typed) is not None or (kind.form.hint and kind.form.hint(typed)):
         return

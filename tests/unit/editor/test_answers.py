@@ -158,7 +158,7 @@ def fixed(opened, cls, name, text):
             "[checkpoint]\nkeep = 1\n[checkpoint.tuning]\nsteps = 2",
         ),
         ("job.txtpb", "optimizer: OPTIMIZER_HEAVY_BALL", "optimizer: OPTIMIZER_MOMENTUM"),
-        ("job.yaml", "name: x\nfolders: [a]\n", "name: x\ncheckpoint:\n  folders:\n    - a\n"),
+        ("job.yaml", "name: x\nfolders: [a]\n", "name: x\ncheckpoint:\n  folders: [a]\n"),
         (
             "job.txtpb",
             "checkpoint {\n  keep: 1\n  batch_size: 8\n}\n",

@@ -419,8 +419,18 @@ def test_a_secret_of_either_schema_is_hidden_unless_it_is_asked_for(change, writ
     assert "a.yaml: keys.alice.pin: was 1, and would be 2" in revealed
 
 
-def test_a_secret_is_hidden_in_a_file_that_never_loaded(change, write):
-    run = change(*["int32 pin = 1 debug_redact: true"] * 2)
+@pytest.mark.parametrize("marked", ["old", "new"])
+def test_a_secret_is_hidden_in_a_message_that_becomes_a_list(change, write, marked):
+    text = "{} Key key = 1; message Key: string pin = 1 {}"
+    old, new = ("debug_redact: true" * (marked == each) for each in ("old", "new"))
+    run = change(text.format("optional", old), text.format("repeated", new))
+    done = run("breaking", write("a.txtpb", 'key { pin: "hunter2" }'))
+    assert done.out.splitlines()[-1] == "a.txtpb: key: was <secret>, and would be <secret>"
+
+
+@pytest.mark.parametrize("mark", ["", "debug_redact: true"])
+def test_a_secret_is_hidden_in_a_file_that_never_loaded(change, write, mark):
+    run = change("int32 pin = 1 debug_redact: true", f"int32 pin = 1 {mark}")
     done = run("breaking", write("a.yaml", "pin: hunter2"))
     assert ("cannot load the file either" in done.out, "hunter2" in done.out) == (True, False)
 

@@ -285,3 +285,35 @@ def test_a_layer_that_two_stacks_share_is_not_changed_for_one_at_the_others_cost
         "no file was changed",
     ]
     assert text_of("mid.yaml") == "part: {name: x}"
+
+
+SECRET = 'optional string {} debug_redact: true default: "{}"; int32 {}'
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.yaml", "n: 1\npw: hunter2\n"),
+        ("a.json", '{"n": 1, "pw": "hunter2"}'),
+        ("a.toml", 'n = 1\npw = "hunter2"\n'),
+        ("a.txtpb", 'n: 1\npw: "hunter2"\n'),
+        ("a.yaml", "n: 1\n"),
+        ("a.pb", b"\x10\x01"),
+    ],
+)
+@pytest.mark.parametrize("field", ["pw = 1", 'password = 1 formerly: "pw"', "password = 4"])
+def test_the_diff_masks_a_secret_under_its_old_and_its_new_name(change, write, name, text, field):
+    new = SECRET.format(field, "swordfish", 'm = 2 formerly: "n"')
+    if field == "password = 4":
+        new += '; optional string pw = 1 deprecated: true replaced_by: "password"'
+    run = change(SECRET.format("pw = 1", "hunter2", "n = 2"), new)
+    done = run("migrate", write(name, text), "--dry-run")
+    assert (done.status, "<secret>" in done.out, "hunter2" in done.out) == (0, True, False)
+    assert "hunter2" in run("migrate", name, "--dry-run", "--reveal").out
+
+
+def test_what_is_left_to_do_shows_a_secret_only_if_asked(change, write):
+    run = change("optional string a = 1", 'optional string a = 1 debug_redact: true default: "x"')
+    write("a.yaml", "{}")
+    assert "would be <secret>;" in run("migrate", "a.yaml").errors[0]
+    assert 'would be "x";' in run("migrate", "a.yaml", "--reveal").errors[0]

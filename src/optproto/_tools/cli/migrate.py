@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from itertools import chain
 
 from optproto._base.errors import Problem
@@ -26,6 +27,7 @@ def declare_migrate(parser: ArgumentParser) -> None:
     flags.add_bases(parser)
     parser.add_argument("--dry-run", action="store_true", help="print the diff, and write nothing")
     flags.add_no_validate(parser)
+    flags.add_reveal(parser)
     flags.add_input_options(parser)
     parser.set_defaults(run=migrate)
 
@@ -40,7 +42,8 @@ def migrate(arguments: Namespace) -> int:
     against = arguments.against
     migration = Migration(None if against is None else Versions(against, project))
     for_all(stacks, migration.add, _UNCHANGED)
-    left = dict.fromkeys(chain(*for_all(stacks, migration.prove, _UNCHANGED)))
+    prove = partial(migration.prove, reveal=arguments.reveal)
+    left = dict.fromkeys(chain(*for_all(stacks, prove, _UNCHANGED)))
     write_or_show(revisions := migration.revisions(), arguments.dry_run, project.allow)
     if not arguments.dry_run:
         print_lines(f"migrated {each.name}" for each in revisions)

@@ -5,25 +5,25 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import cast
+from collections.abc import Collection, Iterator, Sequence
 
 from optproto._base.errors import OptionsError, Problem
 from optproto._base.paths import Path, print_path
 from optproto._classes.options import Options
 from optproto._files.formats.table import format_named, format_of
-from optproto._files.reading import Input, parse
+from optproto._files.reading import Input
 from optproto._files.saving import as_file, dumps
 from optproto._inspect.walk import Part
 from optproto._layers import Analysis
 from optproto._layers.origins import Trace
 from optproto._layers.record import Place
-from optproto._model import EnumKind, ListField, Schema
+from optproto._model import EnumKind, ListField
 from optproto._syntax.comments import comments_in
 from optproto._syntax.source import read_file
-from optproto._tools.edit import Revision, Splice, remove_entries, respell, revise
+from optproto._tools.edit import Splice, revise
 from optproto._tools.edit.draft import Change
-from optproto._tools.edit.splices import merged, spliced
+from optproto._tools.edit.revision import Revision
+from optproto._tools.edit.splices import merged, spliced, spliced_file
 from optproto._tools.evolve.meaning import (
     Difference,
     Stack,
@@ -38,53 +38,30 @@ from optproto._tools.evolve.versions import Versions, new_numbers
 _BY_HAND = "edit it by hand"
 
 
-class _File:
-    def __init__(self, given: Input) -> None:
-        self.name = given.name or ""
-        self.format = given.format or format_of(self.name)
-        self.old = self.new = read_file(self.name)
-        self.schema: Schema | None = None
-
-    @property
-    def input(self) -> Input:
-        return Input(self.name, self.format, self.new)
-
-    def splice(self, splices: list[Splice]) -> None:
-        self.new = Revision.of_text(self.name, self.new, splices).new
-
-    def revision(self) -> Revision:
-        old, new = self._shown(self.old), self._shown(self.new)
-        return Revision(self.name, self.old, self.new, old, [Splice(0, len(old), new)])
-
-    def _shown(self, data: bytes) -> str:
-        """The diff of bytes is that of their text format."""
-        if format_named(self.format).is_layer:
-            return data.decode("utf-8-sig")
-        assert self.schema
-        held = parse(Input(self.name, self.format, data)).layer(self.schema).content
-        return str(format_named("text").module.write(cast(Options, held)))
-
-
 class Migration:
     """Each method raises OptionsError for a file that cannot be migrated."""
 
     def __init__(self, versions: Versions | None) -> None:
         self._versions = versions
-        self._files: dict[str, _File] = {}
+        # By real path: each file as it was found, and as it is so far.
+        self._files: dict[str, Revision] = {}
         self._done: set[tuple[object, ...]] = set()
 
     def add(self, stack: Stack) -> None:
         """The lowest layer comes first, so that each gets only what none under it could take."""
-        cls = type(_loaded(self._as_found(stack).read()))
-        for count in range(1, len(stack.files) + 1):
-            lower = stack._replace(files=stack.files[:count], type=cls, validate=False)
-            if (key := (lower.type, *map(self._file, lower.files))) not in self._done:
+        options = _loaded(stack._replace(validate=False).read())
+        for count, file in enumerate(stack.files, 1):
+            if _key(file) not in self._files:
+                data, format = read_file(file.name or ""), file.format or format_of(file.name or "")
+                self._files[_key(file)] = Revision(file.name, data, data, format, options._schema)
+            lower = stack._replace(files=stack.files[:count], type=type(options), validate=False)
+            if (key := (lower.type, *map(_key, lower.files))) not in self._done:
                 self._done.add(key)
                 self._update_words(lower)
                 if self._versions:
                     self._keep_defaults(lower, self._versions)
 
-    def prove(self, stack: Stack) -> list[Problem]:
+    def prove(self, stack: Stack, reveal: bool) -> list[Problem]:
         """Once all are added. Gives what is left to do by hand."""
         name = stack.files[-1].name
         found = self._as_found(stack)
@@ -101,27 +78,26 @@ class Migration:
         # As in a key that reaches into a base's Any, where this file does not say the type.
         stale = [each for each in after.problems if each.code in RETIRED_CODES]
         return [
-            *(x.to_problem(name, advice=f"; {_obstacle(x, after) or _BY_HAND}") for x in left),
+            *(x.to_problem(name, reveal, f"; {_obstacle(x, after) or _BY_HAND}") for x in left),
             *(Problem(x.path, f"{x.message} ({_BY_HAND})", x.file, x.line) for x in stale),
         ]
 
     def revisions(self) -> list[Revision]:
-        return [file.revision() for file in self._files.values() if file.new != file.old]
-
-    def _file(self, given: Input) -> _File:
-        if (path := os.path.realpath(given.name or "")) not in self._files:
-            try:
-                self._files[path] = _File(given)
-            except OptionsError as error:
-                raise error.in_file(given.name) from None
-        return self._files[path]
+        return [file for file in self._files.values() if file.new != file.old]
 
     def _as_found(self, stack: Stack) -> Stack:
-        files = [file.input._replace(data=file.old) for file in map(self._file, stack.files)]
+        files = [each._replace(data=self._files[_key(each)].old) for each in stack.files]
         return stack._replace(files=files, validate=False)
 
     def _so_far(self, stack: Stack) -> Stack:
-        return stack._replace(files=[self._file(each).input for each in stack.files])
+        files = [each._replace(data=self._files[_key(each)].new) for each in stack.files]
+        return stack._replace(files=files)
+
+    def _put(self, stack: Stack, content: bytes | list[Splice]) -> None:
+        """Changes the last file, in memory."""
+        file = self._files[key := _key(stack.files[-1])]
+        new = content if isinstance(content, bytes) else spliced_file(file.new, content)
+        self._files[key] = file._replace(new=new)
 
     def _revise(self, stack: Stack, change: Change) -> None:
         *bases, top = self._so_far(stack).files
@@ -134,29 +110,30 @@ class Migration:
             allow=stack.allow,
             warn=lambda _: None,
         )
-        self._file(top).new = revision.new
+        self._put(stack, revision.new)
 
     def _update_words(self, stack: Stack) -> None:
-        file, analysis = self._file(stack.files[-1]), self._so_far(stack).read()
+        file, analysis = self._files[_key(stack.files[-1])], self._so_far(stack).read()
         options = _loaded(analysis) if analysis.options is None else analysis.options
-        file.schema = options._schema
         if not format_named(file.format).is_layer:
             if any(each.code == "moved" for each in analysis.problems):
-                _rewrite(file, options)
+                self._put(stack, _rewritten(file, options, stack.allow))
             return
-        parsed = parse(file.input, stack.type)
-        retired = RetiredWords(parsed, file.format, options._schema)
-        if retired.names:
-            file.splice(respell(parsed.source.text, retired.names))
-            parsed, analysis = parse(file.input, stack.type), self._so_far(stack).read()
-            retired = RetiredWords(parsed, file.format, options._schema)  # The offsets have moved.
-        if retired.moved:
-            moves, removals = _Moves(analysis), remove_entries(parsed, file.format, retired.moved)
-            file.splice(removals)
+        retired = RetiredWords(self._so_far(stack).files[-1], options._schema)
+        if retired.respellings:
+            self._put(stack, retired.respellings)
+            analysis = self._so_far(stack).read()
+            retired = RetiredWords(
+                self._so_far(stack).files[-1], options._schema
+            )  # Offsets have moved.
+        if removals := retired.removals():
+            moves = _Moves(analysis)
+            self._put(stack, removals)
             # The layer writes even a value that is a default. The function adds what it cannot say.
             self._revise(stack, [moves.layer()])
             self._revise(stack, lambda _: options)
-            file.splice(moves.comments_put_back(removals, file.format, self._so_far(stack).read()))
+            after = self._so_far(stack).read()
+            self._put(stack, moves.comments_put_back(removals, file.format, after))
 
     def _keep_defaults(self, stack: Stack, versions: Versions) -> None:
         new = self._so_far(stack).read()
@@ -174,6 +151,10 @@ class Migration:
                 each._replace(message=f"cannot keep its old value: {each.message}")
                 for each in error.problems
             ) from None
+
+
+def _key(file: Input) -> str:
+    return os.path.realpath(file.name or "")
 
 
 def _loaded(analysis: Analysis[Options]) -> Options:
@@ -214,12 +195,12 @@ def _old_value(difference: Difference) -> object:
     return old.convert(plain)
 
 
-def _rewrite(file: _File, options: Options) -> None:
+def _rewritten(file: Revision, options: Options, allow: Collection[str]) -> bytes:
     """For a format that holds no layout. Loading it has already moved its values."""
-    if comments_in(file.new.decode(errors="replace"), file.format):
-        cause = "has comments, which would be lost; migrate it with `optproto convert`"
-        raise OptionsError(cause).in_file(file.name)
-    file.new = as_file(dumps(options, file.format))
+    if comments_in(file.new.decode(errors="replace"), file.format) and "comments-lost" not in allow:
+        cause = "has comments, which would be lost; to drop them, allow comments-lost"
+        raise OptionsError([Problem("", cause, file.name, code="comments-lost")])
+    return as_file(dumps(options, file.format))
 
 
 class _Moves:

@@ -13,8 +13,9 @@ from typing import Any
 
 from optproto._base.paths import split_step
 from optproto._base.wording import fold
-from optproto._files.formats.interface import Parsed
 from optproto._files.formats.spelling import enum_name, yaml_scalar
+from optproto._files.formats.table import format_of
+from optproto._files.reading import Input, parse
 from optproto._model import (
     AnyKind,
     EnumKind,
@@ -28,28 +29,35 @@ from optproto._model import (
 )
 from optproto._syntax.nodes import Pairs, Text, Unquoted
 from optproto._syntax.toml_spans import TomlDocument
+from optproto._tools.edit import Splice, remove_entries, respell
 
 RETIRED_CODES = ("old-name", "moved")
 _TOML_KEY = re.compile(r""""(?:[^"\\]|\\.)*"|'[^']*'|[\w-]+""")
 
 
 class RetiredWords:
-    def __init__(self, parsed: Parsed, format: str, schema: Schema) -> None:
-        assert parsed.tree
-        self._text, self._format, tree = parsed.source.text, format, parsed.tree()
+    def __init__(self, file: Input, schema: Schema) -> None:
+        self._parsed = parse(file, schema.cls)
+        assert self._parsed.tree
+        self._text, tree = self._parsed.source.text, self._parsed.tree()
+        self._format = file.format or format_of(file.name or "")
         self._repeats = _toml_keys(tree, self._text) if isinstance(tree, TomlDocument) else {}
         # The word that takes the place of each start and end.
-        self.names: dict[tuple[int, int], str] = {}
+        self._names: dict[tuple[int, int], str] = {}
         # The starts of the keys whose entries must go, since their values belong elsewhere.
-        self.moved: set[int] = set()
+        self._moved: set[int] = set()
         self._value(schema, tree)
+        self.respellings = respell(self._text, self._names)
+
+    def removals(self) -> list[Splice]:
+        return remove_entries(self._parsed, self._format, self._moved) if self._moved else []
 
     def _value(self, kind: Kind, node: object) -> None:
         if isinstance(kind, EnumKind) and isinstance(node, Text) and kind.is_former_name(node):
             if (number := kind.numbers.find(node)) is not None:
                 name = enum_name(kind, number, self._format, like=node)
                 is_bare_yaml = self._format == "yaml" and isinstance(node, Unquoted)
-                self.names[node.start, node.end] = yaml_scalar(name) if is_bare_yaml else name
+                self._names[node.start, node.end] = yaml_scalar(name) if is_bare_yaml else name
         elif isinstance(kind, AnyKind) and isinstance(node, Pairs):
             for key, value in node.pairs:
                 if key == "@type" and (held := kind.type_named(str(value).strip())):
@@ -91,7 +99,7 @@ class RetiredWords:
             if key != name or (len(way) == 1 and way[0] not in beside):
                 self._rename(key, left, name, *way)
             else:
-                self.moved.add(key.start)
+                self._moved.add(key.start)
         elif fold(name) in field.former_names:
             self._rename(key, left, name, field)
 
@@ -110,7 +118,7 @@ class RetiredWords:
         new = new.replace("_", "-") if "-" in name else new
         for start, end in self._repeats.get(key.start, [(key.start, key.end)]):
             first = end - (self._text[start] in "\"'") - left
-            self.names[(start, end) if key == name else (first, first + len(name))] = new
+            self._names[(start, end) if key == name else (first, first + len(name))] = new
 
 
 def _toml_keys(document: TomlDocument, text: str) -> dict[int, list[tuple[int, int]]]:

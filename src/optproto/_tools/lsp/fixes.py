@@ -13,12 +13,12 @@ from optproto._base.paths import is_in_secret, print_path
 from optproto._base.spans import Span
 from optproto._base.wording import closest
 from optproto._files.formats.spelling import enum_name, yaml_scalar
-from optproto._files.reading import analyse, parse
+from optproto._files.reading import analyse
 from optproto._layers.record import Record
 from optproto._model import EnumKind
 from optproto._syntax.nodes import Unquoted
-from optproto._tools.edit import remove_entries, respell, revise
-from optproto._tools.edit.splices import Splice, spliced
+from optproto._tools.edit import revise
+from optproto._tools.edit.splices import Splice
 from optproto._tools.evolve.retired_words import RETIRED_CODES, RetiredWords
 from optproto._tools.lsp.hover import field_use_at
 from optproto._tools.lsp.workspace import Report
@@ -53,8 +53,7 @@ def _old_name_fix(report: Report, finding: Finding, span: Span) -> Iterator[Fix]
     """As `migrate` does it. A key is changed wherever it stands, since one field may repeat it."""
     assert report.cls
     text, is_key = report.text, finding.value is None
-    retired = RetiredWords(parse(report.config.input), report.format, report.cls._schema)
-    every = respell(text, retired.names)
+    every = RetiredWords(report.config.input, report.cls._schema).respellings
     if here := [each for each in every if span.start <= each.start < span.end]:
         changes = {(text[start:end], new) for start, end, new in here}
         alike = [each for each in every if (text[each.start : each.end], each.text) in changes]
@@ -95,10 +94,10 @@ def _key_fix(report: Report, record: Record, finding: Finding, span: Span) -> It
     elif unknown.key == name:
         path = (*holder[: unknown.depth], *unknown.meant)
         if not record.entry_at(path):  # It would take the place of a value that is there.
-            yield from _moved(report, finding, span, print_path(path, whole=True))
+            yield from _moved(report, finding, print_path(path, whole=True))
 
 
-def _moved(report: Report, finding: Finding, key: Span, target: str) -> Iterator[Fix]:
+def _moved(report: Report, finding: Finding, target: str) -> Iterator[Fix]:
     """Only if `edit` can prove the result, which it cannot when the file has other errors."""
     file, bases = report.config.input, report.config.bases
     lenient = analyse([*bases, file], report.cls, validate=False, ignore_unknown=True)
@@ -106,10 +105,9 @@ def _moved(report: Report, finding: Finding, key: Span, target: str) -> Iterator
     if len(values) != 1:
         return
     try:
-        without = spliced(report.text, remove_entries(parse(file), report.format, [key.start]))
         revision = revise(
-            file._replace(data=without),
-            [{target: values[0]}],
+            file,
+            [{print_path(finding.under, whole=True): None}, {target: values[0]}],
             report.cls,
             bases=bases,
             validate=False,

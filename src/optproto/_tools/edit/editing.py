@@ -57,9 +57,10 @@ def edit(
         ignore_unknown=ignore_unknown,
         allow=(codes := allowed_codes(allow)),
     )
+    diff = revision.diff(reveal)
     if not dry_run:
         write_all([revision], codes)
-    return revision.diff(reveal)
+    return diff
 
 
 def revise(
@@ -76,9 +77,9 @@ def revise(
     """Writes nothing. `warn` gets the warnings about the result. A refusal is an OptionsError."""
     try:
         draft = Draft(file, type, bases, ignore_unknown, allow)
-        wanted, doubts = draft.apply(change)
+        wanted, warnings = draft.apply(change)
         revision, more = draft.revised(wanted, validate)
     except OptionsError as error:
         raise error.in_file(file.name) from None
-    warn([*dict.fromkeys(doubts + more)])
+    warn([*dict.fromkeys(warnings + more)])
     return revision

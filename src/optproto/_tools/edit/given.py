@@ -10,7 +10,7 @@ from optproto._base.errors import OptionsError
 from optproto._base.paths import print_path
 from optproto._model import Kind, MapField, Schema, UnknownFieldError, next_step
 from optproto._syntax.nodes import Inherited
-from optproto._tools.edit.outline import Element, Group
+from optproto._tools.edit.outline import Element, Group, New
 
 # An element, and the part of its key that is still to be followed.
 DottedKey = tuple[str, Element]
@@ -19,10 +19,10 @@ DottedKey = tuple[str, Element]
 class GivenValue:
     """All that the file says about one field or key, which may be nothing."""
 
-    def __init__(self, mapping: GivenMapping) -> None:
+    def __init__(self, mapping: GivenMapping | None = None, *own: Element) -> None:
         self.mapping = mapping
         # The elements that give it, of which only text format has several; and keys that reach in.
-        self.own: list[Element] = []
+        self.own = [*own]
         self.dotted: list[DottedKey] = []
         # Whether YAML's `<<` gives it too, and as what.
         self.is_inherited = False
@@ -39,6 +39,10 @@ class GivenValue:
         return bool(self.own or self.dotted)
 
     @property
+    def is_null(self) -> bool:
+        return bool(self.own) and self.node is None and not self.dotted
+
+    @property
     def is_shared(self) -> bool:
         """Whether its value is written elsewhere, under an anchor."""
         return self.own[0].is_alias if self.own else self.is_inherited
@@ -49,12 +53,8 @@ class GivenValue:
 
     def items(self) -> list[Element]:
         """Those in brackets, and those that stand for a list of one."""
-        items: list[Element] = []
-        for element in self.own:
-            items += (
-                element.inner.elements if element.inner and element.inner.is_list else [element]
-            )
-        return items
+        lists = (x.inner.elements if x.inner and x.inner.is_list else [x] for x in self.own)
+        return [item for items in lists for item in items]
 
     def append(self, value: object) -> None:
         """Adds an item between its brackets."""
@@ -62,6 +62,7 @@ class GivenValue:
         self.own[0].inner.add(None, value)
 
     def add(self, value: object) -> None:
+        assert self.mapping  # A list's item has none, but is always there.
         self.mapping.add(self.new_key(), value)
 
     def write(self, value: object) -> None:
@@ -91,12 +92,6 @@ class GivenValue:
             None, dotted, lambda *_: self.add(mapping.new) if len(mapping.new) == 1 else None
         )
         return mapping
-
-
-class GivenItem(GivenValue):
-    def __init__(self, element: Element) -> None:
-        super().__init__(GivenMapping())
-        self.own = [element]
 
 
 class GivenMapping:
@@ -172,7 +167,7 @@ class TextMap(GivenMapping):
     def add(self, key: Any, value: object) -> None:
         self.new[key] = value
         if self._entries:
-            self._entries[-1].insert({"key": key, "value": value})
+            self._entries[-1].insert(New(None, {"key": key, "value": value}))
         elif self._given:
             self._given.append({"key": key, "value": value})
 
@@ -199,7 +194,7 @@ class TextMap(GivenMapping):
 
 
 def _add_dotted(beside: Element, start: str, key: str, value: object) -> None:
-    beside.insert(value, key=f"{start}.{print_path((key,), whole=True)}")
+    beside.insert(New(f"{start}.{print_path((key,), whole=True)}", value))
 
 
 def _first_step(holder: Schema | MapField, key: str, is_part: bool = False) -> tuple[object, str]:

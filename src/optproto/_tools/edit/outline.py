@@ -38,13 +38,6 @@ class New(NamedTuple):
     source: Element | None = None
 
 
-class Moved(NamedTuple):
-    """A new item that is an old one, whose text can go with it."""
-
-    element: Element
-    value: object
-
-
 class Element:
     # Where a comma or a semicolon follows it, and where the element before it ends.
     separator: int | None = None
@@ -56,7 +49,7 @@ class Element:
     def __init__(
         self, group: Group, key: Text | None, node: object, start: int, value_start: int, end: int
     ) -> None:
-        self.group, self.key, self.node = group, key, node
+        self.group, self.key, self.node = group, None if group.is_list else key, node
         self.start, self.value_start, self.end = start, value_start, end
 
     @property
@@ -72,7 +65,7 @@ class Element:
         """The mapping or the list that is written here."""
         if not isinstance(self.node, (Pairs, Items)) or self.is_alias:
             return None
-        return self.group.child(self, self.node)
+        return Group(self.group.text, self.node, self, self.group.read_elements)
 
     def replace(self, value: object) -> None:
         self.new = New(self.key, value)
@@ -82,11 +75,10 @@ class Element:
         self.is_removed = True
         self.group.mark()
 
-    def insert(self, value: object, *, key: str | None = None, before: bool = False) -> None:
+    def insert(self, new: New, *, before: bool = False) -> None:
         """Adds a neighbour. With no key it is another item, for which text format repeats one."""
-        moved, value = value if isinstance(value, Moved) else (None, value)
         neighbours = self.group.before if before else self.group.following
-        neighbours.setdefault(self, []).append(New(key or self.key, value, moved))
+        neighbours.setdefault(self, []).append(new._replace(key=new.key or self.key))
         self.group.mark()
 
 
@@ -98,7 +90,7 @@ class Group:
         holder: Element | None,
         read_elements: Callable[[Group], Iterator[Element]],
     ) -> None:
-        self.text, self.node, self.holder, self._read_elements = text, node, holder, read_elements
+        self.text, self.node, self.holder, self.read_elements = text, node, holder, read_elements
         self.is_list = isinstance(node, Items)
         self.depth: int = holder.group.depth + 1 if holder else 0
         # What is to be added right before an element, right after one, and at the end.
@@ -108,12 +100,9 @@ class Group:
         # Every group of the file that has a change marked on it.
         self.marked: dict[Group, None] = holder.group.marked if holder else {}
 
-    def child(self, holder: Element, node: Pairs | Items) -> Group:
-        return Group(self.text, node, holder, self._read_elements)
-
     @cached_property
     def elements(self) -> list[Element]:
-        return [*self._read_elements(self)]
+        return [*self.read_elements(self)]
 
     def add(self, key: str | None, value: object) -> None:
         self.added.append(New(key, value))

@@ -10,8 +10,8 @@ from optproto._inspect.walk import Part
 from optproto._model import AnyKind, EnumKind, Field, Kind, ListField, MapField
 from optproto._syntax.nodes import Pairs
 from optproto._tools.edit.alignment import Alignment, aligned, guessed
-from optproto._tools.edit.given import GivenItem, GivenMapping, GivenValue
-from optproto._tools.edit.outline import Element, Group, Moved, RefusalError
+from optproto._tools.edit.given import GivenMapping, GivenValue
+from optproto._tools.edit.outline import Element, Group, New, RefusalError
 from optproto._tools.edit.sides import History, Sides, unpacked
 from optproto._tools.edit.style import Style
 
@@ -28,10 +28,9 @@ class Planner:
     def plan(self, root: Group, sides: Sides) -> None:
         self._message(GivenMapping(root), sides)
         for given, shared in self._aliases:
+            is_edited = id(given.node) in self._edited
             follows = is_same(self._edited.get(id(given.node), shared.old), shared.wanted)
-            if not follows or (
-                id(given.node) not in self._edited and not self._says(given, shared)
-            ):
+            if not (follows and (is_edited or self._says(given, shared))):
                 self._rewrite(given, shared)
 
     def path_now(self, path: Path) -> Path | None:
@@ -86,12 +85,11 @@ class Planner:
         self._new_steps[sides.path] = None
         shows = not is_same(sides.under, sides.wanted)
         if self._style.has_null:
-            is_null = given.element and given.node is None and not given.dotted
             is_in_base = sides.is_reset and self._history.is_in_base(sides.path)
             if shows or given.is_inherited or is_in_base:
-                if not is_null:
+                if not given.is_null:
                     given.write(None)
-            elif not (is_null and is_same(sides.old, sides.wanted)):
+            elif not (given.is_null and is_same(sides.old, sides.wanted)):
                 given.drop()
         elif not shows or is_pushed_out:
             given.drop()
@@ -105,8 +103,7 @@ class Planner:
 
     def _update_inside(self, given: GivenValue, sides: Sides) -> bool:
         """False if the value has to be written whole."""
-        is_null = given.element and given.node is None and not given.dotted
-        if not given.is_mentioned or is_null or sides.path in self._history.failed:
+        if not given.is_mentioned or given.is_null or sides.path in self._history.failed:
             return False
         sides = self._style.opened(sides)
         group = given.element.inner if given.element and isinstance(given.node, Pairs) else None
@@ -116,9 +113,8 @@ class Planner:
             return self._list(given, sides)
         if not group and (given.is_inherited or given.element) and not self._style.repeats_keys:
             # Dotted keys refine a short form, a null or an anchor's value, as they would a base's.
-            sides = sides._replace(
-                under=None if given.element and given.node is None else sides.old
-            )
+            is_reset = given.element and given.node is None
+            sides = sides._replace(under=None if is_reset else sides.old)
         if isinstance(field := sides.new.container, MapField):
             mapping = self._style.given_map(field, given, group)
             if given.dotted and None in mapping.by_name(field):  # A key with `*` sets them all.
@@ -150,7 +146,7 @@ class Planner:
         # A well-known type stands under the key "value".
         values = [element for element in group.elements if element.key == "value"] if group else []
         if values and not given.dotted:
-            self._update(GivenItem(values[0]), held.inner("value", lambda part: part))
+            self._update(GivenValue(None, values[0]), held.inner("value", lambda part: part))
         return bool(values) and not given.dotted
 
     def _message(self, mapping: GivenMapping, sides: Sides) -> None:
@@ -166,11 +162,11 @@ class Planner:
             inner, given = sides.field(field), found.get(field) or mapping.blank()
             given.new_key = partial(self._style.key, field, schema, neighbours)
             if field.oneof and inner.wanted is None:
-                has_rival = sides.new.raw.WhichOneof(field.oneof) is not None
+                has_other = sides.new.raw.WhichOneof(field.oneof) is not None
                 # Once the file's own member goes, the base's would come back.
-                is_uncovered = inner.under and not has_rival and not given.is_mentioned
+                is_uncovered = inner.under and not has_other and not given.is_mentioned
                 if is_uncovered or not self._is_settled(inner):
-                    self._reset(given, inner, is_pushed_out=has_rival)
+                    self._reset(given, inner, is_pushed_out=has_other)
             elif self._is_settled(inner):
                 continue
             elif self._is_whole and (field.default is not None or field.is_always_there):
@@ -215,7 +211,7 @@ class Planner:
             return False
         is_replaced = sides.named and sides.named.replaced
         if not (new.raw or has_brackets) and (is_replaced or not is_same(sides.under, new)):
-            given.own[-1].insert([])
+            given.own[-1].insert(New(None, []))
         stays, moved, changed = self._aligned(sides, old)
         named = sides.named.inner if sides.named else ()
         for index in {*range(len(items))}.difference(stays.values()):
@@ -225,23 +221,22 @@ class Planner:
             if index not in stays:
                 like = previous or (items[0] if items else None)
                 value = self._whole(sides.item(index), like and like.node)
-                value = Moved(items[moved[index]], value) if index in moved else value
                 if like:
-                    like.insert(value, before=previous is None)
+                    source = items[moved[index]] if index in moved else None
+                    like.insert(New(None, value, source), before=previous is None)
                 else:
                     given.append(value)
                 continue
             previous = items[stays[index]]
             if index in changed or index in named:
-                self._update(GivenItem(previous), sides.item(index, stays[index]))
+                self._update(GivenValue(None, previous), sides.item(index, stays[index]))
         return True
 
     def _aligned(self, sides: Sides, old: Part) -> Alignment:
         count, has_unknowns = len(old.raw), sides.path in self._history.around_unknowns
         if sides.named and not sides.named.replaced:
-            found = Alignment(
-                dict(enumerate(self._history.survivors(sides.path, count))), {}, set()
-            )
+            survivors = self._history.survivors(sides.path, count)
+            found = Alignment(dict(enumerate(survivors)), {}, set())
         else:
             found = aligned(old, sides.new)
             for index in guessed(old, sides.new, found) if has_unknowns else ():
@@ -271,17 +266,15 @@ class Planner:
             held = sides.opened(unpacked)
             if not self._style.has_fields(held.kind):
                 held = held.inner("value", lambda part: part)
-            return self._style.packed(sides.new.raw.type_url, held.kind, self._held(held))
+            # What an `Any` holds is never in a short form.
+            value = self._fields(held) if held.kind.has_fields else self._whole(held)
+            return self._style.packed(sides.new.raw.type_url, held.kind, value)
         if self._style.has_fields(sides.kind):
-            self._message(mapping := GivenMapping(), sides)
-            return mapping.whole()
+            return self._fields(sides)
         return self._style.single(sides, like)
 
-    def _held(self, held: Sides) -> object:
-        """What an `Any` holds is never in a short form."""
-        if not held.kind.has_fields:
-            return self._whole(held)
-        self._message(mapping := GivenMapping(), held)
+    def _fields(self, sides: Sides) -> object:
+        self._message(mapping := GivenMapping(), sides)
         return mapping.whole()
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import io
 from collections.abc import Collection, Iterable
 from difflib import Match, SequenceMatcher
@@ -30,16 +31,13 @@ class Revision(NamedTuple):
         if self.old == self.new:
             return ""
         files = [self._readable(data) for data in (self.old, self.new)]
-        shown = texts = [str(file.data) for file in files]
+        shown = lines = [_lines(str(file.data)) for file in files]
         if self.schema.secret_keys and not reveal and format_named(str(files[0].format)).is_layer:
-            shown = masked_texts([*map(parse, files)], self.schema)
-            shown = [
-                "\ufeff" * x.startswith("\ufeff") + y for x, y in zip(texts, shown, strict=True)
-            ]
-        old, new = map(_lines, shown)
-        output = []
+            mark = "\ufeff" * self.old.startswith(codecs.BOM_UTF8)
+            shown = [_lines(mark + x) for x in masked_texts([*map(parse, files)], self.schema)]
+        (old, new), output = shown, []
         # The real lines are compared, so that a secret that changes shows as a change.
-        for hunk in _Comparison(*map(_lines, texts)).get_grouped_opcodes():
+        for hunk in _Comparison(*lines).get_grouped_opcodes():
             (_, i, _, j, _), (_, _, old_end, _, new_end) = hunk[0], hunk[-1]
             output.append(f"@@ -{_range(i, old_end)} +{_range(j, new_end)} @@\n")
             for tag, i, old_end, j, new_end in hunk:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator
-from typing import Any
 
 from optproto._syntax.json_spans import parts_in
 from optproto._tools.edit.outline import Element, Group, New
@@ -15,18 +13,11 @@ from optproto._tools.edit.splices import Splice
 class JsonSplicer(Splicer):
     def read(self, group: Group) -> Iterator[Element]:
         """Finding every span would cost more than a load, so a group gets its own on demand."""
-        for key, node, start, end, comma in (
-            parts_in(group.node) if self.is_bracketed(group) else ()
-        ):
+        parts = parts_in(group.node) if self.is_bracketed(group) else ()
+        for key, node, start, end, comma in parts:
             element = Element(group, key, node, start if key is None else key.start, start, end)
             element.separator = comma
             yield element
-
-    def scalar(self, value: Any, like: Element | None) -> str:
-        return json.dumps(value, ensure_ascii=False)
-
-    def key(self, key: str, like: Element | None) -> str:
-        return json.dumps(key, ensure_ascii=False)
 
     def fill(self, group: Group, added: list[New]) -> Iterator[Splice]:
         if self.is_bracketed(group):

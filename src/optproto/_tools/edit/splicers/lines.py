@@ -10,7 +10,7 @@ SPACES = re.compile(r"[ \t]*")
 # White space and comments.
 TRIVIA = re.compile(r"\s*(?:#[^\n]*\s*)*")
 # A comment for people, and not one that tells a program what the file is.
-_REMARK = re.compile(r"[ \t]*#(?![!:]|[ \t]*(?:optproto|proto-\w+|yaml-language-server):)")
+_IS_REMARK = re.compile(r"[ \t]*#(?![!:]|[ \t]*(?:optproto|proto-\w+|yaml-language-server):)").match
 _REST_OF_LINE = re.compile(r"[ \t]*(?:#[^\n]*)?\r?\n")
 
 
@@ -60,9 +60,7 @@ class Lines:
         `from_top`, are the comments that open it.
         """
         top = start = self.start(offset)
-        while (above := self.start(max(top - 1, 0))) >= limit and _REMARK.match(
-            self.text, above, top
-        ):
+        while (above := self.start(max(top - 1, 0))) >= limit and _IS_REMARK(self.text, above, top):
             top = above
         return top if top or from_top else start
 

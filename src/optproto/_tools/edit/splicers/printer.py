@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
@@ -20,7 +21,9 @@ _Examples = dict[tuple[str | None, str | None], Element]
 
 
 class Printer:
-    """Methods take `like`, an element to imitate, and `indent`, which is None for one line."""
+    """Methods take `like`, an element to imitate, and `indent`, which is None for one line.
+    Where the formats differ, this does as JSON.
+    """
 
     # What stands between a key and its value, and between two entries, where nothing shows how.
     colon = ": "
@@ -52,9 +55,7 @@ class Printer:
         floor = 0
         for key, node in entries_of(group.node):
             span: Any = getattr(key, "value_span", node)
-            element = Element(
-                group, None if group.is_list else key, node, start, span.start, span.end
-            )
+            element = Element(group, key, node, start, span.start, span.end)
             gap = _GAP(self.text, span.end)
             start = gap.end(1)
             if gap[2] and gap[2] in separators:
@@ -109,19 +110,16 @@ class Printer:
 
     def written(self, element: Element | None) -> str:
         """The start of an element's value as it was typed, which shows its quotes."""
-        return (
-            self.text[element.value_start : min(element.end, element.value_start + 3)]
-            if element
-            else ""
-        )
+        start, end = (element.value_start, element.end) if element else (0, 0)
+        return self.text[start : min(end, start + 3)]
 
     # Printing.
 
     def scalar(self, value: Any, like: Element | None) -> str:
-        raise NotImplementedError
+        return json.dumps(value, ensure_ascii=False)
 
     def key(self, key: str, like: Element | None) -> str:
-        raise NotImplementedError
+        return self.scalar(key, None)
 
     def spread(self, new: New, group: Group | None) -> list[New]:
         """The entries that stand for one. `group` is what to imitate."""

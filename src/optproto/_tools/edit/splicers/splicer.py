@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from optproto._tools.edit.outline import Element, Group, New
 from optproto._tools.edit.splicers.lines import SPACES
@@ -21,7 +21,7 @@ class Splicer(Printer):
         return self.lines.restored(merged(splices))
 
     def rearrange(self, group: Group) -> Iterator[Splice]:
-        order = [*self._spread_out(group)]
+        order = [part for each in group.arranged() for part in self._spread_out(each, group)]
         kept = [each for each in order if isinstance(each, Element)]
         removed = [element for element in group.elements if element.is_removed]
         if not group.elements:
@@ -54,10 +54,9 @@ class Splicer(Printer):
             yield from [] if is_needed else [Splice(last.separator, last.separator + 1)]
         yield from self.remove(removed)
 
-    def _spread_out(self, group: Group) -> Iterator[Element | New]:
-        for each in group.arranged():
-            is_entry = isinstance(each, New) and each.key is not None
-            yield from self.spread(each, group) if is_entry else [each]  # type: ignore[arg-type]
+    def _spread_out(self, each: Element | New, group: Group) -> Sequence[Element | New]:
+        is_entry = isinstance(each, New) and each.key is not None
+        return self.spread(each, group) if is_entry else [each]  # type: ignore[arg-type]
 
     # How an element stands.
 
@@ -106,12 +105,15 @@ class Splicer(Printer):
     # Replacing.
 
     def replace(self, element: Element, value: object) -> Iterator[Splice]:
-        is_alike = not isinstance(value, (dict, list)) or self.shape(element.node) == self.shape(
-            value
-        )
-        like = element if is_alike else self.like(element.group, New(element.key, value))
-        text = self.value(value, like, self.indent(element))
+        text = self.value(value, self.model(element, value), self.indent(element))
         yield Splice(element.value_start, element.end, text)
+
+    def model(self, element: Element, value: object) -> Element | None:
+        """What to imitate for its new value: itself, if that is laid out alike."""
+        is_scalar = not isinstance(value, (dict, list))
+        if (is_scalar or self.shape(element.node) == self.shape(value)) and not element.is_alias:
+            return element
+        return self.like(element.group, New(element.key, value))
 
     def _overwrite(self, element: Element, new: New) -> Iterator[Splice]:
         yield Splice(element.start, element.end, self._beside(element, new))
@@ -125,9 +127,8 @@ class Splicer(Printer):
         comma = self._comma_after(element)
         if not self.is_alone(element):
             lead = comma + (self.space_in(element.group) if comma else " ")
-            yield Splice(
-                element.end, element.end, "".join(lead + self._beside(element, n) for n in added)
-            )
+            text = "".join(lead + self._beside(element, new) for new in added)
+            yield Splice(element.end, element.end, text)
             return
         if element.separator is None and comma:
             yield Splice(element.end, element.end, comma)

@@ -29,11 +29,8 @@ class TextSplicer(Splicer):
         """Between fields, only a message that has them all along gets one."""
         if is_list:
             return ","
-        marks = (
-            [element.separator for element in group.elements[-3:-1] or group.elements]
-            if group
-            else []
-        )
+        elements = group.elements if group else []
+        marks = [element.separator for element in elements[-3:-1] or elements]
         return self.text[marks[-1] or 0] if marks and None not in marks else ""
 
     def space_in(self, group: Group | None) -> str:
@@ -67,9 +64,8 @@ class TextSplicer(Splicer):
         pieces = re.findall(cuts, new[start:end])[:-1] or [""]
         line = self.text[self.lines.start(spans[-1][0]) : spans[-1][0]]
         gap = "\n" + re.sub(r"\S", " ", line)
-        yield Splice(
-            spans[first][0], spans[last][1], gap.join(self.scalar(x, element) for x in pieces)
-        )
+        text = gap.join(self.scalar(piece, element) for piece in pieces)
+        yield Splice(spans[first][0], spans[last][1], text)
 
     def key(self, key: str, like: Element | None) -> str:
         return key

@@ -51,9 +51,7 @@ class TomlSplicer(Splicer):
         for index, (key, node) in enumerate(entries_of(group.node)):
             span: Any = getattr(key, "value_span", node)
             start = key.start if key is not None and not group.is_list else span.start
-            element = Element(
-                group, None if group.is_list else key, node, start, span.start, span.end
-            )
+            element = Element(group, key, node, start, span.start, span.end)
             self._paths[element] = (*path, index if element.key is None else element.key)
             yield element
 
@@ -81,7 +79,7 @@ class TomlSplicer(Splicer):
         return group.is_list and super().is_tall(group)
 
     def _dotted(self, path: Path) -> str:
-        return ".".join(self.key(step, None) for step in path if isinstance(step, str))
+        return ".".join(toml_key(step) for step in path if isinstance(step, str))
 
     def _goes_in_table(self, value: object, like: Element | None) -> bool:
         is_tables = isinstance(value, list) and value and all(type(v) is dict for v in value)
@@ -165,14 +163,11 @@ class TomlSplicer(Splicer):
             if text := "".join(self._item(element, new, indent) for new in before):
                 top = self._above(within[0])
                 self._new_tables.append(Splice(top, top, text[1:] + "\n"))
-            after = group.following.get(element, []) + (
-                group.added if element is group.elements[-1] else []
-            )
+            after = group.following.get(element, []) + group.added * (element is group.elements[-1])
             if text := "".join(self._item(element, new, indent) for new in after):
                 self._new_tables.append(self._after(within[-1], text))
-            yield from (
-                self._erase(self._paths[element]) if element.is_removed or element.new else ()
-            )
+            if element.is_removed or element.new:
+                yield from self._erase(self._paths[element])
         if not any(group.arranged()):
             yield from self._add(group.holder.group, [New(group.holder.key, [])])
 

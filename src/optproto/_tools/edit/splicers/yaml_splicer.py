@@ -63,7 +63,10 @@ class YamlSplicer(Splicer):
     def indent(self, element: Element) -> str | None:
         if not self._is_block(element.group):
             return super().indent(element)
-        return " " * (element.start - self.lines.start(element.start))
+        return " " * self._column(element)
+
+    def _column(self, element: Element) -> int:
+        return element.start - self.lines.start(element.start)
 
     # Printing.
 
@@ -139,9 +142,7 @@ class YamlSplicer(Splicer):
             inner = element.inner if element and element.key else None
             is_alike = inner and inner.is_list == isinstance(value, list)
             if element and inner and is_alike and self._is_block(inner):
-                return " " * (
-                    len(self.indent(inner.elements[0]) or "") - len(self.indent(element) or "")
-                )
+                return " " * (self._column(inner.elements[0]) - self._column(element))
         return self._step({}, None) if isinstance(value, list) else "  "
 
     # Splicing.
@@ -152,25 +153,17 @@ class YamlSplicer(Splicer):
                 yield Splice(start, end, " " * (self.text[start - 1] == ":") + text)
             return
         indent, head = self.indent(element) or "", self._head(element)
-        is_alike = not isinstance(value, (dict, list)) or self.shape(element.node) == self.shape(
-            value
-        )
-        is_model = is_alike and not element.is_alias
-        like = element if is_model else self.like(element.group, New(element.key, value))
+        like = self.model(element, value)
         end, is_block = self.lines.end(element.end), self._goes_in_block(value, like)
         text_block = self._block_text(value, element, indent)
+        is_empty = element.value_start == element.end
         if header := _BLOCK_HEADER.match(self.text, element.value_start, element.end):
             body = self.lines.end(element.value_start)
             if text_block:
                 yield from (Splice(*header.span(), text_block[0]), Splice(body, end, text_block[1]))
                 return
             yield from (Splice(head, header.end()), Splice(body, end))
-        elif not (
-            is_block
-            or text_block
-            or self._is_block(element.inner)
-            or element.value_start == element.end
-        ):
+        elif not (is_block or text_block or self._is_block(element.inner) or is_empty):
             yield Splice(element.value_start, element.end, self._beside_key(value, like, indent))
             return
         elif self.lines.is_broken(head, element.value_start):
@@ -179,14 +172,12 @@ class YamlSplicer(Splicer):
             yield Splice(head, element.end)
         if is_block:
             step = self._step(value, like) if element.key else "  "
-            if (
-                element.key
-                or not self.lines.is_last(element.end)
-                or "#" in self.text[element.start : end]
-            ):
-                yield Splice(end, end, self._block(value, like, indent + step) + "\n")
+            block = self._block(value, like, indent + step)
+            has_comment = "#" in self.text[element.start : end]
+            if element.key or not self.lines.is_last(element.end) or has_comment:
+                yield Splice(end, end, block + "\n")
             else:
-                yield Splice(head, head, " " + self._block(value, like, indent + step).lstrip())
+                yield Splice(head, head, " " + block.lstrip())
         elif text_block:
             yield from (Splice(head, head, " " + text_block[0]), Splice(end, end, text_block[1]))
         else:
@@ -216,15 +207,13 @@ class YamlSplicer(Splicer):
             index = bisect_left(ends, start)
             return index < len(ends) and splices[index].start <= end
 
-        for element in self.root.walk():
-            if element.is_alias and (
-                not isinstance(node := element.node, Node)  # A null, which has no span.
-                or is_touched(element.value_start, element.end)
-                or is_touched(
-                    node.start, node.end if isinstance(node, Text) else self.lines.end(node.end)
-                )
-            ):
-                element.replace(self._as_typed(element.node))
+        for alias in (element for element in self.root.walk() if element.is_alias):
+            node, spans = alias.node, [(alias.value_start, alias.end)]
+            if isinstance(node, Node):  # A null has no span, so it is always written out.
+                end = node.end if isinstance(node, Text) else self.lines.end(node.end)
+                spans.append((node.start, end))
+            if node is None or any(is_touched(*span) for span in spans):
+                alias.replace(self._as_typed(node))
         return self.splices()
 
     def _as_typed(self, node: Any) -> Any:
@@ -247,11 +236,11 @@ class YamlSplicer(Splicer):
     def fill(self, group: Group, added: list[New]) -> Iterator[Splice]:
         """`{}` and `[]` are only how a block says that it is empty."""
         holder, value = group.holder, group.value_of(added)
-        if not self.is_bracketed(group) or "#" in self.text[group.node.start : group.node.end]:
-            yield from super().fill(group, added)
-        elif holder is None and self.lines.is_first(group.node.start):
-            yield Splice(group.node.start, group.node.end, self._block(value, None, ""))
-        elif holder and self._is_block(holder.group):
+        node = group.node
+        is_bare = self.is_bracketed(group) and "#" not in self.text[node.start : node.end]
+        if is_bare and holder is None and self.lines.is_first(node.start):
+            yield Splice(node.start, node.end, self._block(value, None, ""))
+        elif is_bare and holder and self._is_block(holder.group):
             yield from self.replace(holder, value)
         else:
             yield from super().fill(group, added)

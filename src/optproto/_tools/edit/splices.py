@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import codecs
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 
@@ -13,25 +13,6 @@ class Splice(NamedTuple):
     start: int
     end: int
     text: str = ""
-
-
-class Revision(NamedTuple):
-    name: str | None
-    old: bytes
-    new: bytes
-    text: str = ""
-    splices: Sequence[Splice] = ()
-
-    @classmethod
-    def of_text(cls, name: str | None, old: bytes, splices: Sequence[Splice]) -> Revision:
-        return cls(name, old, spliced_file(old, splices))
-
-    def diff(self, reveal: bool = False) -> str:
-        from optproto._tools.edit import revision
-        from optproto.tensil import Architecture
-
-        texts = self.text.encode(), spliced(self.text, self.splices).encode()
-        return revision.Revision(self.name, *texts, "text", Architecture._schema).diff(True)
 
 
 def spliced(text: str, splices: Iterable[Splice]) -> str:

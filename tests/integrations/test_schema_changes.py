@@ -1,5 +1,6 @@
 """Changing a schema, with a real git, protoc and type checkers."""
 
+import importlib
 import json
 import os
 import re
@@ -13,6 +14,7 @@ from support.schemas import descriptor_set
 from support.versions import compiled
 from tritonclient.grpc import model_config_pb2
 
+from optproto import gencode_v1
 from optproto._tools.project.checkout import checked_out
 from optproto._tools.project.project import Project
 from optproto.v1 import annotations_pb2
@@ -187,6 +189,20 @@ def test_a_submodule_is_read_at_the_commit_that_it_had(commit, reach):
     assert (status, "the submodule lib lacks the commit" in line) == (2, True)
 
 
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("optproto.toml", 'protos = ["app/t.proto"]\ninclude = ["app"]'),
+        ("app/optproto.toml", 'protos = ["t.proto"]'),
+    ],
+)
+def test_a_type_that_is_gone_is_reported_at_the_path_of_its_file(commit, name, settings):
+    commit({name: settings, "app/t.proto": TRAIN.format(0.1)})
+    write({"app/t.proto": HEAD})
+    done = optproto("breaking", "--against=HEAD", "--project", name)
+    assert done == (1, ["app/t.proto: Train: is gone"])
+
+
 @pytest.mark.parametrize("folder", [".", "../linked"])
 def test_it_works_from_a_hook_in_any_worktree(commit, folder):
     commit({"app/optproto.toml": 'protos = ["t.proto"]', "app/t.proto": TRAIN.format(0.1)})
@@ -311,26 +327,11 @@ def test_a_misused_annotation_stops_generation_with_one_line(generate, field, ru
     assert (done.returncode, Path("out").exists()) == (1, False)
 
 
-@pytest.mark.parametrize(
-    ("member", "needs_0_3"),
-    [
-        ('double x = 1 [(optproto.v1.field).range = "[0, 1]"];', True),
-        ('repeated int32 x = 1 [(optproto.v1.field).default_items = "1"];', True),
-        ('int32 x = 1 [(optproto.v1.field).formerly = "y"];', True),
-        ('enum E { A = 0 [(optproto.v1.enum_value).formerly = "B"]; }', True),
-        (
-            'bool y = 2; bool x = 1 [deprecated = true, (optproto.v1.field).replaced_by = "y"];',
-            True,
-        ),
-        ("int32 x = 1 [(optproto.v1.field).max = 1];", False),
-    ],
-)
-def test_a_wrapper_with_a_newer_annotation_imports_a_name_that_0_2_lacks(
-    generate, member, needs_0_3
-):
-    assert generate("m.proto", f"{HEAD}message M {{ {member} }}").returncode == 0
-    line = "from optproto.gencode_v1 import READS_RULES_OF_0_3"
-    assert (line in Path("out/m_opt.py").read_text()) is needs_0_3
+def test_a_wrapper_of_a_newer_release_fails_at_import(generate, monkeypatch):
+    assert generate("newer.proto", f"{HEAD}message Newer {{ int32 x = 1; }}").returncode == 0
+    monkeypatch.setattr(gencode_v1, "LEVEL", gencode_v1.LEVEL - 1)
+    with pytest.raises(ImportError, match="need a newer optproto"):
+        importlib.import_module("newer_opt")
 
 
 USER_CODE = """\

@@ -298,7 +298,6 @@ SECRET = 'optional string {} debug_redact: true default: "{}"; int32 {}'
         ("a.toml", 'n = 1\npw = "hunter2"\n'),
         ("a.txtpb", 'n: 1\npw: "hunter2"\n'),
         ("a.yaml", "n: 1\n"),
-        ("a.pb", b"\x10\x01"),
     ],
 )
 @pytest.mark.parametrize("field", ["pw = 1", 'password = 1 formerly: "pw"', "password = 4"])
@@ -317,3 +316,8 @@ def test_what_is_left_to_do_shows_a_secret_only_if_asked(change, write):
     write("a.yaml", "{}")
     assert "would be <secret>;" in run("migrate", "a.yaml").errors[0]
     assert 'would be "x";' in run("migrate", "a.yaml", "--reveal").errors[0]
+
+
+def test_the_diff_of_bytes_masks_a_secret(change, write):
+    run = change(*(SECRET.format("pw = 1", each, "n = 2") for each in ("hunter2", "swordfish")))
+    assert "+pw: <secret>\n" in run("migrate", write("a.pb", b""), "--dry-run").out

@@ -8,6 +8,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
+from operator import attrgetter
 from typing import Any
 
 from google.protobuf.descriptor_pb2 import FieldDescriptorProto
@@ -30,7 +31,9 @@ from optproto._tools.evolve.versions import (
     spelt,
     value_names,
 )
+from optproto._tools.project.patterns import ImportRoot, find_import
 from optproto._tools.project.pools import members_of, messages_in
+from optproto._tools.project.project import Project
 
 # Files that their owners keep compatible, and those of ours that are not public.
 _is_left_out = re.compile(r"google/protobuf/|buf/validate/|optproto/\w+/internal/").match
@@ -43,7 +46,7 @@ def schema_changes(versions: Versions, reveal: bool) -> list[Problem]:
         new = versions.new_descriptor(old, lookup)
         lost = "lost-field" if compare == comparison.extension else "lost-type"
         changes = compare(old, new) if new else [Problem("", "is gone", code=lost)]
-        found += (_placed(change, new or old, versions) for change in changes)
+        found += (_placed(change, new or old, versions.project) for change in changes)
     return found
 
 
@@ -61,12 +64,13 @@ def _declared(versions: Versions, comparison: _Comparison) -> Iterator[tuple[Any
                         yield extension, "FindExtensionByName", comparison.extension
 
 
-def _placed(change: Problem, owner: Any, versions: Versions) -> Problem:
+def _placed(change: Problem, owner: Any, project: Project) -> Problem:
     """At the member's line in the new .proto file, or else at that of the type that had it."""
-    definitions = versions.project.types.definitions
+    definitions, name = project.types.definitions, owner.file.name
     at = definitions.get(f"{owner.full_name}.{change.path}") or definitions.get(owner.full_name)
     change = change.under(owner.full_name.removeprefix(owner.file.package + "."))
-    return change._replace(file=at.file if at else owner.file.name, line=at.line if at else None)
+    file = at.file if at else find_import(name, project.include or [ImportRoot(project.folder)])
+    return change._replace(file=file or name, line=at.line if at else None)
 
 
 class _Comparison:
@@ -115,7 +119,7 @@ class _Comparison:
             yield Doubt(field.name, cause, code="new-default")
 
     def _field(self, old: Schema, new: Schema, before: Field, after: Field) -> Iterator[Problem]:
-        for noun, fact in (("number", _number), ("type", _type), ("oneof", _oneof)):
+        for noun, fact in (("number", attrgetter("number")), ("type", _type), ("oneof", _oneof)):
             was, now = fact(before.descriptor), fact(after.descriptor)
             is_alone = noun == "oneof" and was == "none" and not after.oneof  # As `optional` is.
             if was != now and not is_alone:
@@ -263,10 +267,6 @@ def _enum_changes(old_descriptor: Any, new_descriptor: Any) -> Iterator[Problem]
 
 
 # What a descriptor says of a field.
-
-
-def _number(field: Any) -> str:
-    return str(field.number)
 
 
 def _type(field: Any) -> str:

@@ -201,6 +201,33 @@ def test_an_edit_can_fix_a_value_but_the_result_must_be_valid(write):
     assert content("a.yaml") == "size: 14 # c\n"
 
 
+@pytest.mark.parametrize(
+    ("before", "change", "after"),
+    [
+        ("size: big # c\n", {"size": 1}, "size: 1 # c\n"),
+        ("speed: WARP\n", {"speed": None}, "{}\n"),
+        ("size: 1\nsize: 2\n", {"size": 2}, "size: 2\n"),
+        ("tags:\n- ${A}\n", {"tags[0]": "${A}"}, 'tags:\n- "${A}"\n'),
+        ("tags:\n- None\n", {"tags": ["None"]}, 'tags:\n- "None"\n'),
+    ],
+)
+def test_an_error_in_the_file_stops_any_edit_but_one_that_replaces_it(write, before, change, after):
+    assert refusal(write("a.yaml", before), {"on": False}, type=Leaf).startswith("a.yaml:")
+    assert refusal("a.yaml", lambda _: Leaf(), type=Leaf).startswith("a.yaml:")
+    optproto.edit("a.yaml", change, type=Leaf)
+    assert content("a.yaml") == after
+
+
+def test_a_diff_of_a_long_file_shows_only_the_lines_that_change(write):
+    write("a.yaml", "leaves:\n" + "- size: 1\n  tags: [a]\n- size: 2\n  tags: [a]\n" * 150)
+    for change in (
+        {"leaves[3].size": 1, "leaves[-2].size": 2},
+        {"leaves[3]": None, "leaves[-2].tags": None},
+    ):
+        diff = optproto.edit("a.yaml", change, type=awkward.Row, dry_run=True)
+        assert diff.count("\n-") + diff.count("\n+") <= 5
+
+
 ROW = {"type": awkward.Row, "ignore_unknown": True}
 
 

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import signal
+import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -94,3 +95,22 @@ def test_a_private_file_is_so_from_its_creation_and_an_old_one_keeps_its_mode(wr
     monkeypatch.setattr(os, "chmod", None)
     write_atomically("new", b"secret", private=True)
     assert [os.stat(name).st_mode & 0o777 for name in ("old", "new")] == [0o644, 0o600]
+
+
+def test_a_replaced_file_does_not_take_its_folders_access_list(write):
+    os.chmod(write("a.yaml", ""), 0o640)
+    # Each entry is a tag, its permissions and an id. The second lets user 12345 read.
+    entries = [(1, 6, -1), (2, 4, 12345), (4, 4, -1), (16, 4, -1), (32, 0, -1)]
+    default = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *each) for each in entries)
+    os.setxattr(".", "system.posix_acl_default", default)
+    optproto.edit("a.yaml", {KEY: 1}, type=ConfigProto)
+    assert (os.listxattr("a.yaml"), os.stat("a.yaml").st_mode & 0o777) == ([], 0o640)
+
+
+def test_a_group_that_takes_the_old_ones_place_gains_no_access(write, monkeypatch):
+    os.chmod(write("a", ""), 0o664)
+    old = os.stat("a")
+    with_another_group = os.stat_result((*old[:5], old.st_gid + 1, *old[6:]))
+    monkeypatch.setattr(os, "chown", lambda *_: None)  # As for a user who is no member of it.
+    with atomic_write._staged("a", "a", with_another_group, b"", ["file-access"]) as temporary:
+        assert os.stat(temporary).st_mode & 0o777 == 0o644

@@ -173,6 +173,9 @@ def edit_at_random(format, seed):
     assert "\r\n" not in text or not re.search(r"(?<!\r)\n|\r(?!\n)", new), story
     assert (WHOLE_VALUE in new, new.startswith(WHOLE_VALUE)) == (is_whole, is_whole), story
     assert patched(text, revision.diff(reveal=True)) == new, story
+    for comment, header in re.findall(r"(?m)^(#.*\n)(\[.*\n)", text) if format == "toml" else ():
+        is_apart = re.search(rf"{re.escape(comment)}(?:[^\[#].*\n|\n)+{re.escape(header)}", new)
+        assert not is_apart or WHOLE_VALUE in comment or text.count(header) > 1, story + new
     if is_function:  # It cannot tell an item that changed from one that took another's place.
         paths = [next((p[:n] for n, s in enumerate(p) if type(s) is int), p) for p in paths]
     for comment, owner in comments.items():
@@ -268,6 +271,40 @@ def test_items_keep_their_comments_when_a_function_inserts_removes_and_moves_oth
         for comment, owner in comments.items():
             may_go = old.leaves[owner[1]] not in wanted if owner[1:] else owner and not wanted
             assert may_go or comment in new, f"seed {seed}: {comment} is lost\n{text}\n{new}"
+
+
+@pytest.mark.parametrize("format", ["yaml", "text"])
+def test_text_of_several_lines_is_a_block_in_yaml_and_a_split_string_stays_split(format):
+    checked = 0
+    for seed in range(ROUNDS):
+        random = Random(f"{format} {seed}")
+        old = awkward.Tree(name=random.choice(WORDS), weight=1)
+        text = laid_out(old, format, random)[0].replace("\r", "")
+        new = revise(Input("file", format, text), [{"name": "x\ny\n"}], awkward.Tree).new.decode()
+        if format == "yaml" and re.search(r'(?m)^"?name"?: ', text):  # It is not in brackets.
+            checked += 1
+            assert re.search(r"\|.*\n +x\n +y\n", new), new
+        elif format == "text" and re.search(r"""["']\n  ["']""", text):
+            checked += 1
+            assert re.search(r"""x\\n["']\n +["']y""", new), new
+    assert checked > ROUNDS / 10
+
+
+@pytest.mark.parametrize("format", ["yaml", "text", "toml", "json"])
+def test_null_removes_a_misspelt_key_and_nothing_else(format):
+    for seed in range(ROUNDS // 3):
+        random = Random(f"{format} {seed}")
+        leaves = [
+            awkward.Leaf(size=size, tags=random.sample(WORDS, size - 1)) for size in (1, 2, 3)
+        ]
+        old = awkward.Row(leaves=random.sample(leaves, 3))
+        text, comments = laid_out(old, format, random)
+        text = text.replace("tags", "tgas")
+        file = Input("file", format, text)
+        new = revise(file, ["leaves.*.tgas=null"], awkward.Row, validate=False).new.decode()
+        wanted = old.updated({"leaves.*.tags": None})
+        assert loaded([file._replace(data=new)], awkward.Row) == wanted, seed
+        assert all(each in new for each, owner in comments.items() if "tags" not in owner), seed
 
 
 @pytest.mark.parametrize("style", [False, None])

@@ -14,6 +14,8 @@ from optproto._base.wording import SECRET, SHAPES, filled, fold
 # The folded names of the secrets that the input may hold. None if it can hold no secret.
 SecretKeys = Set[str] | None
 UNKNOWN_TYPE: SecretKeys = frozenset()
+# The codes of a secret that has no value, which is usual in a file that is committed.
+SECRETS_LEFT_OUT = ("missing-secret", "redacted")
 # A key that cannot hold a value as well, as `api_key:sk-123` does.
 _KEY = r"(?:[\w.+*@$/\\`'-]|\[[\w.*-]+(?:=[\w.+-]*)?\])*"
 
@@ -41,7 +43,7 @@ class Finding(NamedTuple):
     def is_error(self) -> bool:
         return not isinstance(self.problem, Doubt)
 
-    def coded(self, code: str, kind: type[Problem]) -> Finding:
+    def coded(self, code: str | None, kind: type[Problem]) -> Finding:
         """The same words, as a `Problem` or a `Doubt` with that code."""
         problem = kind(*self.problem)
         vars(problem).update(vars(self.problem), code=code)

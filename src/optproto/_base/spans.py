@@ -16,6 +16,11 @@ _P = TypeVar("_P", bound="Placed")
 class Source:
     """A file, a variable or a flag. Only the text of a file has lines that are worth naming."""
 
+    # Whether it has the mark of a whole value, and so was written by us.
+    is_marked = False
+    # Whether its parser knows that a value in it may not be what was typed.
+    may_mislead = False
+
     def __init__(self, name: str | None, text: str = "", has_lines: bool = True) -> None:
         self.name, self.text, self.has_lines = name, text, has_lines
 

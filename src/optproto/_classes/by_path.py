@@ -21,7 +21,9 @@ def get(options: Options, path: str) -> Any:
     """
     if not isinstance(options, Options) or not isinstance(path, str):
         raise TypeError("expected options and a path")
-    values = [_to_python(part) for _, part in values_at(Part(options._schema, options._pb), path)]
+    values = [
+        _to_python(part) for _, part in values_at(Part(options._schema.kind, options._pb), path)
+    ]
     if re.search(r"[.\[]\*(?:[.\[\]]|\Z)", re.sub(QUOTED, "", path)):
         return tuple(values)
     if len(values) > 1:

@@ -46,7 +46,7 @@ def _words(path: str) -> list[str]:
         if len(words) > 2 * MAX_LEVELS:
             raise OptionsError(f"the mask's path {show(path)} is {TOO_DEEP}")
         if quoted := _BACKTICKS.match(rest, 1):
-            words.append(print_key(quoted[1].replace("``", "`")))
+            words.append(repr(quoted[1].replace("``", "`")))
             rest = rest[quoted.end() :]
             continue
         # Our own quotes, and an extension's brackets, mean what they do in `diff`.
@@ -68,6 +68,8 @@ def _add_step(
         # The fields by which plain data holds its keys, which a path leaves out.
         way = [kind.schema.fields["struct_value"], keys] if kind.takes_null else [keys]
         steps += map(MaskStep, way)
+        if word == keys.name and not kind.takes_null:  # As protobuf's own masks spell it.
+            return keys.kind, keys  # type: ignore[return-value]
         return _add_step(keys.kind, keys, word, steps)  # type: ignore[arg-type]
     if not (container or kind.has_fields or kind.reads_fields):
         advice = "; put a key that holds a dot in backticks" * (steps[-1].key is not None)

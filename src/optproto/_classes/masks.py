@@ -3,18 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import Any, TypeVar
 
 from google.protobuf.field_mask_pb2 import FieldMask
 from google.protobuf.message import Message
 
 from optproto._base.errors import OptionsError, Problem, capped
-from optproto._base.paths import Path, parse_path, print_path, starts_of
+from optproto._base.paths import Path, hidden_path, parse_path, print_path, starts_of
 from optproto._classes.mask_paths import EVERY, MaskStep, parse_mask_path
 from optproto._classes.options import Options
 from optproto._inspect.unknown import unknown_values
 from optproto._inspect.walk import part_of
-from optproto._model import Field, MapField, Schema, container
+from optproto._model import (
+    Field,
+    ListField,
+    MapField,
+    Schema,
+    container,
+    is_output_only,
+    listed,
+    stated,
+)
 
 _O = TypeVar("_O", bound=Options)
 
@@ -55,27 +65,32 @@ def apply_mask(current: _O, update: _O | Message, mask: Iterable[str] | FieldMas
     """A copy of `current` in which each path of `mask` is as in `update`. It is not validated.
 
     A path that `update` leaves unset is reset. A path may name a map's key, and `*` is everything.
-    With None for a mask, every field that `update` sets is taken, so it must be the protobuf
-    message as it arrived. Raises OptionsError with every path that cannot be applied.
+    With None or an empty mask, every field that `update` sets is taken, so it must be the protobuf
+    message as it arrived. Fields marked OUTPUT_ONLY stay as they are.
+
+    Raises OptionsError with every path that cannot be applied.
     """
     if not isinstance(current, Options):
         raise TypeError(f"expected options, got {type(current).__name__}")
     schema, target = current._schema, current.to_proto()
+    paths = None if mask is None else _paths_of(mask)
     if not isinstance(update, Options):
-        source = current.from_proto(update)._pb
+        source = current.from_proto(update)._pb if paths else _copy_of(schema, update)
     elif update._schema is not schema:
         raise TypeError(f"expected {schema.name}, got {type(update).__name__}")
-    elif mask is None:
+    elif not paths and not isinstance(mask, (list, tuple)):  # `field_mask` gives () for no change.
         raise TypeError(
             "without a mask, the update must be the protobuf message as it arrived: "
             "options have had their defaults filled in, and those would count as set"
         )
     else:
-        source = update._pb
-    if mask is None:
-        found = _copy_what_is_set(schema, target, update, ())
+        source = update.to_proto()
+    if paths or isinstance(update, Options):
+        _keep_output_only(schema, source, target)
+        found = _copy_paths(schema, target, source, paths or ())
     else:
-        found = _copy_paths(schema, target, source, _paths_of(mask))
+        _keep_output_only(schema, source, None)
+        found = _copy_what_is_set(schema, target, source, ())
     if problems := capped(found):
         raise OptionsError(problems)
     schema.fill_defaults(target)
@@ -92,16 +107,53 @@ def _paths_of(mask: Any) -> list[str]:
     return paths
 
 
+def _copy_of(schema: Schema, message: Message) -> Message:
+    schema.cls.from_proto(message)  # It checks the type and the depth.
+    (copy := schema.message_class()).CopyFrom(message)
+    return copy  # type: ignore[no-any-return]
+
+
+def _keep_output_only(schema: Schema, update: Any, current: Any) -> None:
+    """Gives the update the current values of the fields that only the server sets.
+
+    Nothing tells which items of two lists belong together, so in an item they are left unset.
+    """
+    for field in schema.fields.values() if _has_output_only(schema) else ():
+        if is_output_only(field.descriptor):
+            field.clear(update)
+            if current is not None and field.is_set(current):
+                field.store(update, getattr(current, field.name))
+        elif field.schema:
+            known = dict(field.items(current)) if current and type(field) is not ListField else {}
+            for path, inner in field.items(update):
+                _keep_output_only(field.schema, inner, known.get(path))
+
+
+@cache
+def _has_output_only(schema: Schema) -> bool:
+    schemas = (schema, *schema.held_types)
+    return any(is_output_only(f.descriptor) for each in schemas for f in each.fields.values())
+
+
 def _copy_what_is_set(schema: Schema, target: Any, source: Any, path: Path) -> Iterator[Problem]:
     for step in unknown_values(source):
         yield Problem(print_path((*path, step)), f"not a field of {schema.short_name}")
-    for descriptor, raw in source.ListFields():
-        field = schema.by_descriptor[descriptor]
+    # Then it may come from options, and nothing says which of its defaults are meant.
+    has_every_default = schema.holds_defaults and schema.adopt(source) == source
+    for field, raw in listed(schema.by_descriptor, source):
+        holder = field.holder(target)
         if field.takes_function and field.schema and not field.kind.is_atomic:
-            (inner := getattr(field.holder(target), field.name)).SetInParent()
+            (inner := getattr(holder, field.name)).SetInParent()
             yield from _copy_what_is_set(field.schema, inner, raw, (*path, field.name))
-        elif raw or not field.is_container:  # protobuf 4 may list an empty repeated extension.
-            field.store(field.holder(target), raw)
+        elif (
+            has_every_default
+            and field.is_default(raw)
+            and field in dict(stated(schema.by_descriptor, target))
+        ):
+            cause = "would be reset by a default that the update may not mean; send a mask"
+            yield Problem(print_path(hidden_path((*path, field.name))), cause)
+        else:
+            field.store(holder, raw)
 
 
 def _copy_paths(
@@ -116,7 +168,8 @@ def _copy_paths(
     # Whole values come first, so that the order of the paths does not matter.
     for path, steps in sorted(parsed.items(), key=lambda each: len(each[1])):
         try:
-            _copy(steps, target, source)
+            if not any(is_output_only(step.field.descriptor) for step in steps):
+                _copy(steps, target, source)
         except OptionsError as error:
             yield from error.under(path).problems
 

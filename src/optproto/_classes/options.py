@@ -235,6 +235,8 @@ class Options:
         """
         if not drop_unknown:
             _inspect.unknown.refuse_lossy_text(self._schema, self._pb)
+        if self._schema.is_struct:
+            return self._schema.kind.to_plain(self._pb)  # type: ignore[no-any-return]
         if defaults or flat or redact:
             return _inspect.report.to_report(
                 self._schema, self._pb, defaults=defaults, flat=flat, redact=redact

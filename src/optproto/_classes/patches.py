@@ -30,10 +30,22 @@ def make_patch(old: _O, new: _O) -> dict[str, Any]:
     if not (isinstance(old, Options) and getattr(new, "_schema", None) is old._schema):
         got = f"{type(old).__name__} and {type(new).__name__}"
         raise TypeError(f"expected two options of one type, got {got}")
-    patch: Json = _strict_json(_message_patch(old._schema, old._pb, new._pb, ()))
+    if (schema := old._schema).is_struct:
+        patch = _struct_patch(Part(schema.kind, old._pb), Part(schema.kind, new._pb))
+    else:
+        patch = _message_patch(schema, old._pb, new._pb, ())
+    patch = _strict_json(patch)
     if problems := [*_left_over(old, patch, new)]:
         raise OptionsError(problems)
     return patch
+
+
+def _struct_patch(old: Part, new: Part) -> Json:
+    """At the top, `updated` takes its keys as paths."""
+    removed: list[Path] = []
+    changed = _patch(old, new, (), removed).items()
+    patch = {print_path((key,), whole=True): value for key, value in changed}
+    return patch | {print_path(path, whole=True): None for path in removed}
 
 
 def _message_patch(schema: Schema, old: Message, new: Message, path: Path) -> Json:
@@ -107,11 +119,15 @@ def _whole(part: Part, path: Path) -> Any:
 
 
 def _strict_json(data: Any) -> Any:
-    """JSON has only text for keys, and no number for infinity or NaN."""
+    """JSON has only text for keys, and no number for infinity or NaN. JavaScript would round
+    an integer past 2^53.
+    """
     if isinstance(data, dict):
         return {key_step(key): _strict_json(value) for key, value in data.items()}
     if isinstance(data, (list, tuple)):
         return [_strict_json(item) for item in data]
+    if type(data) is int and abs(data) > 2**53:
+        return str(data)
     is_special = isinstance(data, float) and not math.isfinite(data)
     return _DOUBLE.to_protojson(data) if is_special else data
 

@@ -8,18 +8,28 @@ from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any
 
-from optproto._base.errors import MAX_PROBLEMS, Doubt, OptionsError
+from optproto._base.errors import MAX_PROBLEMS, Doubt, OptionsError, Problem
 from optproto._base.findings import Finding, masked
-from optproto._base.paths import QUOTED, print_path
+from optproto._base.paths import QUOTED, Path, print_path
 from optproto._base.spans import Source, Span
-from optproto._base.wording import Bare, quoting, worded
+from optproto._base.wording import Bare, fold, quoting, worded
 from optproto._classes.options import Options
+from optproto._inspect.walk import Part
 from optproto._layers import Analysis, Layer, Layers, NamedFileError
-from optproto._model import AnyKind, BytesKind, Kind, ListField, Schema, StepError, follow
-from optproto._syntax.nodes import Assigned, Pairs, Variable, at
+from optproto._layers.keys import Edits
+from optproto._layers.record import Record
+from optproto._model import AnyKind, BytesKind, Kind, ListField, Schema, follow
+from optproto._syntax.nodes import Assigned, Pairs, Text, Variable, Verbatim, at
 from optproto._syntax.source import read_file
 
 FLAG = "--set"
+# Kubernetes gives each pod variables such as JOB_PORT and JOB_SERVICE_HOST, for each service.
+_SERVICE_ADDRESS = r"(?:tcp|udp|sctp)://\S+"
+_OF_A_SERVICE = (
+    r"(?:\A|_)(?:SERVICE_HOST=|SERVICE_PORT[_=]|PORT_\d+_(?:TCP|UDP|SCTP)[_=]"
+    rf"|PORT={_SERVICE_ADDRESS})"
+)
+_EMPTY = 'is empty, which would replace a value; unset it, or for empty text give it as ""'
 # Reads the options in a file, given their class if the field says it, and the allowed codes.
 ReadOptions = Callable[[str, Any, Collection[str]], Analysis[Options]]
 _FromFile = Callable[[Kind, str], object]
@@ -40,7 +50,7 @@ def split_assignment(text: str, schema: Schema | None = None) -> tuple[str, str]
         schema
         and (opened := re.search(r"\[[\w .-]{1,200}\Z", text[:end]))
         and (closed := re.match(rf"= *(?:(?:{QUOTED}) *|[^\]]*)\]", text[end:]))
-        and _may_name_a_list(schema, text[: opened.start()].strip())
+        and _names_a_list(schema, text[: opened.start()].strip(), if_unknown=True)
     ):
         end = _end_of_path(text, end + closed.end())
     if not text[:end].strip() or end == len(text):
@@ -51,13 +61,13 @@ def split_assignment(text: str, schema: Schema | None = None) -> tuple[str, str]
     return text[:end].strip(), text[end + 1 :]
 
 
-def _may_name_a_list(schema: Schema, path: str) -> bool:
+def _names_a_list(schema: Schema, path: str, *, if_unknown: bool = False) -> bool:
     """Past an unknown field, or inside an `Any`, it cannot tell."""
     try:
         *_, last = follow(schema, path)
-    except (StepError, ValueError):
-        return True
-    return bool(last.rest) or isinstance(last.container, ListField)
+    except ValueError:
+        return if_unknown
+    return if_unknown if last.rest else isinstance(last.container, ListField)
 
 
 def _end_of_path(text: str, start: int) -> int:
@@ -96,12 +106,33 @@ def assign(
     value = _value(source, from_file if read_options else None)
     record = layers.apply(Layer({path: value}, source))
     record.findings += doubts
-    is_yaml = text.startswith(("[", "{"))
-    names = [] if is_yaml else re.findall(r",\s*(\w[\w-]*)[^\s,=]{0,200}=", text)
+    is_bare = type(value) is Assigned and not text.lstrip().startswith(("[", "{"))
+    names = re.findall(r",\s*(\w[\w-]*)[^\s,=]{0,200}=", text) if is_bare else []
+    advice = None
     if any(map(layers.schema.find, names)):
-        advice = "all after the first = is the value; give each field a --set of its own"
-        doubt = Doubt(path, worded(advice), flag, code="one-assignment")
-        record.findings.append(Finding((), doubt))
+        advice = (
+            "all after the first = is the value; give each field a --set of its own, or quote it"
+        )
+    elif is_bare and fold(path) in layers.assigned and _names_a_list(layers.schema, path):
+        advice = "replaces the list that was just given; write [a, b] for both, or [b] for the last"
+    if advice:
+        problem = Problem("", worded(advice), code="one-assignment")
+        record.findings.append(Finding(_first_path(record), problem, Span(source)))
+    if value is None or text == "[]":
+        layers.assigned.discard(fold(path))
+    else:
+        layers.assigned.add(fold(path))
+
+
+def _first_path(record: Record) -> Path:
+    """The path that an assignment has named, as far as it could be followed."""
+    place = record.top
+    while place.entries:
+        step, (_, value) = next(iter(place.entries.items()))
+        if type(value) is not Edits or step not in place.inner:
+            return (*place.path, step)
+        place = place.inner[step]
+    return place.path
 
 
 def assign_environment(layers: Layers[Options], prefix: str) -> None:
@@ -111,31 +142,47 @@ def assign_environment(layers: Layers[Options], prefix: str) -> None:
     if not prefix:
         raise OptionsError("env_prefix cannot be empty: PATH or HOME would then set a field")
     pairs: dict[str, tuple[str, object]] = {}
+    found: list[Finding] = []
     for name in sorted(name for name in os.environ if name.startswith(prefix)):
-        source = Source(name, os.environ[name], has_lines=False)
-        steps = name.removeprefix(prefix).split("__")
+        text = re.sub(r"\A([^\r\n]*)(?:\r\n?|\n)\Z", r"\1", os.environ[name])
+        if re.fullmatch(_SERVICE_ADDRESS, text) and f"{name[:-4]}SERVICE_HOST" in os.environ:
+            continue  # Kubernetes has set it, even if `port` is a field.
+        source, steps = Source(name, text, has_lines=False), name.removeprefix(prefix).split("__")
         path = ".".join(step if step == "*" else print_path((step,), whole=True) for step in steps)
         pairs[name] = at(Variable(path), Span(source)), _value(source, None)
+        if not text and (found_there := layers.value_at(Variable(path))) and _is_text(found_there):
+            found.append(_about_variable(Problem, name, _EMPTY))
     # An unknown variable is left out whole, so that it does not even make a message present.
-    doubts = []
     for key, depth, meant in layers.try_out(Pairs([*pairs.values()])).unknown_keys:
-        if isinstance(key, Variable) and (name := str(key.source.name)) in pairs:
-            del pairs[name]
+        if isinstance(key, Variable) and pairs.pop(name := str(key.source.name), None):
             known = name.removeprefix(prefix).split("__")[:depth]
             known += (str(step).upper() for step in meant or ())
-            hint = f"; did you mean {prefix}{'__'.join(known)}?" if meant else ""
-            message = "names no field, and is left out" + hint
-            doubts.append(Finding((), Doubt("", message, name, code="unknown-variable")))
-    if (more := len(doubts) - MAX_PROBLEMS) > 0:
-        rest = Doubt("", f"{more} more name no field", prefix + "*", code="unknown-variable")
-        doubts[MAX_PROBLEMS:] = [Finding((), rest)]
-    if pairs or doubts:
-        layers.apply(Layer(Pairs([*pairs.values()]), Source(prefix + "*", has_lines=False), doubts))
+            if re.search(_OF_A_SERVICE, f"{name}={key.source.text}"):
+                continue
+            if meant:
+                advice = f"did you mean {prefix}{'__'.join(known)}? If not, allow unknown-variable"
+                found.append(_about_variable(Problem, name, f"names no field; {advice}"))
+            elif len(found) < MAX_PROBLEMS:
+                found.append(_about_variable(Doubt, name, "names no field, and is left out"))
+    if pairs or found:
+        layers.apply(Layer(Pairs([*pairs.values()]), Source(prefix + "*", has_lines=False), found))
 
 
-def _value(source: Source, from_file: _FromFile | None) -> Assigned | None:
+def _about_variable(kind: type[Problem], name: str, message: str) -> Finding:
+    return Finding((), kind("", message, name, code="unknown-variable"))
+
+
+def _is_text(part: Part) -> bool:
+    """Whether it is text that is not empty. For any other value, empty text is refused anyway."""
+    value = None if part.container else part.kind.to_shown(part.raw)
+    return isinstance(value, (str, bytes)) and bool(value)
+
+
+def _value(source: Source, from_file: _FromFile | None) -> Text | None:
     if source.text == "null":
         return None
+    if re.fullmatch(r""""[^"]*"|'[^']*'""", source.text):
+        return at(Verbatim(source.text[1:-1]), Span(source, 0, len(source.text)))
     value = at(Assigned(source.text), Span(source, 0, len(source.text)))
     value.resolve = partial(_resolve, value, from_file)
     return value

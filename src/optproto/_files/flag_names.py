@@ -77,6 +77,9 @@ class FlagNames:
 
     def meant_by(self, flag: str) -> str | None:
         """The flag that an unknown one is most likely a misspelling of."""
+        with_dash = re.sub(r"(?<=^--)no|(?<=\.)no(?=[^.]*$)", "no-", flag, count=1)
+        if with_dash != flag and self.find(with_dash):
+            return with_dash
         positive, is_negated = _NEGATION.subn("", flag, 1)
         if is_negated and (meant := self._closest(positive)) and self.find(negated(meant)):
             return negated(meant)

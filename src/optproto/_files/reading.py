@@ -18,8 +18,9 @@ from optproto._classes.type_names import resolve_type
 from optproto._files.assignments import assign, assign_environment
 from optproto._files.formats.interface import Parsed
 from optproto._files.formats.table import Format, format_by_suffix, format_named, format_of
-from optproto._layers import Analysis, Layer, Layers, Origins
+from optproto._layers import Analysis, Ignored, Layer, Layers, Origins
 from optproto._syntax.headers import whole_value_mark
+from optproto._syntax.nodes import Pairs, Valueless
 from optproto._syntax.source import read_file
 
 _MANY_ASSIGNMENTS = 100
@@ -63,6 +64,7 @@ def parse(given: Input, type: TypeOrName = None, *, is_later: bool = False) -> P
         else:
             parsed = format.module.read(data, given.name)
         mark = _mark_of(parsed, format)
+        parsed.source.is_marked = bool(mark)
         if mark and is_later:
             change = "this comment" if format.has_mark else 'the "@type", or the URL in it,'
             cause = "is marked as a whole value, so it can only come first"
@@ -96,7 +98,7 @@ def analyse(
     assignments: Iterable[str] = (),
     overrides: Mapping[str, Any] | None = None,
     validate: bool = True,
-    ignore_unknown: bool = False,
+    ignore_unknown: Ignored = False,
     allow: Iterable[str] = (),
     may_read_files: bool = False,
 ) -> Analysis[Options]:
@@ -119,12 +121,24 @@ def analyse(
         elif assignments:
             _assign_all(layers, assignments, may_read_files)
         if overrides is not None:
-            layers.apply(Layer(require_mapping(overrides), Source("overrides", has_lines=False)))
+            layers.apply(_overriding(require_mapping(overrides)))
         return layers.analyse(validate=validate)
     except OptionsError as error:
         found = [doubt for file in files for doubt in file.doubts]
         found += (Finding((), problem) for problem in error.problems)
         return Analysis(None, found, Origins(), _secret_keys(type), allow)
+
+
+def _overriding(overrides: Mapping[str, Any]) -> Layer:
+    """argparse gives None for each flag that was not passed, so None may be no value at all."""
+    pairs = [
+        (
+            Valueless(key) if value is None and isinstance(key, str) and key[-1:] != "]" else key,
+            value,
+        )
+        for key, value in overrides.items()
+    ]
+    return Layer(Pairs(pairs), Source("overrides", has_lines=False))
 
 
 def _parse_all(inputs: Iterable[Input | Parsed], type: TypeOrName, files: list[Parsed]) -> None:
@@ -151,7 +165,10 @@ def named_file(file: str, type: TypeOrName, allow: Collection[str]) -> Analysis[
 
 
 def stack(
-    files: Iterable[Parsed], cls: type[Options], ignore_unknown: bool, allow: Collection[str] = ()
+    files: Iterable[Parsed],
+    cls: type[Options],
+    ignore_unknown: Ignored,
+    allow: Collection[str] = (),
 ) -> Layers[Options]:
     layers = Layers(cls, ignore_unknown, allow)
     for file in files:

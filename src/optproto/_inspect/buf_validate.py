@@ -6,7 +6,7 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from optproto._base.errors import Doubt, Problem
+from optproto._base.errors import Problem
 from optproto._base.paths import Path, Step, key_step
 
 
@@ -15,8 +15,8 @@ def violations(message: Message) -> list[tuple[Path, Problem]]:
         import protovalidate
     except ImportError:
         advice = "install the extra optproto[validate], on Python 3.11 or later"
-        doubt = f"its buf.validate rules were not checked; {advice}"
-        return [((), Doubt("", doubt, code="unchecked"))]
+        cause = f"its buf.validate rules cannot be checked; {advice}, or allow unchecked"
+        return [((), Problem("", cause, code="unchecked"))]
     try:
         found = [each.proto for each in protovalidate.collect_violations(message)]
     except (protovalidate.CompilationError, protovalidate.EvaluationError) as error:

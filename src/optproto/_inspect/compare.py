@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from operator import methodcaller
 from typing import Any, NamedTuple
 
 from google.protobuf.message import Message
@@ -106,6 +107,8 @@ def _are_plainly_equal(field: Field, old: Any, new: Any) -> bool:
 
 
 def changes(schema: Schema, old: Message, new: Message) -> Iterator[Change]:
+    if schema.is_struct:
+        return part_changes(Part(schema.kind, old), Part(schema.kind, new))
     return _Comparison().messages(schema, old, new)
 
 
@@ -113,14 +116,22 @@ def part_changes(old: Part | None, new: Part | None, path: Path = ()) -> Iterato
     return _Comparison(path).parts(old, new)
 
 
+_bytes_of = methodcaller("SerializePartialToString", deterministic=True)
+
+
 def is_same(one: Part | None, other: Part | None) -> bool:
     """Whether `diff` would find no change."""
     if one is None or other is None:
         return one is other
-    if one.kind.schema and not one.container:  # Fast path.
-        ours, theirs = (x.raw.SerializePartialToString(deterministic=True) for x in (one, other))
-        if ours == theirs:
-            return True
+    if (
+        one.kind.schema and not one.is_map
+    ):  # Fast path: only messages whose bytes differ are opened.
+        ours, theirs = ([*part.raw] if part.container else [part.raw] for part in (one, other))
+        return len(ours) == len(theirs) and not any(
+            _bytes_of(a) != _bytes_of(b)
+            and any(part_changes(Part(one.kind, a), Part(other.kind, b)))
+            for a, b in zip(ours, theirs, strict=True)
+        )
     return not any(part_changes(one, other))
 
 

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 from google.protobuf.message import Message
+from google.protobuf.unknown_fields import UnknownFieldSet
 
 from optproto._base.errors import MAX_PROBLEMS, Doubt, Problem
 from optproto._base.findings import Finding
@@ -60,7 +61,8 @@ def _visit(
 ) -> None:
     checks = _checks(schema)
     listed = dict(message.ListFields()) if len(checks) > _FEW_FIELDS else None
-    for descriptor, field, test, problem in checks:
+    for descriptor, field, test, if_unset in checks:
+        problem = if_unset
         if listed is not None and descriptor not in listed:
             pass
         elif field.is_scalar:
@@ -74,27 +76,43 @@ def _visit(
                 if len(found) > MAX_PROBLEMS and found[-1].is_error:
                     return
         if problem:
-            found.append(Finding((*path, field.name), problem))
+            is_value = problem is not if_unset
+            found.append(Finding((*path, field.name), problem, is_fixable=is_value))
+    if len(unknown := UnknownFieldSet(message)):
+        found += _of_another_wire_type(schema, unknown, path)
     for field in schema.retired:
         if field.replaced_by and field.is_set(message):
             advice = f"is deprecated; its value belongs in {field.rules.replaced_by}"
             found.append(Finding((*path, field.name), Doubt("", worded(advice), code="deprecated")))
     if schema.is_extensible:
         for field in schema.extensions_in(message):
-            found += _extension_doubts(field, message, path, incomplete)
+            found += _in_extension(field, message, path, incomplete)
 
 
-def _extension_doubts(
+def _of_another_wire_type(schema: Schema, unknown: Any, path: Path) -> Iterator[Finding]:
+    """protobuf keeps such a field among the unknown ones, as it does a closed enum's number."""
+    numbers = {each.field_number for each in unknown}
+    for field in schema.fields.values():
+        if field.number in numbers and not field.is_closed_enum:
+            cause = "arrived as another type, so its value is lost; the sender has another schema"
+            yield Finding((*path, field.name), Problem("", worded(cause)))
+
+
+def _in_extension(
     field: Field, message: Message, path: Path, incomplete: Set[Path]
 ) -> Iterator[Finding]:
-    """Whether options are valid must not depend on what is imported, so all these only warn."""
+    """They have a code, since whether they are found depends on what is imported."""
     found: list[Finding] = []
     for steps, raw in field.items(field.holder(message)):
         if isinstance(field.kind, Schema) and field.kind.has_defaults:  # Rules expect them.
             field.kind.fill_defaults(raw := raw.__deepcopy__())
         _visit_value(field.kind, raw, path + steps, incomplete, found)
     for finding in found[:MAX_PROBLEMS]:
-        yield finding.coded("in-extension", Doubt) if finding.is_error else finding
+        yield (
+            finding.coded(finding.problem.code or "in-extension", Problem)
+            if finding.is_error
+            else finding
+        )
 
 
 def _visit_value(
@@ -108,7 +126,7 @@ def _visit_value(
         if held is not kind and held.has_buf_rules:  # protovalidate does not look into an Any.
             found += _buf_findings(held, raw, path, incomplete)
     elif held.has_rules and (problem := held.problem_in(raw)):
-        found.append(Finding(path, problem))
+        found.append(Finding(path, problem, is_fixable=True))
 
 
 def _apply(rules: Iterable[Rule], options: object, path: Path, found: list[Finding]) -> None:

@@ -3,5 +3,5 @@
 from optproto._layers.analysis import Analysis
 from optproto._layers.layers import Layers, read_alone
 from optproto._layers.origins import Origins
-from optproto._layers.record import Layer, NamedFileError
+from optproto._layers.record import Ignored, Layer, NamedFileError
 from optproto._layers.shorthand import read_whole

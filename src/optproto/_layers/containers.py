@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from google.protobuf.message import Message
 
-from optproto._base.errors import Doubt, OptionsError, OutOfBoundsError
+from optproto._base.errors import OptionsError, OutOfBoundsError, Problem
 from optproto._base.limits import MAX_LEVELS
 from optproto._base.paths import Step, key_step
 from optproto._base.wording import Bare, quoting, worded
 from optproto._inspect.lookup import Selector, keys_for
-from optproto._layers.keys import DROPS, Edits, changes_length
+from optproto._layers.keys import Edits, changes_length, note_drop
 from optproto._layers.record import Place
 from optproto._layers.retired import check_selector
 from optproto._layers.shorthand import as_items, resolved
@@ -22,10 +23,13 @@ from optproto._syntax.nodes import (
     Entry,
     Items,
     Pairs,
+    Unquoted,
     Unreadable,
-    Valueless,
+    Variable,
+    Verbatim,
     blamed_span,
     pairs_of,
+    span_of,
 )
 
 if TYPE_CHECKING:
@@ -44,7 +48,7 @@ def read_container(
 ) -> None:
     place = outer.enter(step, isinstance(field, MapField) or type(value) is Edits, deeper)
     if isinstance(field, MapField):
-        _read_map(reader, field, message, value, place)
+        read_map(reader, field, message, value, place)
     elif isinstance(field, ListField) and type(value) is Edits:
         _change_list(reader, field, message, value, place)
     elif isinstance(field, ListField):
@@ -135,16 +139,22 @@ def _append(
         index += 1
 
 
-def _one_item(kind: TextKind, text: str) -> Doubt | None:
-    if kind.split:
+def _one_item(kind: TextKind, text: str) -> Problem | None:
+    if kind.split or type(text) is Verbatim:
         return None
-    if "," in text:
+    span = span_of(text) if type(text) is Unquoted else None
+    if span and "\n" in span.source.text[span.start : span.end]:
+        advice = "put a dash before each line, or for one item, before the first"
+        message = worded(f"its lines are read as one item; {advice}")
+    elif "," in text:
         several = ", ".join(item.strip() for item in text[:200].split(","))
-        message = quoting("is read as one item; for several, write [{}]", Bare(several))
-        return Doubt("", message, code="one-item")
-    if not text and type(text) is Assigned:
-        return Doubt("", worded("is read as one empty item; for none, write []"), code="one-item")
-    return None
+        advice = "is read as one item; for several write [{}], and for one [{}]"
+        message = quoting(advice, Bare(several), str(text))
+    elif not text and type(text) is Assigned:
+        message = worded("is read as one empty item; for none write [], and for one ['']")
+    else:
+        return None
+    return Problem("", message, code="one-item")
 
 
 def _change_list(
@@ -178,8 +188,7 @@ def _change_list(
                 changes += [(index, entry, step.rest) for index in indices]
             else:
                 removed.update(indices)
-                if isinstance(key, Valueless):
-                    reader.record.doubt(DROPS, (*place.path, indices[0]), entry)
+                note_drop(reader.record, (*place.path, indices[0]), key)
             if step.role == "match":
                 check_selector(reader, field.kind, step, key, (*place.path, indices[0]))
         except OptionsError as error:
@@ -220,7 +229,7 @@ def _identity(kind: Kind, raw: Any) -> bytes:
     return kind.to_canonical(kind.adopt(raw) if isinstance(kind, Schema) else raw)
 
 
-def _read_map(
+def read_map(
     reader: Reader, field: MapField, message: Message, value: object, place: Place
 ) -> None:
     pairs, kind, is_edit = pairs_of(value), field.kind, type(value) is Edits
@@ -237,6 +246,8 @@ def _read_map(
             if is_edit:
                 typed = next_step(kind, field, key)
                 raw_keys, rest = keys_for(typed, entries.stored), typed.rest
+                if type(key) is Variable and raw_keys[0] not in entries.stored:
+                    raw_keys = [_key_of_variable(raw_keys[0], entries.stored)]
             else:  # The key of a mapping is always literal.
                 raw_keys, rest = [field.key_kind.read(key)], ""
         except OptionsError as error:
@@ -255,6 +266,18 @@ def _read_map(
             elif rest:  # Nothing is created, but the key is checked.
                 _Container(reader, field, type(message)(), place).put(raw_key, step, entry, rest)
             elif not reader.record.is_repeat(place, step, entry):
-                entries.stored.pop(raw_key, None)
+                if entries.stored.pop(raw_key, None) is not None:
+                    note_drop(reader.record, (*place.path, step), key)
                 place.note_reset(step)
     entries.finish()
+
+
+def _key_of_variable(typed: Any, entries: Any) -> Any:
+    """A variable is in upper case by custom, and cannot hold a dash or a dot."""
+    keys = entries if isinstance(typed, str) else ()
+    alike = sorted(key for key in keys if re.sub(r"\W", "_", key).upper() == typed)
+    if len(alike) > 1:
+        raise OptionsError(
+            quoting("{} could be the key {} or {}; spell it as one of them", typed, *alike[:2])
+        )
+    return alike[0] if alike else typed

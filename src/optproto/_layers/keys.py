@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
-from optproto._base.errors import Doubt
+from optproto._base.errors import Doubt, Problem
 from optproto._base.paths import Path, Step, key_step, print_path
 from optproto._base.wording import closest, fold, quoting, worded
 from optproto._layers.record import Place, Record, UnknownKey
@@ -22,18 +23,15 @@ from optproto._model import (
     follow,
     next_step,
 )
-from optproto._syntax.nodes import Entry, Inherited, Pairs, Text, respelt
+from optproto._syntax.nodes import Entry, Inherited, Pairs, Text, Valueless, respelt, span_of
 
 if TYPE_CHECKING:
     from optproto._layers.reader import Reader
 
-DROPS = Doubt(
+_REVIVES = Problem(
     "",
-    worded("has nothing under it, which drops what earlier layers set; write null or {}"),
-    code="empty-key",
-)
-_REVIVES = Doubt(
-    "", worded("is null too, so it is reset first, and then this key sets it"), code="null-and-set"
+    worded("is null too; remove that to keep what it holds, or reset it in a layer of its own"),
+    code="null-and-set",
 )
 _VERY_CLOSE = 0.85
 
@@ -66,6 +64,16 @@ class Edits(Pairs):
             place.enter(step, merges=False)  # If this layer replaced the value, that still holds.
         else:
             place.entries[step] = self.key, self
+
+
+def note_drop(record: Record, path: Path, key: object) -> None:
+    """For a null that drops a value. Only one that was spelt out is surely meant."""
+    if not isinstance(key, Valueless):
+        return
+    cause = "has no value, which drops what was set before; give one, remove the key, or write null"
+    if span_of(key) is None:
+        cause = "is None, which drops what was set before; leave it out, or assign null to it"
+    record.doubt(Problem("", worded(cause), code="empty-key"), path, (key, None))
 
 
 def changes_length(kind: Kind, container: Container, key: str, value: object) -> bool:
@@ -129,7 +137,7 @@ def _unknown_key(reader: Reader, schema: Schema, entry: Entry, name: str, place:
     record, path, fields = reader.record, (*place.path, name), schema.fields.items()
     if fitting := [each for each, f in fields if fold(name) in (fold(each), fold(f.json_name))]:
         record.refuse_key(f"could be {' or '.join(fitting)}", path, key)
-    elif reader.ignore_unknown:
+    elif reader.ignore_unknown or (not place.path and _is_ignored(reader, key)):
         record.passed_over.append((path, value))
     else:
         meant, is_from_top = _meant_by(name, schema, reader.top)
@@ -141,6 +149,11 @@ def _unknown_key(reader: Reader, schema: Schema, entry: Entry, name: str, place:
         record.unknown_keys.append(UnknownKey(key, len(start), meant))
         if meant:  # So that it is not reported as missing too.
             record.failed.append((*start, *meant))
+
+
+def _is_ignored(reader: Reader, key: object) -> bool:
+    is_in_file = reader.record.layer.source.has_lines
+    return is_in_file and any(fnmatchcase(str(key), each) for each in reader.ignore_keys)
 
 
 def _meant_by(name: str, schema: Schema, top: Schema) -> tuple[Path | None, bool]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Collection
 from functools import partial
+from itertools import filterfalse
 from operator import attrgetter
 from typing import Generic, TypeVar
 
@@ -14,11 +15,13 @@ from optproto._base.errors import report
 from optproto._base.findings import Finding, problems_in
 from optproto._base.paths import Path, starts_of
 from optproto._base.spans import Span
+from optproto._inspect.lookup import values_at
 from optproto._inspect.validate import findings
+from optproto._inspect.walk import Part
 from optproto._layers.analysis import Analysis
 from optproto._layers.origins import Origins
 from optproto._layers.reader import Reader
-from optproto._layers.record import IN_MEMORY, Layer, Record
+from optproto._layers.record import IN_MEMORY, Ignored, Layer, Record
 from optproto._layers.retired import retired_in
 from optproto._layers.well_known import Opened
 from optproto._model import Schema, Wrapper
@@ -39,7 +42,7 @@ def read_alone(
     reader.is_update = is_update
     reader.read(message, document)
     if record.findings:
-        report(problems_in(record.findings, schema.secret_keys))
+        report(problems_in(filterfalse(record.is_meant, record.findings), schema.secret_keys))
     if schema.has_defaults:
         schema.fill_defaults(message)
     return message
@@ -49,12 +52,14 @@ class Layers(Generic[_O]):
     """Options under construction, in which each document wins over those before it."""
 
     def __init__(
-        self, cls: type[_O], ignore_unknown: bool = False, allow: Collection[str] = ()
+        self, cls: type[_O], ignore_unknown: Ignored = False, allow: Collection[str] = ()
     ) -> None:
         self._cls, self.schema, self.allow = cls, cls._schema, allow
         self._ignore_unknown = ignore_unknown
         self._message = self.schema.message_class()
         self.records: list[Record] = []
+        # The paths that assignments have given a value, folded.
+        self.assigned: set[str] = set()
         self._opened = Opened()
         self._has_given_up = False
         self._lacking_spans = 0  # How many layers there are, up to the last that has no spans.
@@ -89,6 +94,15 @@ class Layers(Generic[_O]):
             if layer.with_spans:
                 self._lacking_spans = len(self.records)
         return record
+
+    def value_at(self, path: str) -> Part | None:
+        """What the layers so far give, if the path leads to one value."""
+        self._opened.pack_all()
+        try:
+            [(_, part)] = values_at(Part(self.schema.kind, self._message), path)
+        except ValueError:
+            return None
+        return part
 
     def try_out(self, document: object) -> Record:
         """What `apply` would record. Nothing changes."""
@@ -138,8 +152,8 @@ class Layers(Generic[_O]):
             for finding in record.findings:
                 is_fixed = finding.is_fixable and now(finding.under) is None
                 is_dropped = finding.problem.code == "oneof-dropped"
-                is_meant = is_dropped and origins.is_nulled_from(layer, finding.under)
-                if not (is_fixed or is_meant):
+                is_nulled = is_dropped and origins.is_nulled_from(layer, finding.under)
+                if not (is_fixed or is_nulled or record.is_meant(finding)):
                     found.append(finding)
             failed |= {moved for path in record.failed if (moved := now(path)) is not None}
         return found, failed

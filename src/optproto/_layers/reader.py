@@ -5,7 +5,7 @@ Its methods take the `Place` that holds a value, and the value's step from there
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from functools import cache
 from typing import Any
 
@@ -22,22 +22,25 @@ from optproto._base.limits import MAX_LEVELS
 from optproto._base.paths import Step
 from optproto._base.wording import SECRET, fold, quoting, worded
 from optproto._layers.containers import read_container
-from optproto._layers.keys import DROPS, Edits, check_name, read_other_key
-from optproto._layers.record import IN_MEMORY, GivenUpError, Place, Record
-from optproto._layers.retired import deprecation, move
+from optproto._layers.keys import Edits, check_name, note_drop, read_other_key
+from optproto._layers.record import IN_MEMORY, GivenUpError, Ignored, Place, Record
+from optproto._layers.retired import deprecation, move, stated_part
 from optproto._layers.shorthand import read_whole
-from optproto._layers.well_known import Opened, read_packed, read_plain_data
+from optproto._layers.well_known import Opened, read_packed, read_plain_data, read_struct
 from optproto._model import (
     AnyKind,
+    EnumKind,
     Extended,
     Field,
+    FloatKind,
+    IntKind,
     Kind,
     ListField,
     MapField,
     Schema,
     TextKind,
     is_placeholder,
-    may_have_slips,
+    may_mislead,
     reconcile,
 )
 from optproto._syntax.nodes import (
@@ -49,6 +52,7 @@ from optproto._syntax.nodes import (
     Unreadable,
     Valueless,
     pairs_of,
+    respelt,
     type_in,
 )
 
@@ -58,22 +62,28 @@ _REDACTED = Doubt(
 _LEFT_OUT = Doubt("", worded("cannot be read, so it is left out"), code="in-extension")
 # By its oneof, each member that one mapping has set so far.
 Chosen = dict[str, Field]
-_Shortcut = tuple[str, Callable[[Any], Any], Callable[[str], Doubt | None] | None, Schema | None]
+_Shortcut = tuple[str, Callable[[Any], Any], Any, Schema | None, Container[str] | None]
 
 
 @cache
 def _shortcuts(schema: Schema) -> dict[object, _Shortcut]:
-    """For the keys of most single fields: the name, the kind's `read` and `doubt`, and the schema
-    of a message. Oneofs, closed enums, secrets, bytes and retired fields need more care.
+    """For the keys of most single fields: the name, the kind's `read` and `doubt`, the schema of a
+    message, and an enum's names. Oneofs, closed enums, secrets, bytes and retired fields need more
+    care.
     """
-    return {
-        key: (field.name, field.kind.read, field.kind.doubt, field.schema)
-        for key, field in schema.spellings.items()
-        if (field.is_scalar or field.takes_function)
-        and not (field.oneof or field.is_closed_enum or field.is_secret)
-        and not (field.is_retired or (field.kind.doubt and not isinstance(field.kind, TextKind)))
-        and fold(key) not in field.former_names
-    }
+    shortcuts: dict[object, _Shortcut] = {}
+    for key, field in schema.spellings.items():
+        kind = field.kind
+        is_enum = isinstance(kind, EnumKind) and not kind.former_names
+        if (
+            (field.is_scalar or field.takes_function)
+            and not (field.oneof or field.is_closed_enum or field.is_secret or field.is_retired)
+            and (is_enum or isinstance(kind, TextKind) or not kind.doubt)
+            and fold(key) not in field.former_names
+        ):
+            names = kind.numbers if isinstance(kind, EnumKind) else None
+            shortcuts[key] = field.name, kind.read, not is_enum and kind.doubt, field.schema, names
+    return shortcuts
 
 
 class Reader:
@@ -89,24 +99,27 @@ class Reader:
         self,
         top: Schema,
         record: Record,
-        ignore_unknown: bool,
+        ignore_unknown: Ignored,
         is_whole: bool,
         opened: Opened | None = None,
     ) -> None:
         self.top, self.record = top, record
         # With the caller's own, an `Any` stays open from one layer to the next.
         self.opened, self._is_last = Opened() if opened is None else opened, opened is None
-        self.ignore_unknown, self.is_whole = ignore_unknown, is_whole
+        self.ignore_keys = ignore_unknown if isinstance(ignore_unknown, tuple) else ()
+        self.ignore_unknown, self.is_whole = bool(ignore_unknown and not self.ignore_keys), is_whole
         # Replaced fields, until it is clear whether their mapping names the new ones too.
         self._waiting: dict[Place, list[tuple[Field, Entry]]] = {}
-        # Whether a person may have typed it, so that slips are worth looking for.
+        # Whether a person may have typed it, so that mistakes are worth looking for.
         self.is_typed = not is_whole and record.layer.source is not IN_MEMORY
-        self._has_slips = self.is_typed and may_have_slips(record.layer.source.text)
+        self._may_mislead = self.is_typed and may_mislead(record.layer.source)
 
     def read(self, message: Message, document: object) -> None:
         record = self.record
         try:
-            if self.is_whole and self.top.is_well_known:
+            if self.top.is_struct and not isinstance(document, Fields):
+                read_struct(self, message, document)
+            elif self.is_whole and self.top.is_well_known:
                 self._read_well_known(message, document)
             elif type(document) is Pairs:  # Fast path.
                 self.fields(self.top, message, document.pairs, record.top)
@@ -146,7 +159,7 @@ class Reader:
         self.record.refuse(error, (*place.path, step), entry)
         return True
 
-    def _doubt(self, doubt: Doubt, place: Place, step: Step, entry: Entry) -> None:
+    def _doubt(self, doubt: Problem, place: Place, step: Step, entry: Entry) -> None:
         self.record.doubt(doubt, (*place.path, step), entry)
 
     def value(self, kind: Kind, value: object, place: Place, step: Step) -> Any:
@@ -168,8 +181,9 @@ class Reader:
             key, value = entry
             # Fast path: most keys name a scalar or a message, once, and give it in the usual way.
             if (shortcut := shortcuts.get(key)) and value is not None:
-                name, read, doubt, inner = shortcut
-                if inner is None and name not in entries:
+                name, read, doubt, inner, names = shortcut
+                is_usual = names is None or (isinstance(value, str) and value in names)
+                if inner is None and name not in entries and is_usual:
                     entries[name] = entry
                     try:
                         setattr(message, name, read(value))
@@ -177,7 +191,7 @@ class Reader:
                         self.refuse(error, place, name, entry)
                     if (
                         doubt
-                        and self._has_slips
+                        and self._may_mislead
                         and isinstance(value, str)
                         and (found := doubt(value))
                     ):
@@ -229,9 +243,14 @@ class Reader:
         key, value = entry
         name, is_container = field.name, field.is_container
         if value is None and (is_container or not field.kind.takes_null):
-            is_section = not field.is_scalar and field.default is None
-            if isinstance(key, Valueless) and is_section and field.is_set(message):
-                self._doubt(DROPS, place, name, entry)
+            if isinstance(key, Valueless) and field.is_set(message) and stated_part(field, message):
+                note_drop(self.record, (*place.path, name), key)
+            elif (
+                self.record.layer.source.has_lines
+                and self.is_typed
+                and (doubt := _null_gives(field))
+            ):
+                self._doubt(doubt, place, name, entry)
             field.clear(message)  # Its default is written in with all the others.
             place.note_reset(name)
             return
@@ -265,8 +284,11 @@ class Reader:
         self.field(field, holder, entry, place, {})
         if self.ignore_unknown and any(each.is_error for each in record.findings[start:]):
             # It is left out if its module is not imported, so importing that must not stop a load.
-            found = [each._replace(is_fixable=False) for each in record.findings[start:]]
-            record.findings[start:] = (each.coded("in-extension", Doubt) for each in found)
+            # A broken rule still does, as it would in `validate`.
+            record.findings[start:] = [
+                each.coded("in-extension", Problem if each.is_fixable else Doubt)
+                for each in record.findings[start:]
+            ]
             self._doubt(_LEFT_OUT, place, field.name, (entry[0], None))
             field.clear(holder)
 
@@ -295,8 +317,14 @@ class Reader:
         pairs = value.pairs if type(value) is Pairs else pairs_of(value)
         if pairs is None:
             entry = place.entries.get(step, (None, value))
-            if value is None and isinstance(entry[0], Valueless) and kind.as_container(message):
-                self._doubt(DROPS, place, step, entry)
+            if (
+                kind.takes_null
+                and value is None
+                and message.WhichOneof("kind") not in (None, "null_value")
+            ):
+                note_drop(self.record, (*place.path, step), entry[0])
+            if type(value) is Assigned and kind.takes_null and message.HasField("string_value"):
+                value = respelt(value, value)  # Plain data has no type but that of its last value.
             raw = self.value(kind, value, place, step)
             if kind.schema and place.level + kind.schema.height > MAX_LEVELS:
                 kind.check_depth(raw, place.level + 1)
@@ -326,6 +354,16 @@ class Reader:
         message.SetInParent()
         assert kind.schema
         self.fields(kind.schema, message, pairs or (), outer.enter(step, merges, 1))
+
+
+def _null_gives(field: Field) -> Doubt | None:
+    """Whoever writes `clip: null` may mean "no clipping"."""
+    is_number = isinstance(field.kind.scalar, (IntKind, FloatKind)) and not field.is_container
+    default = field.raw_when_unset if field.default is None else field.default
+    if not (is_number and field.has_default and (value := field.kind.to_plain(default))):
+        return None
+    advice = "null gives its default, {}, and not None; write that number if it is meant"
+    return Doubt("", quoting(advice, value), code="null-default")
 
 
 def _takes_text(field: Field) -> bool:

@@ -7,17 +7,28 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from optproto._base.errors import MAX_PROBLEMS, Doubt, OptionsError, OutOfBoundsError
+from optproto._base.errors import MAX_PROBLEMS, Doubt, OptionsError, OutOfBoundsError, Problem
 from optproto._base.findings import Finding
 from optproto._base.limits import TOO_DEEP
 from optproto._base.paths import Path, Step
 from optproto._base.spans import Source, Span
 from optproto._base.wording import Wording, worded
 from optproto._model import Field, Schema, stated
-from optproto._syntax.nodes import Entry, Inherited, blamed_span, span_of, value_span
+from optproto._syntax.nodes import Entry, Inherited, Unquoted, blamed_span, span_of, value_span
 
+# What to pass over: all that is unknown, or a file's unknown top-level keys that fit a pattern.
+Ignored = bool | tuple[str, ...]
 # Of what a program built, as against what a person may have typed.
 IN_MEMORY = Source(None)
+# The codes of text that looks like a mistake, and that options can hold all the same.
+_TEXT_THAT_WE_WRITE = (
+    "base64-word",
+    "curly-quotes",
+    "leading-zero",
+    "none-text",
+    "path-escapes",
+    "placeholder",
+)
 
 
 class Layer:
@@ -168,20 +179,32 @@ class Record:
         key, _ = place.entries.get(step, (None, None))
         return self.give_up(TOO_DEEP, (), (key, None))
 
-    def doubt(self, doubt: Doubt, path: Path, entry: Entry) -> None:
-        """Marks the entry's value, or its key if that is None."""
-        if len(self.findings) < MAX_PROBLEMS:
-            span = span_of(entry[0]) if entry[1] is None else blamed_span(entry)
-            span = span or Span(self.layer.source)
-            self.findings.append(Finding(path, doubt, span, value=entry[1]))
+    def doubt(self, problem: Problem, path: Path, entry: Entry) -> None:
+        """For an error or a warning with a code, whose plain reading has been taken.
+
+        Marks the entry's value, or its key if that is None.
+        """
+        (key, value), source = entry, self.layer.source
+        if len(self.findings) > MAX_PROBLEMS and isinstance(problem, Doubt):
+            return
+        span = (span_of(key) if value is None else blamed_span(entry)) or Span(source)
+        finding = Finding(path, problem, span, not isinstance(problem, Doubt), value)
+        # We quote such text now. Earlier releases' YAML started so, and did not always quote it.
+        is_ours = source.text.startswith("'@type': ") or (
+            source.is_marked and (type(value) is not Unquoted or problem.code == "newer-schema")
+        )
+        if is_ours and problem.code == "newer-schema":
+            return
+        is_as_written = is_ours and problem.code in _TEXT_THAT_WE_WRITE
+        self.findings.append(finding.coded(problem.code, Doubt) if is_as_written else finding)
 
     def push_out(self, member: Field, raw: Any, by: Path, key: object) -> None:
         self.pushed_out.append(pushed := PushedOut((*by[:-1], member.name), by))
-        is_typed = self.layer.source is not IN_MEMORY
-        if is_typed and member.schema and any(stated(member.schema.by_descriptor, raw)):
+        if member.schema and any(stated(member.schema.by_descriptor, raw)):
             message = f"is dropped with all it holds, since {by[-1]} is set; if that is meant, "
-            doubt = Doubt("", worded(message + "set it to null too"), code="oneof-dropped")
-            self.doubt(doubt, pushed.path, (key, None))
+            dropped = Problem("", worded(message + "set it to null too"), code="oneof-dropped")
+            span = span_of(key) or Span(self.layer.source)
+            self.findings.append(Finding(pushed.path, dropped, span))
 
     def place_at(self, path: Path) -> Place | None:
         place: Place | None = self.top
@@ -195,6 +218,17 @@ class Record:
 
     def nulls(self, path: Path) -> bool:
         return (entry := self.entry_at(path)) is not None and entry[1] is None
+
+    def is_meant(self, finding: Finding) -> bool:
+        """Whether a value is dropped because this layer plainly switches a oneof."""
+        if finding.problem.code == "oneof-dropped":
+            return self.nulls(finding.under)
+        place = self.place_at(finding.under[:-1]) if finding.problem.code == "empty-key" else None
+        if not (place and place.schema and (field := place.schema.field_at(finding.under[-1]))):
+            return False
+        return any(
+            name in field.rivals and entry[1] is not None for name, entry in place.entries.items()
+        )
 
     def after_removals(self, path: Path) -> Path | None:
         """Where the value at `path` is once the layer's items are removed; None if it is gone."""

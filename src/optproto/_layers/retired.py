@@ -29,7 +29,7 @@ def check_selector(reader: Reader, item: Kind, step: TypedStep, key: object, pat
             return
         check_name(reader, each.value, each.name, key, path)
         path = (*path, each.value.name)
-        if isinstance(kind := each.kind, EnumKind) and kind.doubt and (old := kind.doubt(value)):
+        if isinstance(kind := each.kind, EnumKind) and isinstance(old := kind.doubt(value), Doubt):
             reader.record.doubt(old, path, (key, None))
 
 
@@ -113,13 +113,18 @@ def stated_part(field: Field, message: Message) -> Part | None:
     return None if is_implied and field.has_declared_default else part
 
 
+def _as_given(part: Part) -> object:
+    is_enum = isinstance(part.kind, EnumKind)  # Some take no number.
+    return part.kind.to_protojson(part.raw) if is_enum else part.raw
+
+
 def retired_in(schema: Schema, top: Message) -> tuple[list[Finding], dict[str, object]]:
     """For a file of bytes: its doubts, and a layer that gives each replaced field's value again."""
     doubts, moves = [], {}
     for path, owner, message in messages(schema.kind, top):
         for field in owner.retired:
             if field.replaced_by and (part := stated_part(field, message)):
-                moves[print_path((*path, field.name), whole=True)] = part.convert(lambda p: p.raw)
+                moves[print_path((*path, field.name), whole=True)] = part.convert(_as_given)
             elif doubt := deprecation(field, message):
                 doubts.append(Finding((*path, field.name), doubt))
     return doubts, moves

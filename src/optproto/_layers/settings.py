@@ -52,7 +52,10 @@ class _Spot(NamedTuple):
 
 
 def settings(schema: Schema, message: Message, top: Trace) -> Iterator[Setting]:
-    return _of_message(schema, message, _Spot((), top, top.replaced))
+    start = _Spot((), top, top.replaced)
+    if schema.is_struct:
+        return _of_container(Part(schema.kind, message).inside(), start)
+    return _of_message(schema, message, start)
 
 
 def _of_message(schema: Schema, message: Message, spot: _Spot) -> Iterator[Setting]:

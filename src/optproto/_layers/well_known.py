@@ -8,12 +8,12 @@ from optproto._base.errors import OptionsError, error_at
 from optproto._base.limits import MAX_LEVELS
 from optproto._base.paths import Step
 from optproto._base.wording import first_word, show
-from optproto._layers.containers import read_container
+from optproto._layers.containers import read_container, read_map
 from optproto._layers.keys import Edits
 from optproto._layers.record import Place
 from optproto._layers.shorthand import resolved
 from optproto._model import AnyKind, Kind, ListField, Schema, TextKind
-from optproto._syntax.nodes import blamed_span, pairs_of, type_in
+from optproto._syntax.nodes import Pairs, blamed_span, pairs_of, type_in
 
 if TYPE_CHECKING:
     from optproto._layers.reader import Reader
@@ -58,6 +58,26 @@ def read_plain_data(
         raise reader.record.too_deep(outer, step)
     field, holder = container
     read_container(reader, field, holder, value, outer, step, deeper=1 + (holder is not message))
+
+
+def read_struct(reader: Reader, message: Any, document: object) -> None:
+    """A Struct at the top. With its "@type", it stands as it would in an `Any`."""
+    struct, record = reader.top, reader.record
+    pairs = [*(pairs_of(document) or ())]
+    rest = [
+        entry for entry in pairs if not (entry[0] == "@type" and struct.is_named(str(entry[1])))
+    ]
+    if len(rest) < len(pairs):
+        is_held = [key for key, _ in rest] in (["value"], ["fields"])
+        document = rest[0][1] if is_held else Pairs(rest)  # type: ignore[arg-type]
+    elif reader.is_update or not record.layer.source.has_lines:  # Its keys are paths.
+        document = edits = Edits("")
+        for key, value in pairs:
+            edits.pairs.append((key if isinstance(key, str) else str(key), value))
+    try:
+        read_map(reader, struct.fields["fields"], message, document, record.top)  # type: ignore[arg-type]
+    except OptionsError as error:
+        record.refuse(error, (), (None, document))
 
 
 def read_packed(

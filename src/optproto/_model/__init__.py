@@ -1,6 +1,6 @@
 """The type model: schemas, their fields, and the kinds of value that fields hold."""
 
-from optproto._model.annotations import buf_rules, python_module_of, rules_of
+from optproto._model.annotations import buf_rules, is_output_only, python_module_of, rules_of
 from optproto._model.builder import check_oneofs, compile_getters, compile_setter, with_keywords
 from optproto._model.catalog import Catalog
 from optproto._model.compat import DECODE_ERRORS, container, is_repeated, proto_of, sorted_keys
@@ -11,7 +11,7 @@ from optproto._model.frozen import FrozenMap
 from optproto._model.kinds.enums import EnumKind, OptionsEnum
 from optproto._model.kinds.kind import Json, Kind, NamedKind, Rule, Wrapper
 from optproto._model.kinds.scalars import BoolKind, FloatKind, IntKind
-from optproto._model.kinds.text import BytesKind, TextKind, is_placeholder, may_have_slips
+from optproto._model.kinds.text import BytesKind, TextKind, is_placeholder, may_mislead
 from optproto._model.names import OPTIONS_MEMBERS
 from optproto._model.packed import AnyKind
 from optproto._model.replaced import reconcile

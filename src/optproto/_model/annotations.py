@@ -18,6 +18,7 @@ from optproto.v1 import annotations_pb2
 from optproto.v1.annotations_pb2 import FieldRules
 
 _BUF_VALIDATE = 1159  # The number of its option on fields, oneofs and messages.
+_FIELD_BEHAVIOR, _OUTPUT_ONLY = 1052, 3
 
 
 def rules_of(field: Any) -> FieldRules:
@@ -34,13 +35,24 @@ def python_module_of(file: Any) -> str:
     return name
 
 
-def buf_rules(message: Any) -> Iterator[tuple[Any, bytes]]:
-    """Each with the descriptor that has it. As bytes, since their module may not be loaded."""
+def _options_numbered(owner: Any, number: int) -> list[Any]:
+    """As they are on the wire, since the module that defines them may not be loaded."""
     from google.protobuf.empty_pb2 import Empty
 
+    options: Any = UnknownFieldSet(Empty.FromString(owner.GetOptions().SerializeToString()))
+    return [each.data for each in options if each.field_number == number]
+
+
+def buf_rules(message: Any) -> Iterator[tuple[Any, bytes]]:
+    """Each with the descriptor that has it."""
     for owner in (message, *message.oneofs, *message.fields):
-        options: Any = UnknownFieldSet(Empty.FromString(owner.GetOptions().SerializeToString()))
-        yield from ((owner, each.data) for each in options if each.field_number == _BUF_VALIDATE)
+        yield from ((owner, data) for data in _options_numbered(owner, _BUF_VALIDATE))
+
+
+def is_output_only(field: Any) -> bool:
+    """By google.api.field_behavior, whose list may be packed."""
+    behaviours = _options_numbered(field, _FIELD_BEHAVIOR) if field.has_options else ()
+    return any(_OUTPUT_ONLY in (each if isinstance(each, bytes) else [each]) for each in behaviours)
 
 
 def has_buf_rules(message: Any) -> bool:

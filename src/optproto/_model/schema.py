@@ -90,6 +90,8 @@ class Schema(NamedKind):
         # What a value of this type is: the schema itself, unless it is a well-known type.
         self.kind: Kind = self
         self.is_well_known = False
+        # At the top, a Struct is read and written as the plain data that it is.
+        self.is_struct = self.full_name == "google.protobuf.Struct"
 
     # Fields.
 

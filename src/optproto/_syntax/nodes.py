@@ -56,6 +56,12 @@ class Assigned(Unquoted):
     resolve: Callable[[Any, bool], object]
 
 
+class Verbatim(Text):
+    """The VALUE of PATH=VALUE, if it stood in quotes. It means that very text."""
+
+    __slots__ = ()
+
+
 class Variable(Text):
     """A key that is the name of an environment variable, with a dot for each `__`."""
 
@@ -69,7 +75,7 @@ class Inherited(Text):
 
 
 class Valueless(Text):
-    """A YAML key with nothing after it. Its value is null, perhaps by accident."""
+    """A key whose value is null, perhaps by accident, as in YAML with nothing after it."""
 
     __slots__ = ()
 

@@ -118,8 +118,10 @@ class _Parser:
             got = show(self._token)
         else:
             got, quoted = "{}", [*quoted, self._token]
-        is_curly = self._token in ("\u2018", "\u2019", "\u201c", "\u201d", "\u201e")
-        hint = "; use straight quotes, not curly ones" * is_curly
+        rest_of_line = self._text[self._start : self._start + 500].partition("\n")[0]
+        suspect = rest_of_line if got == "an unclosed string" else self._token
+        curly = re.search("[\u2018\u2019\u201c-\u201e]", suspect)
+        hint = f"; {curly[0]} is a curly quote, so use a straight one" if curly else ""
         line = self._text[max(self._start - 200, 0) : self._start + 2].rpartition("\n")[2]
         hint += "; this looks like an unfilled template" * ("{{" in line)
         template = f"not valid text format: expected {wanted}, got {got}{hint}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from datetime import date, time
 from typing import Any, NamedTuple
 
 from optproto._base.paths import Path
@@ -134,6 +135,8 @@ class _Scanner:
         if tokens[-1][0] == ".":  # A fraction.
             end = tokens[-2][2]
             del tokens[-2:]
+        if isinstance(value, (date, time)):  # Its field decides what it means.
+            value = self._source.text[start:end]
         if isinstance(value, str):
             value = Text(value) if type(value) is str else value
             value.source, value.start, value.end = self._source, start, end

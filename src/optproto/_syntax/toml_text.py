@@ -1,11 +1,12 @@
-"""TOML text to a document. The syntax is left to tomllib."""
+"""TOML text to a document. The syntax is left to tomli, since tomllib's varies with Python."""
 
 from __future__ import annotations
 
 import re
-import sys
 from collections.abc import Callable
 from typing import Any
+
+import tomli
 
 from optproto._base.errors import OptionsError
 from optproto._base.limits import MAX_LEVELS, TOO_DEEP, check_brackets, structure_of
@@ -14,26 +15,28 @@ from optproto._syntax.causes import syntax_error
 from optproto._syntax.nodes import Numeral
 from optproto._syntax.source import without_escapes
 
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
-
 _KEY_BYTES = b" \t_-" + bytes(byte for byte in range(128) if chr(byte).isalnum())
 STRINGS_AND_COMMENTS = (
     r'''(?s)""".*?(?:"{3,5}|\Z)|\'\'\'.*?(?:'{3,5}|\Z)|"[^"\n]*"?|'[^'\n]*'?|#[^\n]*'''
 )
 _FINE_TIME = r":[0-9]{2}\.[0-9]{6}0{0,9}[1-9][0-9]*"
+# A date, a time, or an integer that is not just its digits.
+_RESPELT = r"[=\[,]\s*(?:[0-9]{4}-|[0-9]{2}:|\+|-0|0[xob]|-?[0-9]+_)"
+
+
+def loses_spelling(text: str) -> bool:
+    """Whether the text may have a value that its parser gives in another spelling."""
+    return re.search(_RESPELT, text) is not None
 
 
 def parse_toml(source: Source) -> tuple[dict[str, Any], list[Span]]:
-    """The document, and each time in it that tomllib has cut to microseconds."""
+    """The document, and each time in it that tomli has cut to microseconds."""
     structure = structure_of(source.text, STRINGS_AND_COMMENTS)
     check_brackets(structure)
     _check_key_depth(structure.translate(None, _KEY_BYTES))
     try:
-        document = tomllib.loads(source.text, parse_float=Numeral)
-    except tomllib.TOMLDecodeError as error:
+        document = tomli.loads(source.text, parse_float=Numeral)
+    except tomli.TOMLDecodeError as error:
         raise _explained(source, str(error)) from None
     except ValueError:
         raise OptionsError("holds a number with thousands of digits") from None
@@ -46,11 +49,11 @@ def parse_toml(source: Source) -> tuple[dict[str, Any], list[Span]]:
 
 
 def read_key(token: str) -> str:
-    return next(iter(tomllib.loads(f"{token} = 0"))) if token[0] in "\"'" else token
+    return next(iter(tomli.loads(f"{token} = 0"))) if token[0] in "\"'" else token
 
 
 def _check_key_depth(structure: bytes) -> None:
-    """Refuses deep keys before tomllib, which is slow, and quadratic in one key's length."""
+    """Refuses deep keys before tomli, which is slow, and quadratic in one key's length."""
     if b"." * MAX_LEVELS in structure:
         raise OptionsError(TOO_DEEP)
     if b"." * (MAX_LEVELS // 2 - 1) in structure:  # A header and a key under it add up.

@@ -65,13 +65,14 @@ def doubt_at(span: Span, message: str, *, code: str) -> Finding:
     return Finding((), Doubt("", message, code=code), span)
 
 
-def typed_dict(options: Options) -> dict[str, Any]:
-    """`dumps` has already dealt with unknown fields."""
-    return {"@type": options._schema.short_name, **options._schema.to_mapping(options._pb)}
-
-
-def hiding(options: Options, document: dict[str, Any], redact: bool) -> dict[str, Any]:
-    return redacted(options._schema, document) if redact else document
+def to_document(options: Options, *, standard: bool, redact: bool) -> dict[str, Any]:
+    """ProtoJSON, or else plain data with its type. `dumps` has dealt with unknown fields."""
+    schema, message = options._schema, options._pb
+    if schema.is_struct:  # Every key is data.
+        return schema.kind.to_plain(message)  # type: ignore[no-any-return]
+    named = {} if standard else {"@type": schema.short_name}
+    document = named | (schema.to_protojson if standard else schema.to_mapping)(message)
+    return redacted(schema, document) if redact else document
 
 
 def require_class(options: Options, cls: type[_O], format: str) -> _O:

@@ -7,7 +7,7 @@ from functools import partial
 
 from optproto._base.limits import check_nesting
 from optproto._classes.options import Options
-from optproto._files.formats.interface import Parsed, from_document, hiding
+from optproto._files.formats.interface import Parsed, from_document, to_document
 from optproto._model import TextKind
 from optproto._syntax.json_spans import with_json_spans
 from optproto._syntax.json_text import parse_json
@@ -27,9 +27,12 @@ def write(options: Options) -> str:
 
 
 def write_data(options: Options, *, standard: bool, redact: bool) -> str:
-    schema = options._schema
-    document = hiding(options, schema.to_protojson(options._pb), redact)
-    document = document if standard else {"@type": schema.type_url, **document}
+    schema, document = options._schema, to_document(options, standard=True, redact=redact)
+    if not standard:
+        document = {
+            "@type": schema.type_url,
+            **({"value": document} if schema.is_struct else document),
+        }
     # Only a string that is not UTF-8 reaches `default`, which refuses it.
     text = json.dumps(document, indent=2, ensure_ascii=False, default=TextKind().to_plain) + "\n"
     check_nesting(text)

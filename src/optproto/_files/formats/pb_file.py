@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 
-from optproto._base.errors import OptionsError
+from optproto._base.errors import OptionsError, Problem
+from optproto._base.findings import Finding
 from optproto._base.spans import Source, Span
 from optproto._base.wording import worded
 from optproto._classes.options import Options
-from optproto._files.formats.interface import Parsed, doubt_at, require_bytes
+from optproto._files.formats.interface import Parsed, require_bytes
 from optproto._inspect.unknown import unknown_values
 from optproto._layers import Layer
 from optproto._model import Schema
@@ -32,8 +33,9 @@ def from_payload(source: Source, payload: bytes) -> Parsed:
             raise
         # Now and then, text passes for the bytes of fields that nobody knows.
         if unknown_values(options._pb) and _looks_like_text(payload):
-            doubt = doubt_at(Span(source), _IS_TEXT, code="looks-like-text")
-            return Layer(options, source, [doubt])
+            cause = worded(f"{_IS_TEXT}; if it is bytes, allow looks-like-text")
+            problem = Problem("", cause, code="looks-like-text")
+            return Layer(options, source, [Finding((), problem, Span(source))])
         return Layer(options, source)
 
     return Parsed(source, layer)

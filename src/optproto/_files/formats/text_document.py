@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
-from optproto._base.errors import MAX_PROBLEMS, Doubt, OptionsError
+from optproto._base.errors import MAX_PROBLEMS, Doubt, OptionsError, Problem
 from optproto._base.findings import Finding
 from optproto._base.paths import Path, Step, key_step
 from optproto._base.spans import Span
@@ -151,9 +151,9 @@ class _Converter:
         value = parts["value"] if "value" in parts else _zero(field.kind, span_of(node))
         pair = (key, self._value(field.kind, key, value, path, key_step(same)))
         position = entries.positions.setdefault(repr(same), len(entries.pairs))
-        if position < len(entries.pairs):
-            twice = worded("given twice; the last one wins")
-            self._doubt((*path, key_step(same)), twice, node, code="repeated-key")
+        if position < len(entries.pairs) and _words(entries.pairs[position][1]) != _words(pair[1]):
+            twice = Problem("", worded("given twice; keep one of the entries"), code="repeated-key")
+            self.doubts.append(Finding((*path, key_step(same)), twice, span_of(node), True))
         entries.pairs[position : position + 1] = [pair]  # type: ignore[list-item]
 
     def _value(self, kind: Kind, key: object, node: object, path: Path, step: Step) -> object:
@@ -192,6 +192,13 @@ class _Entries(Pairs):
     def __init__(self) -> None:
         super().__init__([])
         self.positions: dict[str, int] = {}
+
+
+def _words(node: object) -> object:
+    """What two values that are written alike share."""
+    if isinstance(node, Pairs):
+        return [(key, _words(value)) for key, value in node.pairs]
+    return [*map(_words, node)] if isinstance(node, list) else node
 
 
 def _between(key: Any, node: Any) -> str:
@@ -242,5 +249,7 @@ def _word(kind: Kind, word: Unquoted) -> object:
         return respelt(word[:-1], word, Unquoted) if has_suffix else word
     if integer := _IS_INTEGER(word):
         # The format defines 010 as octal, and an enum's number is the schema's.
-        return int(word, 10 if integer[1] else 16 if integer[2] else 8)
+        number = int(word, 10 if integer[1] else 16 if integer[2] else 8)
+        is_named = isinstance(kind, EnumKind) and kind.zero_is_unset and number in kind.proto_names
+        return respelt(kind.to_protojson(number), word) if is_named else number
     return respelt(_BOOLS[word], word) if word in _BOOLS and isinstance(kind, BoolKind) else word

@@ -14,6 +14,7 @@ from typing import Any
 from google.protobuf import text_format
 from google.protobuf.text_encoding import CEscape
 
+from optproto._base.errors import Problem
 from optproto._base.findings import Finding
 from optproto._base.limits import check_nesting
 from optproto._base.spans import Source, Span
@@ -91,5 +92,6 @@ def _hidden_by_lone_cr(source: Source) -> Iterator[Finding]:
             outside = re.sub(r"""\\.|"[^"]*"|'[^']*'""", "", line[0])
             hidden = outside.partition("#")[2].partition("\r")[2]
             if re.search(r"(?:^|\r)\s*\w+\s*[:{<]", hidden):
-                doubt = "a lone CR does not end a comment, so the field after it is not read"
-                yield doubt_at(Span(source, *line.span()), doubt, code="lone-cr")
+                cause = "a lone CR does not end a comment, so the field after it is not read"
+                problem = Problem("", f"{cause}; make it LF, or remove it", code="lone-cr")
+                yield Finding((), problem, Span(source, *line.span()))

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from optproto._base.errors import Problem
+from optproto._base.findings import Finding
 from optproto._classes.options import Options
-from optproto._files.formats.interface import Parsed, doubt_at, from_document, hiding, typed_dict
+from optproto._files.formats.interface import Parsed, from_document, to_document
 from optproto._syntax.source import to_source
-from optproto._syntax.toml_text import map_integers, parse_toml
+from optproto._syntax.toml_text import loses_spelling, map_integers, parse_toml
 
-_CUT = "TOML cuts a time to microseconds; put it in quotes"
+_CUT = Problem(
+    "", "other TOML readers cut this time to microseconds; put it in quotes", code="time-cut"
+)
 
 
 def read(data: str | bytes, file: str | None) -> Parsed:
@@ -18,7 +22,10 @@ def read(data: str | bytes, file: str | None) -> Parsed:
 
         return with_toml_spans(source, document)
 
-    doubts = [doubt_at(span, _CUT, code="time-cut") for span in cut_times]
+    doubts = [Finding((), _CUT, span) for span in cut_times]
+    if loses_spelling(source.text):
+        source.may_mislead = True
+        return from_document(source, with_spans(), None, doubts)
     return from_document(source, document, with_spans, doubts)
 
 
@@ -29,6 +36,6 @@ def write(options: Options) -> str:
 def write_data(options: Options, *, standard: bool, redact: bool) -> str:
     import tomli_w
 
-    document = hiding(options, typed_dict(options), redact)
+    document = to_document(options, standard=standard, redact=redact)
     # TOML's integers have 64 bits, with a sign.
     return tomli_w.dumps(map_integers(document, lambda n: n if n < 2**63 else str(n)))

@@ -8,7 +8,7 @@ from typing import Any
 from optproto._base.errors import OptionsError
 from optproto._base.limits import MAX_LEVELS, MAX_YAML_VALUES, TOO_DEEP
 from optproto._classes.options import Options
-from optproto._files.formats.interface import Parsed, from_document, hiding, typed_dict
+from optproto._files.formats.interface import Parsed, from_document, to_document
 from optproto._files.formats.spelling import yaml_block, yaml_key, yaml_scalar
 from optproto._inspect.walk import messages
 from optproto._model import BytesKind, TextKind, listed
@@ -28,9 +28,8 @@ def write(options: Options) -> str:
 
 
 def write_data(options: Options, *, standard: bool, redact: bool) -> str:
-    whole = options._schema.to_protojson(options._pb) if standard else typed_dict(options)
     printer = _Printer(options)
-    printer.write(hiding(options, whole, redact), "", "", "")
+    printer.write(to_document(options, standard=standard, redact=redact), "", "", "")
     return "".join(printer.lines)
 
 

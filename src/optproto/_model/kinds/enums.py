@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from optproto._base.any_serializer import PydanticSerializer
-from optproto._base.errors import Doubt, OptionsError, UnknownNameError
+from optproto._base.errors import Doubt, OptionsError, Problem, UnknownNameError
 from optproto._base.wording import Bare, Spellings, did_you_mean, fold, quoting, show
 from optproto._model.forms import EnumForm, family_of, form_of
 from optproto._model.kinds.kind import Binder, Json, NamedKind
@@ -19,6 +19,7 @@ from optproto.v1 import annotations_pb2
 
 _E = TypeVar("_E", bound="OptionsEnum")
 _NUMBER = IntKind(32, signed=True)
+_DIGITS = r"\s*-?[0-9]{1,20}\s*"
 _MOST_NAMES_LISTED = 10
 
 
@@ -135,8 +136,6 @@ class EnumKind(NamedKind):
             for name in value.GetOptions().Extensions[annotations_pb2.enum_value].formerly
             for spelt in (name, *member_names(descriptor.name, [name], self.form.prefix).values())
         }
-        if self.former_names:
-            self.doubt = self._old_name
         self.members = _Members()
         self.members.kind = self
         self.to_python = self.members.__getitem__  # type: ignore[method-assign,assignment]
@@ -173,8 +172,15 @@ class EnumKind(NamedKind):
         current = map(fold, (*self.values, *self.member_numbers))
         return fold(text) in map(fold, self.former_names) and fold(text) not in current
 
-    def _old_name(self, text: str) -> Doubt | None:
-        if not self.is_former_name(text) or (number := self.numbers.find(text)) is None:
+    def doubt(self, text: str) -> Problem | None:
+        if re.fullmatch(_DIGITS, text) and int(text) not in self.proto_names:
+            advice = "to keep a number from a newer schema, allow newer-schema"
+            cause = f"{{}} is not a known {self.name}{self._hint(text)}; {advice}"
+            return Problem("", quoting(cause, int(text)), code="newer-schema")
+        if (
+            not (self.former_names and self.is_former_name(text))
+            or (number := self.numbers.find(text)) is None
+        ):
             return None
         message = quoting("{} is an old name; write {}", Bare(text), Bare(self.proto_names[number]))
         return Doubt("", message, code="old-name")
@@ -211,9 +217,7 @@ class EnumKind(NamedKind):
     def read(self, value: Any) -> Any:
         if isinstance(value, str) and (number := self.numbers.get(value)) is not None:
             return number  # ProtoJSON may name the unspecified value; a setter may not.
-        if type(value) is int:
-            return self._storable(_NUMBER.read(value))
-        if isinstance(value, str) and re.fullmatch(r"\s*-?\d+\s*", value):
+        if type(value) is int or (isinstance(value, str) and re.fullmatch(_DIGITS, value)):
             number = _NUMBER.read(value)
             # Such an enum is numbered from 1, unlike its runtime's, so a number is ambiguous.
             if self.zero_is_unset and number in self.proto_names:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Protocol, TypeVar
 
-from optproto._base.errors import Doubt, OptionsError, Problem
+from optproto._base.errors import OptionsError, Problem
 from optproto._base.wording import quoting
 from optproto._model.kinds.ranges import Range
 
@@ -47,7 +47,7 @@ class Kind:
     # In a document, splits one text that is given for a whole list of these.
     split: Callable[[str], list[str]] | None = None
     # For text that reads well but may be a mistake, gives the finding.
-    doubt: Callable[[str], Doubt | None] | None = None
+    doubt: Callable[[str], Problem | None] | None = None
     # Its field's `range`. That of an integer is in its `low` and `high` instead.
     range: Range | None = None
     # Whether it is one value, which a later layer replaces and does not merge into.

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from optproto._base.errors import Doubt, OptionsError, error_at
+from optproto._base.errors import OptionsError, Problem, error_at
 from optproto._base.limits import MAX_LEVELS, TOO_DEEP
 from optproto._base.paths import print_key
 from optproto._base.wording import quoting
@@ -164,11 +164,13 @@ class ValueKind(_PlainDataKind):
     python_type = "typing.Any"
     takes_null = True
 
-    def doubt(self, text: str) -> Doubt | None:
+    def doubt(self, text: str) -> Problem | None:
         if isinstance(text, Unquoted) and re.fullmatch(r"0[0-9]+", text):
-            message = f"{text} is read as a number, without its leading zero; for text, quote it"
-            return Doubt("", message, code="leading-zero")
-        return _TEXT.doubt(text)
+            advice = (
+                "{} would lose its leading zero; for text quote it, and for a number drop the 0"
+            )
+            return Problem("", quoting(advice, text), code="leading-zero")
+        return None if type(text) is Numeral else _TEXT.doubt(text)
 
     def from_python(self, value: Any) -> Any:
         _fill_value(raw := self.schema.message_class(), value, level=2)

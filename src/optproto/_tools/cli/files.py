@@ -101,10 +101,12 @@ def convert(arguments: Namespace) -> None:
         data = dumps(options, format or "yaml", **spelling)
         write_output(as_file(data), is_text=isinstance(data, str))
         return
-    format = format or arguments.project.format_of(out)
+    allow, expected = [*arguments.project.allow], arguments.project.format_of(out)
+    if format in (None, expected):  # The project file tells its readers the format.
+        format, allow = expected, [*allow, "other-suffix"]
     if out.startswith(("/dev/", "/proc/self/fd/")):
         format = format or "yaml"  # A stream has no suffix to go by.
-    save(options, out, format=format, allow=arguments.project.allow, **spelling)
+    save(options, out, format=format, allow=allow, **spelling)
 
 
 def explain(arguments: Namespace) -> None:

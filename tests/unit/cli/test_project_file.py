@@ -2,6 +2,7 @@
 
 import json
 import os
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -66,13 +67,67 @@ def test_finding_nothing_is_an_error(run, tree):
     assert result.errors == ["optproto.toml: no [[files]] entry matches a file in docs"]
 
 
-def test_an_entry_that_matches_nothing_gets_a_warning(run, tree):
+def test_an_entry_that_matches_nothing_is_an_error(run, tree):
     tree({"optproto.toml": TENSORS + JOBS, "tensors/a.cfg": ""})
     result = run("check")
-    assert result.status == 0
-    assert result.errors == ["optproto.toml:8: files[1].match: warning: matches no file"]
-    assert run("check", "--strict").status == 1
+    assert result.status == 1
+    assert result.errors == ["optproto.toml:8: files[1].match: matches no file"]
     assert run("check", "--strict", "--allow", "matches-nothing").status == 0
+
+
+def test_text_that_protoc_would_not_read_is_an_error_only_in_check(run, write):
+    file = write("a.txtpb", "\ufeffrequires_grad: true"), "--type", "lamp.STenOptions"
+    assert run("check", *file).status == 1
+    assert run("check", *file, "--allow", "not-standard", "--strict").status == 0
+    assert run("convert", *file).status == 0
+
+
+READING = ["check", "convert", "explain", "fingerprint", "diff tensors/a.cfg", "migrate"]
+READING += ["edit --set dtype=int8"]
+
+
+@pytest.mark.parametrize("command", READING)
+def test_every_command_passes_over_the_keys_that_it_is_told_to(run, tree, command):
+    text = "type: tensor\nx-common: &on true\nrequires_grad: *on\n"
+    tree({"optproto.toml": TENSORS, "tensors/a.cfg": text})
+    words = *command.split(), "tensors/a.cfg"
+    assert places(run(*words))[:2] == ["tensors/a.cfg:1", "tensors/a.cfg:2"]
+    assert run(*words, "--ignore-unknown").errors == []
+    tree({"optproto.toml": TENSORS + 'ignore_keys = ["type", "x-*"]'})
+    assert run(*words).errors == []
+    assert Path("tensors/a.cfg").read_text().startswith(text)
+    tree({"tensors/a.cfg": text + "dtyp: half"})
+    assert places(run(*words))[0] == "tensors/a.cfg:4"
+
+
+@pytest.mark.parametrize("command", READING)
+def test_every_command_drops_the_findings_that_are_allowed(run, tree, command):
+    entry = TENSORS.replace("lamp.STenOptions", "awkward.secret.Tracker")
+    tree({"optproto.toml": entry, "tensors/a.cfg": "project: ${NAME}\n"})
+    words = *command.replace("dtype=int8", "retries=1").split(), "tensors/a.cfg"
+    words += ("--import", "awkward.secret_opt")
+    assert places(run(*words))[0] == "tensors/a.cfg:1"
+    assert run(*words, "--allow", "placeholder").errors == []
+    tree({"optproto.toml": 'allow = ["placeholder"]' + entry})
+    assert run(*words).errors == []
+
+
+@pytest.mark.parametrize(("owners", "is_used"), [((1, 2, 3), False), ((1, 2, 2), True)])
+def test_another_users_project_file_is_used_only_if_named(run, tree, monkeypatch, owners, is_used):
+    """The owners are those of the process, the working folder and the file."""
+    tree({"optproto.toml": TENSORS, "tensors/a.cfg": ""})
+
+    def owned(real, path, **options):
+        facts = [*real(path, **options)]
+        facts[4] = owners[2 if str(path).endswith("optproto.toml") else 1]
+        return os.stat_result(facts)
+
+    monkeypatch.setattr(os, "geteuid", lambda: owners[0])
+    for name in ("stat", "lstat"):
+        monkeypatch.setattr(os, name, partial(owned, getattr(os, name)))
+    errors = run("check").errors
+    assert errors == [] if is_used else "belongs to another user" in errors[0]
+    assert run("check", "--project", "optproto.toml").status == 0
 
 
 def test_an_entry_takes_several_patterns_and_leaves_files_out(run, tree):

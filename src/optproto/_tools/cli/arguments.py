@@ -32,6 +32,14 @@ _COMMANDS = {
     "tensil-command": ("runtimes", "write the .tarch, and print the `tensil compile` line for it"),
     "jit": ("runtimes", "show which functions of a SavedModel compile with XLA"),
 }
+# What holds in a command that has no flag for it. `trouble` is the status for an OptionsError.
+_DEFAULTS: dict[str, object] = {
+    **dict.fromkeys(("files", "bases", "allow", "imports", "descriptors", "protos", "includes"), ()),
+    **dict.fromkeys(("project", "type", "from_format", "env_prefix")),
+    **dict.fromkeys(("takes_more_files", "loads_types", "strict"), False),
+    "validate": True,
+    "trouble": 1,
+}
 
 
 def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
@@ -44,9 +52,9 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
         shown = (re.sub(r"(?s)=.*", "=...", word) for word in rest)  # A value may be a secret.
         parser.error(escaped(f"unrecognized arguments: {' '.join(shown)}"))
     if rest:
-        arguments.files += rest
-    piped = [*getattr(arguments, "files", []), *getattr(arguments, "bases", [])].count(STDIN)
-    if piped > 1 or (piped and not getattr(arguments, "from_format", None)):
+        arguments.files = [*arguments.files, *rest]
+    piped = [*arguments.files, *arguments.bases].count(STDIN)
+    if piped + arguments.descriptors.count(STDIN) > 1 or (piped and not arguments.from_format):
         parser.error("standard input can be read once, and needs --from to say its format")
     return arguments
 
@@ -73,9 +81,7 @@ def build_parser(
             formatter_class=_formatter,
         )
         if name in declared:
-            # `trouble` is the status for an OptionsError.
-            command.set_defaults(trouble=1, takes_more_files=False, loads_types=False)
-            command.set_defaults(usage_error=command.error)
+            command.set_defaults(**_DEFAULTS, usage_error=command.error)
             module = importlib.import_module(f"{__package__}.{module_name}")
             getattr(module, f"declare_{name.replace('-', '_')}")(command)
     return parser

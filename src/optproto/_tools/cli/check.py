@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
-from itertools import chain
 
 from optproto._base.errors import Doubt, OptionsError, Problem
 from optproto._tools.cli import flags
@@ -21,6 +20,7 @@ def declare_check(parser: ArgumentParser) -> None:
     flags.add_example(parser, "--base base.yaml overlays/*.yaml")
     flags.add_files(parser, "*", "a folder, or none, is what the project file matches; - is stdin")
     flags.add_bases(parser)
+    flags.add_env_prefix(parser)
     parser.add_argument("--strict", action="store_true", help="exit 1 on a warning too")
     flags.add_no_validate(parser)
     flags.add_report(parser)
@@ -50,8 +50,10 @@ def _problems(arguments: Namespace) -> Iterator[Problem]:
     except OptionsError as error:
         yield from error.problems
         return
-    idle = [] if arguments.files else project.idle_entries(files)
-    yield from chain(idle, chain.from_iterable(map(checked, project.analyse(configs))))
+    if not arguments.files:
+        yield from project.idle_entries(files)
+    for analysis in project.analyse(configs, arguments.env_prefix):
+        yield from checked(analysis)
 
 
 def print_report(problems: Iterable[Problem], style: str) -> None:

@@ -6,7 +6,7 @@ import contextlib
 import re
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from typing import Any, BinaryIO, TextIO
 
 from optproto._base.errors import Doubt, OptionsError, OptionsWarning, Problem
@@ -75,7 +75,7 @@ def labelled(problem: Problem) -> Problem:
 
 
 @contextlib.contextmanager
-def warnings_printed(is_allowed: Callable[[str | None], bool]) -> Iterator[set[object]]:
+def warnings_printed(allowed: Callable[[], Container[str | None]]) -> Iterator[set[object]]:
     """Prints each OptionsWarning like a problem, once. Gives a set that is empty if none came."""
     printed: set[object] = set()
 
@@ -83,7 +83,7 @@ def warnings_printed(is_allowed: Callable[[str | None], bool]) -> Iterator[set[o
         is_ours = isinstance(message, OptionsWarning) and isinstance(message.args[0], Problem)
         doubt: Any = message.args[0] if is_ours else Problem("", str(message))  # type: ignore[union-attr]
         # A hand-over validates again, and then repeats a doubt without its file.
-        if (doubt if doubt.file else doubt[:2]) not in printed and not is_allowed(doubt.code):
+        if (doubt if doubt.file else doubt[:2]) not in printed and doubt.code not in allowed():
             printed.update((doubt, doubt[:2]) if is_ours else ())
             print_problems([Doubt(*doubt, code=doubt.code)])
 

@@ -23,8 +23,6 @@ def declare_edit(parser: ArgumentParser) -> None:
     )
     flags.add_set(parser)
     flags.add_bases(parser)
-    meaning = "leave fields that the schema lacks as they are"
-    parser.add_argument("--ignore-unknown", action="store_true", help=meaning)
     parser.add_argument("--dry-run", action="store_true", help="print the diff, and write nothing")
     flags.add_no_validate(parser)
     flags.add_input_options(parser)
@@ -45,7 +43,7 @@ def edit(arguments: Namespace) -> None:
             project.type_of(config),
             bases=config.bases,
             validate=config.validate,
-            ignore_unknown=arguments.ignore_unknown,
+            ignore_unknown=config.ignore_unknown,
             allow=project.allow,
         )
 

@@ -67,7 +67,9 @@ def stacked(arguments: Namespace, type: TypeOrName = None) -> Analysis[Options]:
         type or _shared_type(arguments, configs),
         env_prefix=arguments.env_prefix,
         assignments=arguments.set,
-        validate=getattr(arguments, "validate", True) and all(each.validate for each in configs),
+        validate=arguments.validate and all(each.validate for each in configs),
+        ignore_unknown=arguments.ignore_unknown
+        or tuple(key for each in configs for key in each.ignore_unknown or ()),
         allow=arguments.project.allow,
         may_read_files=True,
     )

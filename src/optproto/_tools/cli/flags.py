@@ -5,17 +5,20 @@ from __future__ import annotations
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
 from functools import cache
+from typing import cast
 
 from optproto._base.errors import OptionsError
+from optproto._base.findings import SECRETS_LEFT_OUT
 from optproto._files.assignments import split_assignment
 from optproto._files.formats.table import FORMATS
-from optproto._tools.cli.console import with_stdin
+from optproto._files.reading import Input
+from optproto._tools.cli.console import STDIN, with_stdin
 from optproto._tools.project.project import ConfigFile, Project
 from optproto._tools.project.settings import TypeSources, find_project_file
 
 _SET_HELP = (
     "set one field, after the files; repeatable. VALUE is null to reset it, [a, b] or {k: v} for "
-    "a list or a mapping, or @FILE for a message or bytes. Text is otherwise taken as it is"
+    "a list or a mapping, or @FILE for a message, bytes or a secret"
 )
 
 
@@ -30,15 +33,25 @@ def add_files(parser: ArgumentParser, count: str, meaning: str) -> None:
 
 def add_layers(parser: ArgumentParser, count: str) -> None:
     add_files(parser, count, "later ones win; - is stdin")
-    parser.add_argument(
-        "--env-prefix", metavar="PREFIX", help="with JOB_, the variable JOB_A__B sets a.b"
-    )
+    add_env_prefix(parser)
     add_set(parser)
+
+
+def add_env_prefix(parser: ArgumentParser) -> None:
+    meaning = "with JOB_, the variable JOB_A__B sets a.b"
+    parser.add_argument("--env-prefix", metavar="PREFIX", help=meaning)
 
 
 def add_set(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--set", action="append", default=[], type=assignment, metavar="PATH=VALUE", help=_SET_HELP
+    )
+
+
+def add_where(parser: ArgumentParser) -> None:
+    meaning = "only the files in which a value at PATH is VALUE; repeatable"
+    parser.add_argument(
+        "--where", action="append", default=[], type=assignment, metavar="PATH=VALUE", help=meaning
     )
 
 
@@ -55,13 +68,13 @@ def add_bases(parser: ArgumentParser) -> None:
 
 
 def add_allow(parser: ArgumentParser) -> None:
-    add_list(
-        parser,
-        "--allow",
-        "allow",
-        "CODE",
-        "drop the findings with this code, and take the plain reading",
-    )
+    meaning = "drop the findings with this code, and take the plain reading"
+    add_list(parser, "--allow", "allow", "CODE", meaning)
+
+
+def add_ignore_unknown(parser: ArgumentParser) -> None:
+    meaning = "pass over the fields that the schema lacks"
+    parser.add_argument("--ignore-unknown", action="store_true", help=meaning)
 
 
 def add_report(parser: ArgumentParser) -> None:
@@ -88,7 +101,7 @@ def add_project(parser: ArgumentParser) -> None:
 def add_own_types(parser: ArgumentParser) -> None:
     """A command with these flags runs with `arguments.project`, whose types are loaded."""
     add_list(parser, "--import", "imports", "MODULE", "a wrapper or _pb2 module with your types")
-    add_list(parser, "--descriptors", "descriptors", "FILE", "a FileDescriptorSet with your types")
+    add_list(parser, "--descriptors", "descriptors", "FILE", "a FileDescriptorSet; - is stdin")
     add_list(parser, "--proto", "protos", "FILE", "a .proto file with your types")
     add_list(parser, "-I", "includes", "DIR", "where .proto files are imported from")
     add_project(parser)
@@ -98,6 +111,7 @@ def add_own_types(parser: ArgumentParser) -> None:
 def add_input_options(parser: ArgumentParser) -> None:
     add_own_types(parser)
     add_allow(parser)
+    add_ignore_unknown(parser)
     parser.add_argument("--type", metavar="T", help='the type, if the files have no "@type"')
     add_format(parser, "--from", "the format, where a suffix does not say it")
 
@@ -113,11 +127,17 @@ def add_list(parser: ArgumentParser, flag: str, dest: str, metavar: str, meaning
     )
 
 
-def open_project(arguments: Namespace) -> Project:
+def open_project(arguments: Namespace, *, loads_types: bool = True) -> Project:
     """Sets `arguments.project`, and makes its types known."""
-    arguments.project = project = Project(project_file_of(arguments), type_sources_of(arguments))
-    project.allow = [*project.allow, *getattr(arguments, "allow", ())]
-    project.load_types()
+    sources = type_sources_of(arguments)
+    if STDIN in sources.descriptors:
+        sources = sources._replace(piped=cast(bytes, with_stdin(Input(STDIN)).data))
+    arguments.project = project = Project(project_file_of(arguments), sources)
+    # A file that is committed leaves its secrets to the environment.
+    left_out = SECRETS_LEFT_OUT if arguments.env_prefix is None else ()
+    project.allow = [*project.allow, *arguments.allow, *left_out]
+    if loads_types:
+        project.load_types()
     return project
 
 
@@ -132,21 +152,19 @@ def type_sources_of(arguments: Namespace) -> TypeSources:
     return TypeSources(".", *lists)
 
 
-def configs_of(arguments: Namespace, files: Sequence[str]) -> list[ConfigFile]:
-    """How to read each file, by the project file and the flags that this command has."""
-    project: Project = arguments.project
-    configs = project.configs(
+def configs_of(
+    arguments: Namespace, files: Sequence[str], project: Project | None = None
+) -> list[ConfigFile]:
+    """How to read each file, by the flags and the project file, today's unless one is given."""
+    configs = (project or arguments.project).configs(
         files,
-        type=getattr(arguments, "type", None),
+        type=arguments.type,
         format=arguments.from_format,
-        bases=getattr(arguments, "bases", ()),
-        validate=getattr(arguments, "validate", True),
+        bases=arguments.bases,
+        validate=arguments.validate,
+        ignore_unknown=arguments.ignore_unknown,
     )
     read = cache(with_stdin)  # As a base, standard input lies under every file.
     return [
         each._replace(input=read(each.input), bases=(*map(read, each.bases),)) for each in configs
     ]
-
-
-def is_allowed(arguments: Namespace, code: str | None) -> bool:
-    return hasattr(arguments, "project") and code in arguments.project.allow

@@ -5,12 +5,11 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Sequence
-from functools import partial
 
 from optproto._base.errors import OptionsError
 from optproto._tools.cli.arguments import parse_arguments
 from optproto._tools.cli.console import print_problems, warnings_printed
-from optproto._tools.cli.flags import is_allowed, open_project
+from optproto._tools.cli.flags import open_project
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # What a shell reports for SIGINT and SIGPIPE.
 
@@ -18,11 +17,10 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141  # What a shell reports for SIGINT and SIG
 def run(argv: Sequence[str] | None) -> int:
     arguments = parse_arguments(argv)
     try:
-        with warnings_printed(partial(is_allowed, arguments)) as warned:
+        with warnings_printed(lambda: arguments.project.allow if arguments.project else ()) as warned:
             if arguments.loads_types:
                 open_project(arguments)
-            is_strict = getattr(arguments, "strict", False)
-            return int(arguments.run(arguments) or (is_strict and bool(warned)))
+            return int(arguments.run(arguments) or (arguments.strict and bool(warned)))
     except OptionsError as error:
         print_problems(error.problems)
         return int(arguments.trouble)

@@ -13,7 +13,6 @@ from optproto._files.saving import save
 from optproto._tools.cli import flags
 from optproto._tools.cli.console import print_lines, write_output
 from optproto._tools.cli.files import options_of, stacked
-from optproto._tools.project.project import Project
 
 _COMPILES = {True: "yes", False: "no", None: "never traced"}
 
@@ -27,6 +26,7 @@ def declare_tensil_command(parser: ArgumentParser) -> None:
     flags.add_format(parser, "--from", "the input's format, if its suffix does not say")
     flags.add_project(parser)
     flags.add_allow(parser)
+    flags.add_ignore_unknown(parser)
     parser.add_argument("--model", required=True, metavar="M", help="the .onnx or .pb to compile")
     meaning = "Tensil names its artifacts after it"
     parser.add_argument("--arch-file", required=True, metavar="OUT.tarch", help=meaning)
@@ -44,8 +44,7 @@ def declare_jit(parser: ArgumentParser) -> None:
 def tensil_command(arguments: Namespace) -> None:
     from optproto.tensil import CompilerOptions
 
-    arguments.project = Project(flags.project_file_of(arguments))
-    arguments.project.allow = [*arguments.project.allow, *arguments.allow]
+    flags.open_project(arguments, loads_types=False)
     analysis = stacked(arguments, CompilerOptions)
     options = cast(CompilerOptions, options_of(analysis))
     try:

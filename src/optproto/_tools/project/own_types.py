@@ -13,7 +13,7 @@ from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 from optproto._base.errors import OptionsError
 from optproto._classes.binding import binder, catalog
-from optproto._tools.project.patterns import ImportRoot, find_import, is_excluded, path_in
+from optproto._tools.project.patterns import ImportRoot, find_import, path_in
 from optproto._tools.project.pools import (
     Definition,
     Schemas,
@@ -47,18 +47,14 @@ class OwnTypes:
         sets: list[tuple[str | None, FileDescriptorSet]] = []
         for index, name in enumerate(sources.descriptors):
             with blamed(sources.locate, f"descriptors[{index}]"):
-                path = path_in(sources.folder, name)
-                sets.append((path, read_descriptor_set(path)))
+                data = sources.piped if name == "-" else None
+                path = path_in(sources.folder, name) if data is None else "<stdin>"
+                sets.append((path, read_descriptor_set(path, data)))
         roots: Sequence[ImportRoot] = ()
         if sources.protos:
             from optproto._tools.project import protoc  # subprocess is slow to import.
 
-            files = []
-            for index, pattern in enumerate(sources.protos):
-                with blamed(sources.locate, f"protos[{index}]"):
-                    files += protoc.find_protos(pattern, sources.include, sources.folder)
-            files = [f for f in files if not is_excluded(sources.protos, sources.folder, f)]
-            roots = protoc.import_roots(files, sources.include, sources.folder)
+            files, roots = protoc.protos_of(sources)
             sets.append((None, protoc.compile_protos(files, roots, sources.folder)))
         self.compiled.append(schemas := load_pool(sets))
         for name, file in schemas.files.items():

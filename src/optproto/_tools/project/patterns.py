@@ -40,13 +40,11 @@ def expand(patterns: Sequence[str], folder: str) -> list[str]:
 
 
 def _matches(pattern: str, folder: str, file: str) -> bool:
-    start = os.path.dirname(os.path.abspath(file))
+    steps, (start, name) = _steps(pattern), os.path.split(file)
+    if not _fits(steps[-1], name):  # Fast path.
+        return False
     # The two may be reached through different links, as /tmp and /private/tmp are on macOS.
-    ways = (
-        os.path.relpath(start, folder),
-        os.path.relpath(*map(os.path.realpath, (start, folder))),
-    )
-    steps, name = _steps(pattern), os.path.basename(file)
+    ways = (os.path.relpath(way(start), way(folder)) for way in (os.path.abspath, os.path.realpath))
     return any(_fit(steps, _names(os.path.join(way, name))) for way in ways)
 
 

@@ -33,9 +33,9 @@ class Schemas(NamedTuple):
                 yield from messages_in(self.pool.FindFileByName(name))
 
 
-def read_descriptor_set(path: str) -> FileDescriptorSet:
+def read_descriptor_set(path: str, data: bytes | None = None) -> FileDescriptorSet:
     try:
-        found = FileDescriptorSet.FromString(read_file(path))
+        found = FileDescriptorSet.FromString(read_file(path) if data is None else data)
     except DECODE_ERRORS:
         found = FileDescriptorSet()
     if not found.file or not all(file.name for file in found.file):

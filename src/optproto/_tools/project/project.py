@@ -5,10 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
-from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
-from optproto._base.errors import Doubt, OptionsError, Problem
+from optproto._base.errors import Doubt, OptionsError, Problem, capped
 from optproto._base.findings import Finding
 from optproto._classes.options import Options
 from optproto._classes.type_names import resolve_type
@@ -16,7 +15,7 @@ from optproto._files.formats.interface import Parsed
 from optproto._files.formats.table import format_by_suffix
 from optproto._files.reading import Input, TypeOrName, analyse, parse
 from optproto._inspect.unknown import unknown_enum_numbers, unknown_fields
-from optproto._layers import Analysis, Origins
+from optproto._layers import Analysis, Ignored, Origins
 from optproto._tools.project.patterns import ImportRoot, expand, matches, path_in
 from optproto._tools.project.settings import Entry, Settings, TypeSources, blamed, read_settings
 
@@ -25,6 +24,7 @@ if TYPE_CHECKING:  # A check of a built-in type starts sooner without these.
     from optproto._tools.project.own_types import OwnTypes
 
 _NO_FLAGS = TypeSources()
+_NOT_STANDARD = "not-standard"
 
 
 class ConfigFile(NamedTuple):
@@ -34,6 +34,7 @@ class ConfigFile(NamedTuple):
     type: str | None = None
     bases: tuple[Input, ...] = ()
     validate: bool = True
+    ignore_unknown: Ignored = False
 
 
 class Project:
@@ -47,6 +48,7 @@ class Project:
         self.file, self.folder, self.flags = file, settings.types.folder, flags
         self._locate = settings.types.locate
         self.allow, self.entries = settings.allow, settings.entries
+        self.out = settings.out and path_in(self.folder, settings.out)
         if flags.include and settings.types.protos and not settings.types.include:
             # -I adds a folder. It must not take away the one that the project has by default.
             settings = settings._replace(types=settings.types._replace(include=["."]))
@@ -90,7 +92,7 @@ class Project:
             if matches(entry.match, self.folder, file):
                 return entry
         for entry in self.entries:
-            if any(_is_same(path_in(self.folder, base), file) for base in entry.base):
+            if any(is_same_file(path_in(self.folder, base), file) for base in entry.base):
                 suffix = os.path.splitext(file)[1]
                 is_alike = any(pattern.endswith(suffix) for pattern in entry.match)
                 format = entry.format if is_alike else format_by_suffix(file) or entry.format
@@ -100,24 +102,21 @@ class Project:
     def format_of(self, file: str) -> str | None:
         return _format_of(file, self.entry_for(file))
 
-    def files_in(self, names: Sequence[str]) -> list[str]:
+    def files_in(self, names: Sequence[str], gone: Iterable[str] = ()) -> list[str]:
         """The names, with each folder replaced by its matched files. No name means them all.
 
-        Raises OptionsError if that finds none.
+        `gone` is files that were matched once. Raises OptionsError if that finds none.
         """
-        if self.file is None:
-            if not names:
-                raise OptionsError("name the files, or list them in an optproto.toml")
-            return list(names)
+        if self.file is None and not names:
+            raise OptionsError("name the files, or list them in an optproto.toml")
+        if self.file is None or (names and not any(map(os.path.isdir, names))):
+            return [*dict.fromkeys(names)]
+        every = {file for entry in self.entries for file in expand(entry.match, self.folder)}
+        matched = sorted(every.union(gone) - {path_in(self.file, "")})
         if not names:
-            return self._found_in(None, self._matched())
-        matched = self._matched() if any(map(os.path.isdir, names)) else []
+            return self._found_in(None, matched)
         found = (self._found_in(name, matched) if os.path.isdir(name) else [name] for name in names)
         return [*dict.fromkeys(file for files in found for file in files)]
-
-    def _matched(self) -> list[str]:
-        files = {file for entry in self.entries for file in expand(entry.match, self.folder)}
-        return sorted(files - {path_in(self.file or "", "")})
 
     def _found_in(self, folder: str | None, files: list[str]) -> list[str]:
         if folder is not None:
@@ -129,14 +128,14 @@ class Project:
         return files
 
     def idle_entries(self, files: Sequence[str]) -> list[Problem]:
-        """A warning for each entry that matches none of the files. It is wrong, or stale."""
-        doubts = [
-            Doubt(f"files[{index}].match", "matches no file", code="matches-nothing")
+        """An error for each entry that matches none of the files. It is wrong, or stale."""
+        problems = [
+            Problem(f"files[{index}].match", "matches no file", code="matches-nothing")
             for index, entry in enumerate(self.entries)
             if not any(matches(entry.match, self.folder, file) for file in files)
         ]
-        doubts = [each for each in doubts if each.code not in self.allow]
-        return self._locate(doubts) if self._locate and doubts else []
+        problems = [each for each in problems if each.code not in self.allow]
+        return self._locate(problems) if self._locate and problems else []
 
     def configs(
         self,
@@ -146,6 +145,7 @@ class Project:
         format: str | None = None,
         bases: Sequence[str] = (),
         validate: bool = True,
+        ignore_unknown: bool = False,
     ) -> list[ConfigFile]:
         """How to read each file. The keywords are the flags, which win over its entry.
 
@@ -156,21 +156,21 @@ class Project:
         if format is not None:
             overrides = all(known.values())
             known = {name: format if overrides else own or format for name, own in known.items()}
-        format_of = cache(self.format_of)
+        format_of, real = cache(self.format_of), cache(os.path.realpath)
         found = []
         for name in files:
             entry = entries[name] or Entry()
             listed = [(base, known[base]) for base in bases]
-            listed = listed or [(base, format_of(base)) for base in self._bases(entry, name)]
+            if not listed:  # A file that is one of its own entry's bases has only those before it.
+                for base in (path_in(self.folder, each) for each in entry.base):
+                    if real(base) == real(name):
+                        break
+                    listed.append((base, format_of(base)))
             under = tuple(Input(base, own or known[name]) for base, own in listed)
-            input = Input(name, known[name])
-            found.append(ConfigFile(input, type or entry.type, under, validate and entry.validate))
+            input, validates = Input(name, known[name]), validate and entry.validate
+            ignored = ignore_unknown or tuple(entry.ignore_keys)
+            found.append(ConfigFile(input, type or entry.type, under, validates, ignored))
         return found
-
-    def _bases(self, entry: Entry, file: str) -> Iterator[str]:
-        """A file that is one of its own entry's bases has only those before it."""
-        bases = (path_in(self.folder, base) for base in entry.base)
-        return takewhile(lambda base: not _is_same(base, file), bases)
 
     def type_of(self, config: ConfigFile) -> TypeOrName:
         """The type that was given, or else the one that a `# proto-file:` header leads to."""
@@ -181,8 +181,10 @@ class Project:
         self._headers = self._headers or Headers(self.include, self.types)
         return self._headers.type_of(config.input)
 
-    def analyse(self, configs: Iterable[ConfigFile]) -> Iterator[Analysis[Options]]:
-        """Each file over its bases. A base is parsed once, however many files lie over it."""
+    def analyse(
+        self, configs: Iterable[ConfigFile], env_prefix: str | None = None
+    ) -> Iterator[Analysis[Options]]:
+        """Each file over its bases. A base is parsed once, however many files override it."""
         parse_base = cache(_parsed)
         for config in configs:
             bases = [parse_base(base, position > 0) for position, base in enumerate(config.bases)]
@@ -192,7 +194,12 @@ class Project:
                 yield Analysis(None, [Finding((), each) for each in error.problems], Origins())
             else:
                 yield analyse(
-                    [*bases, config.input], type, validate=config.validate, allow=self.allow
+                    [*bases, config.input],
+                    type,
+                    env_prefix=env_prefix,
+                    validate=config.validate,
+                    ignore_unknown=config.ignore_unknown,
+                    allow=self.allow,
                 )
 
 
@@ -207,7 +214,7 @@ def _parsed(base: Input, is_later: bool) -> Parsed | Input:
         return base  # The analysis then reports it, beside the problems of the file over it.
 
 
-def _is_same(one: str, other: str) -> bool:
+def is_same_file(one: str, other: str) -> bool:
     return os.path.realpath(one) == os.path.realpath(other)
 
 
@@ -217,8 +224,12 @@ def _real_folder_of(file: str) -> str:
 
 
 def checked(analysis: Analysis[Options]) -> list[Problem]:
-    """The findings, and what a relay may pass on but no runtime will take."""
-    problems = analysis.problems
+    """The findings, and what optproto or a relay may pass on, but other readers will not take."""
+    problems = capped(
+        (each.coded(_NOT_STANDARD, Problem) if each.problem.code == _NOT_STANDARD else each)
+        .to_problem()
+        for each in analysis.findings
+    )
     if (options := analysis.options) is not None:
         for find in (unknown_fields, unknown_enum_numbers):
             found = find(options._schema, options._pb)

@@ -17,7 +17,8 @@ from optproto._base.errors import OptionsError, Problem
 from optproto._model import DECODE_ERRORS
 from optproto._proto_path import proto_path
 from optproto._syntax.source import read_file, to_source
-from optproto._tools.project.patterns import ImportRoot, expand, find_import
+from optproto._tools.project.patterns import ImportRoot, expand, find_import, is_excluded
+from optproto._tools.project.settings import TypeSources, blamed
 
 
 def compile_protos(
@@ -51,6 +52,16 @@ def require_utf8(files: Iterable[str]) -> None:
             to_source(read_file(file))
         except OptionsError as error:
             raise error.in_file(file) from None
+
+
+def protos_of(sources: TypeSources) -> tuple[list[str], list[ImportRoot]]:
+    """The files that its patterns name, and where their imports start."""
+    files = []
+    for index, pattern in enumerate(sources.protos):
+        with blamed(sources.locate, f"protos[{index}]"):
+            files += find_protos(pattern, sources.include, sources.folder)
+    files = [file for file in files if not is_excluded(sources.protos, sources.folder, file)]
+    return files, import_roots(files, sources.include, sources.folder)
 
 
 def find_protos(pattern: str, include: Sequence[str], folder: str) -> list[str]:

@@ -33,6 +33,7 @@ _KEYS = {
         "include": (_LIST, _TEXT),
         "allow": (_LIST, _TEXT),
         "files": (_LIST, _TABLE),
+        "out": (_ONE, _TEXT),
     },
     "Entry": {
         "match": (_LIST, _TEXT),
@@ -40,6 +41,7 @@ _KEYS = {
         "format": (_ONE, _TEXT),
         "base": (_LIST, _TEXT),
         "validate": (_ONE, _BOOL),
+        "ignore_keys": (_LIST, _TEXT),
     },
 }
 # Gives each problem the line of the project file that its path leads to.
@@ -55,6 +57,8 @@ class TypeSources(NamedTuple):
     protos: Sequence[str] = ()
     include: Sequence[str] = ()
     locate: Locate | None = None
+    # What standard input held, for the descriptor set that is named `-`.
+    piped: bytes | None = None
 
 
 class Entry(NamedTuple):
@@ -66,12 +70,15 @@ class Entry(NamedTuple):
     format: str | None = None
     base: Sequence[str] = ()
     validate: bool = True
+    ignore_keys: Sequence[str] = ()
 
 
 class Settings(NamedTuple):
     types: TypeSources = TypeSources()
     allow: Sequence[str] = ()
     entries: Sequence[Entry] = ()
+    # Where `generate` writes.
+    out: str = ""
 
 
 @contextlib.contextmanager
@@ -86,7 +93,10 @@ def blamed(locate: Locate | None, key: str) -> Iterator[None]:
 
 
 def find_project_file(start: str = ".") -> str | None:
-    """The nearest one from that folder up to the repository's root; absolute if `start` is."""
+    """The nearest one from that folder up to the repository's root; absolute if `start` is.
+
+    Raises OptionsError if it is another user's, since it can run code.
+    """
     try:
         folder = os.path.abspath(start)
     except FileNotFoundError:  # The working folder has been deleted.
@@ -94,10 +104,24 @@ def find_project_file(start: str = ".") -> str | None:
     while True:
         for name, counts in zip(PROJECT_FILES, (os.path.lexists, has_our_table), strict=True):
             if counts(path := os.path.join(folder, name)):
+                _check_owner(path, start)
                 return path if os.path.isabs(start) else os.path.relpath(path)
         if os.path.lexists(os.path.join(folder, ".git")) or folder == os.path.dirname(folder):
             return None
         folder = os.path.dirname(folder)
+
+
+def _check_owner(file: str, start: str) -> None:
+    if not hasattr(os, "geteuid"):  # Windows gives no owners.
+        return
+    owners = {os.lstat(file).st_uid}
+    trusted = {0, os.geteuid()}
+    with contextlib.suppress(OSError):  # A broken link is reported when it is read.
+        trusted.add(os.stat(start).st_uid)
+        owners.add(os.stat(file).st_uid)
+    if not owners <= trusted:
+        cause = "belongs to another user, and can run code; name it with --project to use it"
+        raise OptionsError(f"{cause}, or pass --no-project").in_file(file)
 
 
 def has_our_table(path: str) -> bool:
@@ -128,7 +152,7 @@ def read_settings(path: str, earlier: bytes | None = None) -> Settings:
     types = TypeSources(
         folder, said.imports, said.descriptors, said.protos, said.include, analysis.locate
     )
-    return Settings(types, said.allow, entries)
+    return Settings(types, said.allow, entries, said.out)
 
 
 def _our_table(path: str, data: bytes | None) -> Parsed:

@@ -23,12 +23,12 @@ def dist(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def install():
-    """Installs a requirement into a new environment, and gives the folder of its programs."""
+    """Installs requirements into a new environment, and gives the folder of its programs."""
 
-    def install(folder, requirement):
+    def install(folder, *requirements):
         subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
         pip = [sys.executable, "-m", "pip", "--python", folder / "bin" / "python"]
-        subprocess.run([*pip, "install", "--quiet", requirement], check=True)
+        subprocess.run([*pip, "install", "--quiet", *requirements], check=True)
         return folder / "bin"
 
     return install

@@ -160,7 +160,7 @@ def test_a_latin_1_comment_gives_one_line(command, comment, backend):
 def test_the_plugin_alone_names_a_latin_1_comment():
     write("a.proto", b'syntax = "proto3";\n// caf\xe9\nmessage A {}')
     with pytest.raises(optproto.OptionsError) as raised:
-        protoc.run_protoc(["--optproto_out=.", "a.proto"], ["."])
+        protoc.run_protoc(["--optproto_out=.", "a.proto"], [ImportRoot(".")])
     assert str(raised.value) == "a.proto:3: its comment is not UTF-8 text; save the file as UTF-8"
 
 

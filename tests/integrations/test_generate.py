@@ -214,3 +214,69 @@ def test_rules_that_come_by_an_import_option_are_run():
     assert problems_of(port(number=70000).validate) == [
         "number: must be less than or equal to 65535"
     ]
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """Runs `optproto generate` in a project whose schema imports another team's."""
+    monkeypatch.chdir(tmp_path)
+    files = {
+        "optproto.toml": 'protos = ["proto/a/*.proto"]\ninclude = ["proto"]\nout = "src"',
+        "proto/a/job.proto": f'{HEAD}import "b/size.proto"; message Job {{ Size size = 1; }}',
+        "proto/a/note.proto": 'syntax = "proto3"; message Note {}',
+        "proto/b/size.proto": f"{HEAD}message Size {{ int32 n = 1 [(optproto.v1.field).max = 8]; }}",
+    }
+    for name, text in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text)
+
+    def run(*flags, cwd="."):
+        command = [sys.executable, "-m", "optproto", "generate", *flags]
+        done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+        return done.returncode, done.stderr.splitlines()
+
+    return run
+
+
+def wrappers_in(folder):
+    return sorted(file.relative_to(folder).as_posix() for file in Path(folder).rglob("*_opt.py"))
+
+
+def test_the_project_file_says_what_to_generate_and_where(project):
+    assert project(cwd="proto/b") == (0, [])
+    assert wrappers_in("src") == ["a/job_opt.py", "a/note_opt.py"]
+    assert project("--include-imports", "-o", "all") == (0, [])
+    assert wrappers_in("all") == ["a/job_opt.py", "a/note_opt.py", "b/size_opt.py"]
+    assert project("--no-project")[0] == project("--no-project", "proto/a/note.proto")[0] == 2
+
+
+def test_check_names_stale_output_and_writes_nothing(project):
+    status, errors = project("--check")
+    assert (status, errors[0]) == (1, "src/a/job_opt.py: is missing; run optproto generate")
+    assert not Path("src").exists()
+    project()
+    assert project("--check") == (0, [])
+    Path("proto/a/note.proto").write_text('syntax = "proto3"; message Note { bool a = 1; }')
+    stale = [f"src/a/note_{end}" for end in ("opt.py", "pb2.py", "pb2.pyi")]
+    assert project("--check") == (1, [f"{name}: is stale; run optproto generate" for name in stale])
+    Path("proto/a/note.proto").unlink()
+    assert project("--check")[1] == [
+        "src/a/note_opt.py: a/note.proto is gone; delete this file and its stubs"
+    ]
+
+
+@pytest.mark.parametrize("rules", [(), ("--select", "ALL")])
+def test_the_output_survives_ruff(project, rules):
+    project("--include-imports")
+    for command in (("check", "--fix", "--exit-zero", *rules), ("format",)):
+        subprocess.run([sys.executable, "-m", "ruff", *command, "--isolated", "src"], check=True)
+    assert project("--include-imports", "--check") == (0, [])
+    code = "from a.job_opt import Job; Job(size={'n': 8})"
+    subprocess.run([sys.executable, "-c", code], cwd="src", check=True)
+
+
+def test_a_descriptor_set_can_be_piped_from_buf(tmp_path):
+    (tmp_path / "a.proto").write_text('syntax = "proto3"; message A { int32 n = 1; }')
+    (tmp_path / "a.yaml").write_text("n: 4")
+    command = "buf build -o - | optproto get n a.yaml --type A --descriptors -"
+    assert subprocess.check_output(command, shell=True, cwd=tmp_path) == b"4\n"

@@ -16,6 +16,7 @@ from google.protobuf import any_pb2, duration_pb2, struct_pb2
 from interop.random_messages import RandomMessages
 
 import optproto
+from optproto._classes.binding import catalog
 from optproto._classes.type_names import all_classes
 from optproto._inspect.unknown import unknown_values
 from optproto._inspect.validate import findings
@@ -303,11 +304,63 @@ def test_a_number_that_a_proto2_enum_lacks_has_no_fingerprint(exported):
 
 def test_an_extension_counts_and_gets_no_default(exported):
     message = old_pb2.Old(name="a")
-    message.Extensions[extended_pb2.leaf].size = 101
+    message.Extensions[extended_pb2.leaf].SetInParent()
     [verdict] = verdicts_on(exported, [message])
     assert_agrees(message, verdict)
     assert (verdict["resolved"], verdict["problems"]) == (message, [])
     assert verdict["fingerprint"] not in ("", options_of(old_pb2.Old(name="a")).fingerprint())
+
+
+def test_a_broken_rule_in_an_extension_is_a_problem(exported):
+    message = old_pb2.Old(name="a")
+    message.Extensions[extended_pb2.limit] = 10
+    message.Extensions[extended_pb2.leaf].size = 101
+    message.Extensions[extended_pb2.blurs].add(radius=10)
+    [verdict] = verdicts_on(exported, [message])
+    assert_agrees(message, verdict)
+    assert [path.removeprefix("[awkward.extended.") for path, _ in verdict["problems"]] == [
+        "blurs][0].radius",
+        "leaf].size",
+        "limit]",
+    ]
+
+
+@pytest.mark.parametrize("exported", ["go"], indirect=True)
+def test_a_field_of_another_wire_type_is_a_problem(exported, own):
+    """protobuf-es does not look at the wire type of a known field."""
+    message = own.Places()
+    message.plain.MergeFromString(b"\x0a\x01a")
+    [verdict] = verdicts_on(exported, [message])
+    assert_agrees(message, verdict)
+    assert verdict["problems"] == [["plain.size", "arrived as another type, so its value is lost"]]
+
+
+def test_a_replaced_field_that_can_hold_itself_is_moved(exported, own):
+    message = own.Nested(old={"old": {"size": 1}, "size": 2})
+    [verdict] = verdicts_on(exported, [message])
+    assert_agrees(message, verdict)
+    assert verdict["resolved"] == own.Nested(new={"new": {"size": 1}, "size": 2})
+
+
+def test_every_pattern_of_a_json_schema_suits_gos_regexp(project, types):
+    def patterns_in(node):
+        if isinstance(node, dict):
+            yield from [node["pattern"]] if isinstance(node.get("pattern"), str) else []
+            yield from node.get("patternProperties", ())
+        if isinstance(node, (dict, list)):
+            for inner in node.values() if isinstance(node, dict) else node:
+                yield from patterns_in(inner)
+
+    classes = [catalog.kind_of(each).cls for group in types for each in group]
+    schemas = [optproto.json_schema(cls, complete=x) for cls in classes for x in (False, True)]
+    patterns = sorted({*patterns_in(schemas)})
+    [duration] = [each for each in patterns if "ms|us" in each]
+    good, bad = ["30s", "1m30s", "-.5h", "1.5ms"], ["30", "s", "1.s", "", "1 s"]
+    cases = [(duration, text) for text in good + bad] + [(each, "") for each in patterns]
+    program = project("go")
+    (program.folder / "cases.json").write_text(json.dumps(cases))
+    matches = program.bash("go run -buildvcs=false ./patterns < cases.json").split()
+    assert matches[: len(good + bad)] == ["true"] * len(good) + ["false"] * len(bad)
 
 
 def test_an_any_that_is_nested_too_deeply_is_refused(exported):

@@ -4,6 +4,7 @@ import shutil
 import sys
 
 import pytest
+from google.protobuf import descriptor_pb2
 
 INTRODUCTION = "Other languages"
 MAPPING = "--go_opt=Moptproto/v1/annotations.proto=example.com/acme/gen/optproto/v1"
@@ -120,9 +121,35 @@ def test_the_smallest_copy_passes_buf_lint(team, manual_block):
     assert program.bash("buf lint") == ""
 
 
-def test_the_printed_requirement_is_the_lowest_protobuf_that_works(team, manual_block):
+def test_one_buf_generate_writes_the_rules_for_go_and_typescript(team, manual_block):
     program = team()
-    requirement = program.bash(manual_block("A Python wheel", "sh")).strip()
+    write(program, "buf.yaml", manual_block("With buf", "yaml"))
+    write(program, "buf.gen.yaml", manual_block("With buf", "yaml", 1))
+    program.bash(manual_block("With buf", "sh"), "buf generate")
+    export = "optproto export acme.v1.Deploy acme.v1.Tls --proto acme/v1/deploy.proto -I proto"
+    for language, file in {"go": "rules/rules.go", "typescript": "web/rules.ts"}.items():
+        assert (program.folder / file).read_text() == program.bash(f"{export} --lang {language}")
+    assert (program.folder / "src/acme/v1/deploy_opt.py").exists()
+
+
+def test_the_plugin_takes_the_newest_edition_that_protobuf_knows(team):
+    """buf compiles an edition before protoc does."""
+    program = team()
+    years = (name.removeprefix("EDITION_") for name, _ in descriptor_pb2.Edition.items())
+    newest = max(filter(str.isdigit, years))
+    write(program, "new/a.proto", f'edition = "{newest}"; message Job {{ int32 size = 1; }}')
+    template = "version: v2\nplugins: [{local: protoc-gen-optproto, out: .}]"
+    write(program, "new/buf.gen.yaml", template)
+    assert "def size(self) -> _builtins.int | None" in program.bash(
+        "cd new", "buf generate", "cat a_opt.py"
+    )
+
+
+def test_the_wheels_requirement_is_the_lowest_protobuf_that_works(team, manual_block):
+    program = team()
+    recipe = manual_block("A Python wheel", "sh").partition("pip wheel")[0]
+    write(program, "pyproject.toml", manual_block("A Python wheel", "toml"))
+    requirement = program.bash(recipe, "cat requirements.txt").split()[-1]
 
     def import_with(protobuf):
         shutil.rmtree(program.folder / "runtime", ignore_errors=True)

@@ -33,6 +33,8 @@ class Problem(Placed, _ProblemFields):
     code: str | None = None
     # The `Wording.parts` of its message, until a `Finding` has put it into its final words.
     _parts: tuple[str, tuple[str, ...], bool] | None = None
+    # Whether its line is known to hold no secret. None until a `Finding` has looked.
+    _may_show_line: bool | None = None
 
     def __new__(
         cls: type[_P],

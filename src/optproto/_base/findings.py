@@ -60,7 +60,20 @@ class Finding(NamedTuple):
                 path = print_path((*self.under[:-1], start + SECRET))
         problem = placed(self.problem, self.span, path=path, message=message)
         vars(problem).pop("_parts", None)
+        if problem.column and problem._may_show_line is not False:
+            is_safe = self.secret_keys is None or self._is_alone_on_its_line(problem)
+            problem._may_show_line = is_safe and not is_in_secret(self.under)
         return problem
+
+    def _is_alone_on_its_line(self, problem: Problem) -> bool:
+        """Whether the line has only one plain value, which needed no masking, and its key."""
+        is_plain = isinstance(self.value, (str, int, float)) and not self.is_about_key
+        if not (self.span and is_plain and problem.message == self.problem.message):
+            return False
+        source, start, end = self.span
+        before = source.text[start - (problem.column or 1) + 1 : start]
+        is_last = re.compile(r"(?m)[ ,\r]*$").match(source.text, end)
+        return bool(is_last and re.fullmatch(r"[\s\"'-]*[\w.]+[\"']?\s*[:=]\s*", before))
 
     def _masked(self) -> str:
         """A message that was not built from a template goes whole, so forgetting leaks nothing."""

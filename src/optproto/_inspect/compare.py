@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from operator import methodcaller
 from typing import Any, NamedTuple
 
@@ -11,8 +11,8 @@ from google.protobuf.message import Message
 from optproto._base.paths import Path, Step, print_path
 from optproto._inspect.secrets import MayBeSecret
 from optproto._inspect.unknown import unknown_values
-from optproto._inspect.walk import Part, part_of
-from optproto._model import AnyKind, Field, Kind, MapField, Schema, sorted_keys, stated
+from optproto._inspect.walk import Part, in_force, part_of
+from optproto._model import AnyKind, EnumKind, Field, Kind, MapField, Schema, sorted_keys, stated
 
 
 class _ChangeFields(NamedTuple):
@@ -26,6 +26,12 @@ class Change(MayBeSecret, _ChangeFields):
 
     __module__ = "optproto"
     _value_fields = ("old", "new")
+    # Or "added" or "removed", for an item of a list that is compared item by item.
+    _action = "changed"
+
+
+# Of two lists: the old index of each item that stays, by its new index.
+Align = Callable[[Part, Part], Mapping[int, int]]
 
 
 class _Comparison(NamedTuple):
@@ -34,12 +40,17 @@ class _Comparison(NamedTuple):
     path: Path = ()
     # For `==`, which must not depend on what is imported: extensions count by their bytes.
     is_blind: bool = False
+    # Without it, an item is compared with the one at its index, so each change can be applied.
+    align: Align | None = None
 
     def down(self, step: Step) -> _Comparison:
-        return _Comparison((*self.path, step), self.is_blind)
+        return _Comparison((*self.path, step), self.is_blind, self.align)
 
-    def change(self, old: object, new: object) -> Change:
-        return Change(print_path(self.path, whole=True), old, new)._hiding(self.path)
+    def change(self, old: object, new: object, action: str = "") -> Change:
+        change = Change(print_path(self.path, whole=True), old, new)._hiding(self.path)
+        if action:
+            change._action = action
+        return change
 
     def messages(self, schema: Schema, old: Message, new: Message) -> Iterator[Change]:
         fields = schema.by_descriptor
@@ -48,6 +59,23 @@ class _Comparison(NamedTuple):
             if not _are_plainly_equal(field, before.get(field), after.get(field)):
                 yield from self._field(field, old, new)
         is_blind = self.is_blind and schema.is_extensible
+        yield from self._unknown(old, new, is_blind)
+
+    def _versions(self, was: Schema, old: Message, now: Schema, new: Message) -> Iterator[Change]:
+        """Under two versions of a schema, what a program reads is compared, by the fields' names."""
+        earlier = {now.find(field.name) or field: field for field in was.fields_in(old)}
+        for field in dict.fromkeys([*now.fields_in(new), *earlier]):
+            before = earlier.get(field) or (was.field_at(field.name) if field.extension else None)
+            after = None if field is before else field
+            sides = (before, old), (after, new)
+            is_set = any(each and each.is_set(each.holder(message)) for each, message in sides)
+            # Absent messages may nest without end. A scalar's default may be protobuf's own.
+            if is_set or (before and after and not (before.schema or after.schema)):
+                name = before.name if before and before.is_secret else field.name
+                yield from self.down(name).parts(*(f and in_force(f, m) for f, m in sides))
+        yield from self._unknown(old, new)
+
+    def _unknown(self, old: Message, new: Message, is_blind: bool = False) -> Iterator[Change]:
         ours, theirs = (unknown_values(side, with_extensions=is_blind) for side in (old, new))
         for step in ours | theirs:
             if ours.get(step) != theirs.get(step):
@@ -66,19 +94,28 @@ class _Comparison(NamedTuple):
     def parts(self, old: Part | None, new: Part | None) -> Iterator[Change]:
         if old and new and (inner := self._inside(old, new)) is not None:
             yield from inner
-        elif not (old and new) or old.container or self._differs(old.kind, old.raw, new.raw):
+        elif not (old and new) or old.container or new.container or self._unlike(old, new):
             yield self.change(old and old.shown(), new and new.shown())
 
     def _inside(self, old: Part, new: Part) -> Iterator[Change] | None:
         """None for what is compared whole: one value, or lists of different lengths."""
         if old.kind.is_atomic and not old.container:
             return None
+        is_packed = isinstance(old.kind, AnyKind)
         old, new = old.inside(), new.inside()
-        if (kind := old.kind) is not new.kind or old.container is not new.container:
+        if type(old.container) is not type(new.container):
             return None
         if old.container is None:
-            return self.messages(kind, old.raw, new.raw) if isinstance(kind, Schema) else None
-        if not isinstance(old.container, MapField) and len(old.raw) != len(new.raw):
+            was, now = old.kind, new.kind
+            if not (isinstance(was, Schema) and isinstance(now, Schema)):
+                return None
+            if was is now:
+                return self.messages(was, old.raw, new.raw)
+            is_other_type = is_packed and was.full_name != now.full_name
+            return None if is_other_type else self._versions(was, old.raw, now, new.raw)
+        if self.align and not old.is_map:
+            return self._items(old.items(), new.items(), self.align(old, new))
+        if not old.is_map and len(old.raw) != len(new.raw):
             return None
         before, after = old.items(), new.items()
         return (
@@ -86,6 +123,23 @@ class _Comparison(NamedTuple):
             for key in sorted(before | after)
             for change in self.down(old.step(key)).parts(before.get(key), after.get(key))
         )
+
+    def _items(
+        self, old: Mapping[int, Part], new: Mapping[int, Part], stays: Mapping[int, int]
+    ) -> Iterator[Change]:
+        """A removed item has its old index, and the others their new one."""
+        for index in sorted(old.keys() - stays.values()):
+            yield self.down(index).change(old[index].shown(), None, "removed")
+        for index, item in new.items():
+            if index in stays:
+                yield from self.down(index).parts(old[stays[index]], item)
+            else:
+                yield self.down(index).change(None, item.shown(), "added")
+
+    def _unlike(self, old: Part, new: Part) -> bool:
+        if old.kind is new.kind:
+            return self._differs(old.kind, old.raw, new.raw)
+        return _in_any_version(old) != _in_any_version(new)
 
     def _differs(self, kind: Kind, old: Any, new: Any) -> bool:
         if kind.schema is None:
@@ -96,6 +150,15 @@ class _Comparison(NamedTuple):
         if isinstance(held, AnyKind) and held is also_held:  # Of unknown type, or corrupt.
             return (held.name_in(before), before.value) != (held.name_in(after), after.value)
         return held is not also_held or self._differs(held, before, after)
+
+
+def _in_any_version(part: Part) -> object:
+    """What two equal values share, though each has its own schema."""
+    if isinstance(part.kind, EnumKind):
+        return str(part.shown())
+    if part.kind.schema:
+        return part.raw.SerializePartialToString(deterministic=True)
+    return part.kind.to_canonical(part.raw)
 
 
 def _are_plainly_equal(field: Field, old: Any, new: Any) -> bool:
@@ -112,8 +175,9 @@ def changes(schema: Schema, old: Message, new: Message) -> Iterator[Change]:
     return _Comparison().messages(schema, old, new)
 
 
-def part_changes(old: Part | None, new: Part | None, path: Path = ()) -> Iterator[Change]:
-    return _Comparison(path).parts(old, new)
+def item_changes(old: Part, new: Part, align: Align) -> Iterator[Change]:
+    """For a reader, to whom one inserted item is one change. Each side may have its own schema."""
+    return _Comparison(align=align).parts(old, new)
 
 
 _bytes_of = methodcaller("SerializePartialToString", deterministic=True)
@@ -123,16 +187,15 @@ def is_same(one: Part | None, other: Part | None) -> bool:
     """Whether `diff` would find no change."""
     if one is None or other is None:
         return one is other
-    if (
-        one.kind.schema and not one.is_map
-    ):  # Fast path: only messages whose bytes differ are opened.
+    # Fast path: only messages whose bytes differ are opened.
+    if one.kind.schema and not one.is_map:
         ours, theirs = ([*part.raw] if part.container else [part.raw] for part in (one, other))
         return len(ours) == len(theirs) and not any(
             _bytes_of(a) != _bytes_of(b)
-            and any(part_changes(Part(one.kind, a), Part(other.kind, b)))
+            and any(_Comparison().parts(Part(one.kind, a), Part(other.kind, b)))
             for a, b in zip(ours, theirs, strict=True)
         )
-    return not any(part_changes(one, other))
+    return not any(_Comparison().parts(one, other))
 
 
 def are_equal(schema: Schema, old: Message, new: Message) -> bool:

@@ -34,11 +34,16 @@ class NoValueError(OptionsError):
 
 
 def values_at(
-    part: Part | None, text: str, path: Path = (), step_of: _StepOf = next_step
+    part: Part | None,
+    text: str,
+    path: Path = (),
+    step_of: _StepOf = next_step,
+    errors: list[OptionsError] | None = None,
 ) -> Iterator[tuple[Path, Part | None]]:
     """Each value with its own path. Past a message that is None, it is None.
 
-    Raises OptionsError, in its final words, for a path that leads nowhere.
+    Raises OptionsError, in its final words, for a path that leads nowhere. Given `errors`, it adds
+    the error there, and goes on with the other items that a `*` or a selector means.
     """
     if part is None or not text:
         yield path, part
@@ -47,9 +52,13 @@ def values_at(
         rest, found = _one_step(part, text, step_of)
     except OptionsError as error:
         kind = NoValueError if isinstance(error, NoValueError) else OptionsError
-        raise masked(kind(error.problems), (*path, *getattr(error, "at", ()))) from None
+        final = masked(kind(error.problems), (*path, *getattr(error, "at", ())))
+        if errors is None:
+            raise final from None
+        errors.append(final)
+        return
     for step, inner in found:
-        yield from values_at(inner, rest, (*path, step), step_of)
+        yield from values_at(inner, rest, (*path, step), step_of, errors)
 
 
 def _one_step(part: Part, text: str, step_of: _StepOf) -> tuple[str, list[tuple[Any, Part | None]]]:
@@ -146,11 +155,8 @@ class Selector:
             table = self._tables[path] = {}
             step_of = cache(next_step)
             for index, item in enumerate(self._items):
-                try:
-                    found = [*values_at(Part(self._kind, item), path, (), step_of)]
-                except OptionsError:
-                    continue  # It lacks a key, or is an Any of another type.
-                for steps, part in found:
+                # It may lack a key, or be an Any of another type.
+                for steps, part in values_at(Part(self._kind, item), path, (), step_of, errors=[]):
                     if part and not part.container:
                         by_value = table.setdefault((part.kind, is_in_secret(steps)), {})
                         by_value.setdefault(part.kind.to_canonical(part.raw), []).append(index)

@@ -5,9 +5,12 @@ from __future__ import annotations
 import contextlib
 from typing import Any, ClassVar, TypeVar
 
+from google.protobuf.message import Message
+
 from optproto._base.paths import Path, hidden_path, is_in_secret, print_path
 from optproto._base.spans import Attributed
 from optproto._base.wording import SECRET
+from optproto._inspect.walk import messages
 from optproto._model import AnyKind, Field, Kind, ListField, MapField, Schema, StepError, follow
 
 _S = TypeVar("_S", bound="MayBeSecret")
@@ -26,6 +29,12 @@ def with_secrets_marked(schema: Schema, path: Path) -> Path:
 def safe_path(schema: Schema, path: Path) -> str:
     """Printed, without the keys inside a secret."""
     return print_path(hidden_path(with_secrets_marked(schema, path)))
+
+
+def holds_secret(schema: Schema, message: Message) -> bool:
+    found = messages(schema.kind, message) if schema.has_secrets or schema.is_open else ()
+    fields = ((field, inner) for _, owner, inner in found for field in owner.fields_in(inner))
+    return any(field.is_secret and field.is_set(field.holder(inner)) for field, inner in fields)
 
 
 def redacted(kind: Kind, document: Any) -> Any:

@@ -25,21 +25,21 @@ def spelt(subject: Change | Setting, values: Iterable[object], *, reveal: bool) 
 def spell(value: object, reveal: bool) -> str:
     if isinstance(value, OptionsEnum):
         return str(value)
-    return json.dumps(_plain(value, reveal), ensure_ascii=False, default=repr)
+    return json.dumps(plain(value, reveal), ensure_ascii=False, default=repr)
 
 
-def _plain(value: object, reveal: bool) -> object:
+def plain(value: object, reveal: bool) -> object:
     if isinstance(value, Options):
         kind = value._schema.kind
         try:
-            plain = kind.to_plain(value._pb)
+            data = kind.to_plain(value._pb)
         except OptionsError:  # Such as a duration that is out of range.
             return repr(value)
-        return plain if reveal else redacted(kind, plain)
+        return data if reveal else redacted(kind, data)
     if isinstance(value, Mapping):
-        return {key: _plain(item, reveal) for key, item in value.items()}
+        return {key: plain(item, reveal) for key, item in value.items()}
     if isinstance(value, tuple):
-        return [_plain(item, reveal) for item in value]
+        return [plain(item, reveal) for item in value]
     if isinstance(value, timedelta):
         return f"{value / timedelta(seconds=1):f}".rstrip("0").rstrip(".") + "s"
     if isinstance(value, datetime):

@@ -167,3 +167,11 @@ def test_the_job_file_is_neither_overwritten_nor_left_unlocated(run, write):
         "collect_backend_stats",
     )
     assert result.errors == ["job.yaml: --arch-file would overwrite it"]
+
+
+def test_an_option_that_the_hand_over_refuses_is_printed_once(run, write):
+    job = write("job.yaml", "arch: pynqz1\nprint_strides_summary: true")
+    [error] = run("tensil-command", job, *COMMAND).errors
+    assert error.startswith("job.yaml:2: print_strides_summary: prints nothing")
+    allowed = run("tensil-command", job, *COMMAND, "--allow", "no-effect")
+    assert (allowed.status, allowed.errors) == (0, [])

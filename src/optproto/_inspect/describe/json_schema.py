@@ -104,8 +104,8 @@ def _offering_names(kind: EnumKind, takes_null: bool) -> Json:
 
 def _any_of(words: Iterable[str]) -> str:
     """`re.escape` also escapes what JavaScript's patterns must not."""
-    escaped = (re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", word) for word in words)
-    return f"^({'|'.join(escaped) or '(?!)'})$"
+    escaped = [re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", word) for word in words]
+    return f"^({'|'.join(escaped)})$" if escaped else r"[^\s\S]"  # Go's regexp has no (?!).
 
 
 def _oneof_rules(schema: Schema, complete: bool) -> list[Json]:

@@ -16,6 +16,8 @@ from optproto._syntax.nodes import Unquoted
 _NANOS = 10**9
 _UNITS = {"h": 3600 * _NANOS, "m": 60 * _NANOS, "s": _NANOS, "ms": 10**6, "us": 1000, "ns": 1}
 _PART = r"(?=\.?[0-9])([0-9]{0,30})(?:\.([0-9]{1,30}))?(ms|us|ns|h|m|s)"
+# The same for a JSON Schema, whose validator may be Go's, which has no lookahead.
+_PORTABLE_PART = r"([0-9]{1,30}(\.[0-9]{1,30})?|\.[0-9]{1,30})(ms|us|ns|h|m|s)"
 _LONGEST_SECONDS = 315_576_000_000
 _RFC_3339 = r"(?ai)(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(?:\.(\d{1,9}))?(Z|[+-]\d\d:[0-5]\d)?"
 _EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
@@ -100,7 +102,7 @@ class DurationKind(_TimeKind):
             return {"type": "string", "pattern": r"^-?[0-9]+(\.[0-9]{1,9})?s$"}
         text = {
             "type": "string",
-            "pattern": f"^[+-]?({_PART})+$",
+            "pattern": f"^[+-]?({_PORTABLE_PART})+$",
             "patternErrorMessage": f"expected {self.expected}",  # For an editor.
         }
         parts = {name: {"type": ["integer", "string"]} for name in self.schema.fields}

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import re
 import sys
 import warnings
 from collections.abc import Callable, Container, Iterable, Iterator
+from functools import cache, partial
 from typing import Any, BinaryIO, TextIO
 
 from optproto._base.errors import Doubt, OptionsError, OptionsWarning, Problem
 from optproto._base.limits import MAX_BINARY_BYTES
 from optproto._base.wording import CONTROLS, cause_of
 from optproto._files.reading import Input
+from optproto._syntax.source import read_file, to_source
 
 STDIN = "-"
+_LONGEST_LINE = 200
 
 
 def escaped(line: str) -> str:
@@ -45,6 +49,13 @@ def write_output(data: bytes, *, is_text: bool = True) -> None:
         stream.flush()
 
 
+def make_folder_of(file: str) -> None:
+    try:
+        os.makedirs(os.path.dirname(file) or ".", exist_ok=True)
+    except OSError as error:
+        raise OptionsError(f"cannot make its folder: {cause_of(error)}").in_file(file) from error
+
+
 @contextlib.contextmanager
 def _stream(standard: TextIO | None, purpose: str) -> Iterator[BinaryIO]:
     if standard is None:
@@ -66,7 +77,37 @@ def print_problems(problems: Iterable[Problem]) -> None:
     # With standard error closed, `print` would fall back on standard output.
     if sys.stderr is not None:
         with contextlib.suppress(OSError):
-            sys.stderr.write("".join(f"{labelled(problem)}\n" for problem in problems))
+            show = partial(_underlined, cache(_lines_of)) if sys.stderr.isatty() else labelled
+            sys.stderr.write("".join(f"{show(problem)}\n" for problem in problems))
+
+
+def _underlined(read: Callable[[str], list[str]], problem: Problem) -> str:
+    lines = read(problem.file) if problem._may_show_line and problem.file else []
+    line = "".join(lines[(problem.line or 1) - 1 :][:1]).rstrip()
+    if not 0 < len(line) <= _LONGEST_LINE:
+        return str(labelled(problem))
+    end = problem.end_column if problem.end_line == problem.line else None
+    start, stop = (_width(_shown(line[: x and x - 1])) for x in (problem.column, end))
+    return f"{labelled(problem)}\n    {_shown(line)}\n    {' ' * start}{'^' * max(stop - start, 1)}"
+
+
+def _lines_of(file: str) -> list[str]:
+    try:  # A pipe cannot be read again.
+        return to_source(read_file(file)).text.split("\n") if os.path.isfile(file) else []
+    except OptionsError:
+        return []
+
+
+def _shown(text: str) -> str:
+    return escaped(text).replace("\t", "    ")
+
+
+def _width(text: str) -> int:
+    """In a terminal's cells."""
+    import unicodedata
+
+    letters = (each for each in text if not unicodedata.combining(each))
+    return sum(1 + (unicodedata.east_asian_width(each) in "WF") for each in letters)
 
 
 def labelled(problem: Problem) -> Problem:
@@ -85,7 +126,7 @@ def warnings_printed(allowed: Callable[[], Container[str | None]]) -> Iterator[s
         # A hand-over validates again, and then repeats a doubt without its file.
         if (doubt if doubt.file else doubt[:2]) not in printed and doubt.code not in allowed():
             printed.update((doubt, doubt[:2]) if is_ours else ())
-            print_problems([Doubt(*doubt, code=doubt.code)])
+            print_problems([doubt if is_ours else Doubt(*doubt)])
 
     with warnings.catch_warnings():
         warnings.simplefilter("always", OptionsWarning)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from optproto._base.errors import OptionsError, Problem
 from optproto._tools.cli import flags
 from optproto._tools.cli.console import STDIN, write_output
-from optproto._tools.edit import Revision, revise, write_all
+from optproto._tools.cli.query import selected
+from optproto._tools.edit import revise, write_all
+from optproto._tools.edit.revision import Revision
 from optproto._tools.project.project import ConfigFile
 
 _F = TypeVar("_F")
@@ -18,10 +20,11 @@ _T = TypeVar("_T")
 
 def declare_edit(parser: ArgumentParser) -> None:
     flags.add_example(parser, "models/*/config.pbtxt --set max_batch_size=64 --dry-run")
-    flags.add_files(
-        parser, "+", "each is changed in place; a folder is what the project file matches"
-    )
+    meaning = "each is changed in place; a folder, or none, is what the project file matches"
+    flags.add_files(parser, "*", meaning)
     flags.add_set(parser)
+    flags.add_where(parser)
+    flags.add_reveal(parser)
     flags.add_bases(parser)
     parser.add_argument("--dry-run", action="store_true", help="print the diff, and write nothing")
     flags.add_no_validate(parser)
@@ -32,6 +35,8 @@ def declare_edit(parser: ArgumentParser) -> None:
 def edit(arguments: Namespace) -> None:
     if not arguments.set:
         arguments.usage_error("say what to change, with --set PATH=VALUE")
+    if not (arguments.files or arguments.where):
+        arguments.usage_error("name the files, or choose them with --where PATH=VALUE")
     if STDIN in arguments.files:
         arguments.usage_error("standard input cannot be edited in place; use convert --set")
     project = arguments.project
@@ -48,7 +53,12 @@ def edit(arguments: Namespace) -> None:
         )
 
     configs = flags.configs_of(arguments, project.files_in(arguments.files))
-    write_or_show(for_all(configs, revised), arguments.dry_run, project.allow)
+    if arguments.where:
+        problems: list[Problem] = []
+        configs = [config for config, _ in selected(arguments, configs, problems)]
+        if problems:  # It may be one that was meant.
+            raise OptionsError(dict.fromkeys(problems))
+    write_or_show(for_all(configs, revised), arguments)
 
 
 def for_all(files: Iterable[_F], step: Callable[[_F], _T], *last_words: Problem) -> list[_T]:
@@ -65,8 +75,9 @@ def for_all(files: Iterable[_F], step: Callable[[_F], _T], *last_words: Problem)
     return results
 
 
-def write_or_show(revisions: list[Revision], dry_run: bool, allow: Collection[str] = ()) -> None:
-    if dry_run:
-        write_output("".join(each.diff() for each in revisions).encode(errors="surrogateescape"))
+def write_or_show(revisions: list[Revision], arguments: Namespace) -> None:
+    if arguments.dry_run:
+        diffs = "".join(each.diff(arguments.reveal) for each in revisions)
+        write_output(diffs.encode(errors="surrogateescape"))
     else:
-        write_all(revisions, allow)
+        write_all(revisions, arguments.project.allow)

@@ -1,4 +1,4 @@
-"""The commands that read files and print what they hold: convert, explain, fingerprint and diff."""
+"""The commands that stack files and print what they hold: convert, explain and fingerprint."""
 
 from __future__ import annotations
 
@@ -8,12 +8,13 @@ from collections.abc import Callable
 from optproto._base.errors import OptionsError
 from optproto._classes.options import Options
 from optproto._classes.type_names import resolve_type
-from optproto._files.reading import TypeOrName, analyse, common_type, parse
+from optproto._files.reading import Input, TypeOrName, analyse
 from optproto._files.saving import as_file, dumps, save
+from optproto._inspect.secrets import holds_secret
 from optproto._layers import Analysis
 from optproto._tools.cli import flags
-from optproto._tools.cli.console import escaped, print_lines, write_output
-from optproto._tools.project.project import ConfigFile
+from optproto._tools.cli.console import STDIN, escaped, print_lines, write_output
+from optproto._tools.project.project import ConfigFile, is_same_file
 from optproto._tools.values import spelt
 
 _WIDEST_ALIGNED = 60
@@ -24,9 +25,12 @@ def declare_convert(parser: ArgumentParser) -> None:
         "--type tensil.CompilerOptions --set arch=pynqz1 --set input_batch_size=4 -o job.binpb"
     )
     _declare_stacking(parser, convert, example)
+    parser.set_defaults(left_out=["missing-secret"])  # The output would lose a `<secret>`.
     meaning = "write plain ProtoJSON, for a reader without optproto"
     parser.add_argument("--standard", action="store_true", help=meaning)
-    parser.add_argument("--redact", action="store_true", help="write <secret> for each secret")
+    secrets = parser.add_mutually_exclusive_group()
+    secrets.add_argument("--redact", action="store_true", help="write <secret> for each secret")
+    secrets.add_argument("--reveal", action="store_true", help="write secrets to stdout too")
     flags.add_format(parser, "--to", "the output's format; by default OUT's suffix, or else yaml")
     parser.add_argument("-o", dest="out", metavar="OUT", help="the file to write; default stdout")
 
@@ -50,32 +54,35 @@ def _declare_stacking(
     parser.set_defaults(run=run)
 
 
-def declare_diff(parser: ArgumentParser) -> None:
-    flags.add_example(parser, "board.tarch model.tmodel")
-    for name in "AB":
-        parser.add_argument("files", action="append", metavar=name)
-    flags.add_input_options(parser)
-    flags.add_reveal(parser)
-    parser.set_defaults(run=diff, trouble=2)
-
-
 def stacked(arguments: Namespace, type: TypeOrName = None) -> Analysis[Options]:
-    """The files, the environment and each --set."""
+    """The files with their bases, the environment and each --set."""
     configs = flags.configs_of(arguments, arguments.files)
+    ignored = [each.ignore_unknown for each in configs if isinstance(each.ignore_unknown, tuple)]
     return analyse(
-        [config.input for config in configs],
-        type or _shared_type(arguments, configs),
+        _with_bases(configs),
+        type or shared_type(arguments, configs),
         env_prefix=arguments.env_prefix,
         assignments=arguments.set,
         validate=arguments.validate and all(each.validate for each in configs),
-        ignore_unknown=arguments.ignore_unknown
-        or tuple(key for each in configs for key in each.ignore_unknown or ()),
+        ignore_unknown=arguments.ignore_unknown or sum(ignored, ()),
         allow=arguments.project.allow,
         may_read_files=True,
     )
 
 
-def _shared_type(arguments: Namespace, configs: list[ConfigFile]) -> TypeOrName:
+def _with_bases(configs: list[ConfigFile]) -> list[Input]:
+    """A base that is not named goes as low as it can, so that it overrides no file that is."""
+    stack = [config.input for config in configs]
+    for config in configs:
+        position = 0
+        for base in config.bases:
+            if not any(is_same_file(base.name or "", each.name or "") for each in stack):
+                stack.insert(position, base)
+            position = 1 + [is_same_file(base.name or "", x.name or "") for x in stack].index(True)
+    return stack
+
+
+def shared_type(arguments: Namespace, configs: list[ConfigFile]) -> TypeOrName:
     """The one type that --type, the project file or headers give these files, if they give any."""
     shared = None if arguments.type is None else resolve_type(arguments.type)
     for config in configs:
@@ -96,19 +103,37 @@ def options_of(analysis: Analysis[Options]) -> Options:
 
 
 def convert(arguments: Namespace) -> None:
-    options = options_of(stacked(arguments))
-    out, format = arguments.out, arguments.to_format
+    project, out, format = arguments.project, arguments.out or STDIN, arguments.to_format
+    options = options_of(analysis := stacked(arguments))
     spelling = {"standard": arguments.standard, "redact": arguments.redact}
-    if out in (None, "-"):
+    is_stream = out == STDIN or out.startswith(("/dev/", "/proc/self/fd/"))
+    is_unasked = is_stream and not (arguments.reveal or arguments.redact)
+    if is_unasked and holds_secret(options._schema, options._pb):
+        advice = "pass --reveal to print it, --redact to print <secret>, or -o to write a file"
+        raise OptionsError(f"a secret is set; {advice}")
+    if out == STDIN:
         data = dumps(options, format or "yaml", **spelling)
         write_output(as_file(data), is_text=isinstance(data, str))
         return
-    allow, expected = [*arguments.project.allow], arguments.project.format_of(out)
+    if cause := _why_not_written(out, arguments, analysis):
+        raise OptionsError(cause).in_file(out)
+    allow, expected = project.allow, project.format_of(out)
     if format in (None, expected):  # The project file tells its readers the format.
         format, allow = expected, [*allow, "other-suffix"]
-    if out.startswith(("/dev/", "/proc/self/fd/")):
-        format = format or "yaml"  # A stream has no suffix to go by.
-    save(options, out, format=format, allow=allow, **spelling)
+    # A stream has no suffix to go by.
+    save(options, out, format=format or ("yaml" if is_stream else None), allow=allow, **spelling)
+
+
+def _why_not_written(out: str, arguments: Namespace, analysis: Analysis[Options]) -> str | None:
+    records = analysis.origins.records()
+    own = [each for each in records if is_same_file(each.layer.source.name or "", out)]
+    if own and arguments.redact:
+        return "is one of the inputs, so --redact would destroy its secrets; name another file"
+    if any(each.passed_over for each in own):
+        return "is one of the inputs, and would lose the keys that were passed over; use edit"
+    if not arguments.standard and (bases := arguments.project.configs([out])[0].bases):
+        return f"overrides {bases[0].name} in this project, so it cannot be a whole value; use edit"
+    return None
 
 
 def explain(arguments: Namespace) -> None:
@@ -124,18 +149,3 @@ def explain(arguments: Namespace) -> None:
 
 def fingerprint(arguments: Namespace) -> None:
     print_lines([options_of(stacked(arguments)).fingerprint()])
-
-
-def diff(arguments: Namespace) -> int:
-    configs = flags.configs_of(arguments, arguments.files)
-    type = _shared_type(arguments, configs)
-    files = [parse(config.input, type) for config in configs]
-    cls = common_type(files, type)
-    old, new = (
-        options_of(analyse([file], cls, validate=False, allow=arguments.project.allow))
-        for file in files
-    )
-    changes = old.diff(new)
-    rows = (spelt(each, [each.old, each.new], reveal=arguments.reveal) for each in changes)
-    print_lines(f"{path}: {before} -> {after}" for path, before, after in rows)
-    return 1 if changes else 0

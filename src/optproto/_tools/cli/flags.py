@@ -8,7 +8,6 @@ from functools import cache
 from typing import cast
 
 from optproto._base.errors import OptionsError
-from optproto._base.findings import SECRETS_LEFT_OUT
 from optproto._files.assignments import split_assignment
 from optproto._files.formats.table import FORMATS
 from optproto._files.reading import Input
@@ -134,7 +133,7 @@ def open_project(arguments: Namespace, *, loads_types: bool = True) -> Project:
         sources = sources._replace(piped=cast(bytes, with_stdin(Input(STDIN)).data))
     arguments.project = project = Project(project_file_of(arguments), sources)
     # A file that is committed leaves its secrets to the environment.
-    left_out = SECRETS_LEFT_OUT if arguments.env_prefix is None else ()
+    left_out = arguments.left_out if arguments.env_prefix is None else ()
     project.allow = [*project.allow, *arguments.allow, *left_out]
     if loads_types:
         project.load_types()

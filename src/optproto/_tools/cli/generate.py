@@ -4,48 +4,94 @@ from __future__ import annotations
 
 import importlib.util
 import os
-import shutil
+import re
 import tempfile
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 from optproto._base.errors import OptionsError, Problem
 from optproto._files.atomic_write import blaming
+from optproto._syntax.source import read_file
 from optproto._tools.cli import flags
-from optproto._tools.cli.console import print_problems
-from optproto._tools.project.patterns import ImportRoot, find_import
-from optproto._tools.project.protoc import require_utf8, run_protoc
+from optproto._tools.cli.console import make_folder_of, print_problems
+from optproto._tools.project import protoc
+from optproto._tools.project.patterns import ImportRoot, expand, find_import
+from optproto._tools.project.project import Project
+from optproto._tools.project.settings import TypeSources
+
+# Their modules come with protobuf and optproto.
+_INSTALLED = ("google/protobuf/", "optproto/")
+# A stub needs the imports that it never names, and --check needs it as it was written.
+_KEEP_OFF = b"# ruff: noqa\n# fmt: off\n"
 
 
 def declare_generate(parser: ArgumentParser) -> None:
     flags.add_example(parser, "acme/deploy/v1/deploy.proto -I proto -o src")
-    parser.add_argument("protos", nargs="+", metavar="FILE", help="as protoc takes it")
+    meaning = "as protoc takes it; by default the project file's protos"
+    parser.add_argument("protos", nargs="*", metavar="FILE", help=meaning)
     flags.add_list(parser, "-I", "includes", "DIR", "where imports are")
-    parser.add_argument("-o", dest="out", required=True, metavar="DIR", help="where to write")
+    meaning = "where to write; by default the project file's out"
+    parser.add_argument("-o", dest="out", metavar="DIR", help=meaning)
+    meaning = "also the files that they import, but for those of protobuf and optproto"
+    parser.add_argument("--include-imports", action="store_true", help=meaning)
+    meaning = "write nothing, and exit 1 if the output is stale"
+    parser.add_argument("--check", action="store_true", help=meaning)
+    flags.add_project(parser)
     parser.set_defaults(run=generate)
 
 
 def generate(arguments: Namespace) -> None:
     if not all(map(importlib.util.find_spec, ("grpc_tools", "mypy_protobuf"))):
         raise OptionsError("generating needs protoc; install the extra optproto[generate]")
+    # Flags that say everything need no project file.
+    file = None if arguments.protos and arguments.out else flags.project_file_of(arguments)
+    project = Project(file, TypeSources(protos=arguments.protos, include=arguments.includes))
+    sources = project.sources[1 if arguments.protos else 0]
+    if not sources.protos:
+        arguments.usage_error("name the .proto files, or list them in the project file's protos")
+    if not (out := arguments.out or project.out):
+        arguments.usage_error("say where to write, with -o or the project file's out")
+    files, roots = protoc.protos_of(sources)
+    names = [*map(os.path.abspath, files)]
+    if arguments.include_imports:
+        found = protoc.compile_protos(files, roots, sources.folder).file
+        names = [each.name for each in found if not each.name.startswith(_INSTALLED)]
+    protoc.require_utf8(files)  # A comment in another encoding gives mypy-protobuf a traceback.
+    outputs = _generated(names, roots, out)
+    if not arguments.check:
+        for name, data in outputs.items():
+            make_folder_of(name)
+            with blaming(name):
+                Path(name).write_bytes(data)
+    elif problems := [*_stale(outputs), *([] if arguments.protos else _left_over(out, roots))]:
+        raise OptionsError(problems)
+
+
+def _generated(protos: Sequence[str], roots: Sequence[ImportRoot], out: str) -> dict[str, bytes]:
+    """What each file in `out` should hold."""
     with tempfile.TemporaryDirectory() as stage:
         outputs = [f"--python_out={stage}", f"--mypy_out=quiet:{stage}", f"--optproto_out={stage}"]
-        include = arguments.includes or ["."]
-        try:
-            warnings = run_protoc([*outputs, *arguments.protos], include)
-        except OptionsError:
-            # A comment in another encoding stops mypy-protobuf with a traceback.
-            roots = [ImportRoot.parse(root, ".") for root in (".", *include)]
-            require_utf8(filter(None, (find_import(name, roots) for name in arguments.protos)))
-            raise
-        print_problems(Problem("", line) for line in warnings)
-        _copy_files(stage, arguments.out)
+        print_problems(protoc.run_protoc([*outputs, *protos], roots))
+        return {
+            os.path.normpath(out / file.relative_to(stage)): _KEEP_OFF * file.stem.endswith("_pb2")
+            + file.read_bytes()
+            for file in sorted(Path(stage).rglob("*.py*"))
+        }
 
 
-def _copy_files(source: str, destination: str) -> None:
-    """Not `copytree`, which would give the destination a temporary folder's permissions."""
-    with blaming(destination):
-        for folder, _, names in os.walk(source):
-            target = os.path.join(destination, os.path.relpath(folder, source))
-            os.makedirs(os.path.normpath(target), exist_ok=True)
-            for name in names:
-                shutil.copyfile(os.path.join(folder, name), os.path.join(target, name))
+def _stale(outputs: Mapping[str, bytes]) -> Iterator[Problem]:
+    for name, data in outputs.items():
+        if not os.path.exists(name):
+            yield Problem("", "is missing; run optproto generate", name)
+        elif Path(name).read_bytes().splitlines() != data.splitlines():  # git may change line ends.
+            yield Problem("", "is stale; run optproto generate", name)
+
+
+def _left_over(out: str, roots: Sequence[ImportRoot]) -> list[Problem]:
+    problems = []
+    for name in expand(["**/*_opt.py"], out):
+        found = re.match(rb"# Generated by protoc-gen-optproto from (.+)\. Do not", read_file(name))
+        if found and not find_import(source := found[1].decode(), roots):
+            problems.append(Problem("", f"{source} is gone; delete this file and its stubs", name))
+    return problems

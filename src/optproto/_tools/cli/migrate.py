@@ -44,7 +44,7 @@ def migrate(arguments: Namespace) -> int:
     for_all(stacks, migration.add, _UNCHANGED)
     prove = partial(migration.prove, reveal=arguments.reveal)
     left = dict.fromkeys(chain(*for_all(stacks, prove, _UNCHANGED)))
-    write_or_show(revisions := migration.revisions(), arguments.dry_run, project.allow)
+    write_or_show(revisions := migration.revisions(), arguments)
     if not arguments.dry_run:
         print_lines(f"migrated {each.name}" for each in revisions)
     print_problems(left)

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-import os
 import shlex
+import warnings
 from argparse import ArgumentParser, Namespace
 from typing import Any, cast
 
-from optproto._base.errors import OptionsError
-from optproto._base.wording import cause_of
+from optproto._base.errors import OptionsError, OptionsWarning
+from optproto._files.loading import check
 from optproto._files.saving import save
 from optproto._tools.cli import flags
-from optproto._tools.cli.console import print_lines, write_output
-from optproto._tools.cli.files import options_of, stacked
+from optproto._tools.cli.console import make_folder_of, print_lines, write_output
+from optproto._tools.cli.files import stacked
+from optproto._tools.project.project import is_same_file
 
 _COMPILES = {True: "yes", False: "no", None: "never traced"}
 
@@ -46,21 +47,26 @@ def tensil_command(arguments: Namespace) -> None:
 
     flags.open_project(arguments, loads_types=False)
     analysis = stacked(arguments, CompilerOptions)
-    options = cast(CompilerOptions, options_of(analysis))
+    if analysis.has_error:
+        raise OptionsError(analysis.problems)
+    options = cast(CompilerOptions, analysis.options)
+    # The analysis has the warnings with their lines. Those that the hand-over refuses are errors.
+    allowed = [each.path for each in check(options) if each.code in arguments.project.allow]
     try:
-        options_flags = options.to_args(arguments.arch_file, arguments.ignore)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", OptionsWarning)
+            options_flags = options.to_args(arguments.arch_file, [*arguments.ignore, *allowed])
         if arguments.check_hardware:
             _check_hardware(options.arch)
     except OptionsError as error:
-        raise OptionsError(analysis.locate(error.problems)) from None
+        refused = {(each.path, each.code) for each in error.problems}
+        doubts = [each for each in analysis.problems if (each.path, each.code) not in refused]
+        raise OptionsError([*doubts, *analysis.locate(error.problems)]) from None
+    analysis.result()
     for file in arguments.files:
-        if os.path.realpath(arguments.arch_file) == os.path.realpath(file):
+        if is_same_file(arguments.arch_file, file):
             raise OptionsError("--arch-file would overwrite it").in_file(file)
-    try:
-        os.makedirs(os.path.dirname(arguments.arch_file) or ".", exist_ok=True)
-    except OSError as error:
-        message = f"cannot make its folder: {cause_of(error)}"
-        raise OptionsError(message).in_file(arguments.arch_file) from error
+    make_folder_of(arguments.arch_file)
     # Any unknown field that is still there was named by --ignore.
     save(
         options.arch,

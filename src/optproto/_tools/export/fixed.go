@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 	pr "google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
@@ -98,6 +99,19 @@ func (w *walker) eachField(m pr.Message, visit func(pr.FieldDescriptor, rule)) {
 	}
 	for i := 0; i < fields.Len(); i++ {
 		visit(fields.Get(i), ruleOf(fields.Get(i)))
+	}
+}
+
+// eachExtension visits the extensions that are set in m, in the order of their numbers.
+func eachExtension(m pr.Message, visit func(pr.FieldDescriptor, rule)) {
+	var fields []pr.FieldDescriptor
+	proto.RangeExtensions(m.Interface(), func(extension pr.ExtensionType, _ any) bool {
+		fields = append(fields, extension.TypeDescriptor())
+		return true
+	})
+	sort.Slice(fields, func(i, j int) bool { return fields[i].Number() < fields[j].Number() })
+	for _, field := range fields {
+		visit(field, ruleOf(field))
 	}
 }
 
@@ -291,8 +305,11 @@ func (w *walker) validate(m pr.Message, path string, inSecret bool) {
 	if isBadTime(m) {
 		w.report(path, "is not a valid "+string(m.Descriptor().Name()))
 	}
-	w.eachField(m, func(field pr.FieldDescriptor, r rule) {
+	check := func(field pr.FieldDescriptor, r rule) {
 		fieldPath, isSet := path+"."+string(field.Name()), r.isSet(m, field)
+		if field.IsExtension() {
+			fieldPath = path + ".[" + string(field.FullName()) + "]"
+		}
 		if !isSet && r.required {
 			w.report(fieldPath, "required, but not set")
 		} else if isSet || !field.HasPresence() && !r.zeroIsUnset { // Without presence, a zero has bounds too.
@@ -302,11 +319,36 @@ func (w *walker) validate(m pr.Message, path string, inSecret bool) {
 				if r.outside != "" && !(isMessage && isBadTime(child)) && !r.allows(item) {
 					w.report(itemPath, r.outside)
 				} else if isMessage {
+					if field.IsExtension() { // Its rules expect its defaults.
+						w.resolve(child)
+					}
 					w.validate(child, itemPath, inSecret || r.secret)
 				}
 			})
 		}
-	})
+	}
+	w.eachField(m, check)
+	if unknown := unknownNumbers(m); len(unknown) > 0 {
+		w.eachField(m, func(field pr.FieldDescriptor, r rule) {
+			if unknown[field.Number()] && !r.closedEnum {
+				w.report(path+"."+string(field.Name()), "arrived as another type, so its value is lost")
+			}
+		})
+	}
+	eachExtension(m, check)
+}
+
+// unknownNumbers also has each known field that arrived with another wire type.
+func unknownNumbers(m pr.Message) map[pr.FieldNumber]bool {
+	numbers := map[pr.FieldNumber]bool{}
+	for data := m.GetUnknown(); len(data) > 0; {
+		number, _, size := protowire.ConsumeField(data)
+		if size < 0 {
+			break
+		}
+		numbers[number], data = true, data[size:]
+	}
+	return numbers
 }
 
 func isBadTime(m pr.Message) bool {
@@ -375,7 +417,7 @@ func step(key any, isSecret bool) string {
 	if strings.Contains(text, "'") && !strings.Contains(text, `"`) {
 		quote = `"`
 	}
-	isPlain, escaped := text != "" && !strings.ContainsAny(text, ` .[]'"`), ""
+	isPlain, escaped := text != "" && text != "*" && !strings.ContainsAny(text, " .[]'\"`\\"), ""
 	for _, letter := range text {
 		isPlain = isPlain && strconv.IsPrint(letter)
 		switch {
@@ -416,10 +458,7 @@ func (w *walker) canonicalMessage(m pr.Message) string {
 		}
 	}
 	w.eachField(m, add)
-	proto.RangeExtensions(m.Interface(), func(extension pr.ExtensionType, _ any) bool {
-		add(extension.TypeDescriptor(), ruleOf(extension.TypeDescriptor()))
-		return true
-	})
+	eachExtension(m, add)
 	sort.Ints(numbers)
 	var parts []string
 	for _, number := range numbers {

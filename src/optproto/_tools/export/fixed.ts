@@ -153,27 +153,46 @@ class Walker {
     }
     if (isBadTime(m)) this.report(path, `is not a valid ${m.desc.name}`);
     for (const [field, rule] of fieldsOf(m)) {
-      const isSecret = inSecret || !!rule.secret;
+      const fieldPath = `${path}.${field.name}`;
       if (!isSet(m, field, rule)) {
-        if (rule.required) this.report(`${path}.${field.name}`, "required, but not set");
+        if (rule.required) this.report(fieldPath, "required, but not set");
         // Without presence, a zero has bounds too.
         if (rule.required || rule.zeroIsUnset || hasPresence(field)) continue;
       }
-      for (const [key, item] of valuesIn(m.get(field))) {
-        const step = field.fieldKind === "list" ? `[${key}]` : keyStep(key, isSecret);
-        const itemPath = `${path}.${field.name}${step}`;
-        if (rule.outside && !isBadTime(item) && !allows(rule, numberIn(item, field))) {
-          this.report(itemPath, rule.outside);
-        } else if (isReflectMessage(item)) {
-          this.validate(item, itemPath, isSecret);
-        }
+      this.validateField(m, field, fieldPath, inSecret);
+    }
+    for (const holder of this.extensionsOf(m)) {
+      const field = holder?.fields[0];
+      if (!holder || !field || !holder.isSet(field)) continue;
+      for (const [, item] of valuesIn(holder.get(field))) {
+        if (isReflectMessage(item)) this.resolve(item); // Its rules expect its defaults.
+      }
+      this.validateField(holder, field, `${path}.${field.name}`, inSecret);
+    }
+  }
+
+  validateField(m: ReflectMessage, field: DescField, path: string, inSecret: boolean): void {
+    const rule = ruleOf(field);
+    const isSecret = inSecret || !!rule.secret;
+    for (const [key, item] of valuesIn(m.get(field))) {
+      const itemPath = path + (field.fieldKind === "list" ? `[${key}]` : keyStep(key, isSecret));
+      if (rule.outside && !isBadTime(item) && !allows(rule, numberIn(item, field))) {
+        this.report(itemPath, rule.outside);
+      } else if (isReflectMessage(item)) {
+        this.validate(item, itemPath, isSecret);
       }
     }
   }
 
   /** The text that a fingerprint hashes, with one character for each byte. */
   canonicalMessage(m: ReflectMessage): string {
-    const counted = this.extensionsOf(m);
+    const counted = new Map<number, string>();
+    for (const holder of this.extensionsOf(m)) {
+      if (!holder || holder.getUnknown()) throw cannotCover(`${m.desc} has an unknown field`);
+      const field = holder.fields[0]!;
+      if (!holder.isSet(field)) continue; // A packed list may be empty.
+      counted.set(field.number, this.canonicalField(field, holder.get(field)));
+    }
     if (isA(m, "Any")) {
       const packed = m.message as Any;
       let contents = "{}";
@@ -189,24 +208,24 @@ class Walker {
     return `{${parts.join(";")}}`;
   }
 
-  /** The canonical text of each extension. protobuf-es keeps them among the unknown fields. */
-  extensionsOf(m: ReflectMessage): Map<number, string> {
-    const texts = new Map<number, string>();
-    for (const number of new Set(m.getUnknown()?.map((unknown) => unknown.no))) {
+  /**
+   * For each unknown number, in order, a message whose only field poses as that extension, since
+   * reflection reads only fields; or undefined, if the registry has no such extension.
+   */
+  extensionsOf(m: ReflectMessage): (ReflectMessage | undefined)[] {
+    const numbers = [...new Set(m.getUnknown()?.map((unknown) => unknown.no))];
+    return numbers.sort((a, b) => a - b).map((number) => {
       const extension = this.registry?.getExtensionFor(m.desc, number);
-      // Reflection reads only fields, so the extension poses as the only field of its message.
-      const field = { ...extension, kind: "field", parent: m.desc, localName: "only" } as DescField;
+      if (!extension) return undefined;
+      const pose = { kind: "field", name: `[${extension.typeName}]`, localName: "only" };
+      const field = { ...extension, ...pose, parent: m.desc } as DescField;
       const desc = { ...m.desc, fields: [field], members: [field], oneofs: [] };
       const writer = new BinaryWriter();
       for (const { no, wireType, data } of m.getUnknown() ?? []) {
         if (no === number) writer.tag(no, wireType).raw(data);
       }
-      const holder = extension && reflect(desc, fromBinary(desc, writer.finish()));
-      if (!holder || holder.getUnknown()) throw cannotCover(`${m.desc} has an unknown field`);
-      if (!holder.isSet(field)) continue; // A packed list may be empty.
-      texts.set(number, this.canonicalField(field, holder.get(field)));
-    }
-    return texts;
+      return reflect(desc, fromBinary(desc, writer.finish()));
+    });
   }
 
   canonicalField(field: DescField, value: unknown): string {
@@ -359,7 +378,7 @@ function keyStep(key: Key | undefined, isSecret: boolean): string {
   const letters = [...`${key}`];
   const text =
     letters.length > 100 ? `${letters.slice(0, 60).join("")}~${crc32(`${key}`)}` : `${key}`;
-  if (/^[^\p{C}\p{Z}.[\]'"]+$/u.test(text)) return `.${text}`;
+  if (text !== "*" && /^[^\p{C}\p{Z}.[\]'"`\\]+$/u.test(text)) return `.${text}`;
   const quote = text.includes("'") && !text.includes('"') ? '"' : "'";
   const escaped = text.replace(/(?! )[\p{C}\p{Z}\\']/gu, (letter) => {
     const code = letter.codePointAt(0)!;

@@ -3,23 +3,45 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from importlib import resources
 
+from optproto._base.errors import OptionsError
+from optproto._base.wording import show
 from optproto._model import Field, Schema, default_texts
 from optproto._tools.export.tables import Bound, Rule, Value, not_carried, rules_in, with_held_types
 
 DEFAULT_PACKAGE = "rules"
+# By language: what the protoc plugin calls the file.
+FILE_NAMES = {"go": "rules.go", "typescript": "rules.ts"}
+_GO_KEYWORDS = (
+    "break|case|chan|const|continue|default|defer|else|fallthrough|for|func|go|goto|if|import|"
+    "interface|map|package|range|return|select|struct|switch|type|var"
+)
+_GO_PACKAGE = rf"(?!(?:_|{_GO_KEYWORDS})\Z)[^\W\d]\w*"
 
 
-def go_source(roots: list[Schema], package: str = DEFAULT_PACKAGE) -> str:
+def check_package(language: str, package: str | None) -> None:
+    if package is not None and language != "go":
+        raise OptionsError("only Go has a package")
+    if package is not None and not re.fullmatch(_GO_PACKAGE, package):
+        raise OptionsError(f"{show(package)} cannot be the name of a Go package")
+
+
+def source_in(language: str, roots: list[Schema], package: str | None) -> str:
+    is_go = language == "go"
+    return _go_source(roots, package or DEFAULT_PACKAGE) if is_go else _typescript_source(roots)
+
+
+def _go_source(roots: list[Schema], package: str) -> str:
     fixed = _fixed_part("fixed.go").replace(f"ackage {DEFAULT_PACKAGE}", f"ackage {package}", 2)
     # Between types, an empty line keeps gofmt from aligning them.
     table = "\n".join(_entries(roots, "\t", '"{}": {{', "},", _in_go))
     return _header(roots) + fixed.removesuffix("}\n") + f"\n{table}}}\n"
 
 
-def typescript_source(roots: list[Schema]) -> str:
+def _typescript_source(roots: list[Schema]) -> str:
     table = "".join(_entries(roots, "  ", '["{}", [', "]],", _in_typescript))
     return _header(roots) + _fixed_part("fixed.ts").removesuffix("]);\n") + f"\n{table}]);\n"
 

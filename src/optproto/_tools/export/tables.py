@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from google.protobuf import descriptor_pool
 
-from optproto._classes.options import Options
 from optproto._model import Field, IntKind, Schema, TextKind, python_module_of
 
 
@@ -41,12 +40,10 @@ def rules_in(schema: Schema) -> dict[Field, Rule]:
 
 
 def _rule(schema: Schema, field: Field) -> Rule:
-    if field.extension:  # It gets no default, and a broken rule in it is only a warning.
-        return {"closedEnum": True} if field.is_closed_enum else {}
     rule: Rule = {
         **_default(schema, field),
         "replacedBy": [step.number for step in field.replaced_by] or False,
-        "required": field.required,
+        "required": field.required and not field.extension,
         "secret": field.is_secret,
         "moves": bool(field.replaced_by) and field.may_hold_itself,
         "zeroIsUnset": field.zero_is_unset if field.has_presence else bool(field.replaced_by),
@@ -57,7 +54,7 @@ def _rule(schema: Schema, field: Field) -> Rule:
 
 
 def _default(schema: Schema, field: Field) -> Rule:
-    if field.default is None and not field.is_always_there:
+    if field.extension or (field.default is None and not field.is_always_there):
         return {}
     holder = schema.message_class()
     field.set(holder, None)
@@ -89,7 +86,7 @@ def not_carried(roots: Iterable[Schema]) -> Iterator[str]:
     """A line for each thing that holds in Python, and that the table cannot say."""
     roots = list(dict.fromkeys(roots))
     for schema in with_held_types(roots):
-        if schema.cls._rules or schema.cls.validate is not Options.validate:
+        if schema.cls._rules:
             yield f"{schema.full_name}: its rules written in Python"
         elif module := _module_not_imported(schema):
             yield f"{schema.full_name}: any rules written in Python, in {module}"

@@ -9,26 +9,32 @@ import contextlib
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 from optproto._base.errors import OptionsError, Problem
 from optproto._base.wording import cause_of
+from optproto._classes.binding import binder
+from optproto._classes.options import Options
+from optproto._files.reading import Input
+from optproto._layers import Analysis
+from optproto._model import Schema
 from optproto._syntax.source import read_file
 from optproto._tools.project import protoc
-from optproto._tools.project.patterns import ImportRoot, expand, find_import, is_excluded, path_in
+from optproto._tools.project.patterns import ImportRoot, expand, find_import, is_excluded, matches, path_in
 from optproto._tools.project.pools import is_shared, load_pool, read_descriptor_set
-from optproto._tools.project.project import Project
+from optproto._tools.project.project import ConfigFile, Project
 from optproto._tools.project.settings import PROJECT_FILES, TypeSources, has_our_table
 
+_NO_REVISION = "is neither a file nor a git revision"
 _LINK, _SUBMODULE = "120000", "160000"
 # git sets these for a hook. They would make it take any folder for the top of the working tree.
 _OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE")
 
 
 @contextlib.contextmanager
-def checked_out(revision: str, project: Project) -> Iterator[Checkout]:
+def checked_out(revision: str, project: Project, may_be_file: bool = True) -> Iterator[Checkout]:
     """Raises OptionsError if the revision cannot be read. It changes nothing in the repository."""
     with tempfile.TemporaryDirectory() as stage:
         copy = os.path.join(os.path.realpath(stage), "")
@@ -37,6 +43,8 @@ def checked_out(revision: str, project: Project) -> Iterator[Checkout]:
         except OptionsError as error:
             # A file is named as git does it, as in main:acme/train.proto.
             texts = (str(each).replace(copy, f"{revision}:") for each in error.problems)
+            if not may_be_file:
+                texts = (text.replace(_NO_REVISION, "is not a git revision") for text in texts)
             raise OptionsError(
                 Problem("", text, None if text.startswith(f"{revision}:") else revision)
                 for text in texts
@@ -47,12 +55,16 @@ def checked_out(revision: str, project: Project) -> Iterator[Checkout]:
 class Checkout:
     def __init__(self, revision: str, today: Project, copy: str) -> None:
         top = _git(today.folder, "rev-parse", "--show-toplevel").removesuffix("\n")
-        self._top, self._copy = os.path.join(top, ""), copy
+        self._revision, self._top, self._copy = revision, os.path.join(top, ""), copy
         # Every file of the revision, and the repository and the index that each comes from.
         self.files: dict[str, tuple[str, str]] = {}
         self._read_tree(top, revision)
         self._write(file for file in self.files if file.endswith(".proto"))
         self.project = self._project(today)
+        self.project.allow = [*self.project.allow, *today.allow]
+        # A text file's header leads to the .proto files of that revision.
+        roots = self.project.include
+        self.project.include = [x._replace(folder=self._copy_of(x.folder)) for x in roots] + roots
         # The .proto files that git lacks, by the name that imports them. They are read as of today.
         self.borrowed: dict[str, str] = {}
         self._named: set[str] = set()
@@ -62,6 +74,47 @@ class Checkout:
     def read(self, files: Iterable[str]) -> dict[str, bytes]:
         """What each file held. Those that the revision lacks are left out."""
         return {file: read_file(copy) for file, copy in self._write(files).items()}
+
+    def matched(self) -> list[str]:
+        """The files that its project file matched, by their paths from the working folder."""
+        entries, folder = self.project.entries, self.project.folder
+        found = (f for f in self.files if any(matches(x.match, folder, f) for x in entries))
+        return [*map(os.path.relpath, found)]
+
+    def analyse(self, configs: Sequence[ConfigFile]) -> dict[str, Analysis[Options]]:
+        """Each file that the revision has, as it was read then. Problems name it as git does."""
+        if "not-in-git" not in self.project.allow and (problems := self.not_in_git()):
+            raise OptionsError(problems)
+        held = self.read({file.name or "" for x in configs for file in (*x.bases, x.input)})
+        configs = [each for each in configs if each.input.name in held]
+
+        def then(file: Input) -> Input:
+            if file.name not in held:
+                raise OptionsError(f"is not in git at {self._revision}").in_file(file.name)
+            return Input(f"{self._revision}:{file.name}", file.format, held[file.name])
+
+        earlier = [x._replace(input=then(x.input), bases=(*map(then, x.bases),)) for x in configs]
+        today = dict(binder.by_name)
+        try:
+            for message in self.schemas.messages():
+                binder.make_known(message)
+            analyses = [*self.project.analyse(earlier)]
+        finally:
+            binder.by_name = today
+        self._require_own_schemas({x.options._schema for x in analyses if x.options is not None})
+        return {x.input.name or "": each for x, each in zip(configs, analyses, strict=True)}
+
+    def _require_own_schemas(self, schemas: Iterable[Schema]) -> None:
+        """An imported module gives only today's version of a type, so that must not have changed."""
+        held = (x.descriptor.file for schema in schemas for x in (schema, *schema.held_types))
+        compiled = [each.pool for each in (self.schemas, *self.project.types.compiled)]
+        stems = {x.name.removesuffix(".proto") for x in held if x.pool not in compiled}
+        ends = tuple(f"{os.sep}{stem}{end}" for stem in stems for end in (".proto", "_pb2.py"))
+        for file, data in self.read(x for x in self.files if x.endswith(ends)).items():
+            if not (os.path.exists(file) and read_file(file) == data):
+                cause = f"has changed since {self._revision}, whose types cannot be imported"
+                advice = "name the .proto files, with --proto or in the project file's protos"
+                raise OptionsError(f"{cause}; {advice}").in_file(os.path.relpath(file))
 
     def not_in_git(self) -> list[Problem]:
         """One for each borrowed file that is part of the schema, and not only of its options."""
@@ -128,13 +181,13 @@ class Checkout:
     def _project(self, today: Project) -> Project:
         """By the project file that was in the folder of today's, or else by today's."""
         if today.file is None:
-            return today
+            return Project(None, today.flags)
         name = os.path.basename(today.file)
         names = PROJECT_FILES if name in PROJECT_FILES else [name]
         for file, copy in self._write(path_in(today.folder, each) for each in names).items():
             if not file.endswith("pyproject.toml") or has_our_table(copy):
                 return Project(file, today.flags, read_file(copy))
-        return today
+        return Project(today.file, today.flags)
 
     def _compiled(self, sources: TypeSources) -> Iterator[FileDescriptorSet]:
         descriptors = self._write(path_in(sources.folder, name) for name in sources.descriptors)
@@ -171,8 +224,8 @@ def _git(folder: str, *arguments: str, index: str | None = None, data: str = "")
             ["git", "-C", folder, *arguments], input=os.fsencode(data), env=env, capture_output=True
         )
     except OSError as error:
-        raise OptionsError(f"no such file, and git cannot be run: {cause_of(error)}") from error
+        raise OptionsError(f"git cannot be run: {cause_of(error)}") from error
     if done.returncode:
         said = done.stderr.decode(errors="replace").strip().removeprefix("fatal: ")
-        raise OptionsError(f"is neither a file nor a git revision; git says: {said}")
+        raise OptionsError(f"{_NO_REVISION}; git says: {said}")
     return os.fsdecode(done.stdout)

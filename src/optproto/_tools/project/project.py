@@ -31,7 +31,7 @@ class ConfigFile(NamedTuple):
     # Its name and its format. The format is None if nothing says it.
     input: Input
     # None leaves it to the file. `Project.type_of` also follows a text file's header.
-    type: str | None = None
+    type: TypeOrName = None
     bases: tuple[Input, ...] = ()
     validate: bool = True
     ignore_unknown: Ignored = False
@@ -221,6 +221,10 @@ def is_same_file(one: str, other: str) -> bool:
 def _real_folder_of(file: str) -> str:
     """A file that is a link belongs to the folder that holds the link."""
     return os.path.join(os.path.realpath(os.path.dirname(file)), "")
+
+
+def errors_in(analysis: Analysis[Options]) -> list[Problem]:
+    return [problem for problem in analysis.problems if not isinstance(problem, Doubt)]
 
 
 def checked(analysis: Analysis[Options]) -> list[Problem]:

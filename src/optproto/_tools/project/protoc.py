@@ -30,15 +30,10 @@ def compile_protos(
     if `folder` is.
     """
     require_utf8(files)
-    # protoc compares paths as text, so all are made absolute.
-    include = [root.spelt_from(None) for root in roots]
     with tempfile.TemporaryDirectory() as stage:
         out = os.path.join(stage, "schema.binpb")
         flags = ["--include_imports", "--include_source_info", f"--descriptor_set_out={out}"]
-        try:
-            run_protoc([*flags, *map(os.path.abspath, files)], include)
-        except OptionsError as error:
-            raise OptionsError(_placed(each.message, folder) for each in error.problems) from None
+        run_protoc([*flags, *map(os.path.abspath, files)], roots, folder)
         try:
             return FileDescriptorSet.FromString(read_file(out))
         except DECODE_ERRORS as error:  # The pure-Python backend, on an import that is not UTF-8.
@@ -84,8 +79,12 @@ def import_roots(files: Iterable[str], include: Sequence[str], folder: str) -> l
     return [*map(ImportRoot, dict.fromkeys([folder, *map(os.path.dirname, outside)]))]
 
 
-def run_protoc(arguments: Sequence[str], include: Iterable[str]) -> list[str]:
+def run_protoc(
+    arguments: Sequence[str], roots: Iterable[ImportRoot], folder: str = "."
+) -> list[Problem]:
     """Gives protoc's warnings, and raises OptionsError with its errors."""
+    # protoc compares paths as text, so all are made absolute.
+    include = [root.spelt_from(None) for root in roots]
     package = importlib.util.find_spec("grpc_tools")
     if package is None or package.origin is None:
         raise OptionsError("reading .proto files needs protoc; install optproto[generate]")
@@ -104,8 +103,8 @@ def run_protoc(arguments: Sequence[str], include: Iterable[str]) -> list[str]:
     lines = [line for line in done.stderr.replace("--optproto_out: ", "").split("\n") if line]
     if done.returncode:
         errors = [line for line in lines if ": warning: " not in line]
-        raise OptionsError(Problem("", line) for line in errors or ["protoc failed"])
-    return lines
+        raise OptionsError(_placed(line, folder) for line in errors or ["protoc failed"])
+    return [_placed(line, folder) for line in lines]
 
 
 def _placed(line: str, folder: str) -> Problem:

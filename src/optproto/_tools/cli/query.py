@@ -1,0 +1,123 @@
+"""The command that prints a value from each file, and the choice of files by their values."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+
+from optproto._base.errors import OptionsError, Problem
+from optproto._base.findings import masked
+from optproto._base.paths import Path, hidden_path, is_in_secret, print_path, split_step
+from optproto._base.wording import SECRET
+from optproto._classes.options import Options
+from optproto._files.assignments import split_assignment
+from optproto._inspect.compare import is_same
+from optproto._inspect.lookup import NoValueError, values_at
+from optproto._inspect.walk import Part
+from optproto._syntax.nodes import Unquoted
+from optproto._tools.cli import flags
+from optproto._tools.cli.console import print_lines, write_output
+from optproto._tools.project.project import ConfigFile, errors_in
+from optproto._tools.values import plain, spell
+
+_MOST_CAUSES = 5
+
+
+def declare_get(parser: ArgumentParser) -> None:
+    flags.add_example(parser, "replicas jobs/ --where labels.team=search")
+    parser.add_argument("path", metavar="PATH", help="as --set takes it; * is every item or entry")
+    flags.add_files(parser, "*", "a folder, or none, is what the project file matches; - is stdin")
+    flags.add_where(parser)
+    flags.add_bases(parser)
+    flags.add_reveal(parser)
+    flags.add_input_options(parser)
+    parser.set_defaults(run=get)
+
+
+def get(arguments: Namespace) -> None:
+    files = arguments.project.files_in(arguments.files)
+    is_alone = len(files) == 1 and files == [*arguments.files]
+    problems: list[Problem] = []
+    misses: list[OptionsError] = []
+    found = []
+    for config, options in selected(arguments, flags.configs_of(arguments, files), problems):
+        for path, part in values_at(_whole(options), arguments.path, errors=misses):
+            if part is None:
+                misses.append(OptionsError("is not set").under(print_path(hidden_path(path))))
+            else:
+                is_hidden = is_in_secret(path) and not arguments.reveal
+                found.append((config.input.name, None if is_hidden else part))
+    if is_alone:
+        for _, part in found:
+            _print_alone(part, arguments.reveal)
+    else:
+        print_lines(
+            f"{file}: {spell(part.shown(), arguments.reveal) if part else SECRET}"
+            for file, part in found
+        )
+    if problems:
+        raise OptionsError(dict.fromkeys(problems))
+    if not found:
+        error = _because("no file has a value at that path", misses)
+        raise misses[0].in_file(files[0]) if is_alone else error
+
+
+def _print_alone(part: Part | None, reveal: bool) -> None:
+    """For a script, so text has no quotes, and bytes are as they are."""
+    value = plain(part.shown(), reveal) if part else SECRET
+    if isinstance(value, bytes):
+        write_output(value, is_text=False)
+    else:
+        write_output(f"{value if isinstance(value, str) else spell(value, reveal)}\n".encode())
+
+
+def selected(
+    arguments: Namespace, configs: list[ConfigFile], problems: list[Problem]
+) -> Iterator[tuple[ConfigFile, Options]]:
+    """The files for which each --where holds. One that does not load adds to `problems`."""
+    misses: list[OptionsError] = []
+    has_match = False
+    analyses = arguments.project.analyse(each._replace(validate=False) for each in configs)
+    for config, analysis in zip(configs, analyses, strict=True):
+        if analysis.has_error:
+            problems += errors_in(analysis)
+        elif all(_holds(each, analysis.options, misses) for each in arguments.where):
+            has_match = True
+            yield config, analysis.options
+    if not (has_match or problems):
+        raise _because("no file matches --where", misses)
+
+
+def _holds(condition: str, options: Options, misses: list[OptionsError]) -> bool:
+    """`misses` gets the reasons why the path or the value does not fit this file."""
+    path, text = split_assignment(condition, options._schema)
+    errors: list[OptionsError] = []
+    found = [*values_at(_whole(options), path, errors=errors)]
+    misses += errors
+    if text == "null":
+        is_absent = any(isinstance(error, NoValueError) for error in errors)
+        return is_absent or any(part is None or part.shown() is None for _, part in found)
+    return any(_has(part, steps, text, misses) for steps, part in found if part)
+
+
+def _has(part: Part, path: Path, text: str, misses: list[OptionsError]) -> bool:
+    """A list or a map has each of the values in it."""
+    if (inside := part.inside()).container:
+        return any(_has(item, path, text, misses) for item in inside.items().values())
+    value, _ = split_step(text, marks="")
+    try:
+        raw = part.kind.read(value if value != text else Unquoted(text))
+    except OptionsError as error:
+        misses.append(masked(error, path))
+        return False
+    return is_same(part, Part(part.kind, raw))
+
+
+def _whole(options: Options) -> Part:
+    return Part(options._schema, options._pb)
+
+
+def _because(summary: str, misses: list[OptionsError]) -> OptionsError:
+    """Many files miss for the same few reasons."""
+    causes = [*dict.fromkeys(problem for error in misses for problem in error.problems)]
+    return OptionsError([Problem("", summary), *causes[:_MOST_CAUSES]])

@@ -26,7 +26,9 @@ def test_the_wheel_works_outside_its_checkout(dist, install, tmp_path):
     (checkout / "pyproject.toml").write_text(metadata)
     tools = install(tmp_path / "tools", f"{next(dist.glob('*.whl'))}[generate]")
     path = os.pathsep.join(map(str, (tools, Path(sys.executable).parent, os.environ["PATH"])))
-    subprocess.run(["bash", "-ec", recipe], cwd=checkout, env=os.environ | {"PATH": path}, check=True)
+    subprocess.run(
+        ["bash", "-ec", recipe], cwd=checkout, env=os.environ | {"PATH": path}, check=True
+    )
 
     wheel = shutil.move(next(checkout.glob("dist/*.whl")), tmp_path)
     shutil.rmtree(checkout)

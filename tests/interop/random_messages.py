@@ -10,7 +10,16 @@ from optproto._classes.binding import catalog
 
 # In UTF-16, which JavaScript compares, the emoji sorts before U+FF5E. In UTF-8 it comes after.
 TEXTS = ["", "a", "main", "10", "9", "größe", "\uff5e", "🙂", "a.b", "a b", "[0]", "it's", "'\"\\"]
-TEXTS += ["\\", "\n\t\a\x7f", "\xa0\u2028\U000e0001", "constructor", "*", "`", "é" * 101, " " + "k" * 100]
+TEXTS += [
+    "\\",
+    "\n\t\a\x7f",
+    "\xa0\u2028\U000e0001",
+    "constructor",
+    "*",
+    "`",
+    "é" * 101,
+    " " + "k" * 100,
+]
 FLOATS = [0.0, -0.0, 0.1, 0.5, 1.0, -1.5, 2.0**-149, 1e30, math.inf, -math.inf, math.nan]
 SMALL = [-2, -1, 0, 1, 2, 3, 7, 8, 10, 11, 100, 101]
 INTEGERS = {

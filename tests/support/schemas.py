@@ -11,6 +11,7 @@ from google.protobuf import (
     wrappers_pb2,
 )
 
+import optproto
 from optproto.v1 import annotations_pb2
 
 _IMPORTS = [
@@ -41,3 +42,9 @@ def class_from(text, name):
     file.dependency.extend(each.name for each in _IMPORTS if each.name not in file.dependency)
     pool.Add(file)
     return message_factory.GetMessageClass(pool.FindMessageTypeByName(name))
+
+
+def wrapped(fields, more=""):
+    """The options class of a proto2 message A that has these fields."""
+    text = f'name: "a.proto" message_type {{ name: "A" {fields} }} {more}'
+    return optproto.wrap(class_from(text, "A"))

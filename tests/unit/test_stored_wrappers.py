@@ -163,8 +163,15 @@ def test_saved_text_that_looks_like_a_mistake_opens_as_it_stands(suspicious, suf
 @pytest.mark.parametrize(
     "name", ["suspicious.toml", "suspicious.txtpb", "suspicious_standard.yaml"]
 )
-def test_such_text_in_a_file_that_does_not_show_who_wrote_it_is_kept(suspicious, name):
-    assert optproto.load(SERVERS / name, type=type(suspicious)) == suspicious
+def test_such_text_in_a_file_that_does_not_show_who_wrote_it_opens_after_convert(
+    run, suspicious, name
+):
+    cls = type(suspicious)
+    codes = {each.code for each in optproto.check(SERVERS / name, type=cls)}
+    allow = [f"--allow={code}" for code in codes]
+    done = run("convert", SERVERS / name, "--type", cls._schema.full_name, *allow, "-o", name)
+    assert (done.status, "placeholder" in codes) == (0, True)
+    assert optproto.load(name, type=cls) == suspicious
 
 
 @pytest.mark.filterwarnings("ignore:.*title:optproto.OptionsWarning")

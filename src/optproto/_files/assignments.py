@@ -154,7 +154,8 @@ def assign_environment(layers: Layers[Options], prefix: str) -> None:
             found.append(_about_variable(Problem, name, _EMPTY))
     # An unknown variable is left out whole, so that it does not even make a message present.
     for key, depth, meant in layers.try_out(Pairs([*pairs.values()])).unknown_keys:
-        if isinstance(key, Variable) and pairs.pop(name := str(key.source.name), None):
+        if isinstance(key, Variable) and (name := str(key.source.name)) in pairs:
+            del pairs[name]
             known = name.removeprefix(prefix).split("__")[:depth]
             known += (str(step).upper() for step in meant or ())
             if re.search(_OF_A_SERVICE, f"{name}={key.source.text}"):

@@ -140,12 +140,15 @@ def _append(
 
 
 def _one_item(kind: TextKind, text: str) -> Problem | None:
-    if kind.split or type(text) is Verbatim:
+    if kind.split or (type(text) is Verbatim and not re.fullmatch(r"\[.*\]", text)):
         return None
     span = span_of(text) if type(text) is Unquoted else None
     if span and "\n" in span.source.text[span.start : span.end]:
         advice = "put a dash before each line, or for one item, before the first"
         message = worded(f"its lines are read as one item; {advice}")
+    elif type(text) is Verbatim:
+        advice = "is in quotes, so it is one item; for a list remove them, and for one write [{}]"
+        message = quoting(advice, str(text))
     elif "," in text:
         several = ", ".join(item.strip() for item in text[:200].split(","))
         advice = "is read as one item; for several write [{}], and for one [{}]"

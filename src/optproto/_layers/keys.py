@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from optproto._base.errors import Doubt, Problem
@@ -163,7 +164,7 @@ def _meant_by(name: str, schema: Schema, top: Schema) -> tuple[Path | None, bool
     if meant := closest(name, schema.fields, _VERY_CLOSE):
         return (meant,), False
     for start in dict.fromkeys((schema, top)):
-        for path in _paths_in(start):
+        for path in chain(_run_together(fold(name[:200]), start), _paths_in(start)):
             if fold(name) in (fold(path[-1]), fold("".join(path))):
                 return path, start is not schema
     return _one_step(closest(name, schema.fields)), False
@@ -171,6 +172,15 @@ def _meant_by(name: str, schema: Schema, top: Schema) -> tuple[Path | None, bool
 
 def _one_step(name: str | None) -> Path | None:
     return (name,) if name else None
+
+
+def _run_together(folded: str, schema: Schema) -> Iterator[tuple[str, ...]]:
+    """The paths whose names, joined, give `folded`: tls_verify for tls.verify."""
+    for name, field in schema.fields.items():
+        if not (rest := folded.removeprefix(fold(name))):
+            yield (name,)
+        elif rest != folded and field.takes_function and field.schema:
+            yield from ((name, *inner) for inner in _run_together(rest, field.schema))
 
 
 def _paths_in(start: Schema) -> Iterator[tuple[str, ...]]:

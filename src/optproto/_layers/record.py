@@ -188,7 +188,8 @@ class Record:
         if len(self.findings) > MAX_PROBLEMS and isinstance(problem, Doubt):
             return
         span = (span_of(key) if value is None else blamed_span(entry)) or Span(source)
-        finding = Finding(path, problem, span, not isinstance(problem, Doubt), value)
+        is_fixable = not isinstance(problem, Doubt) and problem.code != "empty-key"
+        finding = Finding(path, problem, span, is_fixable, value)
         # We quote such text now. Earlier releases' YAML started so, and did not always quote it.
         is_ours = source.text.startswith("'@type': ") or (
             source.is_marked and (type(value) is not Unquoted or problem.code == "newer-schema")

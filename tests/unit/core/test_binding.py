@@ -12,6 +12,7 @@ from awkward import Index, Leaf, Presence, Row, Speed, Tree, nesting_opt, nestin
 from google.protobuf import json_format
 from support.problems import problems_of
 
+from optproto.armnn import DelegateOptions
 from optproto.lamp import DType
 from optproto.tensil import CompilerOptions
 
@@ -101,3 +102,11 @@ def test_a_zero_is_not_replaced_by_the_default():
 def test_a_field_with_presence_tells_zero_from_unset(name, zero):
     value = getattr(Presence(**{name: zero}), name)
     assert (value, type(value), getattr(Presence(), name)) == (zero, type(zero), None)
+
+
+def test_a_subclass_cannot_override_validate():
+    with pytest.raises(TypeError, match="from __optproto_rules__ instead"):
+
+        class Mine(DelegateOptions):
+            def validate(self):
+                return self

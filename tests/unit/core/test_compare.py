@@ -2,6 +2,7 @@ import hashlib
 import struct
 
 import pytest
+from awkward import Leaf, Row, Tree
 from support.problems import problems_of
 
 from optproto.armnn import BackendOption, DelegateOptions, OptimizerOptions
@@ -115,3 +116,10 @@ def test_repr_leaves_defaults_out_and_to_dict_has_them():
     config = ConfigProto(operation_timeout_in_ms=1)
     assert config.to_dict() == {"operation_timeout_in_ms": 1}
     assert config.to_json() == '{"operationTimeoutInMs": "1"}'
+
+
+def test_a_message_that_goes_is_one_change():
+    old = Tree(row=Row(leaves=[Leaf()]), left=Tree(name="a"))
+    assert old.diff(Tree()) == [("left", old.left, None), ("row", old.row, None)]
+    for before, after in ((old, Tree()), (Tree(), old)):
+        assert before.updated({each.path: each.new for each in before.diff(after)}) == after

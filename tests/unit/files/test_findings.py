@@ -19,7 +19,7 @@ from support.manual import ROOT
 from support.problems import problems_of
 
 import optproto
-from optproto import Doubt, Problem
+from optproto import Problem
 from optproto._syntax import json_spans, toml_spans
 from optproto.armnn import DelegateOptions
 from optproto.tensil import CompilerOptions
@@ -226,7 +226,12 @@ def test_threads_get_only_their_own_findings():
 def test_positions_and_codes_survive(write, keep):
     (doubt,) = optproto.check(write("a.yaml", "name: None"), type=awkward.Tree)
     kept = keep(doubt)
-    assert (type(kept), len(kept), kept.severity, kept.code) == (Doubt, 4, "warning", "none-text")
+    assert (type(kept), len(kept), kept.severity, kept.code) == (
+        optproto.Problem,
+        4,
+        "error",
+        "none-text",
+    )
     assert (kept.line, kept.column, kept.end_line, kept.end_column) == (1, 7, 1, 11)
 
 

@@ -3,7 +3,7 @@ import re
 
 import jsonschema
 import pytest
-from support.schemas import class_from
+from support.schemas import class_from, wrapped
 from support.strategies import CLASSES, class_id
 
 import optproto
@@ -141,3 +141,22 @@ def test_an_editor_is_offered_one_spelling_and_told_the_rules():
 def test_switching_on_a_member_of_a_oneof_in_a_template_chooses_it(name):
     text = "\n".join(template(Job._schema)).replace(f"\n# {name}:", f"\n{name}:")
     assert optproto.loads(text, "yaml", type=Job).has(name)
+
+
+@pytest.mark.parametrize(
+    ("low", "high"), [(0, 100), (7, 1090), (-250, 9), (-250, -19), (1, 1), (-1, 0)]
+)
+def test_the_json_schema_bounds_a_quoted_number(low, high):
+    rules = f"options {{ [optproto.v1.field] {{ min: {low} max: {high} }} }}"
+    cls = wrapped(f'field {{ name: "n" number: 1 type: TYPE_INT64 {rules} }}')
+    is_valid = jsonschema.Draft202012Validator(optproto.json_schema(cls, complete=True)).is_valid
+    tried = {*range(-260, 120), *range(990, 1110), 5000}
+    assert {n for n in tried if is_valid({"n": str(n)})} == {n for n in tried if low <= n <= high}
+
+
+def test_a_default_cannot_leave_its_comment_in_a_template():
+    rules = r'options { [optproto.v1.field] { default: "a\342\200\250n: 1 \033[2J" } }'
+    cls = wrapped(f'field {{ name: "s" number: 1 type: TYPE_STRING {rules} }}')
+    text = "\n".join(template(cls._schema))
+    assert text.replace("\n", "").isprintable()
+    assert optproto.loads(text, "yaml", type=cls) == cls()

@@ -1,5 +1,6 @@
 import pytest
-from support.problems import problems_of, warnings_of
+from awkward import Tree
+from support.problems import problems_of
 
 import optproto
 from optproto.armnn import DelegateOptions, OptimizerOptions
@@ -132,16 +133,14 @@ def test_a_bad_value_is_forgiven_only_when_all_of_it_is_replaced(write):
     assert optproto.load(base, prod, type=CompilerOptions).arch.local_depth == 8192
 
 
-def test_a_section_with_only_comments_under_it_warns_of_what_it_drops(write):
-    base = write("base.yaml", "optimizer_options: {debug: on}")
-    prod = write("prod.yaml", "backends:\noptimizer_options:\n  # import_enabled: on")
-    [warning] = warnings_of(optproto.load, base, prod, type=DelegateOptions)
-    assert warning.startswith("prod.yaml:2: optimizer_options: has nothing under it, which drops")
-    assert optproto.load(prod, type=DelegateOptions) == DelegateOptions()
-
-
 def test_format_is_for_the_files_whose_names_do_not_say(write):
     layers = write("keys.txt", "backends:CpuAcc"), write("log.yaml", "logging_severity: info")
     assert optproto.load(*layers, format="armnn") == DelegateOptions(
         backends=["CpuAcc"], logging_severity="info"
     )
+
+
+def test_explain_leaves_out_a_value_that_was_reset(write):
+    base = write("a.yaml", "name: a\nrow: {leaves: [{size: 1, on: no}]}")
+    found = optproto.explain(base, type=Tree, assignments=["name=null", "row.leaves[0].size=null"])
+    assert [setting.path for setting in found] == ["row.leaves[0].on"]

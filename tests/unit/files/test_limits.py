@@ -1,8 +1,14 @@
 import pytest
+from awkward import Tree
 from support.problems import problems_of
 
 import optproto
-from optproto.tensorflow import AttrValue, ConfigProto, TensorProto, VariantTensorDataProto
+from optproto.tensorflow import (
+    AttrValue,
+    ConfigProto,
+    TensorProto,
+    VariantTensorDataProto,
+)
 
 DEEP = 100_000
 TOO_DEEP = "nested more than 64 levels deep"
@@ -121,3 +127,20 @@ def test_a_long_key_is_not_copied_into_every_path_below_it():
     first, second = problems_of(ConfigProto.from_dict, {"device_count": dict.fromkeys(keys, "x")})
     assert first != second
     assert len(first) < 200
+
+
+def test_a_yaml_file_that_would_be_too_large_is_refused_for_its_size():
+    assert problems_of(optproto.dumps, AttrValue(s=bytes(10**7)), "yaml") == [
+        "larger than the limit of 8 MiB"
+    ]
+
+
+def test_a_toml_header_and_a_dotted_key_add_up():
+    def text(header, key):
+        return f"[{'.'.join('a' * header)}]\n{'.'.join('b' * key)} = 1"
+
+    assert optproto.loads(text(32, 32), "toml", type=Tree, ignore_unknown=True) == Tree()
+    # The syntax error shows that it is refused before the parser runs.
+    assert problems_of(optproto.loads, "?\n" + text(32, 33), "toml", type=Tree) == [
+        "nested more than 64 levels deep"
+    ]

@@ -1,13 +1,10 @@
 """The steps of a path that select, remove and append, and what a oneof drops."""
 
-import os
-from unittest import mock
-
 import pytest
 from awkward import Index, Leaf, Presence, Row, Tree
 from awkward.known_opt import Known
 from awkward.old_opt import Old
-from support.problems import problems_of, warnings_of
+from support.problems import problems_of
 
 import optproto
 from optproto.tensorflow import ConfigProto
@@ -167,34 +164,9 @@ def test_text_format_is_a_layer_too(write):
     assert optproto.load(base, write("c.txtpb", "children: []"), type=Tree).children == ()
 
 
-def test_dropping_a_oneofs_message_warns_unless_it_is_reset_too(write):
-    base, later = write("a.yaml", "presence: {flag: true}"), write("b.yaml", "\nindex: {}")
-    assert warnings_of(optproto.load, base, later, type=Tree) == [
-        "b.yaml:2: presence: is dropped with all it holds, since index is set; "
-        "if that is meant, set it to null too"
-    ]
-    for changes in (["presence=null", "index={}"], ["index={}", "presence=null"]):
-        assert optproto.load(base, type=Tree, assignments=changes) == Tree(index=Index())
-    assert optproto.load(base, type=Tree, overrides={"weight": 1, "presence": None}).weight == 1
-    changes = ["presence={}", "weight=1", "index={}"]  # Neither of the first two holds anything.
-    assert optproto.load(type=Tree, assignments=changes).has("index")
-
-
 def test_a_missing_field_is_the_files_fault_and_not_a_flags(write):
     base = write("a.yaml", "size: 1\nparent:\n  size: 2")
     assert problems_of(optproto.load, base, type=Old, assignments=["size=3", "parent.size=4"]) == [
         "a.yaml: name: required, but not set",
         "a.yaml:2: parent.name: required, but not set",
     ]
-
-
-def test_null_beside_a_dotted_key_and_an_empty_variable_warn():
-    assert warnings_of(optproto.loads, "left.name: a\nleft: null", "yaml", type=Tree) == [
-        "line 1: left: is null too, so it is reset first, and then this key sets it"
-    ]
-    (found,) = warnings_of(optproto.loads, "leaves.a: null\nleaves.a.size: 1", "yaml", type=Index)
-    assert found.startswith("line 2: leaves.a: is null too")
-    with mock.patch.dict(os.environ, {"J_TAGS": ""}):
-        assert warnings_of(optproto.load, type=Leaf, env_prefix="J_") == [
-            "J_TAGS: tags: is read as one empty item; for none, write []"
-        ]

@@ -1,6 +1,8 @@
 """What is plainly meant is read, by the field's type and not by the format's guess."""
 
 import pytest
+from awkward import Leaf
+from support.problems import problems_of
 
 import optproto
 from optproto.armnn import BackendOption, DelegateOptions
@@ -135,7 +137,7 @@ def test_yaml(text, expected):
         ('{"targetPath": 1.10}', CompilerOptions(target_path="1.10")),
         ('{"visibleDeviceList": 0}', GPUOptions(visible_device_list="0")),
         ('{"strategy": "STRATEGY_UNSPECIFIED"}', CompilerOptions()),
-        ('{"dtype": "D_TYPE_UNSPECIFIED", "layout": 0}', STenOptions()),
+        ('{"dtype": "D_TYPE_UNSPECIFIED"}', STenOptions()),
         ('{"i": 9223372036854775807}', AttrValue(i=2**63 - 1)),
         ('{"uint64Val": "18446744073709551615"}', TensorProto(uint64_val=[2**64 - 1])),
         ('{"floatValue": 3.4028235e38}', BackendOption(float_value=FLOAT32_MAX)),
@@ -211,3 +213,27 @@ def test_ignore_unknown_passes_over_keys_and_enum_names():
     assert types.to_dict() == {"list": {"type": ["BOOL"]}}
     with pytest.raises(optproto.OptionsError, match="expected DType"):
         STenOptions.from_json('{"dtype": true}', ignore_unknown=True)
+
+
+def test_json_as_other_printers_write_it():
+    assert AttrValue.from_json('{"s": "-_"}').s == b"\xfb"
+    assert DelegateOptions.from_json('{"backends": []}') == DelegateOptions()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# proto-message: .awkward.Leaf\nsize: 1",
+        "size: 1\n# proto-message: other.Type\n",
+    ],
+)
+def test_a_header_that_names_the_type_oddly_or_is_no_header(text):
+    assert optproto.loads(text, "text", type=Leaf) == Leaf(size=1)
+
+
+def test_a_header_at_the_top_must_agree_and_a_later_one_still_gives_the_type():
+    assert (
+        "holds awkward.Row"
+        in problems_of(optproto.loads, "# proto-message: awkward.Row", "text", type=Leaf)[0]
+    )
+    assert optproto.loads("size: 1\n# proto-message: awkward.Leaf", "text") == Leaf(size=1)

@@ -169,7 +169,7 @@ def test_json(cls, text, expected):
             "\njit_compile = ON\n",
             "line 2: not valid TOML: invalid value; text and enum names need quotes",
         ),
-        ("toml", AttrValue, "placeholder = 2024-01-01", "placeholder: expected text"),
+        ("toml", AttrValue, "placeholder = true", "placeholder: expected text"),
         (
             "text",
             ConfigProto,

@@ -1,3 +1,4 @@
+import math
 import os
 import struct
 import subprocess
@@ -7,13 +8,14 @@ from pathlib import Path
 
 import pytest
 import yaml
+from awkward import Presence, Tree
 from google.protobuf import any_pb2, json_format
-from support.problems import problems_of, warnings_of
+from support.problems import problems_of
 from support.strategies import AWKWARD_TEXT
 
 import optproto
 from optproto.lamp import STenOptions
-from optproto.tensorflow import ConfigProto, FunctionSpec
+from optproto.tensorflow import ConfigProto, FunctionSpec, GPUOptions
 
 OPTIONS = STenOptions(dtype="half", device="cuda:1", requires_grad=False)
 
@@ -121,7 +123,7 @@ def test_save_keeps_the_owner_and_the_group(write):
     assert (owner_of(path), os.stat(path).st_mode & 0o777) == (owner, 0o640)
 
 
-def test_save_warns_where_it_may_not_keep_the_owner(write, monkeypatch):
+def test_save_refuses_where_it_may_not_keep_the_owner(write, monkeypatch):
     path, real_stat, real_chown = write("a.yaml", ""), os.stat, os.chown
     user, group = owner_of(path)
 
@@ -136,10 +138,10 @@ def test_save_warns_where_it_may_not_keep_the_owner(write, monkeypatch):
 
     monkeypatch.setattr(os, "stat", as_if_anothers)
     monkeypatch.setattr(os, "chown", as_an_ordinary_user)
-    assert warnings_of(optproto.save, OPTIONS, path) == [
-        f"a.yaml: its owner and group change from {user + 1}:{group} to {user}:{group}; "
-        "keeping them is not permitted"
-    ]
+    [problem] = problems_of(optproto.save, OPTIONS, path)
+    assert f"{user + 1}:{group} to {user}:{group}" in problem
+    assert (os.listdir(), Path(path).read_text()) == ([path], "")
+    optproto.save(OPTIONS, path, allow=["file-access"])
     assert optproto.load(path) == OPTIONS
 
 
@@ -152,14 +154,13 @@ def test_save_keeps_an_access_list(write):
     assert os.getxattr(path, "system.posix_acl_access") == stored
 
 
-def test_save_over_a_read_only_file_warns(write):
+def test_save_refuses_a_read_only_file(write):
     os.chmod(path := write("a.yaml", "old"), 0o444)
-    with pytest.raises(optproto.OptionsWarning):  # Here, warnings are errors.
-        optproto.save(OPTIONS, path)
-    assert (os.listdir(), Path(path).read_text()) == ([path], "old")
-    assert warnings_of(optproto.save, OPTIONS, path) == [
-        "a.yaml: the file is read-only, but is replaced all the same"
+    assert problems_of(optproto.save, OPTIONS, path) == [
+        "a.yaml: the file is read-only; to replace it anyway, allow file-access"
     ]
+    assert (os.listdir(), Path(path).read_text()) == ([path], "old")
+    optproto.save(OPTIONS, path, allow=["file-access"])
     assert (optproto.load(path), os.stat(path).st_mode & 0o777) == (OPTIONS, 0o444)
 
 
@@ -227,3 +228,22 @@ def test_a_native_format_holds_one_type(write):
         "a.tarch: the tarch format holds only tensil.Architecture, not lamp.STenOptions"
     ]
     assert "only Tensil's compiler writes" in problems_of(optproto.save, OPTIONS, "a.tmodel")[0]
+
+
+@pytest.mark.parametrize("format", ["json", "yaml", "toml", "text", "pb"])
+def test_negative_zero_keeps_its_sign_and_nan_reads_back(format):
+    for cls, name in ((Presence, "ratio"), (Tree, "weight")):
+        zero = cls(**{name: -0.0})
+        again = optproto.loads(optproto.dumps(zero, format), format, type=cls)
+        assert math.copysign(1, getattr(again, name)) == -1
+        assert again.fingerprint() == cls(**{name: 0.0}).fingerprint()
+        nan = cls.from_proto(type(zero.to_proto())(**{name: math.nan}))
+        assert cls.from_dict(nan.to_dict()) == cls.from_json(nan.to_json()) == nan
+        with pytest.warns(optproto.OptionsWarning, match=f"{name}: is NaN"):
+            assert optproto.loads(optproto.dumps(nan, format), format, type=cls) == nan
+
+
+def test_negative_zero_without_presence_is_written_as_protobuf_keeps_it():
+    options = GPUOptions(per_process_gpu_memory_fraction=-0.0)
+    assert bool(options.to_dict()) == bool(options.to_bytes())
+    assert options.fingerprint() == GPUOptions().fingerprint()

@@ -10,7 +10,7 @@ from awkward.extended_opt import Blur
 from awkward.known_opt import Known
 from awkward.old_opt import Old
 from google.protobuf import descriptor_pb2, json_format, text_format
-from support.problems import problems_of, warnings_of
+from support.problems import problems_of
 from support.schemas import class_from
 
 import optproto
@@ -100,11 +100,11 @@ def test_they_show_in_repr_and_explain_and_count_in_a_fingerprint_by_number(writ
     assert old.fingerprint() == hashlib.sha256(canonical).hexdigest()
 
 
-def test_a_broken_rule_inside_one_is_a_warning():
+def test_a_broken_rule_inside_one_is_an_error():
     raw = old_pb2.Old(name="a")
     raw.Extensions[extended_pb2.Blur.ext].sigma = 1
     raw.Extensions[extended_pb2.limit] = 10
-    assert warnings_of(Old.from_proto(raw).validate) == [
+    assert problems_of(Old.from_proto(raw).validate) == [
         f"{BLUR}.radius: required, but not set",
         "[awkward.extended.limit]: 10 is above the maximum, 9",
     ]
@@ -124,6 +124,9 @@ def test_ignore_unknown_leaves_out_one_that_cannot_be_read(write):
     assert problems_of(optproto.load, file, type=Old) == [
         f"a.txtpb:3: {BLUR}.radius: 10 is above the maximum, 9"
     ]
+    [broken_rule, _] = optproto.check(file, type=Old, ignore_unknown=True)
+    assert (broken_rule.severity, broken_rule.code) == ("error", "in-extension")
+    write(file, f"name: 'a'\n{BLUR} {{\n radius: ten }}")
     with pytest.warns(optproto.OptionsWarning) as caught:
         assert optproto.load(file, type=Old, ignore_unknown=True) == Old(name="a")
     assert str(caught[1].message) == f"a.txtpb:2: {BLUR}: cannot be read, so it is left out"

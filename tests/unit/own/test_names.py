@@ -6,6 +6,7 @@ import pickle
 import pytest
 from awkward import Leaf, names_opt, other_names_opt
 from awkward.names_opt import Cache, Names, Size
+from awkward.secret_opt import Resolution, Vault
 from google.protobuf import source_context_pb2
 from no_package_opt import Bare
 from support.problems import problems_of
@@ -130,3 +131,9 @@ def test_comments_before_or_after_a_field_are_its_docstring():
         optproto.json_schema(Bare)["properties"]["mode"]["description"]
         == "(Bare.Mode, default OFF)"
     )
+
+
+def test_an_enums_value_may_start_with_an_underscore_and_a_digit():
+    vault = Vault(resolution=Resolution._1080P)
+    for spelling in ("_1080P", "1080P", vault.to_dict()["resolution"]):
+        assert Vault.from_dict({"resolution": spelling}) == vault

@@ -3,7 +3,8 @@ import pickle
 import pytest
 from awkward import old_pb2
 from awkward.old_opt import Old
-from support.problems import problems_of, warnings_of
+from support.problems import problems_of
+from support.schemas import wrapped
 
 import optproto
 
@@ -50,16 +51,6 @@ def test_an_extension_that_is_not_imported_is_kept_on_the_wire_and_unknown_elsew
         assert optproto.dumps(old, format, drop_unknown=True) == optproto.dumps(without, format)
 
 
-def test_a_reserved_name_and_a_repeated_key_pass_with_a_warning():
-    text = 'name: "a"\nretired { x: 1 }\ncounts { key: "k" value: 1 }\ncounts { key: "k" value: 2 }'
-    assert warnings_of(optproto.loads, text, "text", type=Old) == [
-        "line 2: retired: is a reserved name, so it is left out",
-        "line 4: counts.k: given twice; the last one wins",
-    ]
-    with pytest.warns(optproto.OptionsWarning):
-        assert optproto.loads(text, "text", type=Old) == Old(name="a", counts={"k": 2})
-
-
 @pytest.mark.parametrize("level", ["LOW", None])
 def test_a_setter_replaces_a_newer_schemas_enum_value(level):
     other = b"\xd8\x05\x01"  # An unknown field, which stays.
@@ -69,3 +60,24 @@ def test_a_setter_replaces_a_newer_schemas_enum_value(level):
         newer.with_level(level).to_bytes() == newer.updated({"level": level}).to_bytes() == expected
     )
     assert b"\x18\x07" in newer.with_size(1).to_bytes()
+
+
+@pytest.mark.parametrize("unknown", [b"\x08\x07", b"\x0a\x01\x07"], ids=["plain", "packed"])
+def test_replacing_a_closed_enums_list_drops_the_number_it_did_not_know(unknown):
+    field = (
+        'field { name: "rights" number: 1 label: LABEL_REPEATED type_name: ".R" type: TYPE_ENUM }'
+    )
+    cls = wrapped(field, 'enum_type { name: "R" value { name: "READ" number: 1 } }')
+    relayed = cls.from_bytes(b"\x08\x01" + unknown + b"\x10\x05")
+    for emptied in (
+        relayed.with_rights([]),
+        relayed.with_rights(None),
+        relayed.updated({"rights": []}),
+    ):
+        assert emptied.to_bytes() == b"\x10\x05"
+    assert b"\x07" in relayed.with_added_rights("READ").to_bytes()
+
+
+def test_a_reserved_name_is_left_out_with_a_warning():
+    with pytest.warns(optproto.OptionsWarning, match="retired: is a reserved name, so it is left"):
+        assert optproto.loads('name: "a" retired { x: 1 }', "text", type=Old) == Old(name="a")

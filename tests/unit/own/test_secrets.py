@@ -8,14 +8,17 @@ import traceback
 import warnings
 from unittest import mock
 
-import awkward.extended_pb2  # noqa: F401
+import awkward
+import awkward.extended_pb2
 import pytest
+from awkward import secret_opt
 from awkward.known_opt import Known
 from awkward.old_opt import Old
 from awkward.secret_opt import Login, Tracker, Vault
 from support.problems import problems_of, warnings_of
 
 import optproto
+from optproto import OptionsError
 
 # Damage to one character leaves one half of it whole.
 HALVES = ("zq7731", "xj9442")
@@ -180,3 +183,27 @@ def test_loading_what_was_redacted_warns():
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         assert Vault.from_dict(report) == Vault(name="n", wandb=Tracker(api_key="<secret>"))
+
+
+@pytest.mark.parametrize(
+    ("format", "standard"), [("json", False), ("json", True), ("yaml", True), ("toml", False)]
+)
+def test_dumps_can_hide_secrets(format, standard):
+    tracker = secret_opt.Tracker(api_key="sk-123", project="ours")
+    text = optproto.dumps(tracker, format, standard=standard, redact=True)
+    assert ("sk-123" in text, "<secret>" in text, "ours" in text) == (False, True, True)
+    assert "sk-123" in optproto.dumps(tracker, format, standard=standard)
+
+
+@pytest.mark.parametrize("format", ["text", "pb", "binpb", "hex"])
+def test_other_formats_refuse_to_hide_secrets(format):
+    with pytest.raises(OptionsError, match=f"can hold <secret>, not {format}"):
+        optproto.dumps(secret_opt.Tracker(), format, redact=True)
+
+
+@pytest.mark.parametrize("text", ["{api_key:sk-123}", "api_key: !sk-123\n"])
+def test_yaml_errors_quote_no_value_where_it_may_be_a_secret(text):
+    for cls, is_quoted in ((secret_opt.Tracker, False), (awkward.Leaf, True)):
+        with pytest.raises(OptionsError) as caught:
+            optproto.loads(text, "yaml", type=cls)
+        assert ("sk-123" in str(caught.value)) == is_quoted

@@ -4,10 +4,16 @@ import pickle
 from datetime import datetime, timedelta, timezone
 
 import pytest
-from awkward import Leaf, Tree, known_pb2
+from awkward import Index, Leaf, Tree, known_pb2, nesting_pb2
 from awkward.known_opt import Known
-from google.protobuf import any_pb2, duration_pb2, json_format, struct_pb2, wrappers_pb2
-from support.problems import problems_of, warnings_of
+from google.protobuf import (
+    any_pb2,
+    duration_pb2,
+    json_format,
+    struct_pb2,
+    wrappers_pb2,
+)
+from support.problems import problems_of
 
 import optproto
 from optproto.lamp import STenOptions
@@ -246,16 +252,6 @@ def test_the_depth_limit_holds_through_struct():
     assert problems_of(Known.from_dict, {"plugin": plugin}) == [TOO_DEEP]
 
 
-def test_what_plain_data_and_toml_would_lose_gets_a_warning(write):
-    layers = write("a.yaml", "extra: {a: {b: 1}}"), write("b.yaml", "extra:\n  a:\n  zip: 02134")
-    dropped, number = warnings_of(optproto.load, *layers, type=Known)
-    assert dropped.startswith("b.yaml:2: extra.a: has nothing under it, which drops")
-    assert number.startswith("b.yaml:3: extra.zip: 02134 is read as a number")
-    assert warnings_of(read, "start = 2030-01-31T12:00:00.000000001Z", "toml") == [
-        "line 1: TOML cuts a time to microseconds; put it in quotes"
-    ]
-
-
 def test_reports_and_explanations_look_inside_an_any(write):
     report = read(LEAF).to_dict(defaults=True, flat=True)
     assert (report["plugin.size"], report["plugin.on"]) == (1, True)
@@ -270,3 +266,62 @@ def test_reports_and_explanations_look_inside_an_any(write):
 
 def test_a_template_shows_a_durations_default(run):
     assert '# grace: "30s"' in run("describe", "awkward.known.Known", "--template").out
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: Known.from_dict({"plugin": {"@type": "awkward.Leaf", "on": False}}),
+        lambda: optproto.loads(
+            "plugin { [type.googleapis.com/awkward.Leaf] { on: false } }", "text", type=Known
+        ),
+        lambda: Known(plugin=Leaf(size=1)).updated({"plugin.size": None, "plugin.on": False}),
+        lambda: Known(plugin=nesting_pb2.Leaf(on=False)),
+    ],
+)
+def test_the_defaults_of_what_an_any_holds_are_in_its_bytes(build):
+    assert build().to_proto().plugin.Unpack(plain := nesting_pb2.Leaf())
+    assert (plain.size, plain.on) == (7, False)
+    assert build().to_bytes() == Known(plugin=Leaf(on=False)).to_bytes()
+
+
+def test_plain_data_takes_an_integer_that_is_how_a_double_prints():
+    known = Known.from_json('{"extra": {"at": 1735689600123456800}}')
+    assert known.extra["at"] == 1.7356896001234568e18
+    assert (
+        "cannot hold" in problems_of(Known.from_json, '{"extra": {"at": 1735689600123456789}}')[0]
+    )
+
+
+def test_text_format_keeps_the_fields_of_an_any_from_another_host():
+    url = "https://example.com/awkward.Presence"
+    known = Known(plugin=any_pb2.Any(type_url=url, value=b"\x08\x01"))
+    text = optproto.dumps(known, "text")
+    assert f'plugin {{\n  type_url: "{url}"\n  value: "\\010\\001"\n}}' in text
+    assert optproto.loads(text, "text").to_bytes() == known.to_bytes()
+
+
+def test_maps_inside_an_any_are_written_in_one_order():
+    leaves = {f"k{number}": Leaf() for number in range(40)}
+    held = Index(leaves=leaves)
+    expected = held.to_proto().SerializeToString(deterministic=True)
+    read = Known.from_dict({"plugin": {"@type": "awkward.Index", "leaves": leaves}})
+    for options in (
+        Known(plugin=held),
+        Known(plugin=Index(leaves=dict(reversed(leaves.items())))),
+        read,
+    ):
+        assert options.to_proto().plugin.value == expected
+
+
+def test_a_negative_duration_is_cut_towards_zero():
+    assert Known(timeout=duration_pb2.Duration(nanos=-1999)).timeout == timedelta(microseconds=-1)
+    stored = Known(timeout="-1.5s").to_proto().timeout
+    assert (stored.seconds, stored.nanos) == (-1, -500_000_000)
+
+
+def test_a_null_value_is_not_flattened_into_a_reset():
+    options = Known(plugin=Known.from_dict({"anything": None, "count": 1}))
+    flat = options.to_dict(flat=True)
+    assert flat["plugin"]["anything"] is None
+    assert Known.from_dict(flat) == options

@@ -9,9 +9,9 @@ from pathlib import Path
 import awkward
 import pytest
 from awkward import Leaf, Tree, names_opt, names_pb2, nesting_pb2, other_names_pb2
-from google.protobuf import api_pb2, descriptor_pb2
+from google.protobuf import api_pb2, descriptor_pb2, type_pb2
 from support.problems import problems_of, warnings_of
-from support.schemas import class_from, descriptor_set
+from support.schemas import class_from, descriptor_set, wrapped
 from support.strategies import AWKWARD, class_id
 
 import optproto
@@ -66,14 +66,15 @@ def test_rules_run_for_every_class_along_the_mro():
     assert problems_of(awkward.EARLY.with_size(13).validate) == ["size: is unlucky"]
 
 
-def test_saving_warns_of_a_name_that_would_find_a_built_in_type(tmp_path):
+def test_saving_refuses_a_name_that_would_find_a_built_in_type(tmp_path):
     theirs = class_from(
         'name: "t.proto" package: "tensorflow" syntax: "proto3" message_type { name: "JobDef" }',
         "tensorflow.JobDef",
     )
     options, path = optproto.wrap(theirs)(), tmp_path / "job.yaml"
-    [warning] = warnings_of(optproto.save, options, path)
-    assert "also means the built-in optproto.tensorflow.v1.JobDef" in warning
+    [problem] = problems_of(optproto.save, options, path)
+    assert "also means the built-in optproto.tensorflow.v1.JobDef" in problem
+    optproto.save(options, path, allow=["ambiguous-type"])
     assert optproto.load(path, type=theirs) == options
     with pytest.raises(TypeError, match=r"cannot pickle tensorflow\.JobDef"):
         pickle.dumps(options)
@@ -117,7 +118,7 @@ def test_descriptors_are_data_but_built_in_types_in_them_keep_their_rules(tmp_pa
     # Leaf's python_module could be imported from there, and would refuse 13.
     assert command(SCHEMAS, *convert) == (
         "# optproto: whole value\n'@type': awkward.other.Options\n"
-        "leaf:\n  size: 13\n  'on': true\n  speed: FAST\n  tags:\n    - main\n"
+        'leaf:\n  size: 13\n  "on": true\n  speed: FAST\n  tags:\n    - main\n'
         "replicas: 1\nlamp:\n  device: cuda:1\n"
     )
     assert command(tmp_path, *convert, "--set", "lamp={dtype: long, requires_grad: on}") == (
@@ -173,3 +174,21 @@ def test_a_key_that_is_one_fields_name_and_anothers_json_name_is_refused():
     assert problems_of(cls.from_json, '{"b": 1}') == ["line 1: b: could be a or b"]
     assert cls.from_json('{"a": 1, "c": 2}') == cls(a=1, b=2)
     assert cls().validate() == cls()  # A default of NaN is no doubt.
+
+
+class Registry(type):
+    pass
+
+
+class Mixed(optproto.wrap(api_pb2.Mixin), metaclass=Registry):
+    pass
+
+
+def test_a_wrapped_class_pickles_where_its_instances_do():
+    classes = [optproto.wrap(api_pb2.Method), optproto.wrap(type_pb2.Field).Kind]
+    assert pickle.loads(pickle.dumps([*classes, Mixed])) == [*classes, Mixed]
+    code = "import pickle, sys; a, b = pickle.load(sys.stdin.buffer); print(a(name='m'), b(1))"
+    printed = subprocess.check_output([sys.executable, "-c", code], input=pickle.dumps(classes))
+    assert printed.split() == [b"Method(name='m')", b"TYPE_DOUBLE"]
+    with pytest.raises(pickle.PicklingError):
+        pickle.dumps(wrapped(""))

@@ -11,7 +11,6 @@ import pytest
 from awkward import Leaf, Tree, evolved_opt
 from awkward.old_opt import Old
 from awkward.secret_opt import Vault
-from support.problems import warnings_of
 from support.schemas import class_from
 from support.strategies import EVERY_CLASS, class_id
 
@@ -110,7 +109,7 @@ def ends(capsys):
         ("--sgd {}", {"sgd": {}}),
         ("--precision bf16", {"precision": "BF16"}),
         ("--hosts '[a, b]' --hosts+ c --hosts+=d --hosts[0] e", {"hosts": ["e", "b", "c", "d"]}),
-        ("--hosts a --hosts b", {"hosts": ["b"]}),
+        ("--hosts a --hosts [b]", {"hosts": ["b"]}),
         ("--set config=x", {"config": "x"}),
     ],
 )
@@ -216,10 +215,18 @@ def test_every_problem_is_listed(ends):
     assert ends(2, "--name --shuffle")[-1] == "argument --name: expected one argument"
 
 
-def test_a_doubt_is_a_warning():
-    assert warnings_of(parse, "--hosts a,b") == [
-        "--hosts: hosts: is read as one item; for several, write [a, b]"
-    ]
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("--hosts a,b", "for several write [a, b]"),
+        ("--hosts a --hosts b", "write [a, b] for both"),
+        ("--noshuffle", "did you mean --no-shuffle?"),
+    ],
+)
+def test_a_likely_mistake_is_refused(capsys, line, advice):
+    with pytest.raises(SystemExit):
+        parse(line)
+    assert advice in capsys.readouterr().err
 
 
 def test_an_old_flag_still_works_with_a_warning():

@@ -1,15 +1,21 @@
-"""Slips that people have reported in their own projects' files."""
+"""Messages that must name the cause of a mistake that people have reported in their own files."""
+
+import os
+import subprocess
+import sys
+from unittest import mock
 
 import pytest
-from awkward import Leaf, Presence, Tree
+from awkward import Leaf, Presence, Tree, known_opt
 from awkward.known_opt import Known
 from awkward.old_opt import Old
 from awkward.secret_opt import Vault
 from support.problems import problems_of
 
 import optproto
+from optproto import OptionsError
 from optproto.lamp import STenOptions
-from optproto.tensorflow import GPUOptions
+from optproto.tensorflow import ConfigProto, GPUOptions
 
 
 def found(write, text, cls=Presence, name="a.txtpb"):
@@ -70,7 +76,11 @@ def test_a_relative_windows_path_too(write):
 
 def test_placeholders(write):
     assert found(write, 'text: "${vocab_folder}"') == [
-        ("placeholder", "a.txtpb:1: text: '${vocab_folder}' is an unfilled placeholder")
+        (
+            "placeholder",
+            "a.txtpb:1: text: nothing fills in '${vocab_folder}'; "
+            "write the value, or for this very text allow placeholder",
+        )
     ]
     assert found(write, "size: ${size}\non: ${on}\ntags: [${tag}]", Leaf) == [
         (None, "a.txtpb:1: size: ${size} is an unfilled template"),
@@ -92,8 +102,9 @@ def test_curly_quotes(write):
     assert found(write, "count: “3”", name="a.yaml") == [
         (None, "a.yaml:1: count: “3” has curly quotes; use straight ones")
     ]
-    ((code, message),) = found(write, "text: “maps/pets.txt”")
-    assert (code, message.endswith("use straight quotes, not curly ones")) == (None, True)
+    for text in ("text: “maps/pets.txt”", 'text: "maps/pets.txt”'):
+        ((code, message),) = found(write, text)
+        assert (code, message.endswith("is a curly quote, so use a straight one")) == (None, True)
     assert [code for code, _ in found(write, "text: “maps/pets.txt”", name="a.yaml")] == [
         "curly-quotes"
     ]
@@ -144,3 +155,68 @@ def test_every_standard_spelling_is_quiet(write):
         "name: 'a' Part { id: -0x1 } size: 010 level: 5 ratio: -1.5e3f flag: t counts { key: 'a' }"
     )
     assert found(write, text, Old) == found(write, "children [{}, <>]", Tree) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "hint"),
+    [
+        ("allow_growth: true", "gpu_options.allow_growth"),
+        ("gpu_options: {allow_soft_placement: true}", "allow_soft_placement, at the top"),
+        ("graph_options: {remapping: off}", "rewrite_options.remapping"),
+    ],
+)
+def test_a_field_in_the_wrong_place(text, hint):
+    [problem] = problems_of(optproto.loads, text, "yaml", type=ConfigProto)
+    assert problem.endswith(f"unknown field; did you mean {hint}?")
+
+
+def test_a_folder_and_a_suffix_that_misleads(run):
+    assert run("check", ".").errors == [".: is a folder; name the files in it"]
+    result = run("convert", "--type", "lamp.STenOptions", "-o", "x.json", "--to", "yaml")
+    assert result.errors == [
+        "x.json: would hold yaml, but its suffix makes readers expect json; "
+        "rename it, or allow other-suffix"
+    ]
+
+
+@pytest.mark.parametrize("rest", ["2>&-", "2>/dev/full", "-o /dev/stdout 2>/dev/null"])
+def test_a_warning_never_lands_in_the_output(rest):
+    line = f'"$0" -m optproto convert --type tensorflow.JobDef --env-prefix J_ {rest}'
+    done = subprocess.run(
+        ["sh", "-c", f"J_NAME=a J_ZEBRA=1 {line}", sys.executable],
+        stdout=subprocess.PIPE,
+        text=True,
+    )
+    assert done.stdout == "# optproto: whole value\n'@type': tensorflow.JobDef\nname: a\n"
+
+
+def test_many_different_warnings_are_not_all_remembered():
+    code = """
+import gc, warnings, optproto
+warnings.showwarning = lambda *_: None
+for number in range(2000):
+    optproto.loads("\\n" * number + "size: null", "yaml", type=__import__("awkward").Leaf)
+    if number in (400, 1999):
+        gc.collect()
+        print(len(gc.get_objects()))
+"""
+    schemas = Leaf.__optproto_rules__.__code__.co_filename.rpartition("awkward")[0]
+    early, late = map(
+        int, subprocess.check_output([sys.executable, "-c", code], cwd=schemas).split()
+    )
+    assert late - early < 300
+
+
+def test_no_control_character_reaches_the_terminal(write):
+    files = [write("a\x1b.txtpb", "name: a\x1b"), write("b.yaml", 'children: "\\e[2J,\\L"')]
+    with mock.patch.dict(os.environ, {"J_\x1b[2J": "1", "J_TAGS": "\x1b[2J,\u2028"}):
+        found = [*optproto.check(type=Leaf, env_prefix="J_")]
+    found += [each for file in files for each in optproto.check(file, type=Tree)]
+    assert len(found) == 4
+    assert all(str(each).isprintable() and "\\x1b" in str(each) for each in found)
+
+
+@pytest.mark.parametrize("entry", ["{GPU:0}", "{k}"])
+def test_a_key_with_no_colon_in_braces_is_refused(entry):
+    with pytest.raises(OptionsError, match="has no value; put a colon and a space"):
+        optproto.loads(f"limits: {entry}", "yaml", type=known_opt.Known)

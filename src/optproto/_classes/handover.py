@@ -32,7 +32,7 @@ _REFUSED_CODES = (
     "shell-path",
     "unknown-backend",
 )
-_AS_IT_IS = "(or name it in ignore, to hand it over as it is)"
+AS_IT_IS = " (or name it in ignore, to hand it over as it is)"
 
 
 def check_handover(
@@ -63,7 +63,7 @@ def check_handover(
         *_inspect.unknown.unknown_enum_numbers(schema, message),
     )
     problems = [Problem(path, reason) for path, reason in unsupported.items()]
-    problems += [Problem(d.path, f"{d.message} {_AS_IT_IS}", code=d.code) for d in refused]
+    problems += [Problem(d.path, d.message + AS_IT_IS, code=d.code) for d in refused]
     refuse_unless_ignored([*problems, *outside(unknown, passed_on)], ignored)
     report(doubts)
     return ignored

@@ -20,6 +20,8 @@ class MaskStep(NamedTuple):
     field: Field
     # One key of a map, or `EVERY` entry of a map or a list. None for the field as a whole.
     key: Any = None
+    # Whether it is a Struct's `fields`, as protobuf's own masks spell it. A key could be meant.
+    may_be_key: bool = False
 
 
 def parse_mask_path(schema: Schema, path: str) -> list[MaskStep]:
@@ -68,7 +70,8 @@ def _add_step(
         # The fields by which plain data holds its keys, which a path leaves out.
         way = [kind.schema.fields["struct_value"], keys] if kind.takes_null else [keys]
         steps += map(MaskStep, way)
-        if word == keys.name and not kind.takes_null:  # As protobuf's own masks spell it.
+        if word == keys.name and not kind.takes_null:
+            steps[-1] = MaskStep(keys, may_be_key=True)
             return keys.kind, keys  # type: ignore[return-value]
         return _add_step(keys.kind, keys, word, steps)  # type: ignore[arg-type]
     if not (container or kind.has_fields or kind.reads_fields):
@@ -80,7 +83,7 @@ def _add_step(
     if step.rest:
         raise OptionsError("a mask cannot append or remove; name the whole list")
     if container:
-        steps[-1] = MaskStep(container, EVERY if step.role == "every" else step.value)
+        steps[-1] = steps[-1]._replace(key=EVERY if step.role == "every" else step.value)
     else:
         steps.append(MaskStep(step.value))
     return step.kind, step.container

@@ -65,32 +65,37 @@ def apply_mask(current: _O, update: _O | Message, mask: Iterable[str] | FieldMas
     """A copy of `current` in which each path of `mask` is as in `update`. It is not validated.
 
     A path that `update` leaves unset is reset. A path may name a map's key, and `*` is everything.
-    With None or an empty mask, every field that `update` sets is taken, so it must be the protobuf
-    message as it arrived. Fields marked OUTPUT_ONLY stay as they are.
+    With None or an empty FieldMask, every field that `update` sets is taken, so it must be the
+    protobuf message as it arrived. Fields marked OUTPUT_ONLY stay as they are.
 
     Raises OptionsError with every path that cannot be applied.
     """
     if not isinstance(current, Options):
         raise TypeError(f"expected options, got {type(current).__name__}")
     schema, target = current._schema, current.to_proto()
-    paths = None if mask is None else _paths_of(mask)
-    if not isinstance(update, Options):
-        source = current.from_proto(update)._pb if paths else _copy_of(schema, update)
-    elif update._schema is not schema:
+    paths = [] if mask is None else _paths_of(mask)
+    given = update if isinstance(update, Options) else current.from_proto(update)
+    if given._schema is not schema:
         raise TypeError(f"expected {schema.name}, got {type(update).__name__}")
-    elif not paths and not isinstance(mask, (list, tuple)):  # `field_mask` gives () for no change.
+    source = schema.message_class()
+    source.CopyFrom(given._pb if paths or given is update else update)
+    _keep_output_only(schema, source, target)
+    if paths:
+        found = _copy_paths(schema, target, source, paths)
+    elif given is not update and (mask is None or isinstance(mask, Message)):
+        found = _copy_what_is_set(schema, target, source, ())
+    elif mask is None:
         raise TypeError(
             "without a mask, the update must be the protobuf message as it arrived: "
             "options have had their defaults filled in, and those would count as set"
         )
+    elif given == current:  # `field_mask` gives no paths for these two.
+        return current
     else:
-        source = update.to_proto()
-    if paths or isinstance(update, Options):
-        _keep_output_only(schema, source, target)
-        found = _copy_paths(schema, target, source, paths or ())
-    else:
-        _keep_output_only(schema, source, None)
-        found = _copy_what_is_set(schema, target, source, ())
+        raise OptionsError(
+            "the mask has no paths, which could mean no field or every field that is set; "
+            "for every field, give the protobuf message with None or the FieldMask itself"
+        )
     if problems := capped(found):
         raise OptionsError(problems)
     schema.fill_defaults(target)
@@ -105,12 +110,6 @@ def _paths_of(mask: Any) -> list[str]:
     if paths is None or not all(isinstance(path, str) for path in paths):
         raise TypeError("mask: expected a list of paths, a FieldMask or None")
     return paths
-
-
-def _copy_of(schema: Schema, message: Message) -> Message:
-    schema.cls.from_proto(message)  # It checks the type and the depth.
-    (copy := schema.message_class()).CopyFrom(message)
-    return copy  # type: ignore[no-any-return]
 
 
 def _keep_output_only(schema: Schema, update: Any, current: Any) -> None:
@@ -139,17 +138,19 @@ def _copy_what_is_set(schema: Schema, target: Any, source: Any, path: Path) -> I
     for step in unknown_values(source):
         yield Problem(print_path((*path, step)), f"not a field of {schema.short_name}")
     # Then it may come from options, and nothing says which of its defaults are meant.
-    has_every_default = schema.holds_defaults and schema.adopt(source) == source
+    with_defaults = (
+        f for f in schema.fields.values() if f.default is not None or f.is_always_there
+    )
+    has_every_default = all(field.is_set(source) for field in with_defaults)
+    stored = dict(stated(schema.by_descriptor, target))
     for field, raw in listed(schema.by_descriptor, source):
+        if is_output_only(field.descriptor):
+            continue
         holder = field.holder(target)
         if field.takes_function and field.schema and not field.kind.is_atomic:
             (inner := getattr(holder, field.name)).SetInParent()
             yield from _copy_what_is_set(field.schema, inner, raw, (*path, field.name))
-        elif (
-            has_every_default
-            and field.is_default(raw)
-            and field in dict(stated(schema.by_descriptor, target))
-        ):
+        elif has_every_default and field.is_default(raw) and field in stored:
             cause = "would be reset by a default that the update may not mean; send a mask"
             yield Problem(print_path(hidden_path((*path, field.name))), cause)
         else:
@@ -179,7 +180,9 @@ def _copy(steps: Sequence[MaskStep], target: Any, source: Any) -> None:
     if not steps:
         target.CopyFrom(source)
         return
-    (field, key), *rest = steps
+    (field, key, may_be_key), *rest = steps
+    if may_be_key and any(field.name in container(side, field.name) for side in (target, source)):
+        raise OptionsError("could mean the Struct's key `fields`; for that, put it in backticks")
     part, target = part_of(field, source), field.holder(target)
     if part and key is not None:
         ours, theirs = getattr(target, field.name), part.raw

@@ -34,10 +34,10 @@ def make_patch(old: _O, new: _O) -> dict[str, Any]:
         patch = _struct_patch(Part(schema.kind, old._pb), Part(schema.kind, new._pb))
     else:
         patch = _message_patch(schema, old._pb, new._pb, ())
-    patch = _strict_json(patch)
-    if problems := [*_left_over(old, patch, new)]:
+    strict: Json = _strict_json(patch)
+    if problems := [*_left_over(old, strict, new)]:
         raise OptionsError(problems)
-    return patch
+    return strict
 
 
 def _struct_patch(old: Part, new: Part) -> Json:

@@ -38,6 +38,7 @@ from optproto.armnn._key_table import (
 from optproto.armnn.v1.delegate_options_opt import (
     DelegateOptions,
     LogSeverity,
+    ProfilingDetailsMethod,
     ShapeInferenceMethod,
 )
 
@@ -112,9 +113,10 @@ def _apply(options: _D, key: str, value: Any) -> _D:
     if key == "infer-output-shape":
         value = "INFER_AND_VALIDATE" if _read_as("bool_value", value) else "VALIDATE_ONLY"
     elif key == "internal-profiling-detail":
-        value = _read_as("int_value", value)  # Arm NN's two numbers are ours too.
+        value = _read_as("int_value", value)
         if value not in (1, 2):
             raise OptionsError(f"expected 1 (with events) or 2 (details only), got {value}")
+        value = ProfilingDetailsMethod(value)  # Arm NN's two numbers are ours too.
     elif key == "enable-internal-profiling":
         options = options.updated({OPTIMIZER_PROFILING: value})
     return options.updated({PATHS[key]: value})

@@ -291,3 +291,11 @@ def test_no_field_is_left_out_of_the_hand_over_unnoticed(part, cls, data):
             options = DelegateOptions().updated({part + name: getattr(changed, name)})
             with contextlib.suppress(optproto.OptionsError):
                 assert options.to_delegate_options() != {"backends": "CpuRef"}
+
+
+def test_the_format_has_no_ignore_and_says_what_to_do():
+    options = DelegateOptions(serialize_to_dot="~/a")
+    assert problems_of(optproto.dumps, options, "armnn", error=optproto.UnsupportedOptionError) == [
+        "serialize_to_dot: only a shell expands ~; write the path out in full "
+        "(the armnn format ignores nothing; reset it, or use to_delegate_options(ignore=...))"
+    ]

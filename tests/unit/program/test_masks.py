@@ -6,10 +6,12 @@ import pytest
 from awkward import Index, Leaf, Presence, Row, Tree, extended_pb2, nesting_pb2
 from awkward.known_opt import Known
 from awkward.old_opt import Old
+from google.protobuf import descriptor_pool, message_factory
 from google.protobuf.field_mask_pb2 import FieldMask
 from support.problems import problems_of
+from support.schemas import class_from, descriptor_set
 
-from optproto import apply_mask, field_mask
+from optproto import apply_mask, field_mask, wrap
 from optproto.lamp import STenOptions
 from optproto.tensorflow import ConfigProto, GPUOptions, InstantiateOptions
 
@@ -69,8 +71,7 @@ LEAVES = {"leaves": {"a": {"size": 1, "on": False}, "b": {"size": 2}}}
             {"size": 0, "on": False},
         ),
         (Leaf, {"size": 9, "tags": ["a"]}, {}, ["size", "tags"], {}),
-        (Leaf, {"size": 9}, {"size": 1}, [], {"size": 9}),
-        (Leaf, {"size": 9}, {"size": 1}, FieldMask(), {"size": 9}),
+        (Leaf, {"size": 9, "on": False}, {"size": 1}, FieldMask(), {"size": 1, "on": False}),
         (Leaf, {"size": 9}, {"on": False}, ["*"], {"on": False}),
         (Leaf, {"tags": ["a"]}, {"tags": ["b"]}, ["tags"], {"tags": ["b"]}),
         # A message is replaced whole, unless the path goes on into it.
@@ -146,6 +147,90 @@ LEAVES = {"leaves": {"a": {"size": 1, "on": False}, "b": {"size": 2}}}
 )
 def test_an_update_changes_only_its_paths(cls, current, update, mask, result):
     assert applied(cls, current, update, mask) == cls.from_dict(result)
+
+
+RESET = "would be reset by a default that the update may not mean; send a mask"
+
+
+@pytest.mark.parametrize("mask", [None, FieldMask()])
+def test_written_in_defaults_do_not_reset_what_is_stored(mask):
+    update = Leaf(on=False).to_proto()
+    assert problems_of(apply_mask, Leaf(size=9, tags=["a"]), update, mask) == [
+        f"size: {RESET}",
+        f"tags: {RESET}",
+    ]
+    assert apply_mask(Leaf(), update, mask) == Leaf(on=False)
+    nested = Presence(leaf=Leaf(on=False)).to_proto()
+    assert problems_of(apply_mask, Presence(leaf=Leaf(size=9)), nested, mask) == [
+        f"leaf.size: {RESET}"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("update", "mask"),
+    [(Leaf(size=1), ()), (Leaf(size=1), FieldMask()), (nesting_pb2.Leaf(size=1), [])],
+)
+def test_an_empty_mask_that_could_mean_either_is_refused(update, mask):
+    (problem,) = problems_of(apply_mask, Leaf(size=9), update, mask)
+    assert problem.startswith("the mask has no paths, which could mean no field or every field")
+    assert apply_mask(Leaf(size=1), update, mask) == Leaf(size=1)
+
+
+@pytest.fixture(scope="module")
+def book():
+    """Its `etag` and `copies` are marked `(google.api.field_behavior) = OUTPUT_ONLY`."""
+    raw = class_from(
+        """
+        name: "book.proto"
+        message_type {
+          name: "Book"
+          field { name: "title" number: 1 type: TYPE_STRING }
+          field { name: "etag" number: 2 type: TYPE_STRING }
+          field {
+            name: "copies" number: 3 type: TYPE_INT32
+            options { [optproto.v1.field] { default: "1" } }
+          }
+          field {
+            name: "price" number: 4 type: TYPE_INT32
+            options { [optproto.v1.field] { default: "10" } }
+          }
+          field { name: "sequel" number: 5 type_name: "Book" }
+          field { name: "parts" number: 6 type_name: "Book" label: LABEL_REPEATED }
+        }
+        """,
+        "Book",
+    )
+    pool = descriptor_pool.DescriptorPool()
+    for file in descriptor_set(raw.DESCRIPTOR.file).file:
+        for field in file.message_type[0].field[1:3] if file.name == "book.proto" else ():
+            field.options.MergeFromString(b"\xe2\x41\x01\x03")  # Number 1052, packed.
+        pool.Add(file)
+    return wrap(message_factory.GetMessageClass(pool.FindMessageTypeByName("Book")))
+
+
+@pytest.mark.parametrize("mask", [None, ["*"], ["title", "etag", "copies", "sequel", "parts"]])
+def test_output_only_fields_are_not_updated(book, mask):
+    stored, sent = {"etag": "stored", "copies": 5}, {"title": "new", "etag": "sent", "copies": 6}
+    current = book(**stored, sequel=book(**stored))
+    update = book(**sent, sequel=book(**sent), parts=[book(**sent)]).to_proto()
+    kept = book(title="new", **stored)
+    assert apply_mask(current, update, mask) == kept.replace(sequel=kept, parts=[book(title="new")])
+
+
+def test_an_output_only_default_does_not_hide_a_reset(book):
+    update = book(title="new").to_proto()
+    assert problems_of(apply_mask, book(price=3, copies=5), update, None) == [f"price: {RESET}"]
+
+
+def test_a_struct_s_fields_as_protobuf_spells_them():
+    current, update = Known(extra={"a": 1, "b": 2}), Known(extra={"a": 3})
+    assert apply_mask(current, update, ["extra.fields"]) == update
+    assert apply_mask(current, update, ["extra.fields.a"]) == Known(extra={"a": 3, "b": 2})
+    update = Known(extra={"fields": 4})
+    assert problems_of(apply_mask, current, update, ["extra.fields"]) == [
+        "extra.fields: could mean the Struct's key `fields`; for that, put it in backticks"
+    ]
+    assert apply_mask(current, update, ["extra.`fields`"]).extra == {"a": 1, "b": 2, "fields": 4}
 
 
 def test_an_empty_list_of_an_extension_is_not_set():

@@ -57,7 +57,7 @@ def packed(message):
         (
             Index(leaves={"a.b": Leaf(size=1), "c": Leaf(), "d": Leaf()}),
             Index(leaves={"a.b": Leaf(size=2), "d": Leaf()}, counts={True: 2**64 - 1}),
-            {"leaves": {"a.b": {"size": 2}, "c": None}, "counts": {"true": 2**64 - 1}},
+            {"leaves": {"a.b": {"size": 2}, "c": None}, "counts": {"true": str(2**64 - 1)}},
         ),
         (Tree(index=Index()), Tree(weight=-math.inf), {"index": None, "weight": "-Infinity"}),
         (STenOptions(device="cuda:1"), STenOptions(device="cuda"), {"device": "cuda"}),
@@ -95,6 +95,17 @@ def packed(message):
 def test_a_patch_names_only_what_differs(old, new, patch):
     assert make_patch(old, new) == patch
     assert old.updated(json.loads(json.dumps(patch, allow_nan=False))) == new
+
+
+@pytest.mark.parametrize(("wide", "written"), [(2**53, 2**53), (2**53 + 1, "9007199254740993")])
+def test_an_integer_that_javascript_would_round_is_quoted(wide, written):
+    assert make_patch(Presence(), Presence(wide=wide)) == {"wide": written}
+    assert Presence().updated({"wide": written}).wide == wide
+
+
+def test_a_large_number_in_plain_data_stays_a_number():
+    new = Known(extra={"a": 2.0**60})
+    assert Known().updated(json.loads(json.dumps(make_patch(Known(), new)))) == new
 
 
 def test_unknown_fields_that_stay_are_no_obstacle():

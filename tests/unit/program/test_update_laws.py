@@ -116,7 +116,7 @@ EVOLVED = some_of(
     keep_last=st.integers(0, 2),
     tuning=TUNING,
     checkpoint=some_of(keep=st.integers(2, 3), tuning=TUNING),
-).map(Train.from_dict)
+).map(Train().updated)
 
 
 @seeded(30)
@@ -146,6 +146,5 @@ def check_mask(old, new):
     assert apply_mask(old, new, mask.paths) == new
     assert apply_mask(old, new.to_proto(), mask) == new
     assert apply_mask(old, new, ["*"]) == new
-    assert apply_mask(old, new, FieldMask()) == old
     # Each path is needed.
     assert all(apply_mask(old, new, [path]) != old for path in mask.paths)

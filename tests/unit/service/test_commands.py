@@ -33,7 +33,7 @@ def test_fingerprint(run, layers):
 
 def test_check_over_a_base(run, write, layers):
     base, prod = layers
-    doubtful, bad = write("b.yaml", "target_path: None"), write("c.yaml", "arch.array_size: null")
+    doubtful, bad = write("b.yaml", "target_path: ~/out"), write("c.yaml", "arch.array_size: null")
     assert run("check", "--base", base, "--strict", prod).status == 0
     assert run("check", "--base", base, prod, doubtful).status == 0
     strict = run("check", "--base", base, "--strict", prod, doubtful)

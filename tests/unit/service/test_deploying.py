@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 from awkward import Leaf, Row, Tree
+from awkward.evolved_opt import Train
 from awkward.known_opt import Known
 from awkward.names_opt import Names
 from support.problems import problems_of, warnings_of
@@ -90,20 +91,23 @@ def test_a_problem_names_its_variable(load, variables, problem):
 
 
 @pytest.mark.parametrize(
-    ("variable", "hint"),
-    [
-        ("JOB_GPU_OPTIONS__ALOW_GROWTH", "; did you mean JOB_GPU_OPTIONS__ALLOW_GROWTH?"),
-        ("JOB_GPU_OPTIONS_ALLOW_GROWTH", "; did you mean JOB_GPU_OPTIONS__ALLOW_GROWTH?"),
-        ("JOB_PORT_80_TCP", ""),
-        ("JOB_", ""),
-    ],
+    "variable", ["JOB_GPU_OPTIONS__ALOW_GROWTH", "JOB_GPU_OPTIONS_ALLOW_GROWTH"]
 )
-def test_an_unknown_variable_is_a_warning_and_changes_nothing(load, variable, hint):
+def test_a_variable_that_nearly_names_a_field_is_an_error(load, variable):
+    (problem,) = problems_of(load, **{variable: "1"})
+    hint = "did you mean JOB_GPU_OPTIONS__ALLOW_GROWTH?"
+    assert problem.startswith(f"{variable}: names no field; {hint}")
+
+
+@pytest.mark.parametrize("variable", ["JOB_COLOUR", "JOB_"])
+def test_another_unknown_variable_is_a_warning_and_changes_nothing(load, variable):
     with pytest.warns(optproto.OptionsWarning) as caught:
         assert load(**{variable: "1"}) == ConfigProto()
-    assert [str(w.message) for w in caught] == [
-        f"{variable}: names no field, and is left out{hint}"
-    ]
+    assert [str(w.message) for w in caught] == [f"{variable}: names no field, and is left out"]
+
+
+def test_a_variable_that_kubernetes_sets_gives_no_warning(load):
+    assert load(JOB_PORT_80_TCP="tcp://10.0.0.1:80") == ConfigProto()
 
 
 def test_assignments_read_no_files_and_must_be_assignments():
@@ -210,7 +214,7 @@ def test_explain_blames_a_binary_file_for_what_it_holds(write):
 
 
 def test_a_thousand_layers_each_keep_their_warning():
-    found = warnings_of(optproto.load, type=Tree, assignments=["name=None"] * 1000)
+    found = warnings_of(optproto.load, type=Train, assignments=["use_amp=true"] * 1000)
     assert len(found) == 1000
 
 

@@ -88,9 +88,7 @@ def test_a_hand_over_validates_and_checks_what_it_ignores():
     assert problems_of(BASE.to_args, "a", ["print_grap"]) == [
         "ignore: print_grap: unknown field; did you mean print_graph?"
     ]
-    assert problems_of(BASE.to_args, "a", ["arch.bogus"]) == [
-        "ignore: Architecture has no field 'bogus'"
-    ]
+    assert problems_of(BASE.to_args, "a", ["arch.bogus"]) == ["ignore: arch.bogus: unknown field"]
     with pytest.raises(TypeError):
         BASE.to_args("a", ignore="print_graph")
 
@@ -185,7 +183,7 @@ def test_a_given_architecture_is_checked():
 )
 def test_a_path_that_only_a_shell_expands_gives_a_warning(write, field):
     for start in ("~", "~ada", "$HOME", "${OUT}"):
-        file = write("job.yaml", f"arch: pynqz1\n{field}: {start}/out\n")
+        file = write("job.yaml", f"arch: pynqz1\n{field}: '{start}/out'\n")
         assert warnings_of(optproto.load, file, type=CompilerOptions) == [
             f"job.yaml:2: {field}: only a shell expands {start}; write the path out in full"
         ]

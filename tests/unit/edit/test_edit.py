@@ -77,9 +77,9 @@ def test_a_change_of_the_wrong_type(write, change):
 @pytest.mark.parametrize(
     ("name", "before", "change", "after"),
     [
-        ("a.yaml", "size: 1 # c\n", {"size": None}, "size: null # c\n"),
+        ("a.yaml", "size: 1 # c\n", {"size": None}, "size: 7 # c\n"),
         ("a.yaml", "", {"on": None}, '"on": null\n'),
-        ("a.json", '{"size": 1}', {"size": None}, '{"size": null}'),
+        ("a.json", '{"tags": ["c"]}', {"tags": None}, '{"tags": null}'),
         ("a.toml", "size = 1\n", {"size": None}, "size = 7\n"),
         ("a.pbtxt", "size: 1\n", {"size": None}, "size: 7\n"),
         ("a.yaml", "", {"size": 2}, "size: 2\n"),
@@ -89,7 +89,7 @@ def test_a_change_of_the_wrong_type(write, change):
 )
 def test_over_a_base(write, name, before, change, after):
     base = write("base.yaml", "size: 2\non: true\ntags: [a, b]\n")
-    wanted = optproto.load(base, write(name, before), type=Leaf, overrides=change)
+    wanted = optproto.load(base, write(name, before), type=Leaf).updated(change)
     optproto.edit(name, change, type=Leaf, base=[base])
     assert (content(name), optproto.load(base, name, type=Leaf)) == (after, wanted)
 
@@ -207,7 +207,7 @@ def test_an_edit_can_fix_a_value_but_the_result_must_be_valid(write):
         ("size: big # c\n", {"size": 1}, "size: 1 # c\n"),
         ("speed: WARP\n", {"speed": None}, "{}\n"),
         ("size: 1\nsize: 2\n", {"size": 2}, "size: 2\n"),
-        ("tags:\n- ${A}\n", {"tags[0]": "${A}"}, 'tags:\n- "${A}"\n'),
+        ("tags:\n- ${A}\n", {"tags[0]": "a"}, "tags:\n- a\n"),
         ("tags:\n- None\n", {"tags": ["None"]}, 'tags:\n- "None"\n'),
     ],
 )
@@ -411,7 +411,7 @@ def test_the_command_takes_types_and_bases_from_the_project_file(write, run):
     write("base.yaml", "size: 2\n")
     write("prod.yaml", "size: 1\n")
     assert run("edit", ".", "--set", "size=null").status == 0
-    assert (content("prod.yaml"), content("base.yaml")) == ("size: null\n", "size: 2\n")
+    assert (content("prod.yaml"), content("base.yaml")) == ("size: 7\n", "size: 2\n")
 
 
 def test_the_commands_flags(write, run):

@@ -66,7 +66,7 @@ YAML = [
     (Tree, "name: a\n   # c\n", "name=x\ny", 'name: "x\\ny"\n   # c\n'),
     (Tree, "left: {name: a}\n", "left.name=x\ny", 'left: {name: "x\\ny"}\n'),
     # Text that would be read as something else.
-    (Tree, "presence:\n  data: AA==\n", "presence.data=FP16", 'presence:\n  data: "FP16"\n'),
+    (Tree, "presence:\n  data: AA==\n", "presence.data='FP16'", 'presence:\n  data: "FP16"\n'),
     (Leaf, "tags: a\n", "tags[0]=x,y", "tags:\n  - x,y\n"),
     (Tree, "name: a\n", "name=0X1F", 'name: "0X1F"\n'),
     # Neighbours.

@@ -170,13 +170,13 @@ def test_retired_fields_and_values_are_marked_or_left_out():
 
 @pytest.mark.parametrize("format", ["yaml", "text"])
 @pytest.mark.parametrize("cls", [Job, Train, Known, Old, Vault])
-def test_each_key_that_is_offered_loads_without_a_warning(cls, format):
+def test_each_key_that_is_offered_loads_without_a_finding(cls, format):
     found = offered(cls, "¦", format)
     assert len({choice.label for choice in found}) == len(found) > 1
     for choice in found:
         if format == "yaml" or not choice.splice.text.endswith(": "):
             text = choice.splice.text + ("null" if format == "yaml" else "{}")
-            optproto.loads(text, format, type=cls, validate=False)
+            optproto.loads(text, format, type=cls, validate=False, allow=["null-default"])
 
 
 def test_an_extension_is_offered_and_entered():

@@ -12,14 +12,13 @@ import warnings
 from pathlib import Path
 
 import pytest
-from awkward import Leaf
+from awkward import Leaf, Tree
 from awkward.evolved_opt import Train
 from awkward.secret_opt import Vault
 from support.problems import problems_of
 
 import optproto
 from optproto._files import watching
-from optproto.tensorflow import ConfigProto
 
 ROUND = 0.005
 PATIENCE = 30  # Seconds. Only a failure waits this long.
@@ -213,9 +212,9 @@ def test_an_overlay_that_was_always_empty_is_no_error(start, events, write):
 
 
 def test_bytes_that_look_like_blanks_are_a_value(start, events, write):
-    start(write("a.pb", b"\x10\x01"), type=ConfigProto, on_change=lambda old, new: events.put(new))
-    replace("a.pb", "  ")
-    assert events.next() == ConfigProto.from_bytes(b"  ")
+    start(write("a.pb", b"\n\x01a"), type=Tree, on_change=lambda old, new: events.put(new))
+    replace("a.pb", "\n" + " " * 33)
+    assert events.next() == Tree(name=" " * 32)
 
 
 def test_new_text_with_the_same_value_calls_nothing(start, events):

@@ -36,7 +36,7 @@ from optproto.tensil import CompilerOptions
 ROUNDS = 120 * int(os.environ.get("OPTPROTO_THOROUGHNESS", "1"))
 CLASSES = [awkward.Tree, awkward.Tree, known_opt.Known, old_opt.Old, CompilerOptions, Job]
 # The refusals that the manual gives: what no text in the format can say, and a oneof's member.
-MEANT = r".*(a base sets|gives this key|TOML cannot|only mappings|would push)"
+MEANT = r".*(a base sets|gives this key|TOML cannot|only mappings|would push|is dropped with)"
 WORDS = ["word", "other", "a\nb", "a\n", "a\n\n"]
 
 
@@ -142,8 +142,8 @@ def any_layer(options, random):
     return layer, paths
 
 
-def loaded(inputs, cls, **more):
-    return analyse(inputs, cls, validate=False, **more).result()
+def loaded(inputs, cls, allow=()):
+    return analyse(inputs, cls, validate=False, allow=allow).result()
 
 
 def edit_at_random(format, seed):
@@ -156,19 +156,24 @@ def edit_at_random(format, seed):
     is_whole = format != "json" and not bases and random.random() < 0.3
     text = (WHOLE_VALUE + ("\r\n" if "\r\n" in text else "\n")) * is_whole + text
     file = Input("file", format, text.encode())
-    old = loaded([*bases, file], cls)
+    # Only what the file needs already is allowed, such as base64 that looks like a word.
+    allow = {each.code for each in analyse([*bases, file], cls, validate=False).problems} - {None}
+    old = loaded([*bases, file], cls, allow)
     assert bases or old == options
     layer, paths = any_layer(old, random)
-    wanted = loaded([*bases, file], cls, overrides=layer)
+    try:
+        wanted = old.updated(layer)
+    except optproto.OptionsError as error:  # Two changes in one oneof.
+        return str(error)
     is_function = random.random() < 0.4
     change = (lambda given: given.updated(layer)) if is_function else [layer]
     story = f"seed {seed}: {layer}, {is_function=}, over {bases and under}\n{text}\n"
     try:
-        revision = revise(file, change, cls, bases=bases, validate=False)
+        revision = revise(file, change, cls, bases=bases, validate=False, allow=allow)
     except optproto.OptionsError as error:
         return f"{error}\n{story}"
     new = revision.new.decode()
-    assert loaded([*bases, file._replace(data=new)], cls) == wanted, story
+    assert loaded([*bases, file._replace(data=new)], cls, allow) == wanted, story
     assert ("\r\n" in text) == ("\r\n" in new) or not ("\n" in text and "\n" in new), story
     assert "\r\n" not in text or not re.search(r"(?<!\r)\n|\r(?!\n)", new), story
     assert (WHOLE_VALUE in new, new.startswith(WHOLE_VALUE)) == (is_whole, is_whole), story
@@ -294,9 +299,7 @@ def test_text_of_several_lines_is_a_block_in_yaml_and_a_split_string_stays_split
 def test_null_removes_a_misspelt_key_and_nothing_else(format):
     for seed in range(ROUNDS // 3):
         random = Random(f"{format} {seed}")
-        leaves = [
-            awkward.Leaf(size=size, tags=random.sample(WORDS, size - 1)) for size in (1, 2, 3)
-        ]
+        leaves = [awkward.Leaf(size=size, tags=random.sample(WORDS, size)) for size in (1, 2, 3)]
         old = awkward.Row(leaves=random.sample(leaves, 3))
         text, comments = laid_out(old, format, random)
         text = text.replace("tags", "tgas")

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
-from difflib import Match, SequenceMatcher
+from collections.abc import Hashable, Sequence
+from difflib import SequenceMatcher
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from optproto._inspect.walk import Part
 from optproto._tools.edit.sides import identities, item_of, unpacked
 
-# From this length on, difflib does not match values that are frequent.
-_LONG = 200
+# How many ways to pair two runs are followed at once.
+_WAYS = 30
 
 
 class Alignment(NamedTuple):
@@ -30,11 +30,11 @@ def aligned(old: Part, new: Part) -> Alignment:
     """
     before, after = identities(old), identities(new)
     shared = {*before}.intersection(after)
-    runs = matches(
+    pairs = equal_pairs(
         [each if each in shared else (repr(_name(old, i)),) for i, each in enumerate(before)],
         [each if each in shared else (repr(_name(new, j)),) for j, each in enumerate(after)],
     )
-    stays = {j + n: i + n for i, j, size in runs for n in range(size)}
+    stays = {j: i for i, j in pairs}
     spare = {before[i]: i for i in sorted({*range(len(before))}.difference(stays.values()))}
     moved = {j: spare.pop(x) for j, x in enumerate(after) if j not in stays and x in spare}
     taken = {*moved.values()}
@@ -74,49 +74,41 @@ def _name(items: Part, index: int) -> object:
     return fields[0][1] if fields else item.raw
 
 
-def matches(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Match]:
-    """The runs of equal values, in order."""
-    runs = [Match(0, 0, 0)]
-    for run in _runs(old, new, 0, 0, only_unique=True):
-        i, j, size = runs[-1]
-        if (i + size, j + size) == run[:2]:
-            runs[-1] = Match(i, j, size + run.size)
-        elif run.size:
-            runs.append(run)
-    return runs
-
-
-def _runs(
-    old: Sequence[Hashable], new: Sequence[Hashable], i: int, j: int, only_unique: bool
-) -> Iterator[Match]:
-    """`old` starts at `i`, and `new` at `j`. difflib is quadratic in the differences, so it is
-    spared the equal ends, and first gets the values that each side has once, as in a patience diff.
+def equal_pairs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:
+    """The indices of equal values, in order. As in a patience diff, difflib gets the values that
+    each side has once. With those that repeat it is slow, or gives up.
     """
-    shorter = min(len(old), len(new))
-    head = next((n for n in range(shorter) if old[n] != new[n]), shorter)
-    tail = next((n for n in range(shorter - head) if old[~n] != new[~n]), shorter - head)
-    yield Match(i, j, head)
-    old, new, i, j = old[head : len(old) - tail], new[head : len(new) - tail], i + head, j + head
-    if old and new:
-        pairs = _equal_pairs(old, new, only_unique)
-        for (a, b), (next_a, next_b) in pairwise([(-1, -1), *pairs, (len(old), len(new))]):
-            if a >= 0:
-                yield Match(i + a, j + b, 1)
-            if only_unique and a + 1 < next_a:
-                yield from _runs(
-                    old[a + 1 : next_a], new[b + 1 : next_b], i + a + 1, j + b + 1, False
-                )
-    yield Match(i + len(old), j + len(new), tail)
-
-
-def _equal_pairs(
-    old: Sequence[Hashable], new: Sequence[Hashable], only_unique: bool
-) -> list[tuple[int, int]]:
-    if not only_unique and len(old) == len(new) >= _LONG:
-        return [(n, n) for n, each in enumerate(old) if each == new[n]]
     before, after = Counter(old), Counter(new)
-    shared = {x for x in before if x in after and (before[x] + after[x] == 2 or not only_unique)}
-    olds, news = ([n for n, x in enumerate(side) if x in shared] for side in (old, new))
-    matcher = SequenceMatcher(None, [old[n] for n in olds], [new[n] for n in news])
+    olds, news = ([n for n, x in enumerate(s) if x in before and x in after] for s in (old, new))
+    old, new = [old[n] for n in olds], [new[n] for n in news]
+    once = [[n for n, x in enumerate(side) if before[x] == after[x] == 1] for side in (old, new)]
+    matcher = SequenceMatcher(None, [old[n] for n in once[0]], [new[n] for n in once[1]])
     blocks = matcher.get_matching_blocks()
-    return [(olds[i + n], news[j + n]) for i, j, size in blocks for n in range(size)]
+    anchors = [(once[0][i + n], once[1][j + n]) for i, j, size in blocks for n in range(size)]
+    pairs = [*anchors]
+    for (i, j), (next_i, next_j) in pairwise([(-1, -1), *anchors, (len(old), len(new))]):
+        if i + 1 < next_i and j + 1 < next_j:
+            found = _with_fewest_changes(old[i + 1 : next_i], new[j + 1 : next_j])
+            pairs += ((i + 1 + a, j + 1 + b) for a, b in found)
+    return [(olds[i], news[j]) for i, j in sorted(pairs)]
+
+
+def _with_fewest_changes(old: Sequence[object], new: Sequence[object]) -> list[tuple[int, int]]:
+    """Myers' algorithm. It keeps only the ways that have come furthest, so its time is linear."""
+    # How far each has come on both sides, and its pairs as a linked list.
+    ways: list[tuple[int, int, Any]] = [(0, 0, None)]
+    while True:
+        further: dict[int, tuple[int, int, Any]] = {}
+        for i, j, pairs in ways:
+            while i < len(old) and j < len(new) and old[i] == new[j]:
+                i, j, pairs = i + 1, j + 1, (i, j, pairs)
+            if (i, j) == (len(old), len(new)):
+                found = []
+                while pairs:
+                    found.append(pairs[:2])
+                    pairs = pairs[2]
+                return found
+            for a, b in ((i + 1, j), (i, j + 1)):
+                if a <= len(old) and b <= len(new) and a > further.get(a - b, (-1,))[0]:
+                    further[a - b] = a, b, pairs
+        ways = sorted(further.values(), key=lambda way: way[0] + way[1])[-_WAYS:]

@@ -88,7 +88,7 @@ class Planner:
             is_in_base = sides.is_reset and self._history.is_in_base(sides.path)
             if shows or given.is_inherited or is_in_base:
                 if not given.is_null:
-                    given.write(None)
+                    given.write(self._style.null(sides, given.node))
             elif not (given.is_null and is_same(sides.old, sides.wanted)):
                 given.drop()
         elif not shows or is_pushed_out:

@@ -13,7 +13,7 @@ from optproto._files.atomic_write import Replacement, replace_all
 from optproto._files.formats.table import format_named
 from optproto._files.reading import Input, parse
 from optproto._model import Schema
-from optproto._tools.edit.alignment import matches
+from optproto._tools.edit.alignment import equal_pairs
 from optproto._tools.edit.secrets import masked_texts
 
 
@@ -73,11 +73,18 @@ def _range(first: int, end: int) -> str:
 
 
 class _Comparison(SequenceMatcher[str]):
-    """difflib's hunks, of the lines that `matches` pairs."""
+    """difflib's hunks, of the lines that `equal_pairs` gives."""
 
     def __init__(self, old: list[str], new: list[str]) -> None:
         super().__init__()
-        self._blocks = [*matches(old, new), Match(len(old), len(new), 0)]
+        self._blocks = [Match(0, 0, 0)]
+        for i, j in equal_pairs(old, new):
+            a, b, size = self._blocks[-1]
+            if (a + size, b + size) == (i, j):
+                self._blocks[-1] = Match(a, b, size + 1)
+            else:
+                self._blocks.append(Match(i, j, 1))
+        self._blocks.append(Match(len(old), len(new), 0))
 
     def get_matching_blocks(self) -> list[Match]:
         return self._blocks

@@ -92,6 +92,12 @@ class Style:
             raise RefusalError(sides.path, f"is null, which {self.name} cannot write")
         return value
 
+    def null(self, sides: Sides, like: object) -> object:
+        """A number's default is written out, since a null that gives one is warned about."""
+        is_number = sides.wanted and isinstance(sides.kind.scalar, (IntKind, FloatKind))
+        has_default = is_number and not sides.new.container and sides.new.raw
+        return self.single(sides, like) if has_default else None
+
     def _single(self, sides: Sides, like: object) -> object:
         kind, scalar, raw = sides.kind, sides.kind.scalar, sides.new.raw
         if isinstance(scalar, IntKind):

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from datetime import datetime
 from typing import Any
 
 from optproto._base.paths import Path, starts_of
@@ -20,7 +19,7 @@ from optproto._tools.edit.splicers.splicer import Splicer
 from optproto._tools.edit.splices import Splice, merged
 
 # One that TOML's own type holds whole.
-_TIME = r"\d{4}-\d\d-\d\dT[\d:]{8}(\.\d{1,6})?(Z|[-+]\d\d:\d\d)"
+_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:]{8}(\.\d{1,6})?(Z|[-+]\d\d:\d\d)")
 _LICENCE = re.compile(r"(?i)copyright|licen[cs]e")
 
 
@@ -63,7 +62,8 @@ class TomlSplicer(Splicer):
     # Printing.
 
     def scalar(self, value: Any, like: Element | None) -> str:
-        if like and isinstance(like.node, datetime) and re.fullmatch(_TIME, str(value)):
+        was_time = like and like.new and _TIME.match(self.text, like.value_start)
+        if was_time and _TIME.fullmatch(str(value)):
             return str(value)
         written = self.written(like)
         is_long = written in ('"""', "'''") and "\r" not in self.text

@@ -10,7 +10,7 @@ from pathlib import Path
 from harness import best_times, command_line, figure, print_table, require_same
 
 import optproto
-from optproto._tools.lsp.completion import choices
+from optproto._tools.lsp.completion import suggestions
 from optproto._tools.lsp.workspace import Workspace
 from optproto._tools.project.settings import TypeSources
 from optproto.tensil import CompilerOptions, TracepointCondition
@@ -36,7 +36,7 @@ def diagnose(files, path, text):
 
 def complete(files, path, offset):
     report = files.reports[str(path)]
-    return [c.label for c in choices(report.schema(), report.text, offset, report.format)]
+    return [c.label for c in suggestions(report.schema(), report.text, offset, report.format)]
 
 
 def refuse(path):

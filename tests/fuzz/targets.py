@@ -15,7 +15,7 @@ from awkward.old_opt import Old
 import optproto
 from optproto._files.reading import Input, analyse
 from optproto._tools.edit import revise
-from optproto._tools.lsp.completion import choices
+from optproto._tools.lsp.completion import suggestions
 from optproto._tools.lsp.cursor import cursor_in
 from optproto.armnn import DelegateOptions
 from optproto.lamp import STenOptions
@@ -95,7 +95,7 @@ def cursors(text):
         if cursor := cursor_in(before + after, len(before), format):
             assert 0 <= cursor.start <= len(before) <= cursor.end <= len(before + after)
             for cls in (Known, Old, Tree, ConfigProto):
-                for choice in choices(cls._schema, before + after, len(before), format):
+                for choice in suggestions(cls._schema, before + after, len(before), format):
                     assert cursor.start <= choice.splice.start <= len(before)
 
 

@@ -10,9 +10,6 @@ from awkward import known_opt, secret_opt
 
 import optproto
 from optproto import OptionsError
-from optproto._files.reading import Input, parse
-from optproto._tools.edit import remove_entries, respell
-from optproto._tools.edit.splices import spliced
 from optproto.tensil import Architecture
 
 Tree, Leaf = awkward.Tree, awkward.Leaf
@@ -328,25 +325,6 @@ def test_a_link_stays_a_link_and_the_mode_stays(write):
     optproto.edit("link.yaml", {"size": 2}, type=Leaf)
     assert (os.readlink("link.yaml"), content("real.yaml")) == ("real.yaml", "size: 2\n")
     assert os.stat("real.yaml").st_mode & 0o777 == 0o640
-
-
-def test_a_respelt_key_keeps_its_quotes():
-    old = '"bs": 1 # c\n'
-    assert spliced(old, respell(old, {(0, 4): "weight"})) == '"weight": 1 # c\n'
-
-
-@pytest.mark.parametrize(
-    ("format", "before", "after"),
-    [
-        ("json", '{"a": [{"b": 1, "c": 2}]}', '{"a": [{"c": 2}]}'),
-        ("toml", "[[a]]\nb = 1\nc = 2\n", "[[a]]\nc = 2\n"),
-        ("text", "a [{ b: 1 c: 2 }]", "a [{ c: 2 }]"),
-    ],
-)
-def test_an_entry_is_removed_by_where_its_key_starts(format, before, after):
-    start = before.index("b") - (format == "json")
-    splices = remove_entries(parse(Input("a", format, before)), format, [start])
-    assert spliced(before, splices) == after
 
 
 @pytest.mark.parametrize("line", ["a b", "a\nb", "\x85é: "])

@@ -18,7 +18,7 @@ TRACKER = "type.googleapis.com/awkward.secret.Tracker"
 
 
 def masked(format, text, cls=Vault):
-    [shown] = masked_texts([parse(Input("a", format, text))], cls._schema)
+    [shown] = masked_texts([parse(Input("a", format, text))], format, cls._schema)
     assert shown.count("\n") == text.count("\n")
     return shown.replace("<secret>", "*")
 

@@ -10,7 +10,7 @@ from support.schemas import class_from
 
 import optproto
 from optproto._tools.edit.splices import spliced
-from optproto._tools.lsp.completion import choices
+from optproto._tools.lsp.completion import suggestions
 from optproto.tensorflow import ConfigProto
 
 Job = optproto.wrap(
@@ -39,7 +39,7 @@ PORT, BOOLS = "number is_open", "true false"
 
 
 def offered(cls, text, format):
-    return choices(cls._schema, text.replace("¦", ""), text.index("¦"), format)
+    return suggestions(cls._schema, text.replace("¦", ""), text.index("¦"), format)
 
 
 def labels(cls, text, format):

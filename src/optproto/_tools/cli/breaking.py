@@ -63,4 +63,7 @@ def _findings(arguments: Namespace) -> Iterator[Problem]:
 def stacks_of(arguments: Namespace, project: Project) -> list[Stack]:
     configs = flags.configs_of(arguments, project.files_in(arguments.files))
     allow = {*project.allow} - {*RETIRED_CODES}  # These warnings show `migrate` its work.
-    return [Stack([*x.bases, x.input], project.type_of(x), allow, x.validate) for x in configs]
+    return [
+        Stack([*x.bases, x.input], project.type_of(x), allow, x.validate, x.ignore_unknown)
+        for x in configs
+    ]

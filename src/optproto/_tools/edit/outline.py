@@ -8,8 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
+from optproto._base.paths import Path
 from optproto._syntax.nodes import Items, Pairs, Text
 
 
@@ -41,7 +43,7 @@ class New(NamedTuple):
 class Element:
     # Where a comma or a semicolon follows it, and where the element before it ends.
     separator: int | None = None
-    floor = 0
+    floor = index = 0
     # The marks. One that moves may take the comments above it along.
     new: New | None = None
     is_removed = takes_comments = False
@@ -51,6 +53,10 @@ class Element:
     ) -> None:
         self.group, self.key, self.node = group, None if group.is_list else key, node
         self.start, self.value_start, self.end = start, value_start, end
+
+    @property
+    def path(self) -> Path:
+        return *self.group.path, self.index if self.key is None else self.key
 
     @property
     def after(self) -> int:
@@ -92,7 +98,7 @@ class Group:
     ) -> None:
         self.text, self.node, self.holder, self.read_elements = text, node, holder, read_elements
         self.is_list = isinstance(node, Items)
-        self.depth: int = holder.group.depth + 1 if holder else 0
+        self.path: Path = holder.path if holder else ()
         # What is to be added right before an element, right after one, and at the end.
         self.before: dict[Element, list[New]] = {}
         self.following: dict[Element, list[New]] = {}
@@ -102,7 +108,10 @@ class Group:
 
     @cached_property
     def elements(self) -> list[Element]:
-        return [*self.read_elements(self)]
+        elements = [*self.read_elements(self)]
+        for index, (before, element) in enumerate(pairwise(elements), 1):
+            element.index, element.floor = index, before.after
+        return elements
 
     def add(self, key: str | None, value: object) -> None:
         self.added.append(New(key, value))

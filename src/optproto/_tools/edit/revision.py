@@ -8,11 +8,14 @@ from collections.abc import Collection, Iterable
 from difflib import Match, SequenceMatcher
 from typing import Any, NamedTuple
 
-from optproto._base.errors import OptionsError
+from optproto._base.errors import OptionsError, Problem
+from optproto._classes.options import Options
 from optproto._files.atomic_write import Replacement, replace_all
 from optproto._files.formats.table import format_named
 from optproto._files.reading import Input, parse
+from optproto._files.saving import as_file, dumps
 from optproto._model import Schema
+from optproto._syntax.comments import comments_in
 from optproto._tools.edit.alignment import equal_pairs
 from optproto._tools.edit.secrets import masked_texts
 
@@ -32,9 +35,11 @@ class Revision(NamedTuple):
             return ""
         files = [self._readable(data) for data in (self.old, self.new)]
         shown = lines = [_lines(str(file.data)) for file in files]
-        if self.schema.secret_keys and not reveal and format_named(str(files[0].format)).is_layer:
+        format = str(files[0].format)
+        if self.schema.secret_keys and not reveal and format_named(format).is_layer:
             mark = "\ufeff" * self.old.startswith(codecs.BOM_UTF8)
-            shown = [_lines(mark + x) for x in masked_texts([*map(parse, files)], self.schema)]
+            masked = masked_texts([*map(parse, files)], format, self.schema)
+            shown = [_lines(mark + text) for text in masked]
         (old, new), output = shown, []
         # The real lines are compared, so that a secret that changes shows as a change.
         for hunk in _Comparison(*lines).get_grouped_opcodes():
@@ -53,6 +58,16 @@ class Revision(NamedTuple):
             return Input(self.name, self.format, data.decode())
         held: Any = parse(Input(self.name, self.format, data)).layer(self.schema).content
         return Input(self.name, "text", format_named("text").module.write(held))
+
+
+def rewritten(file: Revision, options: Options, allow: Collection[str]) -> bytes:
+    """New content in a format that holds no layout."""
+    if (file.name or "").lower().endswith(".tmodel"):
+        raise OptionsError("only Tensil's compiler writes a .tmodel; edit the .tarch")
+    if comments_in(file.new.decode(errors="replace"), file.format) and "comments-lost" not in allow:
+        cause = "has comments, which would be lost; to drop them, allow comments-lost"
+        raise OptionsError([Problem("", cause, file.name, code="comments-lost")])
+    return as_file(dumps(options, file.format))
 
 
 def write_all(revisions: Iterable[Revision], allow: Collection[str] = ()) -> None:

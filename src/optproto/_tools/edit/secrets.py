@@ -6,14 +6,14 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
-from itertools import pairwise
 from typing import Any
 
 from optproto._base.wording import SECRET, closest, fold
 from optproto._files.formats.interface import Parsed
-from optproto._model import AnyKind, Kind, MapField, Schema, StepError, follow
-from optproto._syntax.nodes import Items, Node, Pairs, Text, type_in, value_span
+from optproto._model import AnyKind, Schema
+from optproto._syntax.nodes import Items, Node, Pairs, value_span
 from optproto._tools.edit.splices import Splice, merged, spliced
+from optproto._tools.edit.targets import Target, repeated_keys, type_name_in
 
 # A name that is given a value: `a: b`, `a = b`, `a { b }`, `a.b: c` or TOML's `[a]`.
 _ASSIGNED = re.compile(r"""(?<![\w-])[\w-]+(?=(?:[.\[]\S[^\n:=]{0,200})?[+"' \t]*[:={<\]])""")
@@ -27,9 +27,9 @@ _LINE = re.compile(r"""(?m)(\A(?:\.|["'\]]?[ \t]*[:=]|\]+)?[ \t]*|^[ \t#]*)(.*[^
 _TELLING_LENGTH = 6
 
 
-def masked_texts(files: Sequence[Parsed], schema: Schema) -> list[str]:
+def masked_texts(files: Sequence[Parsed], format: str, schema: Schema) -> list[str]:
     """For versions of one file. A value that is a secret in any of them is masked in all."""
-    found = [_Secrets(file, schema) for file in files]
+    found = [_Secrets(file, format, schema) for file in files]
     values = {value for each in found for value in each.values()}
     return [each.masked(values) for each in found]
 
@@ -37,7 +37,7 @@ def masked_texts(files: Sequence[Parsed], schema: Schema) -> list[str]:
 class _Secrets:
     """The schema says which keys are secrets. For any other key, and in comments, names do."""
 
-    def __init__(self, file: Parsed, schema: Schema) -> None:
+    def __init__(self, file: Parsed, format: str, schema: Schema) -> None:
         assert file.tree
         self._text, self._names = file.source.text, schema.secret_keys or ()
         self._resembles = cache(self._resembles_a_secret)
@@ -45,13 +45,8 @@ class _Secrets:
         # The keys and strings outside secrets, and those in them. An alias repeats its anchor's.
         self._others: list[Node] = []
         self._secrets: list[Any] = []
-        self._hidden_keys: set[str] = set()
-        self._search(tree := file.tree(), schema)
-        # TOML may repeat a table's key, and its node has only the first place.
-        for statement in getattr(tree, "statements", ()):
-            keys = [step for step in statement.path if isinstance(step, Text)]
-            inside = (pair[1] for pair in pairwise(keys) if self._hidden_keys.issuperset(pair))
-            self._spans += (Splice(key.start, key.end) for key in inside)
+        self._repeats = repeated_keys(tree := file.tree())
+        self._search(tree, Target(format, schema))
         blanks = sorted({Splice(x.start, x.end, "_" * (x.end - x.start)) for x in self._others})
         for comments in _COMMENTS.finditer(spliced(self._text, blanks)):
             self._hide_assigned(*comments.span())
@@ -68,37 +63,24 @@ class _Secrets:
             masks.append(Splice(start, end, mask))
         return spliced(self._text, masks)
 
-    def _search(self, node: Any, kind: Kind | None = None, container: object = None) -> None:
+    def _search(self, node: Any, target: Target | None) -> None:
         if isinstance(node, Items):
             for item in node:
-                self._search(item, kind, container)
+                self._search(item, target)
         elif isinstance(node, Pairs):
+            type_name = type_name_in(node)
+            is_packed = target and isinstance(target.kind, AnyKind) and not type_name
             for key, value in node.pairs:
-                is_secret, *inner = self._follow(key, _held(kind, key, node), container)
-                self._search(key)
-                self._hide(key, value) if is_secret else self._search(value, *inner)
+                self._search(key, None)
+                if inner := target and target.under(key, type_name):
+                    is_secret = inner.is_secret
+                else:  # The bytes of an `Any` may hold one.
+                    is_secret = any(map(self._resembles, re.findall(r"[\w-]+", key)))
+                    is_secret |= bool(is_packed) and key == "value"
+                self._hide(key, value) if is_secret else self._search(value, inner)
         elif isinstance(node, Node):
             self._others.append(node)
             self._hide_assigned(node.start, node.end)
-
-    def _follow(self, key: str, kind: Kind | None, container: object) -> tuple[bool, Any, Any]:
-        """Whether a key leads into a secret; and else to which kind, in which list or map."""
-        if isinstance(container, MapField):
-            return False, kind, None
-        if isinstance(kind, AnyKind):  # These are its bytes, which may hold one.
-            return True, None, None
-        if kind and kind.schema and kind.schema.is_well_known and not kind.schema.is_open:
-            return False, kind, None
-        try:
-            steps = [*follow(kind, key)] if isinstance(kind, Schema) else []
-        except StepError:
-            steps = []
-        is_secret = any(step.role == "field" and step.value.is_secret for step in steps)
-        if is_secret or (steps and not steps[-1].rest):
-            return is_secret, steps[-1].kind, steps[-1].container
-        if key.startswith("[") and "/" in key:  # Text format's name of what an `Any` holds.
-            return False, kind, None
-        return any(map(self._resembles, re.findall(r"[\w-]+", key))), None, None
 
     def _resembles_a_secret(self, word: str) -> bool:
         long_names = (name for name in self._names if len(name) >= _TELLING_LENGTH)
@@ -116,7 +98,9 @@ class _Secrets:
         """
         span = value_span((key, value))
         assert span
-        self._hidden_keys.add(key)
+        self._spans += (
+            Splice(x.start, x.end) for x in self._repeats.get(key.start, ()) if is_inside
+        )
         if value is not None or is_inside:
             self._spans.append(Splice(key.start if is_inside else key.end, max(key.end, span.end)))
         if "." in key:  # It may go on into the secret.
@@ -141,12 +125,3 @@ class _Secrets:
         elif isinstance(node, Node):
             self._secrets.append(node)
             self._spans.append(Splice(node.start, node.end))
-
-
-def _held(kind: Kind | None, key: str, mapping: Pairs) -> Kind | None:
-    """For an `Any`, the type that the key or its mapping names."""
-    if not isinstance(kind, AnyKind):
-        return kind
-    name = key[1:-1] if key.startswith("[") else (type_in(mapping.pairs) or (None, None))[1]
-    held = kind.type_named(name) if isinstance(name, str) else None
-    return held or (kind if name is None and key == "value" else None)

@@ -18,7 +18,7 @@ from optproto._files.reading import Input, TypeOrName, analyse, parse
 from optproto._inspect.secrets import with_secrets_marked
 from optproto._inspect.unknown import unknown_fields
 from optproto._inspect.walk import Part, in_force
-from optproto._layers import Analysis
+from optproto._layers import Analysis, Ignored
 from optproto._layers.retired import stated_part
 from optproto._model import AnyKind, Field, Kind, Schema
 from optproto._tools.evolve.versions import (
@@ -40,9 +40,11 @@ class Stack(NamedTuple):
     type: TypeOrName
     allow: Collection[str]
     validate: bool = False
+    ignore_unknown: Ignored = False
 
     def read(self) -> Analysis[Options]:
-        return analyse(self.files, self.type, validate=self.validate, allow=self.allow)
+        files, type, allow, validate, ignored = self
+        return analyse(files, type, validate=validate, ignore_unknown=ignored, allow=allow)
 
     def old_schema(self, versions: Versions, new: Analysis[Options]) -> Schema | None:
         """Of the files' type, even if the new schema has lost that. None if the old lacks it."""

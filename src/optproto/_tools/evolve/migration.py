@@ -4,26 +4,26 @@ from __future__ import annotations
 
 import os
 import re
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from optproto._base.errors import OptionsError, Problem
 from optproto._base.paths import Path, print_path
 from optproto._classes.options import Options
 from optproto._files.formats.table import format_named, format_of
 from optproto._files.reading import Input
-from optproto._files.saving import as_file, dumps
 from optproto._inspect.walk import Part
 from optproto._layers import Analysis
-from optproto._layers.origins import Trace
-from optproto._layers.record import Place
+from optproto._layers.keys import Edits
+from optproto._layers.record import Place, Record
 from optproto._model import EnumKind, ListField
 from optproto._syntax.comments import comments_in
+from optproto._syntax.nodes import span_of
 from optproto._syntax.source import read_file
-from optproto._tools.edit import Splice, revise
-from optproto._tools.edit.draft import Change
-from optproto._tools.edit.revision import Revision
-from optproto._tools.edit.splices import merged, spliced, spliced_file
+from optproto._tools.edit.editing import Change, revise
+from optproto._tools.edit.revision import Revision, rewritten
+from optproto._tools.edit.splices import Splice, encoded_like, merged, spliced
 from optproto._tools.evolve.meaning import (
     Difference,
     Stack,
@@ -93,10 +93,10 @@ class Migration:
         files = [each._replace(data=self._files[_key(each)].new) for each in stack.files]
         return stack._replace(files=files)
 
-    def _put(self, stack: Stack, content: bytes | list[Splice]) -> None:
+    def _put(self, stack: Stack, content: bytes | str) -> None:
         """Changes the last file, in memory."""
         file = self._files[key := _key(stack.files[-1])]
-        new = content if isinstance(content, bytes) else spliced_file(file.new, content)
+        new = content if isinstance(content, bytes) else encoded_like(file.new, content)
         self._files[key] = file._replace(new=new)
 
     def _revise(self, stack: Stack, change: Change) -> None:
@@ -107,6 +107,7 @@ class Migration:
             stack.type,
             bases=bases,
             validate=False,
+            ignore_unknown=stack.ignore_unknown,
             allow=stack.allow,
             warn=lambda _: None,
         )
@@ -117,23 +118,21 @@ class Migration:
         options = _loaded(analysis) if analysis.options is None else analysis.options
         if not format_named(file.format).is_layer:
             if any(each.code == "moved" for each in analysis.problems):
-                self._put(stack, _rewritten(file, options, stack.allow))
+                self._put(stack, rewritten(file, options, stack.allow))
             return
-        retired = RetiredWords(self._so_far(stack).files[-1], options._schema)
-        if retired.respellings:
-            self._put(stack, retired.respellings)
-            analysis = self._so_far(stack).read()
-            retired = RetiredWords(
-                self._so_far(stack).files[-1], options._schema
-            )  # Offsets have moved.
-        if removals := retired.removals():
-            moves = _Moves(analysis)
-            self._put(stack, removals)
+        words = RetiredWords(self._so_far(stack).files[-1], options._schema)
+        if words.respellings:
+            self._put(stack, spliced(words.text, words.respellings))
+            words = RetiredWords(self._so_far(stack).files[-1], options._schema)
+        if words.moved:
+            moved = _Moved(self._so_far(stack).read().origins.records()[-1])
+            text, removals = words.without_moved()
+            self._put(stack, text)
             # The layer writes even a value that is a default. The function adds what it cannot say.
-            self._revise(stack, [moves.layer()])
+            self._revise(stack, [moved.layer])
             self._revise(stack, lambda _: options)
-            after = self._so_far(stack).read()
-            self._put(stack, moves.comments_put_back(removals, file.format, after))
+            lost = _lost_comments(words.text, removals, file.format)
+            self._put(stack, moved.with_comments(lost, self._so_far(stack).read()))
 
     def _keep_defaults(self, stack: Stack, versions: Versions) -> None:
         new = self._so_far(stack).read()
@@ -195,71 +194,42 @@ def _old_value(difference: Difference) -> object:
     return old.convert(plain)
 
 
-def _rewritten(file: Revision, options: Options, allow: Collection[str]) -> bytes:
-    """For a format that holds no layout. Loading it has already moved its values."""
-    if comments_in(file.new.decode(errors="replace"), file.format) and "comments-lost" not in allow:
-        cause = "has comments, which would be lost; to drop them, allow comments-lost"
-        raise OptionsError([Problem("", cause, file.name, code="comments-lost")])
-    return as_file(dumps(options, file.format))
+class _Moved:
+    """What a file gives for replaced fields. The reader has recorded it under the new ones."""
 
+    def __init__(self, record: Record) -> None:
+        self._record = record
+        # Each value as it was typed, under its new path.
+        self.layer: dict[str, object] = {}
+        # Where each key in those values starts, and its new path.
+        self._keys: list[tuple[int, Path]] = []
+        self._search(record.top, is_moved=False, targets=set())
 
-class _Moves:
-    """The entries of replaced fields in an analysis's last file, and the comments on them."""
+    def _search(self, place: Place, is_moved: bool, targets: set[Path]) -> None:
+        for field in place.schema.retired if place.schema else ():
+            if field.replaced_by and field.name in place.entries:
+                targets.add((*place.path, *(each.name for each in field.replaced_by)))
+        for step, (key, value) in place.entries.items():
+            is_target = (path := (*place.path, step)) in targets
+            if (is_moved or is_target) and (now := self._record.after_removals(path)):
+                if not is_moved and type(value) is not Edits:
+                    self.layer[print_path(now, whole=True)] = value
+                if span := span_of(key) or span_of(value):
+                    self._keys.append((span.start, now))
+            if step in place.inner:
+                self._search(place.inner[step], is_moved or is_target, targets)
 
-    def __init__(self, analysis: Analysis[Options]) -> None:
-        records = analysis.origins.records()
-        self._record, self._layer = records[-1], len(records) - 1
-        self._targets: dict[Path, Trace] = {}
-        for path in filter(None, map(self._record.after_removals, _targets(self._record.top))):
-            if trace := analysis.origins.trace_at(path):
-                self._targets[path] = trace
-
-    def layer(self) -> dict[str, object]:
-        """Each value as it was typed, under its new path."""
-        given = (each for target in self._targets.items() for each in self._whole_values(*target))
-        return {print_path(path, whole=True): value for path, value in given}
-
-    def _whole_values(self, path: Path, trace: Trace) -> Iterator[tuple[Path, object]]:
-        if trace.named.layer != self._layer:
-            return
-        if trace.replaced is trace.named or not trace.inner:
-            yield path, trace.named.entry[1]
-            return
-        for step, inner in trace.inner.items():
-            if not isinstance(step, int):  # An item that is appended has no index to go by yet.
-                yield from self._whole_values((*path, step), inner)
-
-    def _starts(self, path: Path, trace: Trace) -> Iterator[tuple[int, Path]]:
-        if trace.named.layer == self._layer:
-            yield trace.named.at_key.start, path
-            for step, inner in trace.inner.items():
-                yield from self._starts((*path, step), inner)
-
-    def comments_put_back(
-        self, removals: Sequence[Splice], format: str, after: Analysis[Options]
-    ) -> list[Splice]:
-        """Each comment that went with the `removals` goes to the value that it stood by."""
-        old, new = self._record.layer.source.text, after.origins.records()[-1].layer.source.text
-        starts = sorted(
-            (each for target in self._targets.items() for each in self._starts(*target)),
-            key=lambda each: each[0],
-        )
+    def with_comments(self, lost: Iterable[tuple[int, str]], after: Analysis[Options]) -> str:
+        """The new text, in which each lost comment stands by its value again."""
+        old, new = (x.layer.source.text for x in (self._record, after.origins.records()[-1]))
+        keys = sorted(self._keys, key=lambda key: key[0]) or [(0, ())]
         by_line: dict[int, list[str]] = {}
-        for position, comment in _lost_comments(old, removals, format):
-            line_start = old.rfind("\n", 0, position) + 1
-            near = [path for start, path in starts if start >= line_start]
-            span = after.origins.span_of(near[0] if near else starts[-1][1] if starts else ())
+        for position, comment in lost:
+            index = bisect_left(keys, (old.rfind("\n", 0, position) + 1,))
+            span = after.origins.span_of(keys[min(index, len(keys) - 1)][1])
             start = max(span.start, 0) if span.source.text == new else 0
             by_line.setdefault(new.rfind("\n", 0, start) + 1, []).append(comment)
-        return merged(_commented(new, *each) for each in by_line.items())
-
-
-def _targets(place: Place) -> Iterator[Path]:
-    for field in place.schema.retired if place.schema else ():
-        if field.replaced_by and field.name in place.entries:
-            yield (*place.path, *(each.name for each in field.replaced_by))
-    for inner in place.inner.values():
-        yield from _targets(inner)
+        return spliced(new, merged(_commented(new, *each) for each in by_line.items()))
 
 
 def _lost_comments(text: str, removals: Sequence[Splice], format: str) -> Iterator[tuple[int, str]]:

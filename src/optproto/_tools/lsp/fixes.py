@@ -12,14 +12,14 @@ from optproto._base.findings import Finding
 from optproto._base.paths import is_in_secret, print_path
 from optproto._base.spans import Span
 from optproto._base.wording import closest
-from optproto._files.formats.spelling import enum_name, yaml_scalar
+from optproto._files.formats.spelling import enum_name
 from optproto._files.reading import analyse
 from optproto._layers.record import Record
 from optproto._model import EnumKind
-from optproto._syntax.nodes import Unquoted
+from optproto._syntax.nodes import Text
 from optproto._tools.edit import revise
 from optproto._tools.edit.splices import Splice
-from optproto._tools.evolve.retired_words import RETIRED_CODES, RetiredWords
+from optproto._tools.evolve.retired_words import RETIRED_CODES, RetiredWords, respelt_word
 from optproto._tools.lsp.hover import field_use_at
 from optproto._tools.lsp.workspace import Report
 
@@ -61,25 +61,17 @@ def _old_name_fix(report: Report, finding: Finding, span: Span) -> Iterator[Fix]
         yield Fix(finding.to_problem(), title, alike if is_key else here)
 
 
-def _respelt(finding: Finding, start: int, old: str, new: str) -> Iterator[Fix]:
-    """Changes one word, and not its quotes. Escapes or an alias may have hidden it."""
-    if start >= 0:
-        yield Fix(finding.to_problem(), f"Change to {new}", [Splice(start, start + len(old), new)])
-
-
 def _enum_fix(report: Report, finding: Finding, span: Span) -> Iterator[Fix]:
     use, typed = field_use_at(report, span.start), finding.value
-    if not (use and isinstance(kind := use.field.kind, EnumKind) and isinstance(typed, str)):
+    if not (use and isinstance(kind := use.field.kind, EnumKind) and isinstance(typed, Text)):
         return
     if kind.numbers.find(typed) is not None or (kind.form.hint and kind.form.hint(typed)):
         return
     known = {name: n for n, name in (*kind.proto_names.items(), *kind.names.items())}
     number = known.get(closest(typed.removeprefix(kind.qualifier), known) or "")
     if number in kind.names:
-        name = enum_name(kind, number, report.format)
-        start = report.text.rfind(typed, span.start, span.end)
-        is_bare = report.format == "yaml" and isinstance(typed, Unquoted)
-        yield from _respelt(finding, start, typed, yaml_scalar(name) if is_bare else name)
+        splice = respelt_word(typed, enum_name(kind, number, report.format), report.format)
+        yield Fix(finding.to_problem(), f"Change to {splice.text}", [splice])
 
 
 def _key_fix(report: Report, record: Record, finding: Finding, span: Span) -> Iterator[Fix]:
@@ -89,8 +81,10 @@ def _key_fix(report: Report, record: Record, finding: Finding, span: Span) -> It
     *holder, name = finding.under
     if unknown.depth == len(holder) and len(unknown.meant) == 1:
         # The key is what is left of a dotted one, from the unknown step on.
-        start = report.text.rfind(str(unknown.key), span.start, span.end)
-        yield from _respelt(finding, start, str(name), str(unknown.meant[0]))
+        start, new = report.text.rfind(str(unknown.key), span.start, span.end), unknown.meant[0]
+        if start >= 0:  # Escapes may have hidden it.
+            splice = Splice(start, start + len(str(name)), str(new))
+            yield Fix(finding.to_problem(), f"Change to {new}", [splice])
     elif unknown.key == name:
         path = (*holder[: unknown.depth], *unknown.meant)
         if not record.entry_at(path):  # It would take the place of a value that is there.
@@ -111,6 +105,7 @@ def _moved(report: Report, finding: Finding, target: str) -> Iterator[Fix]:
             report.cls,
             bases=bases,
             validate=False,
+            ignore_unknown=report.config.ignore_unknown,
             allow=report.project.allow,
             warn=lambda doubts: None,
         )

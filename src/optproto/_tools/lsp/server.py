@@ -16,7 +16,7 @@ from optproto import __version__
 from optproto._base.errors import OptionsError, Problem
 from optproto._syntax.source import read_file
 from optproto._tools.edit.splices import Splice
-from optproto._tools.lsp.completion import choices
+from optproto._tools.lsp.completion import suggestions
 from optproto._tools.lsp.fixes import fixes
 from optproto._tools.lsp.hover import field_use_at, hover_text
 from optproto._tools.lsp.positions import Lines
@@ -136,13 +136,13 @@ def _complete(params: lsp.CompletionParams, report: Report, lines: Lines) -> lis
     return [
         lsp.CompletionItem(
             each.label,
-            kind=lsp.CompletionItemKind.Field if each.is_key else lsp.CompletionItemKind.EnumMember,
+            kind=lsp.CompletionItemKind.Field if each.colon else lsp.CompletionItemKind.EnumMember,
             tags=[lsp.CompletionItemTag.Deprecated] if each.is_deprecated else None,
             detail=each.facts or None,
             documentation=each.comment or None,
             text_edit=_edit(each.splice, lines),
         )
-        for each in (choices(schema, report.text, offset, report.format) if schema else ())
+        for each in (suggestions(schema, report.text, offset, report.format) if schema else ())
     ]
 
 

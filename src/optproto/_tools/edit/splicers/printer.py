@@ -12,7 +12,7 @@ from typing import Any
 from optproto._files.formats.spelling import Word
 from optproto._syntax.nodes import Items, Pairs, Text, Unquoted
 from optproto._tools.edit.outline import Element, Group, Name, New
-from optproto._tools.edit.splicers.lines import TRIVIA, Lines
+from optproto._tools.edit.splices import TRIVIA, Lines
 
 # How many elements are looked at for the habits of a whole file.
 _SAMPLE = 300
@@ -30,11 +30,10 @@ class Printer:
     comma = ","
     # What stands inside the braces of a mapping on one line.
     padding = ""
-    # Whether new text of several lines may be written as one of YAML's blocks.
-    has_blocks = False
 
-    def __init__(self, text: str, tree: object) -> None:
-        self.lines = Lines(text)
+    def __init__(self, text: str, tree: object, is_wary: bool = False) -> None:
+        """YAML's blocks of text take in what follows. `is_wary` writes none, and ends each line."""
+        self.lines, self.is_wary = Lines(text), is_wary
         self.text = self.lines.text
         top = tree if isinstance(tree, Pairs) else Pairs([])
         self.root = Group(self.text, top, None, self.read)
@@ -52,7 +51,6 @@ class Printer:
     def read(self, group: Group) -> Iterator[Element]:
         position = getattr(group.node, "start", 0) + self.is_bracketed(group)
         separators, start = self.separators(group), self.lines.skip(TRIVIA, position)
-        floor = 0
         for key, node in entries_of(group.node):
             span: Any = getattr(key, "value_span", node)
             element = Element(group, key, node, start, span.start, span.end)
@@ -60,7 +58,6 @@ class Printer:
             start = gap.end(1)
             if gap[2] and gap[2] in separators:
                 element.separator, start = start, gap.end()
-            element.floor, floor = floor, element.after
             yield element
 
     # Finding what to imitate.

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from optproto._syntax.json_spans import parts_in
 from optproto._tools.edit.outline import Element, Group, New
-from optproto._tools.edit.splicers.lines import SPACES
 from optproto._tools.edit.splicers.printer import Printer
-from optproto._tools.edit.splices import Splice, merged, spliced
+from optproto._tools.edit.splices import SPACES, Splice, merged, spliced
 
 
 class Splicer(Printer):
     def splices(self) -> list[Splice]:
         """Carries out the marks on the outline."""
         # Where two groups end together, what is added to the inner one must come first.
-        groups = sorted(self.root.marked, key=lambda group: -group.depth)
-        return self.finish([splice for group in groups for splice in self.rearrange(group)])
+        groups = sorted(self.root.marked, key=lambda group: -len(group.path))
+        return merged(splice for group in groups for splice in self.rearrange(group))
 
-    def finish(self, splices: list[Splice]) -> list[Splice]:
-        return self.lines.restored(merged(splices))
+    def spliced(self, splices: list[Splice]) -> str:
+        return self.lines.spliced(splices, ends_last_line=self.is_wary)
 
     def rearrange(self, group: Group) -> Iterator[Splice]:
         order = [part for each in group.arranged() for part in self._spread_out(each, group)]
@@ -216,3 +216,19 @@ class Splicer(Printer):
                 yield Splice(self.lines.before_spaces(start), end)
             else:
                 yield Splice(start, following)
+
+
+class JsonSplicer(Splicer):
+    def read(self, group: Group) -> Iterator[Element]:
+        """Finding every span would cost more than a load, so a group gets its own on demand."""
+        parts = parts_in(group.node) if self.is_bracketed(group) else ()
+        for key, node, start, end, comma in parts:
+            element = Element(group, key, node, start if key is None else key.start, start, end)
+            element.separator = comma
+            yield element
+
+    def fill(self, group: Group, added: list[New]) -> Iterator[Splice]:
+        if self.is_bracketed(group):
+            yield from super().fill(group, added)
+        else:  # An empty file.
+            yield Splice(0, len(self.text), self.brackets(added, False, None, "") + "\n")

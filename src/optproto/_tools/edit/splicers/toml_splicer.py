@@ -26,10 +26,9 @@ _LICENCE = re.compile(r"(?i)copyright|licen[cs]e")
 class TomlSplicer(Splicer):
     colon, padding = " = ", " "
 
-    def __init__(self, text: str, tree: object) -> None:
+    def __init__(self, text: str, tree: object, is_wary: bool = False) -> None:
         super().__init__(text, tree)
         assert isinstance(tree, TomlDocument)
-        self._paths: dict[Group | Element, Path] = {self.root: ()}
         self._statements = tree.statements
         # The positions of the statements that give a path, or something in it.
         self._within: dict[Path, list[int]] = {(): []}
@@ -46,13 +45,10 @@ class TomlSplicer(Splicer):
         if self.is_bracketed(group) and not self._has_dotted_keys(group):
             yield from super().read(group)
             return
-        path = self._paths.get(group.holder or group, ())
-        for index, (key, node) in enumerate(entries_of(group.node)):
+        for key, node in entries_of(group.node):
             span: Any = getattr(key, "value_span", node)
             start = key.start if key is not None and not group.is_list else span.start
-            element = Element(group, key, node, start, span.start, span.end)
-            self._paths[element] = (*path, index if element.key is None else element.key)
-            yield element
+            yield Element(group, key, node, start, span.start, span.end)
 
     def _has_dotted_keys(self, group: Group) -> bool:
         """Whether a table in braces has keys such as `a.b`."""
@@ -108,18 +104,17 @@ class TomlSplicer(Splicer):
 
     # Splicing.
 
-    def finish(self, splices: list[Splice]) -> list[Splice]:
+    def splices(self) -> list[Splice]:
         """At one place, keys go before headers, which would claim them."""
-        tables = self._new_tables
+        splices, tables = super().splices(), self._new_tables
         if tables and not self.text and not splices:
             tables[0] = tables[0]._replace(text=tables[0].text.lstrip("\n"))
-        return super().finish(splices + tables + self._moved)
+        return merged(splices + tables + self._moved)
 
     def rearrange(self, group: Group) -> Iterator[Splice]:
-        is_in_braces = any(map(self.is_bracketed, _outwards(group)))
-        if is_in_braces and self.is_bracketed(group) and not self._has_dotted_keys(group):
+        if self.is_bracketed(group) and not self._has_dotted_keys(group):
             yield from super().rearrange(group)
-        elif is_in_braces:
+        elif self.is_bracketed(group) or group.path not in self._within:
             yield from self._rearrange_dotted_in_braces(group)
         elif group.is_list:
             yield from self._rearrange_items(group)
@@ -131,7 +126,7 @@ class TomlSplicer(Splicer):
             is_table = element.inner and not self.is_bracketed(element.inner)
             if group.added or element.is_removed or group.following or (element.new and is_table):
                 cause = "is in braces with dotted keys, where only a value can be changed"
-                raise RefusalError(_path_to(group), cause)
+                raise RefusalError(group.path, cause)
             if element.new:
                 yield from self.replace(element, element.new.value)
 
@@ -147,17 +142,16 @@ class TomlSplicer(Splicer):
                 stays = True
                 yield from self.replace(each, each.new.value) if each.new else ()
         for element in group.elements:
-            yield from self._erase(self._paths[element]) if element.is_removed else ()
+            yield from self._erase(element.path) if element.is_removed else ()
         yield from self._add(group, added)
-        path = self._paths[group.holder or group]
-        own = (self._statements[position].path for position in self._within[path])
-        if group.holder and not stays and not added and path not in own:
+        own = (self._statements[position].path for position in self._within[group.path])
+        if group.holder and not stays and not added and group.path not in own:
             yield from self._add(group.holder.group, [New(group.holder.key, {})])
 
     def _rearrange_items(self, group: Group) -> Iterator[Splice]:
         assert group.holder
         for element in group.elements:
-            within = self._within[self._paths[element]]
+            within = self._within[element.path]
             indent = self.lines.indent(self._statements[within[0]].start)
             before = [*group.before.get(element, ()), *([element.new] if element.new else [])]
             if text := "".join(self._item(element, new, indent) for new in before):
@@ -167,7 +161,7 @@ class TomlSplicer(Splicer):
             if text := "".join(self._item(element, new, indent) for new in after):
                 self._new_tables.append(self._after(within[-1], text))
             if element.is_removed or element.new:
-                yield from self._erase(self._paths[element])
+                yield from self._erase(element.path)
         if not any(group.arranged()):
             yield from self._add(group.holder.group, [New(group.holder.key, [])])
 
@@ -175,10 +169,10 @@ class TomlSplicer(Splicer):
         """It starts with a blank line. One that moves keeps its text."""
         if not isinstance(new.value, dict):
             cause = "is written as [[tables]], so it can hold only mappings"
-            raise RefusalError(_path_to(like.group), cause)
+            raise RefusalError(like.group.path, cause)
         if not new.source:
-            return self._table(self._paths[like], new.value, like, indent)
-        lines = merged(self._erase(self._paths[new.source], moves=True))
+            return self._table(like.path, new.value, like, indent)
+        lines = merged(self._erase(new.source.path, moves=True))
         self._moved += lines
         return "\n" + "".join(self.text[start:end] for start, end, _ in lines).lstrip("\r\n")
 
@@ -208,8 +202,7 @@ class TomlSplicer(Splicer):
         return Splice(end, end, text)
 
     def _add(self, group: Group, added: list[New]) -> Iterator[Splice]:
-        path = self._paths[group.holder or group]
-        within = self._within[path]
+        path, within = group.path, self._within[group.path]
         own = [s for p in within if len((s := self._statements[p]).table) <= len(path)]
         last = own[-1] if own else None
         indent = self.lines.indent(last.start) if last else ""
@@ -239,14 +232,3 @@ class TomlSplicer(Splicer):
             self._new_tables.append(Splice(top, top, f"[{self._dotted(path)}]\n{pairs}\n"))
         else:
             yield Splice(top, top, pairs + "\n")
-
-
-def _outwards(group: Group | None) -> Iterator[Group]:
-    while group:
-        yield group
-        group = group.holder.group if group.holder else None
-
-
-def _path_to(group: Group) -> Path:
-    holders = [each.holder for each in _outwards(group) if each.holder]
-    return tuple(each.key or each.group.elements.index(each) for each in reversed(holders))

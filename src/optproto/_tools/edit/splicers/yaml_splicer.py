@@ -191,7 +191,7 @@ class YamlSplicer(Splicer):
         self, value: object, old: Element | None, indent: str
     ) -> tuple[str, str] | None:
         """For text that has several lines, or that replaces a block: its header and its lines."""
-        if not (self.has_blocks and isinstance(value, str)):
+        if self.is_wary or not isinstance(value, str):
             return None
         if old and _BLOCK_HEADER.match(self.text, old.value_start, old.end):
             first = self.lines.skip(_WHITE_SPACE, self.lines.end(old.value_start))
@@ -199,8 +199,8 @@ class YamlSplicer(Splicer):
                 return yaml_block(value, self.lines.indent(first), self.text[old.value_start])
         return yaml_block(value, indent + self._step({}, None)) if "\n" in value[:-1] else None
 
-    def written_out(self, splices: list[Splice]) -> list[Splice]:
-        """Replaces each alias with its value, if `splices` touch it or its anchor."""
+    def written_out(self, splices: list[Splice]) -> str:
+        """With each alias replaced by its value, if `splices` touch it or its anchor."""
         ends = [each.end for each in splices]
 
         def is_touched(start: int, end: int) -> bool:
@@ -214,7 +214,7 @@ class YamlSplicer(Splicer):
                 spans.append((node.start, end))
             if node is None or any(is_touched(*span) for span in spans):
                 alias.replace(self._as_typed(node))
-        return self.splices()
+        return self.spliced(self.splices())
 
     def _as_typed(self, node: Any) -> Any:
         if isinstance(node, Pairs):
@@ -272,28 +272,21 @@ class YamlSplicer(Splicer):
             first = Splice(elements[0].start, end)
         yield from (first, *others)
 
-    def _apart_from_blocks(self, splices: list[Splice]) -> Iterator[Splice]:
-        """A blank line that came to follow a `|+` block would join its text."""
-        ends = {*map(self.lines.end, self._kept_blanks.values())}
-        for start, end, text in splices:
+    def splices(self) -> list[Splice]:
+        splices, ends = [], {*map(self.lines.end, self._kept_blanks.values())}
+        for start, end, text in super().splices():
+            # A blank line that came to follow a `|+` block would join its text.
             if start in ends and not (text := text.lstrip("\r\n")):
                 end = self.lines.start(self.lines.skip(_WHITE_SPACE, end))
-            yield Splice(start, end, text)
+            splices.append(Splice(start, end, text))
+        if self.lines.lacks_last_newline and splices and splices[-1].start == len(self.text):
+            splices += self._stripping(self.root)
+        return merged(splices)
 
-    def finish(self, splices: list[Splice]) -> list[Splice]:
-        """A block of text that ends a file holds the last newline, or its lack."""
-        splices = merged(self._apart_from_blocks(merged(splices)))
-        if not (self.lines.lacks_last_newline and splices and splices[-1].end == len(self.text)):
-            return super().finish(splices)
-        start, _, text = splices[-1]
-        element = None
-        group: Group | None = self.root
-        while inside := [each for each in group.elements if each.start < start] if group else []:
-            element, group = inside[-1], inside[-1].inner
-        header = element and _BLOCK_HEADER.match(self.text, element.value_start, element.end)
-        if not (element and header) or element.new or "-" in header[0]:
-            return super().finish(splices)
-        if start == len(self.text) == self.lines.end(element.end):
-            stripping = Splice(*header.span(), header[0].replace("+", "") + "-")
-            return super().finish([*splices, stripping])
-        return self.lines.restored(splices, ends_with_newline=not text)
+    def _stripping(self, group: Group | None) -> Iterator[Splice]:
+        """A block of text that ended the file without a newline must not gain one."""
+        for last in group.elements[-1:] if group else ():
+            header = _BLOCK_HEADER.match(self.text, last.value_start, last.end)
+            if header and not last.new and self.lines.end(last.end) == len(self.text):
+                yield Splice(*header.span(), re.sub("[-+]", "", header[0]) + "-")
+            yield from self._stripping(last.inner)

@@ -8,10 +8,11 @@ from pathlib import Path
 import pytest
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from protovalidate._gen.buf.validate import validate_pb
-from support.problems import problems_of, warnings_of
+from support.problems import problems_of
 
 import optproto
 
+PROTO3 = 'syntax = "proto3";'
 HEAD = """syntax = "proto3";
 import "optproto/v1/annotations.proto";
 """
@@ -65,7 +66,7 @@ def test_a_misused_annotation_is_one_line_and_writes_nothing(generate, field, ru
             'option (optproto.v1.file).python_module = "a-b";',
             "m.proto: the python_module 'a-b' is not a module's name",
         ),
-        ("message M { Gone x = 1; }", 'm.proto:3:13: "Gone" is not defined.'),
+        ("message M { Gone x = 1; }", 'm.proto:3: "Gone" is not defined.'),
     ],
 )
 def test_other_errors_are_one_line_too(generate, text, error):
@@ -195,10 +196,10 @@ extra: {"@type": checked.Port, number: 70000}
     assert checked.Service(name="a").validate().name == "a"
 
 
-def test_without_protovalidate_a_warning_says_so(checked, monkeypatch):
+def test_without_protovalidate_its_rules_are_not_passed_over(checked, monkeypatch):
     monkeypatch.setitem(sys.modules, "protovalidate", None)
-    [warning] = warnings_of(checked.Service().validate)
-    assert warning.startswith("its buf.validate rules were not checked; install the extra")
+    [problem] = problems_of(checked.Service().validate)
+    assert problem.startswith("its buf.validate rules cannot be checked; install the extra")
     assert checked.Plain().validate() == checked.Plain()
 
 
@@ -222,9 +223,9 @@ def project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     files = {
         "optproto.toml": 'protos = ["proto/a/*.proto"]\ninclude = ["proto"]\nout = "src"',
-        "proto/a/job.proto": f'{HEAD}import "b/size.proto"; message Job {{ Size size = 1; }}',
+        "proto/a/job.proto": f'{PROTO3} import "b/size.proto"; message Job {{ Size size = 1; }}',
         "proto/a/note.proto": 'syntax = "proto3"; message Note {}',
-        "proto/b/size.proto": f"{HEAD}message Size {{ int32 n = 1 [(optproto.v1.field).max = 8]; }}",
+        "proto/b/size.proto": HEAD + "message Size { int32 n = 1 [(optproto.v1.field).max = 8]; }",
     }
     for name, text in files.items():
         Path(name).parent.mkdir(parents=True, exist_ok=True)
@@ -271,7 +272,7 @@ def test_the_output_survives_ruff(project, rules):
     for command in (("check", "--fix", "--exit-zero", *rules), ("format",)):
         subprocess.run([sys.executable, "-m", "ruff", *command, "--isolated", "src"], check=True)
     assert project("--include-imports", "--check") == (0, [])
-    code = "from a.job_opt import Job; Job(size={'n': 8})"
+    code = "from a.job_opt import Job; Job.from_dict({'size': {'n': 8}})"
     subprocess.run([sys.executable, "-c", code], cwd="src", check=True)
 
 

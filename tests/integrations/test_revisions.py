@@ -157,7 +157,7 @@ def test_trouble_is_named_and_the_other_files_are_still_compared():
     )
     change("jobs/asia.yaml", "9", "many")
     change("base.yaml", "2", "3")
-    cause = "jobs/asia.yaml:1: replicas: expected an integer, got 'many'"
+    cause = "jobs/asia.yaml:1: replicas: expected an integer, got many"
     assert diff() == (2, ["jobs/eu.yaml: replicas: 2 -> 3"], [cause])
     commit()
     change("jobs/asia.yaml", "many", "9")

@@ -62,7 +62,7 @@ class _Comparison(NamedTuple):
         yield from self._unknown(old, new, is_blind)
 
     def _versions(self, was: Schema, old: Message, now: Schema, new: Message) -> Iterator[Change]:
-        """Under two versions of a schema, what a program reads is compared, by the fields' names."""
+        """Under two versions of a schema, the effective values are compared, by field name."""
         earlier = {now.find(field.name) or field: field for field in was.fields_in(old)}
         for field in dict.fromkeys([*now.fields_in(new), *earlier]):
             before = earlier.get(field) or (was.field_at(field.name) if field.extension else None)
@@ -72,7 +72,8 @@ class _Comparison(NamedTuple):
             # Absent messages may nest without end. A scalar's default may be protobuf's own.
             if is_set or (before and after and not (before.schema or after.schema)):
                 name = before.name if before and before.is_secret else field.name
-                yield from self.down(name).parts(*(f and in_force(f, m) for f, m in sides))
+                parts = (in_force(each, message) if each else None for each, message in sides)
+                yield from self.down(name).parts(*parts)
         yield from self._unknown(old, new)
 
     def _unknown(self, old: Message, new: Message, is_blind: bool = False) -> Iterator[Change]:
@@ -92,10 +93,13 @@ class _Comparison(NamedTuple):
         return inner.parts(before, after)
 
     def parts(self, old: Part | None, new: Part | None) -> Iterator[Change]:
-        if old and new and (inner := self._inside(old, new)) is not None:
+        if old is None or new is None:
+            if old is not new:
+                yield self.change(old and old.shown(), new and new.shown())
+        elif (inner := self._inside(old, new)) is not None:
             yield from inner
-        elif not (old and new) or old.container or new.container or self._unlike(old, new):
-            yield self.change(old and old.shown(), new and new.shown())
+        elif old.container or new.container or self._unlike(old, new):
+            yield self.change(old.shown(), new.shown())
 
     def _inside(self, old: Part, new: Part) -> Iterator[Change] | None:
         """None for what is compared whole: one value, or lists of different lengths."""
@@ -171,7 +175,7 @@ def _are_plainly_equal(field: Field, old: Any, new: Any) -> bool:
 
 def changes(schema: Schema, old: Message, new: Message) -> Iterator[Change]:
     if schema.is_struct:
-        return part_changes(Part(schema.kind, old), Part(schema.kind, new))
+        return _Comparison().parts(Part(schema.kind, old), Part(schema.kind, new))
     return _Comparison().messages(schema, old, new)
 
 

@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from optproto._base.errors import OptionsError
 from optproto._base.wording import SECRET
 from optproto._classes.options import Options
+from optproto._classes.patches import _strict_json
 from optproto._inspect.compare import Change
 from optproto._inspect.secrets import redacted
 from optproto._layers.settings import Setting
@@ -20,6 +21,13 @@ def spelt(subject: Change | Setting, values: Iterable[object], *, reveal: bool) 
     if reveal or subject._hidden_path is None:
         return [subject.path, *(spell(value, reveal) for value in values)]
     return [subject._hidden_path, *("null" if value is None else SECRET for value in values)]
+
+
+def as_json(change: Change, reveal: bool) -> list[object]:
+    """Its path and its two values, as data that every reader of JSON keeps."""
+    if reveal or change._hidden_path is None:
+        return [change.path, *(_strict_json(plain(value, reveal)) for value in change[1:])]
+    return [change._hidden_path, *(None if value is None else SECRET for value in change[1:])]
 
 
 def spell(value: object, reveal: bool) -> str:

@@ -24,7 +24,7 @@ CONFIG = json.dumps({"device_count": {NASTY: 1}, "gpu_options": {"allocator_type
         ("check", "key.json", *TYPE, "--report", "json"),
         ("check", "key.json", f"{NASTY}.json", "--report", "github"),
         ("convert", *TYPE, "--env-prefix", "NASTY_"),
-        ("describe", "a", NASTY),
+        ("describe", "a", f"--{NASTY}"),
     ],
     ids=lambda command: command[0],
 )

@@ -58,7 +58,7 @@ def test_a_name_that_go_would_refuse_is_refused(run, package):
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [
-        ("lamp.Device --lang typescript --package a", 2, "--package is only for --lang go"),
+        ("lamp.Device --lang typescript --package a", 2, "--package: only Go has a package"),
         ("lamp.Devise --lang go -o kept", 1, "did you mean lamp.Device?"),
         ("lamp.Device --lang go -o kept/file", 1, "kept/file: cannot be written"),
     ],

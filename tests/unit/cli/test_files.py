@@ -45,12 +45,13 @@ def test_convert_writes_what_to_or_the_suffix_says(run, write):
     [
         *(
             ("tensorflow.GPUOptions", f"allocator_type={text}", {"allocator_type": text})
-            for text in ("1.10", "no", " a #b: c ", "[x", "{}", "@file", "a=b", "'q'", "~")
+            for text in ("1.10", "no", " a #b: c ", "[x", "{}", "@file", "a=b", "~")
         ),
         ("tensorflow.ConfigProto", "deviceCount.GPU=0", {"device_count": {"GPU": 0}}),
         ("tensorflow.ConfigProto", "device_count={GPU: 0}", {"device_count": {"GPU": 0}}),
         ("tensorflow.ConfigProto", "device_filters=[a, 'b,c']", {"device_filters": ["a", "b,c"]}),
-        ("tensorflow.ConfigProto", "device_filters=a,b", {"device_filters": ["a,b"]}),
+        ("tensorflow.ConfigProto", "device_filters='a,b'", {"device_filters": ["a,b"]}),
+        ("tensorflow.GPUOptions", "allocator_type='q'", {"allocator_type": "q"}),
         ("tensorflow.JobDef", "tasks.0=[::1]:80", {"tasks": {0: "[::1]:80"}}),
         ("tensorflow.FunctionSpec", "jit_compile=OFF", {"experimental_compile": "OFF"}),
         ("tensorflow.FunctionSpec", "fullargspec=@raw.bin", {"fullargspec": "AP8="}),
@@ -118,7 +119,9 @@ def test_set_input_shapes(run, value, shapes):
         ("convert -", 2, "standard input can be read once, and needs --from"),
         ("convert --set dtype", 2, "expected PATH=VALUE"),
         ("check a.yaml --typo b.yaml", 2, "unrecognized arguments: --typo"),
-        ("diff a.yaml b.yaml c.yaml", 2, "unrecognized arguments: c.yaml"),
+        ("diff a.yaml b.yaml c.yaml", 2, "name two files, or a git revision"),
+        ("describe a b", 2, "word 3 is no file or flag of this command"),
+        ("check --strict=yes a.yaml", 2, "--strict: ignored explicit argument"),
         ("convert --to xml", 2, "invalid choice"),
         ("describe --template", 2, "--template needs a type"),
         ("jit gone", 1, "gone"),

@@ -147,8 +147,7 @@ def test_every_item_is_looked_at_though_some_lack_the_path(run, write):
         ("stages[5]", "stages: index 5 is past the end: the list has 2 items"),
         ("pin a.vault.yaml", "a.vault.yaml: pin: is not set"),
         ("name --where name=asia", "no file matches --where"),
-        ("name --where batch_size=many", "batch_size: expected an integer, got 'many'"),
-        ("name --where pin=many", "pin: expected an integer, got <secret>"),
+        ("name --where batch_size=many", "batch_size: expected an integer, got many"),
     ],
 )
 def test_finding_nothing_is_an_error_that_says_why(run, words, cause):
@@ -157,11 +156,16 @@ def test_finding_nothing_is_an_error_that_says_why(run, words, cause):
     assert cause in result.errors
 
 
+def test_a_bad_value_for_a_secret_is_not_quoted(run, write):
+    result = run("get", "name", write("b.vault.yaml", "pin: 11"), "--where", "pin=many")
+    assert result.errors == ["no file matches --where", "pin: expected an integer, got <secret>"]
+
+
 def test_get_goes_on_past_a_file_that_does_not_load(run, write):
     write("bad.train.yaml", "batch_size: x")
     result = run("get", "batch_size")
     assert (result.status, len(result.out.splitlines())) == (1, 2)
-    assert result.errors == ["bad.train.yaml:1: batch_size: expected an integer, got 'x'"]
+    assert result.errors == ["bad.train.yaml:1: batch_size: expected an integer, got x"]
 
 
 def contents():

@@ -83,7 +83,7 @@ def test_text_that_protoc_would_not_read_is_an_error_only_in_check(run, write):
 
 
 READING = ["check", "convert", "explain", "fingerprint", "diff tensors/a.cfg", "migrate"]
-READING += ["edit --set dtype=int8"]
+READING += ["edit --set dtype=half"]
 
 
 @pytest.mark.parametrize("command", READING)
@@ -104,7 +104,7 @@ def test_every_command_passes_over_the_keys_that_it_is_told_to(run, tree, comman
 def test_every_command_drops_the_findings_that_are_allowed(run, tree, command):
     entry = TENSORS.replace("lamp.STenOptions", "awkward.secret.Tracker")
     tree({"optproto.toml": entry, "tensors/a.cfg": "project: ${NAME}\n"})
-    words = *command.replace("dtype=int8", "retries=1").split(), "tensors/a.cfg"
+    words = *command.replace("dtype=half", "retries=1").split(), "tensors/a.cfg"
     words += ("--import", "awkward.secret_opt")
     assert places(run(*words))[0] == "tensors/a.cfg:1"
     assert run(*words, "--allow", "placeholder").errors == []
@@ -237,7 +237,7 @@ def test_bases(run, tree):
     # It takes its type from the entry, and need not be whole.
     assert run("check", "base.yaml").errors == []
     assert "arch: required" in run("check", "jobs/a.yaml", "--base", "base.yaml").errors[0]
-    assert "arch: required" in run("convert", "jobs/a.yaml").errors[0]
+    assert "input_batch_size: 2" in run("convert", "jobs/a.yaml").out
     tree({"base.yaml": "input_batch_size: [", "jobs/a.yaml": "\n{"})
     assert [place.partition(":")[0] for place in places(run("check"))] == [
         "base.yaml",

@@ -22,7 +22,6 @@ def test_check_imports_no_other_command_and_no_compiler(write):
         "cli.check",
         "cli.console",
         "cli.flags",
-        "cli.running",
     }
     assert not tools & {"project.own_types", "project.pools", "project.project_file"}
     assert not loaded & {"subprocess", "shutil", "tomllib", "tomli", "yaml"}

@@ -15,7 +15,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     thresholds = gc.get_threshold()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
-        from optproto._tools.cli.running import run
+        from optproto._tools.cli.arguments import run
 
         return run(argv)
     finally:

@@ -1,4 +1,4 @@
-"""The table of commands. A command's module is imported only when that command is asked for."""
+"""The table of commands, and running one. Only the module of that one is imported."""
 
 from __future__ import annotations
 
@@ -7,17 +7,19 @@ import importlib
 import os
 import re
 import sys
-from collections.abc import Container, Sequence
-from typing import Any, NoReturn
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+from typing import NoReturn
 
 from optproto import __version__
-from optproto._base.findings import SECRETS_LEFT_OUT
-from optproto._base.wording import did_you_mean
+from optproto._base.errors import OptionsError
 from optproto._files.formats.table import format_by_suffix
-from optproto._tools.cli.console import STDIN, escaped
+from optproto._tools.cli import flags
+from optproto._tools.cli.console import STDIN, escaped, print_problems, warnings_printed
 
-# The module of each command, and its summary. The module has a function `declare_<command>`, which
-# adds the arguments to the command's parser, and sets `run` to a function that gives the status.
+_INTERRUPTED, _PIPE_CLOSED = 130, 141  # What a shell reports for SIGINT and SIGPIPE.
+# The module of each command, and its summary. In the module, `declare_<command>` adds the arguments
+# to the command's parser, and `<command>` runs it and gives the status.
 _COMMANDS = {
     "convert": ("files", "stack files as layers, check the result, and write it in any format"),
     "explain": ("files", "show which layer set each value"),
@@ -31,87 +33,70 @@ _COMMANDS = {
     "describe": ("discover", "list the types, or the fields of one"),
     "schema": ("discover", "print a JSON Schema, for completion in editors"),
     "generate": ("generate", "write x_pb2.py, x_pb2.pyi and wrappers, x_opt.py, for .proto files"),
-    "export": ("export", "write the defaults and rules of types as Go or TypeScript"),
+    "export": ("discover", "write the defaults and rules of types as Go or TypeScript"),
     "lsp": ("lsp", "serve an editor, over standard input and output"),
     "proto-path": ("discover", "print the folder for protoc's -I"),
     "tensil-command": ("runtimes", "write the .tarch, and print the `tensil compile` line for it"),
     "jit": ("runtimes", "show which functions of a SavedModel compile with XLA"),
 }
-# What holds in a command that has no flag for it. `trouble` is the status for an OptionsError.
-_DEFAULTS: dict[str, object] = {
-    **dict.fromkeys(("files", "bases", "allow", "imports", "descriptors", "protos", "includes"), ()),
-    **dict.fromkeys(("project", "type", "from_format", "env_prefix")),
-    **dict.fromkeys(("takes_more_files", "loads_types", "strict"), False),
-    "left_out": SECRETS_LEFT_OUT,
-    "validate": True,
-    "trouble": 1,
-}
 
 
-class _Parser(argparse.ArgumentParser):
-    """Its errors quote no value, which may be a secret."""
-
-    words: Sequence[str] = ()
-
-    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
-        self.words = args
-        if self.get_default("takes_more_files"):
-            self._refuse_stray_words()
-        return super().parse_known_args(args, namespace)
-
-    def _refuse_stray_words(self) -> None:
-        """A space in a value, or after its equals sign, makes the rest a word of its own."""
-        words, flags = [*self.words], self._option_string_actions
-        end = words.index("--") if "--" in words else len(words)
-        for count, word in enumerate(words[end + 1 :], 1):
-            if not _may_be_file(word):
-                self.error(f"word {count} after -- is not a file")
-        for position, flag in enumerate(words[:end]):
-            name, is_joined, value = flag.partition("=")
-            value, word = [*[value] * bool(is_joined), *words[position + 1 : end], STDIN, STDIN][:2]
-            if not (re.fullmatch(r"--set?|--w\w*", name) and "=" in value) or _may_be_file(word):
-                continue
-            start = word.partition("=")[0] if word.startswith("--") else word[:2]
-            is_flag = word in flags or (start != "-h" and any(x.startswith(start) for x in flags))
-            # With only a part of its value, --where matches nothing, and the path is not printed.
-            is_path = self.prog.endswith(" get") and word[:1] != "-" and not value.endswith("=")
-            if not (is_flag or is_path):
-                hint = did_you_mean(word, flags) or "; put a value that has spaces in quotes"
-                self.error(f"the word after {name} PATH=VALUE is no file or flag{hint}")
-
-    def error(self, message: str) -> NoReturn:
-        for word in (each for each in self.words if each.partition("=")[2]):
-            for shown in (word, repr(word)[1:-1]):
-                message = message.replace(shown, word.partition("=")[0] + "=...")
-        super().error(escaped(message))
+def run(argv: Sequence[str] | None) -> int:
+    """Turns what goes wrong into messages and an exit status."""
+    arguments = _parse(sys.argv[1:] if argv is None else argv)
+    try:
+        with warnings_printed(lambda: (arguments.project or arguments).allow) as warned:
+            if arguments.loads_types:
+                flags.open_project(arguments)
+            return int(arguments.run(arguments) or (arguments.strict and bool(warned)))
+    except OptionsError as error:
+        print_problems(dict.fromkeys(error.problems))  # A base's come up again with each file.
+        return int(arguments.trouble)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes standard output once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
 
 
-def _may_be_file(word: str) -> bool:
-    return word == STDIN or os.path.lexists(word) or format_by_suffix(word) is not None
-
-
-def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
-    words = sys.argv[1:] if argv is None else argv
-    asked = [word for word in words if word in _COMMANDS][:1]
-    parser = build_parser(asked, lists_all=not asked or words[0] != asked[0])
-    arguments, rest = parser.parse_known_args(words)
+def _parse(words: Sequence[str]) -> argparse.Namespace:
+    if not (words and words[0] in _COMMANDS):  # This ends in help, the version or an error.
+        build_parser(()).parse_args([word.partition("=")[0] for word in words[:1]])
+    arguments, rest = build_parser(words[:1]).parse_known_args(words)
     # argparse takes only one run of files, and leaves those that come after a flag.
-    if rest and (not arguments.takes_more_files or any(re.match("-.", word) for word in rest)):
-        named = words[: words.index("--")] if "--" in words else words
-        shown = (word if word.startswith("-") and word in named else "..." for word in rest)
-        parser.error(f"unrecognized arguments: {' '.join(shown)}")
-    if rest:
-        arguments.files = [*arguments.files, *rest]
+    files = [word for word in rest if arguments.takes_more_files and not re.match("-.", word)]
+    arguments.files = [*arguments.files, *files]
+    _refuse_stray_words(arguments, words, {*rest} - {*files, "--"})
     piped = [*arguments.files, *arguments.bases].count(STDIN)
     if piped + arguments.descriptors.count(STDIN) > 1 or (piped and not arguments.from_format):
-        parser.error("standard input can be read once, and needs --from to say its format")
+        arguments.usage_error("standard input can be read once, and needs --from to say its format")
     return arguments
 
 
-def build_parser(
-    declared: Container[str] = _COMMANDS, lists_all: bool = True
-) -> argparse.ArgumentParser:
-    """It knows the arguments of the commands in `declared`."""
+def _refuse_stray_words(
+    arguments: argparse.Namespace, words: Sequence[str], strays: set[str]
+) -> None:
+    """A space in a value makes the rest, which may be a secret, a word of its own."""
+    if arguments.set or arguments.where or "--" in words:
+        named = {*arguments.files} - {STDIN}
+        strays |= {word for word in named if not (os.path.lexists(word) or format_by_suffix(word))}
+    for position, (before, word) in enumerate(pairwise(words), 2):
+        if word in strays and word[:1] == "-" and "=" not in before and "--" not in words:
+            arguments.usage_error(f"unrecognized arguments: {word.partition('=')[0]}")
+        if word in strays or (word == arguments.path and before.endswith("=")):
+            advice = "put a value that has spaces in quotes"
+            arguments.usage_error(f"word {position} is no file or flag of this command; {advice}")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """argparse would quote the rest of a stray word that starts with -h."""
+        super().error(escaped(re.sub("(?<=ignored explicit argument) .*", "", message)))
+
+
+def build_parser(declared: Collection[str] = _COMMANDS) -> argparse.ArgumentParser:
+    """It has those commands. With none, it lists them all, without their arguments."""
     parser = _Parser(
         prog="optproto",
         description="Read, check and convert options that are protobuf messages.",
@@ -120,19 +105,18 @@ def build_parser(
     )
     parser.add_argument("--version", action="version", version=f"optproto {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, (module_name, summary) in _COMMANDS.items():
-        if not (lists_all or name in declared):
-            continue
+    for name in declared or _COMMANDS:
+        module_name, summary = _COMMANDS[name]
         command = commands.add_parser(
-            name,
-            help=summary,
-            description=summary,
-            formatter_class=_formatter,
+            name, help=summary, description=summary, formatter_class=_formatter, allow_abbrev=False
         )
-        if name in declared:
-            command.set_defaults(**_DEFAULTS, usage_error=command.error)
-            module = importlib.import_module(f"{__package__}.{module_name}")
-            getattr(module, f"declare_{name.replace('-', '_')}")(command)
+        if declared:
+            members = vars(importlib.import_module(f"{__package__}.{module_name}"))
+            function = name.replace("-", "_")
+            command.set_defaults(
+                **flags.DEFAULTS, run=members.get(function), usage_error=command.error
+            )
+            members[f"declare_{function}"](command)
     return parser
 
 

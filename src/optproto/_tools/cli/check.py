@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 
 from optproto._base.errors import Doubt, OptionsError, Problem
 from optproto._tools.cli import flags
-from optproto._tools.cli.console import print_lines, print_problems
+from optproto._tools.cli.console import print_json, print_lines, print_problems
 from optproto._tools.project.project import checked
 
 _JSON_KEYS = ("file", "line", "column", "path", "message", "severity", "code")
@@ -18,15 +18,11 @@ _GITHUB_PROPERTY = _GITHUB_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 def declare_check(parser: ArgumentParser) -> None:
     flags.add_example(parser, "--base base.yaml overlays/*.yaml")
-    flags.add_files(parser, "*", "a folder, or none, is what the project file matches; - is stdin")
-    flags.add_bases(parser)
-    flags.add_env_prefix(parser)
-    parser.add_argument("--strict", action="store_true", help="exit 1 on a warning too")
-    flags.add_no_validate(parser)
-    flags.add_report(parser)
-    flags.add_input_options(parser)
+    flags.add_files(parser, "*", f"{flags.MATCHED}; - is stdin")
+    parser.add_argument("--strict", **flags.switch("exit 1 on a warning too"))
+    flags.add_input_options(parser, "--base", "--env-prefix", "--no-validate", "--report")
     # It loads them itself, so that a mistake in the project file or a schema is in the report.
-    parser.set_defaults(run=check, loads_types=False)
+    parser.set_defaults(loads_types=False)
 
 
 def check(arguments: Namespace) -> int:
@@ -43,10 +39,7 @@ def check(arguments: Namespace) -> int:
 def _problems(arguments: Namespace) -> Iterator[Problem]:
     try:
         project = flags.open_project(arguments)
-        if not arguments.files and project.file is None:
-            arguments.usage_error("name the files to check, or list them in an optproto.toml")
-        files = project.files_in(arguments.files)
-        configs = flags.configs_of(arguments, files)
+        configs = flags.configs_of(arguments, files := flags.files_of(arguments))
     except OptionsError as error:
         yield from error.problems
         return
@@ -57,14 +50,10 @@ def _problems(arguments: Namespace) -> Iterator[Problem]:
 
 
 def print_report(problems: Iterable[Problem], style: str) -> None:
-    print_lines(_json_report(problems) if style == "json" else map(_github_annotation, problems))
-
-
-def _json_report(problems: Iterable[Problem]) -> list[str]:
-    import json  # A check that reports to a person starts sooner without it.
-
-    objects = [{key: getattr(problem, key) for key in _JSON_KEYS} for problem in problems]
-    return json.dumps(objects, indent=2).split("\n")
+    if style == "json":
+        print_json([{key: getattr(problem, key) for key in _JSON_KEYS} for problem in problems])
+    else:
+        print_lines(map(_github_annotation, problems))
 
 
 def _github_annotation(problem: Problem) -> str:

@@ -14,6 +14,7 @@ from typing import Any, BinaryIO, TextIO
 from optproto._base.errors import Doubt, OptionsError, OptionsWarning, Problem
 from optproto._base.limits import MAX_BINARY_BYTES
 from optproto._base.wording import CONTROLS, cause_of
+from optproto._files.atomic_write import blaming
 from optproto._files.reading import Input
 from optproto._syntax.source import read_file, to_source
 
@@ -50,10 +51,8 @@ def write_output(data: bytes, *, is_text: bool = True) -> None:
 
 
 def make_folder_of(file: str) -> None:
-    try:
+    with blaming(file):
         os.makedirs(os.path.dirname(file) or ".", exist_ok=True)
-    except OSError as error:
-        raise OptionsError(f"cannot make its folder: {cause_of(error)}").in_file(file) from error
 
 
 @contextlib.contextmanager
@@ -71,6 +70,12 @@ def _stream(standard: TextIO | None, purpose: str) -> Iterator[BinaryIO]:
 def print_lines(lines: Iterable[str]) -> None:
     # Always UTF-8, like the files. A file's name that is not keeps its bytes.
     write_output("".join(escaped(line) + "\n" for line in lines).encode(errors="surrogateescape"))
+
+
+def print_json(data: object) -> None:
+    import json  # A check that reports to a person starts sooner without it.
+
+    print_lines(json.dumps(data, indent=2).split("\n"))
 
 
 def print_problems(problems: Iterable[Problem]) -> None:

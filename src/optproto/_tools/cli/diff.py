@@ -2,28 +2,25 @@
 
 from __future__ import annotations
 
-import json
 import os
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import cast
 
 from optproto._base.errors import OptionsError, Problem
-from optproto._base.wording import SECRET
 from optproto._classes.options import Options
 from optproto._files.reading import common_type, parse
 from optproto._inspect.compare import Change, item_changes
 from optproto._inspect.walk import Part
 from optproto._tools.cli import flags
-from optproto._tools.cli.console import STDIN, print_lines
+from optproto._tools.cli.console import STDIN, print_json, print_lines
 from optproto._tools.cli.files import options_of, shared_type
 from optproto._tools.edit.alignment import aligned
 from optproto._tools.project.project import errors_in
-from optproto._tools.values import plain, spelt
+from optproto._tools.values import as_json, spelt
 
 # A file, if there are many; what happened; and to which value, unless it was to the whole file.
 _Row = tuple[str | None, str, Change | None]
-_EXACT_IN_JSON = 2**53
 
 
 def declare_diff(parser: ArgumentParser) -> None:
@@ -36,10 +33,8 @@ def declare_diff(parser: ArgumentParser) -> None:
     meaning = "compare each file, by default each matched one, with itself at this git revision"
     parser.add_argument("--against", metavar="REV", help=meaning)
     parser.add_argument("--report", choices=["json"], help="print the changes for a program")
-    flags.add_bases(parser)
-    flags.add_reveal(parser)
-    flags.add_input_options(parser)
-    parser.set_defaults(run=diff, trouble=2, takes_more_files=True, files=[], validate=False)
+    flags.add_input_options(parser, "--base", "--reveal")
+    parser.set_defaults(trouble=2, takes_more_files=True, validate=False)
 
 
 def diff(arguments: Namespace) -> int:
@@ -53,12 +48,11 @@ def diff(arguments: Namespace) -> int:
     else:
         rows = [*_since_revision(arguments, problems)]
     if arguments.report:
-        objects = [_as_json(*row, arguments.reveal) for row in rows]
-        print_lines(json.dumps(objects, indent=2).split("\n"))
+        print_json([_as_json(*row, arguments.reveal) for row in rows])
     else:
         print_lines(_as_line(*row, arguments.reveal) for row in rows)
     if problems:
-        raise OptionsError(dict.fromkeys(problems))
+        raise OptionsError(problems)
     return int(bool(rows))
 
 
@@ -76,7 +70,7 @@ def _since_revision(arguments: Namespace, problems: list[Problem]) -> Iterator[_
 
     project, named = arguments.project, {*arguments.files}
     with checked_out(arguments.against, project, may_be_file=False) as checkout:
-        files = project.files_in(arguments.files, checkout.matched())
+        files = flags.files_of(arguments, checkout.matched())
         then = [file for file in files if file in named or checkout.project.entry_for(file)]
         old = checkout.analyse(flags.configs_of(arguments, then, checkout.project))
     now = [file for file in files if file in named or project.entry_for(file)]
@@ -91,7 +85,7 @@ def _since_revision(arguments: Namespace, problems: list[Problem]) -> Iterator[_
         elif file not in old:
             yield file, "added", None
         else:
-            yield from _rows(file, *(side.options for side in sides))
+            yield from _rows(file, *(cast(Options, side.options) for side in sides))
 
 
 def _rows(file: str | None, old: Options, new: Options) -> Iterator[_Row]:
@@ -111,14 +105,5 @@ def _as_line(file: str | None, action: str, change: Change | None, reveal: bool)
 
 
 def _as_json(file: str | None, action: str, change: Change | None, reveal: bool) -> object:
-    path, *values = change or (None, None, None)
-    if change and change._hidden_path and not reveal:
-        path, values = change._hidden_path, [None if x is None else SECRET for x in values]
-    text = json.dumps([plain(value, reveal) for value in values], default=repr)
-    old, new = json.loads(text, parse_constant=str, parse_int=_exactly)
+    path, old, new = as_json(change, reveal) if change else (None, None, None)
     return {"file": file, "path": path, "change": action, "old": old, "new": new}
-
-
-def _exactly(digits: str) -> Any:
-    """JavaScript and jq would round a larger number."""
-    return int(digits) if abs(int(digits)) <= _EXACT_IN_JSON else digits

@@ -1,18 +1,20 @@
-"""The commands that explain the schema: describe, schema and proto-path."""
+"""The commands that read only a schema: describe, schema, export and proto-path."""
 
 from __future__ import annotations
 
-import json
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
+from optproto import _proto_path
+from optproto._base.errors import OptionsError
 from optproto._classes.binding import binder, catalog
 from optproto._classes.by_name import json_schema
 from optproto._classes.type_names import all_classes, resolve_type
+from optproto._files.atomic_write import blaming, write_atomically
 from optproto._inspect.describe import comment_of, describe_fields, template
-from optproto._proto_path import proto_path
 from optproto._tools.cli import flags
-from optproto._tools.cli.console import print_lines
+from optproto._tools.cli.console import make_folder_of, print_json, print_lines, write_output
+from optproto._tools.export.source import DEFAULT_PACKAGE, FILE_NAMES, check_package, source_in
 
 
 def declare_describe(parser: ArgumentParser) -> None:
@@ -20,22 +22,29 @@ def declare_describe(parser: ArgumentParser) -> None:
     parser.add_argument("type", nargs="?", metavar="T")
     parser.add_argument("--template", action="store_true", help="print a YAML file to start from")
     flags.add_own_types(parser)
-    parser.set_defaults(run=describe)
 
 
 def declare_schema(parser: ArgumentParser) -> None:
     flags.add_example(parser, "armnn.DelegateOptions > delegate.schema.json")
     parser.add_argument("type", metavar="T")
-    parser.add_argument(
-        "--complete", action="store_true", help="of a whole standard document, with required fields"
-    )
+    meaning = "of a whole standard document, with required fields"
+    parser.add_argument("--complete", **flags.switch(meaning))
     flags.add_own_types(parser)
-    parser.set_defaults(run=schema)
+
+
+def declare_export(parser: ArgumentParser) -> None:
+    flags.add_example(parser, "acme.Deploy --proto acme/deploy.proto --lang go -o rules/rules.go")
+    meaning = "a message; name those that an Any may hold too"
+    parser.add_argument("types", nargs="+", metavar="TYPE", help=meaning)
+    parser.add_argument("--lang", required=True, choices=list(FILE_NAMES))
+    parser.add_argument("-o", dest="out", metavar="FILE", help="the file to write; default stdout")
+    meaning = f"the Go package's name (default: {DEFAULT_PACKAGE})"
+    parser.add_argument("--package", metavar="NAME", help=meaning)
+    flags.add_own_types(parser)
 
 
 def declare_proto_path(parser: ArgumentParser) -> None:
     flags.add_example(parser, "")
-    parser.set_defaults(run=print_proto_path)
 
 
 def describe(arguments: Namespace) -> None:
@@ -50,12 +59,26 @@ def describe(arguments: Namespace) -> None:
 
 
 def schema(arguments: Namespace) -> None:
-    text = json.dumps(json_schema(arguments.type, complete=arguments.complete), indent=2)
-    print_lines(text.split("\n"))
+    print_json(json_schema(arguments.type, complete=arguments.complete))
 
 
-def print_proto_path(arguments: Namespace) -> None:
-    print_lines([str(proto_path())])
+def export(arguments: Namespace) -> None:
+    try:
+        check_package(arguments.lang, arguments.package)
+    except OptionsError as error:
+        arguments.usage_error(f"--package: {error}")
+    roots = [resolve_type(name)._schema for name in arguments.types]
+    source = source_in(arguments.lang, roots, arguments.package).encode()
+    if arguments.out in (None, "-"):
+        write_output(source)
+    else:
+        make_folder_of(arguments.out)
+        with blaming(arguments.out):
+            write_atomically(arguments.out, source)
+
+
+def proto_path(arguments: Namespace) -> None:
+    print_lines([str(_proto_path.proto_path())])
 
 
 def _types(with_own: bool) -> Iterator[str]:

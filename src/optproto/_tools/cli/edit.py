@@ -20,16 +20,9 @@ _T = TypeVar("_T")
 
 def declare_edit(parser: ArgumentParser) -> None:
     flags.add_example(parser, "models/*/config.pbtxt --set max_batch_size=64 --dry-run")
-    meaning = "each is changed in place; a folder, or none, is what the project file matches"
-    flags.add_files(parser, "*", meaning)
-    flags.add_set(parser)
-    flags.add_where(parser)
-    flags.add_reveal(parser)
-    flags.add_bases(parser)
-    parser.add_argument("--dry-run", action="store_true", help="print the diff, and write nothing")
-    flags.add_no_validate(parser)
-    flags.add_input_options(parser)
-    parser.set_defaults(run=edit)
+    flags.add_files(parser, "*", f"each is changed in place; {flags.MATCHED}")
+    others = "--set", "--where", "--dry-run", "--reveal", "--base", "--no-validate"
+    flags.add_input_options(parser, *others)
 
 
 def edit(arguments: Namespace) -> None:
@@ -52,24 +45,24 @@ def edit(arguments: Namespace) -> None:
             allow=project.allow,
         )
 
-    configs = flags.configs_of(arguments, project.files_in(arguments.files))
+    configs = flags.configs_of(arguments, flags.files_of(arguments))
     if arguments.where:
         problems: list[Problem] = []
         configs = [config for config, _ in selected(arguments, configs, problems)]
         if problems:  # It may be one that was meant.
-            raise OptionsError(dict.fromkeys(problems))
+            raise OptionsError(problems)
     write_or_show(for_all(configs, revised), arguments)
 
 
 def for_all(files: Iterable[_F], step: Callable[[_F], _T], *last_words: Problem) -> list[_T]:
     """Raises with the problems of every file."""
     results = []
-    problems: dict[Problem, None] = {}  # A base's come up again with each file.
+    problems: list[Problem] = []
     for file in files:
         try:
             results.append(step(file))
         except OptionsError as error:
-            problems |= dict.fromkeys(error.problems)
+            problems += error.problems
     if problems:
         raise OptionsError([*problems, *last_words])
     return results

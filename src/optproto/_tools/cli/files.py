@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
 
 from optproto._base.errors import OptionsError
 from optproto._classes.options import Options
@@ -21,37 +20,31 @@ _WIDEST_ALIGNED = 60
 
 
 def declare_convert(parser: ArgumentParser) -> None:
-    example = (
-        "--type tensil.CompilerOptions --set arch=pynqz1 --set input_batch_size=4 -o job.binpb"
-    )
-    _declare_stacking(parser, convert, example)
+    example = "--type tensil.CompilerOptions --set arch=pynqz1 -o job.binpb"
+    _declare_stacking(parser, example)
     parser.set_defaults(left_out=["missing-secret"])  # The output would lose a `<secret>`.
     meaning = "write plain ProtoJSON, for a reader without optproto"
-    parser.add_argument("--standard", action="store_true", help=meaning)
+    parser.add_argument("--standard", **flags.switch(meaning))
     secrets = parser.add_mutually_exclusive_group()
-    secrets.add_argument("--redact", action="store_true", help="write <secret> for each secret")
-    secrets.add_argument("--reveal", action="store_true", help="write secrets to stdout too")
-    flags.add_format(parser, "--to", "the output's format; by default OUT's suffix, or else yaml")
+    secrets.add_argument("--redact", **flags.switch("write <secret> for each secret"))
+    secrets.add_argument("--reveal", **flags.switch("write secrets to stdout too"))
+    meaning = "the output's format; by default OUT's suffix, or else yaml"
+    parser.add_argument("--to", **flags.a_format("to_format", meaning))
     parser.add_argument("-o", dest="out", metavar="OUT", help="the file to write; default stdout")
 
 
 def declare_explain(parser: ArgumentParser) -> None:
-    _declare_stacking(parser, explain, "base.yaml prod.yaml")
-    flags.add_reveal(parser)
+    _declare_stacking(parser, "base.yaml prod.yaml", "--reveal")
 
 
 def declare_fingerprint(parser: ArgumentParser) -> None:
-    _declare_stacking(parser, fingerprint, "a.yaml b.yaml")
+    _declare_stacking(parser, "a.yaml b.yaml")
 
 
-def _declare_stacking(
-    parser: ArgumentParser, run: Callable[[Namespace], None], example: str
-) -> None:
+def _declare_stacking(parser: ArgumentParser, example: str, *others: str) -> None:
     flags.add_example(parser, example)
-    flags.add_layers(parser, "*")
-    flags.add_no_validate(parser)
-    flags.add_input_options(parser)
-    parser.set_defaults(run=run)
+    flags.add_files(parser, "*", "later ones win; - is stdin")
+    flags.add_input_options(parser, "--env-prefix", "--set", "--no-validate", *others)
 
 
 def stacked(arguments: Namespace, type: TypeOrName = None) -> Analysis[Options]:

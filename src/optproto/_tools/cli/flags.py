@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import cast
+from typing import Any, cast
 
 from optproto._base.errors import OptionsError
+from optproto._base.findings import SECRETS_LEFT_OUT
 from optproto._files.assignments import split_assignment
 from optproto._files.formats.table import FORMATS
 from optproto._files.reading import Input
@@ -15,10 +16,69 @@ from optproto._tools.cli.console import STDIN, with_stdin
 from optproto._tools.project.project import ConfigFile, Project
 from optproto._tools.project.settings import TypeSources, find_project_file
 
-_SET_HELP = (
-    "set one field, after the files; repeatable. VALUE is null to reset it, [a, b] or {k: v} for "
-    "a list or a mapping, or @FILE for a message, bytes or a secret"
+_Keywords = dict[str, Any]  # Of `add_argument`.
+
+
+def repeatable(dest: str, metavar: str, meaning: str) -> _Keywords:
+    return {"dest": dest, "action": "append", "metavar": metavar, "help": f"{meaning}; repeatable"}
+
+
+def switch(meaning: str) -> _Keywords:
+    return {"action": "store_true", "help": meaning}
+
+
+def a_format(dest: str, meaning: str) -> _Keywords:
+    return {"dest": dest, "choices": [*FORMATS], "metavar": "F", "help": f"{meaning}: %(choices)s"}
+
+
+def _assignment(text: str) -> str:
+    try:
+        split_assignment(text)
+    except OptionsError as error:
+        raise ArgumentTypeError(error.problems[0].message) from None
+    return text
+
+
+_SET = (
+    "set one field, after the files. VALUE is null to reset it, [a, b] or {k: v} for a list or a "
+    "mapping, or @FILE for a message, bytes or a secret"
 )
+_WHERE = "only the files in which a value at PATH is VALUE"
+_NO_VALIDATE = "skip required fields and the rules between fields"
+_SHARED: dict[str, _Keywords] = {
+    "--set": repeatable("set", "PATH=VALUE", _SET) | {"type": _assignment},
+    "--where": repeatable("where", "PATH=VALUE", _WHERE) | {"type": _assignment},
+    "--env-prefix": {"metavar": "PREFIX", "help": "with JOB_, the variable JOB_A__B sets a.b"},
+    "--base": repeatable("bases", "FILE", "take each file as a layer over this one"),
+    "--no-validate": {"dest": "validate", "action": "store_false", "help": _NO_VALIDATE},
+    "--report": {"choices": ["json", "github"], "help": "print the findings for a program"},
+    "--reveal": switch("print secrets, not <secret>"),
+    "--dry-run": switch("print the diff, and write nothing"),
+    "--type": {"metavar": "T", "help": 'the type, if the files have no "@type"'},
+    "--from": a_format("from_format", "the format, where a suffix does not say it"),
+    "--allow": repeatable("allow", "CODE", "drop these findings, and take the plain reading"),
+    "--ignore-unknown": switch("pass over the fields that the schema lacks"),
+    "--import": repeatable("imports", "MODULE", "a wrapper or _pb2 module with your types"),
+    "--descriptors": repeatable("descriptors", "FILE", "a FileDescriptorSet; - is stdin"),
+    "--proto": repeatable("protos", "FILE", "a .proto file with your types"),
+    "-I": repeatable("includes", "DIR", "where .proto files are imported from"),
+}
+# What holds in a command that has no flag for it. `trouble` is the status for an OptionsError.
+DEFAULTS: _Keywords = {
+    **{each["dest"]: [] for each in _SHARED.values() if each.get("action") == "append"},
+    **dict.fromkeys(("project", "type", "from_format", "env_prefix", "path")),
+    **dict.fromkeys(("takes_more_files", "loads_types", "strict"), False),
+    "files": [],
+    "left_out": SECRETS_LEFT_OUT,
+    "validate": True,
+    "trouble": 1,
+}
+MATCHED = "a folder, or none, is what the project file matches"
+
+
+def add(parser: ArgumentParser, *names: str) -> None:
+    for name in names:
+        parser.add_argument(name, **_SHARED[name])
 
 
 def add_example(parser: ArgumentParser, arguments: str) -> None:
@@ -30,100 +90,43 @@ def add_files(parser: ArgumentParser, count: str, meaning: str) -> None:
     parser.set_defaults(takes_more_files=True)
 
 
-def add_layers(parser: ArgumentParser, count: str) -> None:
-    add_files(parser, count, "later ones win; - is stdin")
-    add_env_prefix(parser)
-    add_set(parser)
-
-
-def add_env_prefix(parser: ArgumentParser) -> None:
-    meaning = "with JOB_, the variable JOB_A__B sets a.b"
-    parser.add_argument("--env-prefix", metavar="PREFIX", help=meaning)
-
-
-def add_set(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--set", action="append", default=[], type=assignment, metavar="PATH=VALUE", help=_SET_HELP
-    )
-
-
-def add_where(parser: ArgumentParser) -> None:
-    meaning = "only the files in which a value at PATH is VALUE; repeatable"
-    parser.add_argument(
-        "--where", action="append", default=[], type=assignment, metavar="PATH=VALUE", help=meaning
-    )
-
-
-def assignment(text: str) -> str:
-    try:
-        split_assignment(text)
-    except OptionsError as error:
-        raise ArgumentTypeError(error.problems[0].message) from None
-    return text
-
-
-def add_bases(parser: ArgumentParser) -> None:
-    add_list(parser, "--base", "bases", "FILE", "take each file as a layer over this one")
-
-
-def add_allow(parser: ArgumentParser) -> None:
-    meaning = "drop the findings with this code, and take the plain reading"
-    add_list(parser, "--allow", "allow", "CODE", meaning)
-
-
-def add_ignore_unknown(parser: ArgumentParser) -> None:
-    meaning = "pass over the fields that the schema lacks"
-    parser.add_argument("--ignore-unknown", action="store_true", help=meaning)
-
-
-def add_report(parser: ArgumentParser) -> None:
-    meaning = "print the findings for a program, on stdout"
-    parser.add_argument("--report", choices=["json", "github"], help=meaning)
-
-
-def add_no_validate(parser: ArgumentParser) -> None:
-    meaning = "skip required fields and the rules between fields"
-    parser.add_argument("--no-validate", dest="validate", action="store_false", help=meaning)
-
-
-def add_reveal(parser: ArgumentParser) -> None:
-    parser.add_argument("--reveal", action="store_true", help="print secrets, not <secret>")
-
-
 def add_project(parser: ArgumentParser) -> None:
     group = parser.add_mutually_exclusive_group()
     meaning = "the project file; by default the nearest optproto.toml or pyproject.toml"
     group.add_argument("--project", dest="project_file", metavar="FILE", help=meaning)
-    group.add_argument("--no-project", action="store_true", help="read no project file")
+    group.add_argument("--no-project", **switch("read no project file"))
 
 
 def add_own_types(parser: ArgumentParser) -> None:
     """A command with these flags runs with `arguments.project`, whose types are loaded."""
-    add_list(parser, "--import", "imports", "MODULE", "a wrapper or _pb2 module with your types")
-    add_list(parser, "--descriptors", "descriptors", "FILE", "a FileDescriptorSet; - is stdin")
-    add_list(parser, "--proto", "protos", "FILE", "a .proto file with your types")
-    add_list(parser, "-I", "includes", "DIR", "where .proto files are imported from")
+    add(parser, "--import", "--descriptors", "--proto", "-I")
     add_project(parser)
     parser.set_defaults(loads_types=True)
 
 
-def add_input_options(parser: ArgumentParser) -> None:
+def add_input_options(parser: ArgumentParser, *others: str) -> None:
+    add(parser, *others, "--type", "--from", "--allow", "--ignore-unknown")
     add_own_types(parser)
-    add_allow(parser)
-    add_ignore_unknown(parser)
-    parser.add_argument("--type", metavar="T", help='the type, if the files have no "@type"')
-    add_format(parser, "--from", "the format, where a suffix does not say it")
 
 
-def add_format(parser: ArgumentParser, flag: str, meaning: str) -> None:
-    dest, meaning = f"{flag.lstrip('-')}_format", f"{meaning}: one of %(choices)s"
-    parser.add_argument(flag, dest=dest, choices=list(FORMATS), metavar="F", help=meaning)
+def add_bases(parser: ArgumentParser) -> None:
+    add(parser, "--base")
 
 
-def add_list(parser: ArgumentParser, flag: str, dest: str, metavar: str, meaning: str) -> None:
-    parser.add_argument(
-        flag, dest=dest, action="append", default=[], metavar=metavar, help=f"{meaning}; repeatable"
-    )
+def add_allow(parser: ArgumentParser) -> None:
+    add(parser, "--allow")
+
+
+def add_report(parser: ArgumentParser) -> None:
+    add(parser, "--report")
+
+
+def add_no_validate(parser: ArgumentParser) -> None:
+    add(parser, "--no-validate")
+
+
+def add_reveal(parser: ArgumentParser) -> None:
+    add(parser, "--reveal")
 
 
 def open_project(arguments: Namespace, *, loads_types: bool = True) -> Project:
@@ -149,6 +152,12 @@ def project_file_of(arguments: Namespace) -> str | None:
 def type_sources_of(arguments: Namespace) -> TypeSources:
     lists = arguments.imports, arguments.descriptors, arguments.protos, arguments.includes
     return TypeSources(".", *lists)
+
+
+def files_of(arguments: Namespace, gone: Iterable[str] = ()) -> list[str]:
+    if not (arguments.files or arguments.project.file):
+        arguments.usage_error("name the files, or list them in an optproto.toml")
+    return arguments.project.files_in(arguments.files, gone)  # type: ignore[no-any-return]
 
 
 def configs_of(

@@ -26,16 +26,12 @@ _MOST_CAUSES = 5
 def declare_get(parser: ArgumentParser) -> None:
     flags.add_example(parser, "replicas jobs/ --where labels.team=search")
     parser.add_argument("path", metavar="PATH", help="as --set takes it; * is every item or entry")
-    flags.add_files(parser, "*", "a folder, or none, is what the project file matches; - is stdin")
-    flags.add_where(parser)
-    flags.add_bases(parser)
-    flags.add_reveal(parser)
-    flags.add_input_options(parser)
-    parser.set_defaults(run=get)
+    flags.add_files(parser, "*", f"{flags.MATCHED}; - is stdin")
+    flags.add_input_options(parser, "--where", "--base", "--reveal")
 
 
 def get(arguments: Namespace) -> None:
-    files = arguments.project.files_in(arguments.files)
+    files = flags.files_of(arguments)
     is_alone = len(files) == 1 and files == [*arguments.files]
     problems: list[Problem] = []
     misses: list[OptionsError] = []
@@ -56,7 +52,7 @@ def get(arguments: Namespace) -> None:
             for file, part in found
         )
     if problems:
-        raise OptionsError(dict.fromkeys(problems))
+        raise OptionsError(problems)
     if not found:
         error = _because("no file has a value at that path", misses)
         raise misses[0].in_file(files[0]) if is_alone else error

@@ -20,26 +20,22 @@ _COMPILES = {True: "yes", False: "no", None: "never traced"}
 
 def declare_tensil_command(parser: ArgumentParser) -> None:
     flags.add_example(parser, "job.binpb --model resnet.onnx --arch-file out/pynqz1.tarch")
-    flags.add_layers(parser, "+")
-    parser.add_argument(
-        "--check-hardware", action="store_true", help="also refuse what a board could not run"
-    )
-    flags.add_format(parser, "--from", "the input's format, if its suffix does not say")
+    flags.add_files(parser, "+", "later ones win; - is stdin")
+    flags.add(parser, "--env-prefix", "--set", "--from", "--allow", "--ignore-unknown")
     flags.add_project(parser)
-    flags.add_allow(parser)
-    flags.add_ignore_unknown(parser)
+    parser.add_argument("--check-hardware", **flags.switch("also refuse what a board cannot run"))
     parser.add_argument("--model", required=True, metavar="M", help="the .onnx or .pb to compile")
     meaning = "Tensil names its artifacts after it"
     parser.add_argument("--arch-file", required=True, metavar="OUT.tarch", help=meaning)
-    flags.add_list(parser, "--output", "output", "NODE", "an output node")
-    flags.add_list(parser, "--ignore", "ignore", "PATH", "go on although this option is refused")
-    parser.set_defaults(run=tensil_command)
+    parser.add_argument("--output", **flags.repeatable("output", "NODE", "an output node"))
+    meaning = "go on although this option is refused"
+    parser.add_argument("--ignore", **flags.repeatable("ignore", "PATH", meaning))
+    parser.set_defaults(output=[], ignore=[])
 
 
 def declare_jit(parser: ArgumentParser) -> None:
     flags.add_example(parser, "exported/model")
     parser.add_argument("directory", metavar="SAVED_MODEL_DIR")
-    parser.set_defaults(run=jit)
 
 
 def tensil_command(arguments: Namespace) -> None:

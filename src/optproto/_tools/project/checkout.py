@@ -21,8 +21,8 @@ from optproto._files.reading import Input
 from optproto._layers import Analysis
 from optproto._model import Schema
 from optproto._syntax.source import read_file
-from optproto._tools.project import protoc
-from optproto._tools.project.patterns import ImportRoot, expand, find_import, is_excluded, matches, path_in
+from optproto._tools.project import patterns, protoc
+from optproto._tools.project.patterns import ImportRoot, path_in
 from optproto._tools.project.pools import is_shared, load_pool, read_descriptor_set
 from optproto._tools.project.project import ConfigFile, Project
 from optproto._tools.project.settings import PROJECT_FILES, TypeSources, has_our_table
@@ -62,9 +62,10 @@ class Checkout:
         self._write(file for file in self.files if file.endswith(".proto"))
         self.project = self._project(today)
         self.project.allow = [*self.project.allow, *today.allow]
-        # A text file's header leads to the .proto files of that revision.
-        roots = self.project.include
-        self.project.include = [x._replace(folder=self._copy_of(x.folder)) for x in roots] + roots
+        # Imports, and a text file's header, lead first to the .proto files of that revision.
+        self._todays_roots = roots = self.project.include
+        self._roots = [root._replace(folder=self._copy_of(root.folder)) for root in roots]
+        self.project.include = self._roots + roots
         # The .proto files that git lacks, by the name that imports them. They are read as of today.
         self.borrowed: dict[str, str] = {}
         self._named: set[str] = set()
@@ -78,7 +79,9 @@ class Checkout:
     def matched(self) -> list[str]:
         """The files that its project file matched, by their paths from the working folder."""
         entries, folder = self.project.entries, self.project.folder
-        found = (f for f in self.files if any(matches(x.match, folder, f) for x in entries))
+        found = (
+            f for f in self.files if any(patterns.matches(x.match, folder, f) for x in entries)
+        )
         return [*map(os.path.relpath, found)]
 
     def analyse(self, configs: Sequence[ConfigFile]) -> dict[str, Analysis[Options]]:
@@ -105,7 +108,7 @@ class Checkout:
         return {x.input.name or "": each for x, each in zip(configs, analyses, strict=True)}
 
     def _require_own_schemas(self, schemas: Iterable[Schema]) -> None:
-        """An imported module gives only today's version of a type, so that must not have changed."""
+        """A module gives only today's version of a type, so that must not have changed."""
         held = (x.descriptor.file for schema in schemas for x in (schema, *schema.held_types))
         compiled = [each.pool for each in (self.schemas, *self.project.types.compiled)]
         stems = {x.name.removesuffix(".proto") for x in held if x.pool not in compiled}
@@ -158,7 +161,7 @@ class Checkout:
         try:
             self._read_tree(folder, commit)
         except OptionsError:
-            if expand(["**/*.proto"], folder):
+            if patterns.expand(["**/*.proto"], folder):
                 cause = f"the submodule {os.path.relpath(folder)} lacks the commit {commit}"
                 raise OptionsError(f"{cause}; fetch it") from None
 
@@ -192,26 +195,20 @@ class Checkout:
     def _compiled(self, sources: TypeSources) -> Iterator[FileDescriptorSet]:
         descriptors = self._write(path_in(sources.folder, name) for name in sources.descriptors)
         yield from map(read_descriptor_set, descriptors.values())
-        folder = self._copy_of(sources.folder)
-        today = [ImportRoot.parse(root, sources.folder) for root in sources.include]
-        include = [x._replace(folder=self._copy_of(x.folder)).spelt_from(None) for x in today]
-        patterns = [self._copy_of(x) if os.path.isabs(x) else x for x in sources.protos]
-        files: list[str] = []
-        for pattern, then in zip(sources.protos, patterns, strict=True):
-            try:
-                files += protoc.find_protos(then, include, folder)
-            except OptionsError:  # Its files were added since, or are reached by a new link.
-                with contextlib.suppress(OptionsError):
-                    found = protoc.find_protos(pattern, sources.include, sources.folder)
-                    copies = (self._copy_of(os.path.realpath(file)) for file in found)
-                    files += filter(os.path.exists, copies)
-        if files := [file for file in files if not is_excluded(patterns, folder, file)]:
-            roots = protoc.import_roots(files, include, folder)
-            roots += today or [ImportRoot(sources.folder)]
+        folder, files = self._copy_of(sources.folder), list[str]()
+        then = [self._copy_of(each) if os.path.isabs(each) else each for each in sources.protos]
+        for pattern, old_pattern in zip(sources.protos, then, strict=True):
+            # If it named nothing then, it may reach old files by a new link.
+            found = protoc.find_protos(pattern, self._todays_roots, sources.folder)
+            copies = filter(os.path.exists, (self._copy_of(os.path.realpath(x)) for x in found))
+            files += protoc.find_protos(old_pattern, self._roots, folder) or copies
+        if files := [file for file in files if not patterns.is_excluded(then, folder, file)]:
+            default = [*protoc.default_roots(files, folder), ImportRoot(sources.folder)]
+            roots = self.project.include or default
             yield (compiled := protoc.compile_protos(files, roots, folder))
             self._named |= {os.path.realpath(file) for file in files}
             for name in (each.name for each in compiled.file):
-                file = os.path.realpath(find_import(name, roots) or self._copy + name)
+                file = os.path.realpath(patterns.find_import(name, roots) or self._copy + name)
                 if not file.startswith(self._copy):
                     self.borrowed[name] = file
 

@@ -111,10 +111,9 @@ class ImportRoot(NamedTuple):
             return cls(path_in(start, text or "."))
         return cls(path_in(start, folder or "."), prefix.rstrip("/"))
 
-    def spelt_from(self, start: str | None) -> str:
-        """As it is written in that folder, or with None, in any."""
-        path = os.path.relpath(self.folder, start) if start else os.path.abspath(self.folder)
-        return f"{self.prefix}={path}" if self.prefix else path
+    def __str__(self) -> str:
+        """protoc compares paths as text, so it gets all of them absolute."""
+        return f"{self.prefix}=" * bool(self.prefix) + os.path.abspath(self.folder)
 
 
 def find_import(name: str, roots: Iterable[ImportRoot]) -> str | None:

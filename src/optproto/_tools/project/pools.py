@@ -15,7 +15,7 @@ from optproto._syntax.source import read_file
 # The lists in descriptor.proto whose items have names, by the message that holds them.
 _MEMBERS = {
     "FileDescriptorProto": ("message_type", "enum_type", "extension"),
-    "DescriptorProto": ("field", "nested_type", "enum_type", "extension"),
+    "DescriptorProto": ("field", "oneof_decl", "nested_type", "enum_type", "extension"),
     "EnumDescriptorProto": ("value",),
 }
 _NAME = 1  # The number of the field `name` in each of those items.
@@ -97,7 +97,7 @@ class Definition(NamedTuple):
 
 
 def definitions_in(file: FileDescriptorProto, path: str) -> dict[str, Definition]:
-    """By full name: each message, field, extension, enum and value (`pkg.Enum.VALUE`)."""
+    """By full name: each message, field, oneof, extension, enum and value (`pkg.Enum.VALUE`)."""
     places = {tuple(place.path): place for place in file.source_code_info.location}
     found = {}
     for full_name, _, steps in members_of(file, file.package) if places else ():

@@ -17,10 +17,16 @@ from optproto._files.reading import Input, TypeOrName, analyse, parse
 from optproto._inspect.unknown import unknown_enum_numbers, unknown_fields
 from optproto._layers import Analysis, Ignored, Origins
 from optproto._tools.project.patterns import ImportRoot, expand, matches, path_in
-from optproto._tools.project.settings import Entry, Settings, TypeSources, blamed, read_settings
+from optproto._tools.project.settings import (
+    Entry,
+    Locate,
+    Settings,
+    TypeSources,
+    blamed,
+    read_settings,
+)
 
-if TYPE_CHECKING:  # A check of a built-in type starts sooner without these.
-    from optproto._tools.project.headers import Headers
+if TYPE_CHECKING:  # A check of a built-in type starts sooner without it.
     from optproto._tools.project.own_types import OwnTypes
 
 _NO_FLAGS = TypeSources()
@@ -44,31 +50,25 @@ class Project:
         self, file: str | None, flags: TypeSources = _NO_FLAGS, earlier: bytes | None = None
     ) -> None:
         """Raises OptionsError for a mistake in the file. It imports and compiles nothing."""
-        settings = Settings() if file is None else read_settings(file, earlier)
-        self.file, self.folder, self.flags = file, settings.types.folder, flags
-        self._locate = settings.types.locate
-        self.allow, self.entries = settings.allow, settings.entries
-        self.out = settings.out and path_in(self.folder, settings.out)
-        if flags.include and settings.types.protos and not settings.types.include:
-            # -I adds a folder. It must not take away the one that the project has by default.
-            settings = settings._replace(types=settings.types._replace(include=["."]))
-        # The project file's and then the flags'. Both search all the folders, those of -I first.
+        keys, locate = (Settings(), None) if file is None else read_settings(file, earlier)
+        self._locate: Locate | None = locate
+        self.file, self.folder, self.flags = file, os.path.dirname(file or "") or ".", flags
+        self.allow, self.entries = keys.allow, keys.files
+        self.out = keys.out and path_in(self.folder, keys.out)
+        # -I adds a folder. It must not take away the one that the project has by default.
+        include = keys.include or (["."] if flags.include and keys.protos else [])
+        own = TypeSources(self.folder, keys.imports, keys.descriptors, keys.protos, include, locate)
+        self.sources = [own, flags]
+        # Both sources search all the folders, those of -I first.
         self.include = [
-            ImportRoot.parse(root, each.folder)
-            for each in (flags, settings.types)
-            for root in each.include
+            ImportRoot.parse(x, each.folder) for each in (flags, own) for x in each.include
         ]
-        self.sources = [
-            each._replace(include=[root.spelt_from(each.folder) for root in self.include])
-            for each in (settings.types, flags)
-        ]
-        self._headers: Headers | None = None
 
     @cached_property
     def types(self) -> OwnTypes:
         from optproto._tools.project.own_types import OwnTypes
 
-        return OwnTypes()
+        return OwnTypes(self.include)
 
     @property
     def has_own_types(self) -> bool:
@@ -107,8 +107,6 @@ class Project:
 
         `gone` is files that were matched once. Raises OptionsError if that finds none.
         """
-        if self.file is None and not names:
-            raise OptionsError("name the files, or list them in an optproto.toml")
         if self.file is None or (names and not any(map(os.path.isdir, names))):
             return [*dict.fromkeys(names)]
         every = {file for entry in self.entries for file in expand(entry.match, self.folder)}
@@ -176,10 +174,7 @@ class Project:
         """The type that was given, or else the one that a `# proto-file:` header leads to."""
         if config.type is not None or not self.include or config.input.format != "text":
             return config.type
-        from optproto._tools.project.headers import Headers
-
-        self._headers = self._headers or Headers(self.include, self.types)
-        return self._headers.type_of(config.input)
+        return self.types.named_by_header(config.input)
 
     def analyse(
         self, configs: Iterable[ConfigFile], env_prefix: str | None = None
@@ -230,8 +225,9 @@ def errors_in(analysis: Analysis[Options]) -> list[Problem]:
 def checked(analysis: Analysis[Options]) -> list[Problem]:
     """The findings, and what optproto or a relay may pass on, but other readers will not take."""
     problems = capped(
-        (each.coded(_NOT_STANDARD, Problem) if each.problem.code == _NOT_STANDARD else each)
-        .to_problem()
+        (
+            each.coded(_NOT_STANDARD, Problem) if each.problem.code == _NOT_STANDARD else each
+        ).to_problem()
         for each in analysis.findings
     )
     if (options := analysis.options) is not None:

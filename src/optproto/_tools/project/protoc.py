@@ -49,32 +49,28 @@ def require_utf8(files: Iterable[str]) -> None:
             raise error.in_file(file) from None
 
 
-def protos_of(sources: TypeSources) -> tuple[list[str], list[ImportRoot]]:
+def protos_of(
+    sources: TypeSources, include: Sequence[ImportRoot]
+) -> tuple[list[str], Sequence[ImportRoot]]:
     """The files that its patterns name, and where their imports start."""
     files = []
     for index, pattern in enumerate(sources.protos):
-        with blamed(sources.locate, f"protos[{index}]"):
-            files += find_protos(pattern, sources.include, sources.folder)
+        files += (found := find_protos(pattern, include, sources.folder))
+        if not (found or pattern.startswith("!")):
+            with blamed(sources.locate, f"protos[{index}]"):
+                raise OptionsError(f"no .proto file matches {pattern}")
     files = [file for file in files if not is_excluded(sources.protos, sources.folder, file)]
-    return files, import_roots(files, sources.include, sources.folder)
+    return files, include or default_roots(files, sources.folder)
 
 
-def find_protos(pattern: str, include: Sequence[str], folder: str) -> list[str]:
+def find_protos(pattern: str, include: Sequence[ImportRoot], folder: str) -> list[str]:
     """Like protoc, it takes a path on disk, or else the name by which a file is imported."""
-    if pattern.startswith("!"):
-        return []
-    roots = [ImportRoot.parse(root, folder) for root in (".", *include)]
-    if file := find_import(pattern, roots):
-        return [file]
-    if files := expand([pattern], folder):
-        return files
-    raise OptionsError(f"no .proto file matches {pattern}")
+    file = find_import(pattern, [ImportRoot(folder), *include])
+    return [file] if file else expand([pattern], folder)
 
 
-def import_roots(files: Iterable[str], include: Sequence[str], folder: str) -> list[ImportRoot]:
-    """With no `include`, imports start at `folder`, or beside a file that is outside it."""
-    if include:
-        return [ImportRoot.parse(root, folder) for root in include]
+def default_roots(files: Iterable[str], folder: str) -> list[ImportRoot]:
+    """With no -I, imports start at `folder`, or beside a file that is outside it."""
     outside = [file for file in files if os.path.relpath(file, folder).startswith(os.pardir)]
     return [*map(ImportRoot, dict.fromkeys([folder, *map(os.path.dirname, outside)]))]
 
@@ -83,8 +79,6 @@ def run_protoc(
     arguments: Sequence[str], roots: Iterable[ImportRoot], folder: str = "."
 ) -> list[Problem]:
     """Gives protoc's warnings, and raises OptionsError with its errors."""
-    # protoc compares paths as text, so all are made absolute.
-    include = [root.spelt_from(None) for root in roots]
     package = importlib.util.find_spec("grpc_tools")
     if package is None or package.origin is None:
         raise OptionsError("reading .proto files needs protoc; install optproto[generate]")
@@ -93,7 +87,7 @@ def run_protoc(
     # protoc looks for its plugins on the PATH, and the environment may not be activated.
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
     done = subprocess.run(
-        [sys.executable, script, *(f"-I{root}" for root in (*include, proto_path())), *arguments],
+        [sys.executable, script, *(f"-I{root}" for root in (*roots, proto_path())), *arguments],
         env=os.environ | {"PATH": path},
         stdin=subprocess.DEVNULL,
         capture_output=True,

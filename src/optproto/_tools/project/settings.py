@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from google.protobuf import descriptor_pool
-from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorProto
+from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
 from optproto._base.errors import OptionsError, Problem
 from optproto._classes.binding import catalog
@@ -22,28 +22,6 @@ from optproto._syntax.source import read_file, to_source
 from optproto._tools.project.patterns import ImportRoot
 
 PROJECT_FILES = ("optproto.toml", "pyproject.toml")
-_ONE, _LIST = FieldDescriptorProto.LABEL_OPTIONAL, FieldDescriptorProto.LABEL_REPEATED
-_TEXT, _BOOL = FieldDescriptorProto.TYPE_STRING, FieldDescriptorProto.TYPE_BOOL
-_TABLE = FieldDescriptorProto.TYPE_MESSAGE
-_KEYS = {
-    "Project": {
-        "imports": (_LIST, _TEXT),
-        "descriptors": (_LIST, _TEXT),
-        "protos": (_LIST, _TEXT),
-        "include": (_LIST, _TEXT),
-        "allow": (_LIST, _TEXT),
-        "files": (_LIST, _TABLE),
-        "out": (_ONE, _TEXT),
-    },
-    "Entry": {
-        "match": (_LIST, _TEXT),
-        "type": (_ONE, _TEXT),
-        "format": (_ONE, _TEXT),
-        "base": (_LIST, _TEXT),
-        "validate": (_ONE, _BOOL),
-        "ignore_keys": (_LIST, _TEXT),
-    },
-}
 # Gives each problem the line of the project file that its path leads to.
 Locate = Callable[[Iterable[Problem]], list[Problem]]
 
@@ -74,9 +52,14 @@ class Entry(NamedTuple):
 
 
 class Settings(NamedTuple):
-    types: TypeSources = TypeSources()
+    """The keys of a project file."""
+
+    imports: Sequence[str] = ()
+    descriptors: Sequence[str] = ()
+    protos: Sequence[str] = ()
+    include: Sequence[str] = ()
     allow: Sequence[str] = ()
-    entries: Sequence[Entry] = ()
+    files: Sequence[Entry] = ()
     # Where `generate` writes.
     out: str = ""
 
@@ -136,23 +119,22 @@ def has_our_table(path: str) -> bool:
     return isinstance(tools, dict) and "optproto" in tools
 
 
-def read_settings(path: str, earlier: bytes | None = None) -> Settings:
+def read_settings(path: str, earlier: bytes | None = None) -> tuple[Settings, Locate]:
     """Raises OptionsError with every mistake, each at its line.
 
     `earlier` is what the file once held. The paths in that need not exist any more.
     """
     analysis = analyse([_our_table(path, earlier)], _project_class())
-    said: Any = analysis.result().to_proto()
-    entries = [
-        Entry(**{field.name: value for field, value in entry.ListFields()}) for entry in said.files
-    ]
-    folder = os.path.dirname(path) or "."
-    if earlier is None and (mistakes := [*_mistakes(folder, said.include, entries)]):
+    keys = _keys_of(analysis.result().to_proto())
+    keys["files"] = [Entry(**_keys_of(entry)) for entry in keys.get("files", ())]
+    settings = Settings(**keys)
+    if earlier is None and (mistakes := [*_mistakes(os.path.dirname(path), settings)]):
         raise OptionsError(analysis.locate(mistakes))
-    types = TypeSources(
-        folder, said.imports, said.descriptors, said.protos, said.include, analysis.locate
-    )
-    return Settings(types, said.allow, entries, said.out)
+    return settings, analysis.locate
+
+
+def _keys_of(table: Any) -> dict[str, Any]:
+    return {field.name: value for field, value in table.ListFields()}
 
 
 def _our_table(path: str, data: bytes | None) -> Parsed:
@@ -168,11 +150,11 @@ def _our_table(path: str, data: bytes | None) -> Parsed:
     return from_document(parsed.source, table)
 
 
-def _mistakes(folder: str, include: Iterable[str], entries: Iterable[Entry]) -> Iterator[Problem]:
-    for index, root in enumerate(include):
+def _mistakes(folder: str, settings: Settings) -> Iterator[Problem]:
+    for index, root in enumerate(settings.include):
         if not os.path.isdir(ImportRoot.parse(root, folder).folder):
             yield Problem(f"include[{index}]", f"there is no folder {root}")
-    for index, entry in enumerate(entries):
+    for index, entry in enumerate(settings.files):
         if not entry.match:
             yield Problem(f"files[{index}].match", "required, but not set")
         if any(os.path.isabs(pattern.removeprefix("!")) for pattern in entry.match):
@@ -188,13 +170,16 @@ def _mistakes(folder: str, include: Iterable[str], entries: Iterable[Entry]) -> 
 
 @cache
 def _project_class() -> type[Options]:
-    """Built here and kept in its own pool, since it is no part of the public schema."""
+    """Its schema follows from the default of each key. It has its own pool, as it is not public."""
     file = FileDescriptorProto(name="project_file.proto")
-    for name, keys in _KEYS.items():
+    for name, table in (("Project", Settings), ("Entry", Entry)):
         message = file.message_type.add(name=name)
-        for number, (key, (label, kind)) in enumerate(keys.items(), 1):
-            held = ".Entry" if kind == _TABLE else None
-            message.field.add(name=key, number=number, label=label, type=kind, type_name=held)
+        for number, (key, default) in enumerate(table._field_defaults.items(), 1):
+            field = message.field.add(name=key, number=number)
+            field.label = field.LABEL_REPEATED if default == () else field.LABEL_OPTIONAL
+            field.type = field.TYPE_BOOL if default is True else field.TYPE_STRING
+            if key == "files":
+                field.type, field.type_name = field.TYPE_MESSAGE, ".Entry"
     pool: Any = descriptor_pool.DescriptorPool()
     pool.Add(file)
     return catalog.kind_of(pool.FindMessageTypeByName("Project")).cls  # type: ignore[no-any-return]

@@ -13,13 +13,21 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 from optproto._base.errors import MissingRuntimeError
 from optproto._classes.binding import binder, catalog, restore
 from optproto._classes.options import KEEP, Options
+from optproto._model import (
+    FrozenMap,
+    is_repeated,
+    oneof_rules_of,
+    oneofs_of,
+    python_module_of,
+    rules_of,
+)
 from optproto._model import OptionsEnum as Enum
-from optproto._model import is_repeated, python_module_of, rules_of
 
 __all__ = [
     "KEEP",
     "READS_RULES_OF_0_3",
     "Enum",
+    "FrozenMap",
     "ListOf",
     "MissingRuntimeError",
     "Options",
@@ -71,7 +79,7 @@ def check_current(file: Any, generated_from: str, level: int = 0) -> None:
     wrappers, advice = f"the wrappers of {file.name}", "regenerate them with `optproto generate`"
     if level > LEVEL:
         raise ImportError(f"{wrappers} need a newer optproto; upgrade it, or {advice}")
-    if digest(file) != generated_from:
+    if digest(file, level) != generated_from:
         raise ImportError(f"{wrappers} do not match its _pb2 module; {advice}")
     if level < 4 and (changed := [*_fields_that_hold_defaults(file)]):
         raise ImportError(
@@ -99,13 +107,17 @@ def _messages_in(file: Any) -> list[Any]:
     return messages
 
 
-def digest(file: Any) -> str:
+def digest(file: Any, level: int = LEVEL) -> str:
     """Stands for all that a wrapper depends on. The file's bytes would vary with the compiler."""
     facts: list[object] = [python_module_of(file)]
     enums = [*file.enum_types_by_name.values()]
     for message in _messages_in(file):
         enums += message.enum_types
         facts.append((message.full_name, [*map(_field_facts, message.fields)]))
+        for oneof in oneofs_of(message):
+            has_default = oneof_rules_of(oneof).HasField("default")
+            if level >= 4 or has_default:
+                facts.append((oneof.full_name, [each.name for each in oneof.fields], has_default))
     facts += [(e.full_name, [(value.name, value.number) for value in e.values]) for e in enums]
     return f"{binascii.crc32(str(sorted(map(repr, facts))).encode()):08x}"
 

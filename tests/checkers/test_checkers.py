@@ -2,10 +2,12 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import awkward
 import pytest
 from support.strategies import CLASSES, class_id
 
@@ -27,6 +29,7 @@ def program(tmp_path_factory):
         ]
     path = tmp_path_factory.mktemp("user") / "program.py"
     path.write_text("\n".join(lines) + "\n")
+    shutil.copytree(Path(awkward.__file__).parent, path.with_name("awkward"))
     path.with_name("pyrightconfig.json").write_text('{"typeCheckingMode": "strict"}')
     return path
 
@@ -47,7 +50,7 @@ def planted():
 
 
 def test_mypy_flags_the_mistakes_and_nothing_else(program):
-    output = check(program, "mypy", "--strict")
+    output = check(program, "mypy", "--strict", "--follow-imports=silent")
     flagged = {(file, int(line)) for file, line in re.findall(r"(?m)^(.*?):(\d+): error", output)}
     assert flagged == {(program.name, line) for line in planted()}, output
 
@@ -89,3 +92,4 @@ def test_hovering_over_a_setter_shows_the_proto_comment(program):
         hover = send("textDocument/hover", {"textDocument": document, "position": position}, id=2)
         send("exit", {})
     assert "What stays in on-chip memory between layers" in hover["contents"]["value"]
+    assert "default LOCAL_ISOLATED" in hover["contents"]["value"]

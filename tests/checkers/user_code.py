@@ -1,10 +1,11 @@
 """A user's program. The checkers must flag each line that ends in `# wrong`, and no other."""
 
 import argparse
-from collections.abc import Mapping
 from pathlib import Path
+from typing import Literal
 
-from typing_extensions import assert_type
+from awkward.choices_opt import Adam, Run, Sgd, Stage
+from typing_extensions import assert_never, assert_type
 
 import optproto
 from optproto.armnn import BackendOptions, Compute, DelegateOptions, LogSeverity
@@ -49,7 +50,8 @@ assert_type(delegate.to_delegate_options(), dict[str, str])
 assert_type(delegate.resolve_hook("debug_callback", {"a": Path()}), Path | None)
 
 config = ConfigProto(gpu_options=GPUOptions(allow_growth=True), device_count={"GPU": 0})
-assert_type(config.device_count, Mapping[str, int])
+assert_type(config.device_count | {"CPU": 1}, dict[str, int])
+assert_type(config.with_added_device_count({"CPU": 1}).device_count["CPU"], int)
 assert_type(config.with_experimental(ConfigProto.Experimental(use_tfrt=True)), ConfigProto)
 call = InstantiateOptions(input_tensor_shapes={0: [1, 3], 1: "unknown"}).with_config_proto(config)
 assert_type(call.config_proto, ConfigProto)
@@ -78,6 +80,28 @@ assert_type(optproto.watch("job.yaml").current, optproto.Options)
 assert_type(job.updated(optproto.make_patch(job, parsed)), CompilerOptions)
 assert_type(optproto.apply_mask(job, parsed, optproto.field_mask(job, parsed)), CompilerOptions)
 assert_type(optproto.apply_mask(job, parsed.to_proto(), None), CompilerOptions)
+
+
+assert_type(Stage().which_optimizer, Literal["adam", "sgd"])
+assert_type(Run().from_, str | Adam | None)
+
+
+def momentum_of(stage: Stage) -> float:
+    match stage.optimizer:
+        case Adam():
+            return 0
+        case Sgd(momentum=momentum):
+            return momentum
+        case _:
+            assert_never(stage.optimizer)
+
+
+def misses_a_member(stage: Stage) -> float:
+    match stage.optimizer:
+        case Adam(lr=lr):
+            return lr
+        case other:
+            assert_never(other)  # wrong
 
 
 def on_tensor_change(old: STenOptions, new: STenOptions) -> None: ...

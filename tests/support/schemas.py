@@ -33,12 +33,13 @@ def descriptor_set(*files):
     return descriptor_pb2.FileDescriptorSet(file=found.values())
 
 
-def class_from(text, name):
-    """A class in a pool of its own, as from reflection. `text` is a FileDescriptorProto's."""
+def class_from(file, name):
+    """A class in a pool of its own, as from reflection. `file` is a descriptor, or its text."""
     pool = descriptor_pool.DescriptorPool()
-    for file in descriptor_set(*_IMPORTS).file:
-        pool.Add(file)
-    file = text_format.Parse(text, descriptor_pb2.FileDescriptorProto())
+    for imported in descriptor_set(*_IMPORTS).file:
+        pool.Add(imported)
+    if isinstance(file, str):
+        file = text_format.Parse(file, descriptor_pb2.FileDescriptorProto())
     file.dependency.extend(each.name for each in _IMPORTS if each.name not in file.dependency)
     pool.Add(file)
     return message_factory.GetMessageClass(pool.FindMessageTypeByName(name))

@@ -6,7 +6,7 @@ from functools import cache
 
 import awkward
 import no_package_opt
-from awkward import known_opt, names_opt, old_opt, other_names_opt
+from awkward import choices_opt, known_opt, names_opt, old_opt, other_names_opt
 from google.protobuf import duration_pb2
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
@@ -27,7 +27,7 @@ CLASSES = all_classes()
 AWKWARD = [
     *(awkward.Leaf, awkward.Row, awkward.Index, awkward.Presence, awkward.Tree),
     *(names_opt.Names, names_opt.Empty, other_names_opt.Options, no_package_opt.Bare),
-    *(old_opt.Old, known_opt.Known),
+    *(old_opt.Old, known_opt.Known, choices_opt.Run),
 ]
 EVERY_CLASS = [*CLASSES, *AWKWARD]
 MAIN_CLASSES = [

@@ -53,7 +53,8 @@ def print_path(path: Path, *, whole: bool = False) -> str:
             parts.append(f"[{step}]" if isinstance(step, int) else f".{step}")
             continue
         text = str(step) if whole or len(step) <= _LONGEST_STEP else _shortened(step)
-        is_plain = text not in ("", "*") and text.isprintable() and _MARKS.isdisjoint(text)
+        is_operator = text in ("", "*") or text.endswith(("+", "-"))
+        is_plain = not is_operator and text.isprintable() and _MARKS.isdisjoint(text)
         parts.append("." + (text if is_plain else repr(text)))
     return "".join(parts).removeprefix(".")
 

@@ -226,18 +226,20 @@ class Options:
         drop_unknown: bool = False,
         defaults: bool = False,
         flat: bool = False,
-        redact: bool = False,
+        redact: bool | None = None,
     ) -> dict[str, Any]:
         """Plain data, defaults included. Unknown fields raise OptionsError unless `drop_unknown`.
 
         `defaults` adds what unset fields read as, such as 0, for reports. `flat` gives dotted keys
-        in place of nested messages. `redact` gives "<secret>" in place of each secret.
+        in place of nested messages. `redact` gives "<secret>" in place of each secret, as
+        those two do unless it is False.
         """
         if not drop_unknown:
             _inspect.unknown.refuse_lossy_text(self._schema, self._pb)
         if self._schema.is_struct:
             return self._schema.kind.to_plain(self._pb)  # type: ignore[no-any-return]
         if defaults or flat or redact:
+            redact = redact is not False
             return _inspect.report.to_report(
                 self._schema, self._pb, defaults=defaults, flat=flat, redact=redact
             )

@@ -42,7 +42,7 @@ def _by_name(family: str) -> dict[str, type[Options]]:
 
 
 def find_type(type_name: str) -> Schema | None:
-    """A built-in type, or else one that was generated and imported, or wrapped."""
+    """A built-in type, or else one that was wrapped, or whose generated module is imported."""
     name = type_name.rpartition("/")[2].strip()
     family = name.lower().removeprefix("optproto.").partition(".")[0]
     if family in FAMILIES:  # Fast path: the table of every spelling builds the whole family.
@@ -51,7 +51,9 @@ def find_type(type_name: str) -> Schema | None:
             return schema
     if family in FAMILIES and (cls := _by_name(family).get(name.lower())):
         return cls._schema
-    return catalog.kind_of(binder.by_name[name]) if name in binder.by_name else None
+    if name in binder.by_name:
+        return catalog.kind_of(binder.by_name[name])  # type: ignore[no-any-return]
+    return catalog.find(descriptor_pool.Default(), name)
 
 
 def resolve_type(given: Any) -> type[Options]:
@@ -68,5 +70,5 @@ def resolve_type(given: Any) -> type[Options]:
     known = [*(cls._schema.short_name for cls in all_classes()), *binder.by_name]
     in_a_package = [short for short in known if short.lower().endswith("." + name.lower())]
     hint = did_you_mean(in_a_package[0] if in_a_package else name.removeprefix("optproto."), known)
-    advice = "; `optproto describe` lists the built-in ones, and your own need --import or --proto"
+    advice = "; import the module that defines it (in a command, with --import or --proto)"
     raise OptionsError(f"unknown type {show(name)}{hint or advice}")

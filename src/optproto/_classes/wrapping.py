@@ -25,12 +25,20 @@ def bind_message(cls: type[Any], schema: Schema) -> None:
     """Puts the work behind a class's declarations, keeping their docstrings."""
     fields = schema.fields.values()
     for field, getter in zip(fields, compile_getters(fields), strict=True):
-        declared = vars(cls).get(field.python_name)
-        doc = declared.__doc__ if isinstance(declared, property) else None
+        doc = _declared_doc(cls, field.python_name)
         setattr(cls, field.python_name, property(getter, partial(_refuse_change, field), doc=doc))
+    for choice in schema.choices.values():
+        for name, getter in ((choice.python_name, choice.value), (choice.which_name, choice.which)):
+            if name:
+                setattr(cls, name, property(getter, doc=_declared_doc(cls, name)))
     if declared := vars(cls).get("__init__"):
         cls._compile_init = staticmethod(partial(_compile_init, cls, schema, declared))
     cls._setters, cls._fields, cls._schema = _Setters(schema), schema.fields, schema
+
+
+def _declared_doc(cls: type[Any], name: str) -> str:
+    declared = vars(cls).get(name)
+    return (declared.__doc__ or "") if isinstance(declared, property) else ""
 
 
 def _compile_init(cls: type[Any], schema: Schema, declared: Any) -> None:
@@ -67,7 +75,7 @@ def make_class(kind: NamedKind, module: str, class_of: Callable[[Any], type[Any]
         each.name: _Nested(each, class_of) for each in nested if not hasattr(_Wrapped, each.name)
     }
     for field in kind.fields.values():
-        members |= _setter_methods(field)
+        members |= _setter_methods(field, kind)
     members |= {"__slots__": (), "__module__": module, "__qualname__": kind.name}
     bind_message(cls := type(name, (_Wrapped,), members), kind)
     return cls
@@ -99,7 +107,7 @@ class _Wrapped(Options):
         return [given.get(name, absent) for name in names]
 
 
-def _setter_methods(field: Field) -> dict[str, Callable[..., Any]]:
+def _setter_methods(field: Field, owner: Schema) -> dict[str, Callable[..., Any]]:
     name = field.name
     setters: dict[str, Callable[..., Any]] = {
         f"with_{name}": lambda self, value: self._setters[name](self, value)
@@ -108,4 +116,6 @@ def _setter_methods(field: Field) -> dict[str, Callable[..., Any]]:
         setters[f"with_{name}"] = lambda self, value: self._with_edit(name, value)
     if isinstance(field, ListField):
         setters[f"with_added_{name}"] = lambda self, *items: self._with_added(name, items)
+    elif field.is_container and f"added_{name}" not in owner.fields:
+        setters[f"with_added_{name}"] = lambda self, entries: self._with_added(name, (entries,))
     return setters

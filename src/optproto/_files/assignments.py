@@ -10,7 +10,8 @@ from typing import Any
 
 from optproto._base.errors import MAX_PROBLEMS, Doubt, OptionsError, Problem
 from optproto._base.findings import Finding, masked
-from optproto._base.paths import QUOTED, Path, print_path
+from optproto._base.limits import MAX_TEXT_BYTES, check_size
+from optproto._base.paths import QUOTED, Path, is_in_secret, print_path
 from optproto._base.spans import Source, Span
 from optproto._base.wording import Bare, fold, quoting, worded
 from optproto._classes.options import Options
@@ -18,9 +19,18 @@ from optproto._inspect.walk import Part
 from optproto._layers import Analysis, Layer, Layers, NamedFileError
 from optproto._layers.keys import Edits
 from optproto._layers.record import Record
-from optproto._model import AnyKind, BytesKind, Kind, ListField, Schema, follow
+from optproto._model import (
+    AnyKind,
+    BytesKind,
+    Kind,
+    ListField,
+    Schema,
+    StepError,
+    TypedStep,
+    follow,
+)
 from optproto._syntax.nodes import Assigned, Pairs, Text, Variable, Verbatim, at
-from optproto._syntax.source import read_file
+from optproto._syntax.source import read_file, to_source
 
 FLAG = "--set"
 # Kubernetes gives each pod variables such as JOB_PORT and JOB_SERVICE_HOST, for each service.
@@ -32,7 +42,11 @@ _OF_A_SERVICE = (
 _EMPTY = 'is empty, which would replace a value; unset it, or for empty text give it as ""'
 # Reads the options in a file, given their class if the field says it, and the allowed codes.
 ReadOptions = Callable[[str, Any, Collection[str]], Analysis[Options]]
-_FromFile = Callable[[Kind, str], object]
+_FromFile = Callable[[Kind, str, bool], object]
+_NAMES_A_FILE = (
+    "starts with @, but here that reads no file; for a file use a variable that ends in _FILE, "
+    "and for this very text put it in quotes"
+)
 
 
 class Flagged(str):
@@ -87,8 +101,10 @@ def assign(
     source = Source(flag, text, has_lines=False)
     doubts: list[Finding] = []
 
-    def from_file(kind: Kind, file: str) -> object:
+    def from_file(kind: Kind, file: str, is_secret: bool) -> object:
         assert read_options
+        if is_secret and not isinstance(kind, (Schema, AnyKind)):
+            return _secret_in(file, kind, flag)
         source.name = file  # The file, and not the flag, is who set these values.
         try:
             if isinstance(kind, BytesKind):
@@ -141,15 +157,23 @@ def assign_environment(layers: Layers[Options], prefix: str) -> None:
         raise TypeError(f"env_prefix: expected text, got {type(prefix).__name__}")
     if not prefix:
         raise OptionsError("env_prefix cannot be empty: PATH or HOME would then set a field")
+    secrets = _secrets_by_variable(layers.schema, prefix)
     pairs: dict[str, tuple[str, object]] = {}
     found: list[Finding] = []
     for name in sorted(name for name in os.environ if name.startswith(prefix)):
-        text = re.sub(r"\A([^\r\n]*)(?:\r\n?|\n)\Z", r"\1", os.environ[name])
+        text = _without_line_end(os.environ[name])
         if re.fullmatch(_SERVICE_ADDRESS, text) and f"{name[:-4]}SERVICE_HOST" in os.environ:
             continue  # Kubernetes has set it, even if `port` is a field.
-        source, steps = Source(name, text, has_lines=False), name.removeprefix(prefix).split("__")
-        path = ".".join(step if step == "*" else print_path((step,), whole=True) for step in steps)
-        pairs[name] = at(Variable(path), Span(source)), _value(source, None)
+        source, path = Source(name, text, has_lines=False), _path_of(name, prefix)
+        value: object = _value(source, None, is_variable=True)
+        if secret := secrets.get(name):
+            if (plain := name.removesuffix("_FILE")) in os.environ:
+                raise OptionsError([Problem("", f"is set, and so is {plain}; unset one", name)])
+            path, value = (
+                _path_of(plain, prefix),
+                _secret_in(text, None if secret.container else secret.kind, name),
+            )
+        pairs[name] = at(Variable(path), Span(source)), value
         if not text and (found_there := layers.value_at(Variable(path))) and _is_text(found_there):
             found.append(_about_variable(Problem, name, _EMPTY))
     # An unknown variable is left out whole, so that it does not even make a message present.
@@ -169,6 +193,61 @@ def assign_environment(layers: Layers[Options], prefix: str) -> None:
         layers.apply(Layer(Pairs([*pairs.values()]), Source(prefix + "*", has_lines=False), found))
 
 
+def _path_of(variable: str, prefix: str) -> str:
+    steps = variable.removeprefix(prefix).split("__")
+    return ".".join(step if step == "*" else print_path((step,), whole=True) for step in steps)
+
+
+def _without_line_end(text: str) -> str:
+    """Text of several lines, such as a certificate, stays as it is."""
+    return re.sub(r"\A([^\r\n]*)(?:\r\n?|\n)\Z", r"\1", text)
+
+
+def secret_files(schema: Schema, env_prefix: str) -> dict[str, str]:
+    """Each variable that names a secret's file, with that file."""
+    variables = _secrets_by_variable(schema, env_prefix)
+    return {name: _without_line_end(os.environ[name]) for name in variables}
+
+
+def _secrets_by_variable(schema: Schema, prefix: str) -> dict[str, TypedStep]:
+    """A name that means something as it stands, as a field's or a key, is taken as that."""
+    found = {}
+    for name in os.environ:
+        if name.startswith(prefix) and name.endswith("_FILE") and not _steps(schema, name, prefix):
+            steps = _steps(schema, name.removesuffix("_FILE"), prefix)
+            if any(step.role == "field" and step.value.is_secret for step in steps):
+                found[name] = steps[-1]
+    return found
+
+
+def _steps(schema: Schema, variable: str, prefix: str) -> list[TypedStep]:
+    try:
+        return [*follow(schema, Variable(_path_of(variable, prefix)))]
+    except StepError:
+        return []
+
+
+def _secret_in(file: str, kind: Kind | None, named_by: str) -> object:
+    """The value in a secret's file. `kind` is None for a list or a map."""
+    try:
+        data: str | bytes = read_file(file)
+        check_size(len(data), MAX_TEXT_BYTES)
+        if not (kind and isinstance(kind.scalar, BytesKind)):
+            data = _without_line_end(to_source(data).text)
+    except OptionsError as error:
+        # The byte that is not UTF-8 is part of the secret.
+        cause = re.sub(r"not UTF-8.*", "is not UTF-8 text", error.problems[0].message)
+    else:
+        if isinstance(data, bytes) and data:
+            return data
+        if isinstance(data, str) and data:
+            source = Source(named_by, data, has_lines=False)
+            is_one_value = kind and kind.is_atomic
+            return at(Verbatim(data), Span(source)) if is_one_value else _value(source, None)
+        cause = "is empty"
+    raise NamedFileError([Problem("", f"the file {file!r} {cause}", named_by)])
+
+
 def _about_variable(kind: type[Problem], name: str, message: str) -> Finding:
     return Finding((), kind("", message, name, code="unknown-variable"))
 
@@ -179,21 +258,33 @@ def _is_text(part: Part) -> bool:
     return isinstance(value, (str, bytes)) and bool(value)
 
 
-def _value(source: Source, from_file: _FromFile | None) -> Text | None:
+def _value(
+    source: Source, from_file: _FromFile | None, *, is_variable: bool = False
+) -> Text | None:
     if source.text == "null":
         return None
     if re.fullmatch(r""""[^"]*"|'[^']*'""", source.text):
         return at(Verbatim(source.text[1:-1]), Span(source, 0, len(source.text)))
     value = at(Assigned(source.text), Span(source, 0, len(source.text)))
-    value.resolve = partial(_resolve, value, from_file)
+    value.resolve = partial(_resolve, value, from_file, is_variable)
     return value
 
 
 def _resolve(
-    text: Assigned, from_file: _FromFile | None, kind: Kind | None, is_list: bool
+    text: Assigned,
+    from_file: _FromFile | None,
+    is_variable: bool,
+    kind: Kind | None,
+    is_list: bool,
+    path: Path,
 ) -> object:
-    if from_file and isinstance(kind, (Schema, AnyKind, BytesKind)) and text.startswith("@"):
-        return from_file(kind, text[1:])
+    if text.startswith("@") and kind:
+        is_secret = is_in_secret(path)
+        if from_file and (is_secret or isinstance(kind, (Schema, AnyKind, BytesKind))):
+            return from_file(kind, text[1:], is_secret)
+        # Generated passwords come in variables, and some start with @.
+        if is_secret and (not is_variable or os.path.exists(text[1:])):
+            raise OptionsError(worded(_NAMES_A_FILE))
     is_one_scalar = kind and not is_list and kind.scalar.schema is None
     if is_one_scalar or not text.lstrip().startswith(("[", "{")) or _is_short_form(kind, text):
         return text

@@ -8,11 +8,10 @@ from typing import Any
 
 from optproto._base.wording import SECRET, show
 from optproto._files.flag_names import FlagNames, Row, flag_of, negated, path_of, rows_of
-from optproto._inspect.describe.summary import comment_of, rules_of, type_of
-from optproto._model import EnumKind, Field, ListField, MapField
+from optproto._inspect.describe.summary import comment_of, rules_of, rules_of_choice, type_of
+from optproto._model import Choice, EnumKind, Field, ListField, MapField
 
 _LONGEST_CHOICES = 40
-_MOST_RIVALS = 3
 
 
 def add_sections(parser: argparse.ArgumentParser, names: FlagNames) -> None:
@@ -20,6 +19,8 @@ def add_sections(parser: argparse.ArgumentParser, names: FlagNames) -> None:
     sections = {"": parser.add_argument_group(f"{names.schema.name} options")}
     for row in rows_of(names.schema):
         field, section = row.fields[-1], sections[path_of(row.fields[:-1])]
+        if (choice := field.choice) and field is next(iter(choice.members.values())):
+            _add_choice(section, row, choice, names)
         comment, notes = comment_of(row.owner, field), [*_notes(row)]
         if inner := row.opens:
             # A message that is always there, and has no short form, needs no line of its own.
@@ -35,6 +36,16 @@ def add_sections(parser: argparse.ArgumentParser, names: FlagNames) -> None:
         takes: dict[str, Any] = {"metavar": value} if value else {"action": "store_true"}
         text = " ".join([comment, *notes]).strip().replace("%", "%%")
         section.add_argument(*flags, dest="shown", default=argparse.SUPPRESS, help=text, **takes)
+
+
+def _add_choice(section: Any, row: Row, choice: Choice, names: FlagNames) -> None:
+    path: list[Field | Choice] = [*row.fields[:-1], choice]
+    members = ",".join(choice.members)
+    flag = flag_of(path) if names.find(flag_of(path)) else f"--set {path_of(path)}="
+    rules = "".join(f" ({rule})" for rule in rules_of_choice(choice))
+    text = (comment_of(row.owner, choice) + rules).strip().replace("%", "%%")
+    shown = {"dest": "shown", "default": argparse.SUPPRESS, "metavar": f"{{{members}}}"}
+    section.add_argument(flag, help=text, **shown)
 
 
 def literal(description: str) -> str | None:
@@ -95,9 +106,8 @@ def _facts(row: Row) -> Iterator[str]:
             yield f"default {SECRET}"
         elif rule == "required" and not all(each.required for each in above):
             yield f"required if anything in {path_of(tuple(above))} is set"
-        elif rule.startswith("one of ") and len(field.rivals) <= _MOST_RIVALS:
-            rivals = [flag_of((*above, rival)) for rival in field.rivals.values()]
-            yield f"excludes {' and '.join(rivals)}"
+        elif rule.startswith("one of ") and field.choice:
+            yield f"chosen by {flag_of((*above, field.choice))} {field.name}"
         elif rule.startswith("replaced by "):
             yield f"replaced by {flag_of((*above, *field.replaced_by))}"
         elif not rule.startswith("formerly "):

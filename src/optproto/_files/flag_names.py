@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from optproto._base.wording import closest, fold
-from optproto._model import BoolKind, Field, Schema, StepError, next_step
+from optproto._model import BoolKind, Choice, Field, Schema, StepError, next_step
 
 Fields = tuple[Field, ...]
+_Names = Sequence[Field | Choice]
 # Past this many, a type that occurs in several places is listed in the first alone.
 _MOST_ROWS = 500
 # In front of the path, as argparse has it, or of its last name, as tyro has it.
@@ -25,11 +26,11 @@ class Target(NamedTuple):
     switch: str | None = None
 
 
-def path_of(fields: Fields) -> str:
+def path_of(fields: _Names) -> str:
     return ".".join(field.name for field in fields)
 
 
-def flag_of(fields: Fields) -> str:
+def flag_of(fields: _Names) -> str:
     return "--" + path_of(fields).replace("_", "-")
 
 
@@ -49,6 +50,9 @@ class FlagNames:
         if not flag.startswith("--") or fold(flag) in self._taken:
             return None
         fields, typed, rest = self._follow(flag)
+        holder = fields[-1].schema if fields and fields[-1].takes_function else None
+        if (holder := holder if fields else self.schema) and holder.find_choice(rest[1:]):
+            return Target(typed + rest if fields else rest[1:])
         if fields and not rest:
             return Target(typed, "true" if _is_bool(fields[-1]) else None)
         if fields and _has_parts(fields[-1], rest):
@@ -66,6 +70,8 @@ class FlagNames:
             try:
                 step = next_step(schema, None, rest)
             except StepError:
+                break
+            if step.role == "choice":
                 break
             fields.append(field := step.value)
             names.append(step.name.replace("-", "_"))
@@ -91,10 +97,11 @@ class FlagNames:
         known = {own: own for own in self._taken.values()}
         for start in (tuple(above), ()):
             schema = start[-1].schema if start else self.schema
-            paths = [row.fields for row in rows_of(schema)] if schema else []
+            paths: list[Any] = [row.fields for row in rows_of(schema)] if schema else []
+            paths += [(*path[:-1], path[-1].choice) for path in paths if path[-1].choice]
             named = [(path, path) for path in paths] + [(path[-1:], path) for path in paths]
             for typed, path in named:
-                if self.find(whole := flag_of(start + path)):
+                if self.find(whole := flag_of((*start, *path))):
                     known.setdefault(flag_of(typed), whole)
         return known.get(closest(rest.removeprefix(".") or flag, known) or "")
 

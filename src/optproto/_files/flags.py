@@ -7,7 +7,6 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import takewhile
 from typing import Any, NoReturn, TypeVar, overload
 
 from google.protobuf.message import Message
@@ -33,6 +32,10 @@ _ONE_WORD = "a list is one word, as in '[a, b]', and a bool is true or false"
 _SWITCH_VALUES = ("true", "false", "null")
 # argparse's own pattern leaves out -1e-3, -5s and -inf.
 _NEGATIVE = re.compile(r"-\.?(\d|inf(inity)?$)", re.IGNORECASE)
+
+# Of the program's parser, where `parents` does not carry them over. A subclass may have overridden
+# the methods.
+_SETTINGS = ("color", "suggest_on_error", "exit")
 
 
 @overload
@@ -72,7 +75,8 @@ def parse_args(
     `files` come first, then each `--config FILE`, the variables that start with `env_prefix`, and
     last the flags and each `--set`, as typed. If the first `--config` is a whole value, such as a
     saved run, `files` are left out. The flags of `parser` are the program's own, and land in
-    `namespace`. Prints every problem and exits with status 2, as argparse does.
+    `namespace`. Prints every problem and exits with status 2, as argparse does, or with
+    `exit_on_error=False` raises `argparse.ArgumentError`.
     """
     if isinstance(args, str) or isinstance(files, (str, os.PathLike)):
         raise TypeError("args and files: expected a list")
@@ -131,8 +135,13 @@ class _CommandLine(argparse.ArgumentParser):
             prefix_chars=own.prefix_chars,
             add_help=False,
             allow_abbrev=False,
+            argument_default=own.argument_default,
+            exit_on_error=own.exit_on_error,
         )
         self._own, self._negative_number_matcher = own, _NEGATIVE
+        for name in _SETTINGS:
+            if hasattr(own, name):
+                setattr(self, name, getattr(own, name))
         self.files: list[str] = []
         self.assignments: list[str] = []
         self.prints_config = False
@@ -161,7 +170,8 @@ class _CommandLine(argparse.ArgumentParser):
                 self._learn(word)
         _, left_over = self.parse_known_args(words, namespace)
         if left_over:
-            self.refuse(self._unknown(left_over))
+            after_end = words[words.index("--") :] if "--" in words else []
+            self.refuse(self._unknown(left_over, after_end))
 
     def _with_truth_joined(self, args: Sequence[str]) -> Iterator[str]:
         """Launchers write `--shuffle False`. Any other word after a switch is not its value."""
@@ -192,11 +202,11 @@ class _CommandLine(argparse.ArgumentParser):
         takes_value = given is None and not target.switch
         self.add_argument(word, help=argparse.SUPPRESS, **_calling(note, takes_value))
 
-    def _unknown(self, words: Sequence[str]) -> list[Problem]:
+    def _unknown(self, words: Sequence[str], after_end: Sequence[str]) -> list[Problem]:
         """Any word but a long flag may be the value of a misspelt one, and so a secret."""
-        has_secrets = self._names.schema.has_secrets
+        has_secrets = bool(self._names.schema.secret_keys)
         like_a_flag = r"--[^\W\d]" if has_secrets else r"--?[^\W\d]"
-        before_end = takewhile(lambda word: word != "--", words)
+        before_end = (word for word in words if word not in after_end)
         flags = [_split(word)[0] for word in before_end if re.match(like_a_flag, word)]
         if has_secrets:  # As in "--token abc" given as one word.
             flags = [re.sub(r"(?s)[\s:].*", " " + SECRET, flag) for flag in flags]
@@ -212,7 +222,21 @@ class _CommandLine(argparse.ArgumentParser):
         return f"unknown flag; did you mean {meant}?" if meant else "unknown flag"
 
     def refuse(self, problems: Iterable[Problem]) -> NoReturn:
-        self.exit(2, "".join(f"{self.prog}: error: {self._by_flag(each)}\n" for each in problems))
+        lines = [str(self._by_flag(each)) for each in problems]
+        if not self.exit_on_error:
+            raise argparse.ArgumentError(None, "\n".join(lines))
+        if self._has_own_error:
+            self.error("\n".join(lines))
+        self.exit(2, "".join(f"{self.prog}: error: {line}\n" for line in lines))
+
+    def error(self, message: str) -> NoReturn:
+        if self._has_own_error:
+            self._own.error(message)
+        super().error(message)
+
+    @property
+    def _has_own_error(self) -> bool:
+        return type(self._own).error is not argparse.ArgumentParser.error
 
     def _by_flag(self, problem: Problem) -> Problem:
         """Names a field by its flag, unless a file, a variable or `--set` is to blame."""

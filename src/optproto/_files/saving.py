@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import Literal, overload
 
 from optproto._base.errors import OptionsError, Problem, report
-from optproto._base.findings import allowed_codes, problems_in
+from optproto._base.findings import SECRETS_LEFT_OUT, allowed_codes, problems_in
 from optproto._base.limits import MAX_BINARY_BYTES, MAX_TEXT_BYTES, check_size
 from optproto._base.paths import is_within, print_path
 from optproto._classes.options import Options
@@ -16,6 +16,7 @@ from optproto._classes.type_names import find_type
 from optproto._files.atomic_write import blaming, content_to_replace, write_atomically
 from optproto._files.formats.table import Format, format_by_suffix, format_named, format_of
 from optproto._files.reading import Input, analyse
+from optproto._inspect.secrets import holds_secret
 from optproto._inspect.unknown import drop_unknown_fields, refuse_lossy_text, unknown_fields
 from optproto._inspect.validate import findings
 from optproto._model import Schema
@@ -124,7 +125,8 @@ def save(
     except OptionsError as error:
         raise error.in_file(name) from None
     with blaming(name):
-        write_atomically(name, as_file(data), allow=allow)
+        is_private = not redact and holds_secret(options._schema, options._pb)
+        write_atomically(name, as_file(data), allow=allow, private=is_private)
 
 
 def _typed_text(data: bytes) -> str:
@@ -183,7 +185,7 @@ def _misreadings(
 ) -> Iterator[Problem]:
     """A value that is missing is none, since a later layer may give it."""
     schema = options._schema
-    loaded = analyse([written], type(options), validate=False, allow=allow)
+    loaded = analyse([written], type(options), validate=False, allow=[*allow, *SECRETS_LEFT_OUT])
     errors = [each for each in loaded.findings if each.is_error]
     if not errors and not format_named(str(written.format)).is_layer:  # Decoding checks nothing.
         errors = [each for each in findings(options) if each.is_error and each.is_fixable]

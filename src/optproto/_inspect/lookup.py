@@ -77,6 +77,9 @@ def _one_step(part: Part, text: str, step_of: _StepOf) -> tuple[str, list[tuple[
     step = step_of(kind, container, text)
     if step.role == "field":
         return step.rest, [(step.value.name, in_force(step.value, raw))]
+    if step.role == "choice":
+        member = step.value.chosen(raw)
+        return "", [(step.value.name, member and Part(_TEXT, member.key))]
     if step.role in ("append", "remove"):
         raise OptionsError(worded(f"{step.name} changes a list, and names no value"))
     if step.role == "key" and step.value not in raw:

@@ -31,6 +31,14 @@ def safe_path(schema: Schema, path: Path) -> str:
     return print_path(hidden_path(with_secrets_marked(schema, path)))
 
 
+def is_missing_secret(schema: Schema, message: Message, path: Path) -> bool:
+    """Whether `path` names a secret that has no value."""
+    for its_path, owner, inner in messages(schema.kind, message) if schema.has_secrets else ():
+        if path and its_path == path[:-1] and (field := owner.field_at(path[-1])):
+            return field.is_secret and not field.is_set(field.holder(inner))
+    return False
+
+
 def holds_secret(schema: Schema, message: Message) -> bool:
     found = messages(schema.kind, message) if schema.has_secrets or schema.is_open else ()
     fields = ((field, inner) for _, owner, inner in found for field in owner.fields_in(inner))

@@ -13,7 +13,7 @@ from optproto._base.errors import MAX_PROBLEMS, Doubt, Problem
 from optproto._base.findings import Finding
 from optproto._base.paths import Path
 from optproto._base.wording import worded
-from optproto._inspect.secrets import with_secrets_marked
+from optproto._inspect.secrets import is_missing_secret, with_secrets_marked
 from optproto._model import Field, Kind, Rule, Schema, Wrapper
 
 # Up to this many fields are asked for one by one. For more, listing those that are set is quicker.
@@ -78,6 +78,9 @@ def _visit(
         if problem:
             is_value = problem is not if_unset
             found.append(Finding((*path, field.name), problem, is_fixable=is_value))
+    for choice in schema.choices.values():
+        if choice.problem_if_unset and not choice.chosen(message) and path not in incomplete:
+            found.append(Finding((*path, choice.name), choice.problem_if_unset))
     if len(unknown := UnknownFieldSet(message)):
         found += _of_another_wire_type(schema, unknown, path)
     for field in schema.retired:
@@ -143,8 +146,10 @@ def _buf_findings(
 ) -> list[Finding]:
     from optproto._inspect.buf_validate import violations
 
-    found = [
-        Finding(path + with_secrets_marked(schema, steps), problem, is_ours=False)
-        for steps, problem in violations(message)
-    ]
-    return [each for each in found if each.under not in incomplete or not each.is_error]
+    found = []
+    for steps, problem in violations(message):
+        finding = Finding(path + with_secrets_marked(schema, steps), problem, is_ours=False)
+        if is_missing_secret(schema, message, steps):
+            finding = finding.coded("missing-secret", Problem)
+        found.append(finding)
+    return [each for each in found if each.under not in incomplete]

@@ -86,7 +86,7 @@ class _Container:
         if type(item) is Edits:
             item.note(self.record, place, step)
         try:
-            item = resolved(item, kind)
+            item = resolved(item, kind, place.path)
             if kind.schema:
                 self.reader.message(kind, self.stored[index], item, place, step)
             else:
@@ -200,7 +200,7 @@ def _change_list(
         items.put(index, index, entry, rest)
     items.finish()
     for key, item in appends:
-        value = resolved(item, field.kind, is_list=True)
+        value = resolved(item, field.kind, place.path, is_list=True)
         _append(reader, field, items.stored, as_items(field, value), (key, value), place)
     place.removed = sorted(removed)
     for index in reversed(place.removed):
@@ -215,7 +215,7 @@ def _equal_items(
     """For `hosts-`: the indices of the items that are equal to one of those given."""
     kind = field.kind
     present = [_identity(kind, raw) for raw in stored]
-    for item in as_items(field, resolved(value, kind, is_list=True)):
+    for item in as_items(field, resolved(value, kind, place.path, is_list=True)):
         if kind.schema:
             apart = Place(place.path, True, place.level)
             reader.message(kind, raw := kind.schema.message_class(), item, apart, len(stored))

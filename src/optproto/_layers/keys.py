@@ -7,11 +7,14 @@ from fnmatch import fnmatchcase
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from optproto._base.errors import Doubt, Problem
+from google.protobuf.message import Message
+
+from optproto._base.errors import Doubt, OptionsError, Problem
 from optproto._base.paths import Path, Step, key_step, print_path
 from optproto._base.wording import closest, fold, quoting, worded
 from optproto._layers.record import Place, Record, UnknownKey
 from optproto._model import (
+    Choice,
     Container,
     Field,
     Kind,
@@ -27,7 +30,7 @@ from optproto._model import (
 from optproto._syntax.nodes import Entry, Inherited, Pairs, Text, Valueless, respelt, span_of
 
 if TYPE_CHECKING:
-    from optproto._layers.reader import Reader
+    from optproto._layers.reader import Chosen, Reader
 
 _REVIVES = Problem(
     "",
@@ -113,6 +116,10 @@ def read_other_key(
     except StepError as error:
         record.refuse(error, (*place.path, *error.at), (key, None), at_key=True)
         return None
+    if step.role == "choice":
+        if not record.is_repeat(place, step.value.name, entry):
+            reader.picks.setdefault(place, []).append(step.value)
+        return None
     field: Field = step.value
     if step.rest and _yields(key, place.entries.get(field.name, entry)[0]):
         return None
@@ -125,6 +132,33 @@ def read_other_key(
 def _yields(dotted: object, whole: object) -> bool:
     """A dotted key that YAML's `<<` brought in yields to a field that is written out."""
     return isinstance(dotted, Inherited) and not isinstance(whole, Inherited)
+
+
+def pick(reader: Reader, choice: Choice, message: Message, place: Place, chosen: Chosen) -> None:
+    """For a oneof's name as a key. `chosen` has the members that the same mapping sets."""
+    key, value = entry = place.entries[choice.name]
+    before = choice.chosen(message)
+    if value is None:
+        if before and choice.name not in chosen:
+            note_drop(reader.record, (*place.path, choice.name), key)
+            before.clear(message)
+            place.note_reset(before.name)
+        return
+    try:
+        member = choice.member_named(value)
+        if chosen.get(choice.name, member) is not member:
+            cause = f"is {member.name}, so {chosen[choice.name].name} cannot be set beside it"
+            raise OptionsError(worded(cause))
+        check_name(reader, member, str(value), key, place.path)
+        if member is before or place.entries.get(member.name, (None, None))[1] is not None:
+            return
+        if (raw := choice.raw_default_of(member)) is None:
+            raise OptionsError(worded(f"{member.name} needs a value; give it under that name"))
+    except OptionsError as error:
+        reader.refuse(error, place, choice.name, entry)
+        return
+    place.entries[member.name] = key, {} if member.may_be_empty_message else member.to_plain(raw)
+    reader.field(member, message, place.entries[member.name], place, chosen)
 
 
 def check_name(reader: Reader, field: Field, name: str, key: object, holder: Path) -> None:
@@ -161,13 +195,13 @@ def _meant_by(name: str, schema: Schema, top: Schema) -> tuple[Path | None, bool
     """The path that an unknown key in `schema` probably means, and whether it starts at `top`."""
     if name.startswith("@"):
         return _one_step(closest(name, ["@type"])), False
-    if meant := closest(name, schema.fields, _VERY_CLOSE):
+    if meant := closest(name, names := [*schema.fields, *schema.choices], _VERY_CLOSE):
         return (meant,), False
     for start in dict.fromkeys((schema, top)):
         for path in chain(_run_together(fold(name[:200]), start), _paths_in(start)):
             if fold(name) in (fold(path[-1]), fold("".join(path))):
                 return path, start is not schema
-    return _one_step(closest(name, schema.fields)), False
+    return _one_step(closest(name, names)), False
 
 
 def _one_step(name: str | None) -> Path | None:

@@ -149,12 +149,7 @@ class Layers(Generic[_O]):
         failed: set[Path] = set()
         for layer, record in enumerate(self._records_with_spans()):
             now = partial(origins.path_now, layer)
-            for finding in record.findings:
-                is_fixed = finding.is_fixable and now(finding.under) is None
-                is_dropped = finding.problem.code == "oneof-dropped"
-                is_nulled = is_dropped and origins.is_nulled_from(layer, finding.under)
-                if not (is_fixed or is_nulled or record.is_meant(finding)):
-                    found.append(finding)
+            found += (each for each in record.findings if not origins.is_put_right(layer, each))
             failed |= {moved for path in record.failed if (moved := now(path)) is not None}
         return found, failed
 

@@ -88,9 +88,21 @@ class Origins:
         is_replaced = any(t.replaced and t.replaced.layer > layer for t in self._traces(path))
         return None if is_replaced else path
 
-    def is_nulled_from(self, layer: int, path: Path) -> bool:
-        """Whether that layer, or a later one, gives null for `path`."""
-        return any(record.nulls(path) for record in self.records()[layer:])
+    def is_dropped_from(self, layer: int, path: Path) -> bool:
+        """Whether that layer, or a later one, gives null for `path` or names its oneof."""
+        return any(record.drops(path) for record in self.records()[layer:])
+
+    def is_put_right(self, layer: int, finding: Finding) -> bool:
+        """Whether that layer, or a later one, does away with a finding of that layer."""
+        code, path, records = finding.problem.code, finding.under, self.records()
+        if code == "oneof-dropped":
+            return self.is_dropped_from(layer, path)
+        if not finding.is_fixable:
+            return records[layer].is_meant(finding)
+        if (now := self.path_now(layer, path)) is None:
+            return True
+        # A later layer may also give a secret that is a map or a message, part by part.
+        return code == "redacted" and bool((t := self.trace_at(now)) and t.named.layer > layer)
 
 
 def _overlay(trace: Trace | None, place: Place | None, origin: Origin, replaces: bool) -> Trace:

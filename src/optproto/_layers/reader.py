@@ -19,16 +19,17 @@ from optproto._base.errors import (
     UnknownNameError,
 )
 from optproto._base.limits import MAX_LEVELS
-from optproto._base.paths import Step
+from optproto._base.paths import Step, is_in_secret
 from optproto._base.wording import SECRET, fold, quoting, worded
 from optproto._layers.containers import read_container
-from optproto._layers.keys import Edits, check_name, note_drop, read_other_key
+from optproto._layers.keys import Edits, check_name, note_drop, pick, read_other_key
 from optproto._layers.record import IN_MEMORY, GivenUpError, Ignored, Place, Record
 from optproto._layers.retired import deprecation, move, stated_part
 from optproto._layers.shorthand import read_whole
 from optproto._layers.well_known import Opened, read_packed, read_plain_data, read_struct
 from optproto._model import (
     AnyKind,
+    Choice,
     EnumKind,
     Extended,
     Field,
@@ -51,13 +52,14 @@ from optproto._syntax.nodes import (
     Unquoted,
     Unreadable,
     Valueless,
+    Verbatim,
     pairs_of,
     respelt,
     type_in,
 )
 
-_REDACTED = Doubt(
-    "", worded(f"is {SECRET}, which stands for a value that was left out"), code="redacted"
+_REDACTED = Problem(
+    "", worded(f"is {SECRET}, and no layer gives the value that it stands for"), code="redacted"
 )
 _LEFT_OUT = Doubt("", worded("cannot be read, so it is left out"), code="in-extension")
 # By its oneof, each member that one mapping has set so far.
@@ -110,6 +112,8 @@ class Reader:
         self.ignore_unknown, self.is_whole = bool(ignore_unknown and not self.ignore_keys), is_whole
         # Replaced fields, until it is clear whether their mapping names the new ones too.
         self._waiting: dict[Place, list[tuple[Field, Entry]]] = {}
+        # Likewise the oneofs that it names.
+        self.picks: dict[Place, list[Choice]] = {}
         # Whether a person may have typed it, so that mistakes are worth looking for.
         self.is_typed = not is_whole and record.layer.source is not IN_MEMORY
         self._may_mislead = self.is_typed and may_mislead(record.layer.source)
@@ -164,6 +168,8 @@ class Reader:
 
     def value(self, kind: Kind, value: object, place: Place, step: Step) -> Any:
         """The raw form of a value that is read as a whole."""
+        if _is_left_out(value) and is_in_secret((*place.path, step)):
+            self._doubt(_REDACTED, place, step, (None, value))
         raw = read_whole(kind, value) if isinstance(kind, Schema) else kind.read(value)
         if kind.doubt and self.is_typed and isinstance(value, str) and (doubt := kind.doubt(value)):
             self._doubt(doubt, place, step, (None, value))
@@ -174,7 +180,8 @@ class Reader:
     def fields(
         self, schema: Schema, message: Message, pairs: Iterable[Entry], place: Place
     ) -> None:
-        entries, shortcuts, place.schema = place.entries, _shortcuts(schema), schema
+        entries, place.schema = place.entries, schema
+        shortcuts = {} if self.top.has_secrets and is_in_secret(place.path) else _shortcuts(schema)
         edits: dict[Field, Edits] = {}
         chosen: Chosen = {}
         for entry in pairs:
@@ -207,7 +214,7 @@ class Reader:
                 field = read_other_key(self, schema, entry, place, edits)
             if field and not self.record.is_repeat(place, field.name, entry):
                 self.field(field, message, entry, place, chosen)
-        if edits or self._waiting:
+        if edits or self._waiting or self.picks:
             self._late_keys(message, place, edits, chosen)
         if schema.replaced and self.is_update:
             reconcile(schema.replaced, message, [*map(schema.field_at, entries)])
@@ -215,7 +222,7 @@ class Reader:
     def _late_keys(
         self, message: Message, place: Place, edits: dict[Field, Edits], chosen: Chosen
     ) -> None:
-        """Dotted keys, so that `a.b` refines `a` in either order, and then replaced fields."""
+        """Dotted keys, so that `a.b` refines `a` in any order; then oneofs and replaced fields."""
         for field, edit in edits.items():
             edit.note(self.record, place, field.name)
             if edit.only_reset(field) and not field.is_set(field.holder(message)):
@@ -223,6 +230,8 @@ class Reader:
                 self.field(field, type(message)(), (edit.key, edit), place, {})
             else:
                 self.field(field, message, (edit.key, edit), place, chosen)
+        for choice in self.picks.pop(place, ()):
+            pick(self, choice, message, place, chosen)
         for field, entry in self._waiting.pop(place, ()):
             move(self, field, message, entry, place)
 
@@ -254,16 +263,18 @@ class Reader:
             field.clear(message)  # Its default is written in with all the others.
             place.note_reset(name)
             return
-        if field.is_secret and isinstance(value, str) and value == SECRET:
-            self._doubt(_REDACTED, place, name, entry)
-            if not _takes_text(field):
-                return
+        if field.is_secret and _is_left_out(value):
+            place.entries.pop(name, None)  # It replaces nothing.
+            if not field.is_set(message):
+                self._doubt(_REDACTED, place, name, entry)
+                self.record.failed.append((*place.path, name))
+            return
         if field.oneof and not self._choose(field, message, key, place, chosen):
             return
         try:
             if type(value) is Assigned:
                 kind = None if isinstance(field, MapField) else field.kind
-                value = value.resolve(kind, isinstance(field, ListField))
+                value = value.resolve(kind, isinstance(field, ListField), (*place.path, name))
             if is_container:
                 read_container(self, field, message, value, place, name)
             elif field.schema:
@@ -301,9 +312,8 @@ class Reader:
         except OptionsError as error:
             self.record.refuse_key(str(error), (*place.path, field.name), key)
             return False
-        if (before := message.WhichOneof(field.oneof or "")) not in (None, field.name):
+        if field.choice and (rival := field.choice.chosen(message)) and rival is not field:
             self.opened.pack_all()
-            rival = field.rivals[str(before)]
             place.note_reset(rival.name)
             dropped = getattr(message, rival.name)
             self.record.push_out(rival, dropped, (*place.path, field.name), key)
@@ -366,6 +376,5 @@ def _null_gives(field: Field) -> Doubt | None:
     return Doubt("", quoting(advice, value), code="null-default")
 
 
-def _takes_text(field: Field) -> bool:
-    is_text = isinstance(field.kind.scalar, TextKind)
-    return (is_text or field.kind.takes_null) and not isinstance(field, MapField)
+def _is_left_out(value: object) -> bool:
+    return isinstance(value, str) and value == SECRET and type(value) is not Verbatim

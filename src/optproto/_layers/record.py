@@ -13,7 +13,7 @@ from optproto._base.limits import TOO_DEEP
 from optproto._base.paths import Path, Step
 from optproto._base.spans import Source, Span
 from optproto._base.wording import Wording, worded
-from optproto._model import Field, Schema, stated
+from optproto._model import Choice, Field, Schema, stated
 from optproto._syntax.nodes import Entry, Inherited, Unquoted, blamed_span, span_of, value_span
 
 # What to pass over: all that is unknown, or a file's unknown top-level keys that fit a pattern.
@@ -202,8 +202,9 @@ class Record:
     def push_out(self, member: Field, raw: Any, by: Path, key: object) -> None:
         self.pushed_out.append(pushed := PushedOut((*by[:-1], member.name), by))
         if member.schema and any(stated(member.schema.by_descriptor, raw)):
-            message = f"is dropped with all it holds, since {by[-1]} is set; if that is meant, "
-            dropped = Problem("", worded(message + "set it to null too"), code="oneof-dropped")
+            cause = f"is dropped with all it holds, since {by[-1]} is set"
+            advice = f"if that is meant, set {member.oneof} to {by[-1]} too, or this to null"
+            dropped = Problem("", worded(f"{cause}; {advice}"), code="oneof-dropped")
             span = span_of(key) or Span(self.layer.source)
             self.findings.append(Finding(pushed.path, dropped, span))
 
@@ -217,19 +218,27 @@ class Record:
         """The key and the value with which the layer names `path`, if it does."""
         return place.entries.get(path[-1]) if (place := self.place_at(path[:-1])) else None
 
-    def nulls(self, path: Path) -> bool:
-        return (entry := self.entry_at(path)) is not None and entry[1] is None
+    def _choice_at(self, path: Path) -> tuple[Choice | None, dict[Step, Entry]]:
+        """The oneof of the member at `path`, and the entries of the mapping that holds it."""
+        place = self.place_at(path[:-1])
+        field = place and place.schema and place.schema.field_at(path[-1])
+        return field.choice if field else None, place.entries if place else {}
+
+    def drops(self, path: Path) -> bool:
+        """Whether the layer gives null for a member of a oneof, or names the oneof."""
+        choice, entries = self._choice_at(path)
+        is_null = path[-1] in entries and entries[path[-1]][1] is None
+        return is_null or bool(choice and choice.name in entries)
 
     def is_meant(self, finding: Finding) -> bool:
         """Whether a value is dropped because this layer plainly switches a oneof."""
         if finding.problem.code == "oneof-dropped":
-            return self.nulls(finding.under)
-        place = self.place_at(finding.under[:-1]) if finding.problem.code == "empty-key" else None
-        if not (place and place.schema and (field := place.schema.field_at(finding.under[-1]))):
+            return self.drops(finding.under)
+        if finding.problem.code != "empty-key":
             return False
-        return any(
-            name in field.rivals and entry[1] is not None for name, entry in place.entries.items()
-        )
+        choice, entries = self._choice_at(finding.under)
+        names = {choice.name, *choice.members} if choice else ()
+        return any(name in names and value is not None for name, (_, value) in entries.items())
 
     def after_removals(self, path: Path) -> Path | None:
         """Where the value at `path` is once the layer's items are removed; None if it is gone."""

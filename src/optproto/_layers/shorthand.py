@@ -6,6 +6,7 @@ import re
 from typing import Any
 
 from optproto._base.errors import OptionsError
+from optproto._base.paths import Path
 from optproto._model import IntKind, Kind, ListField, Schema, TextKind
 from optproto._syntax.nodes import Assigned, Items, Pairs, Unquoted, is_list
 
@@ -28,8 +29,8 @@ def read_whole(schema: Schema, value: Any) -> Any:
     return schema.read(items)
 
 
-def resolved(value: object, kind: Kind, *, is_list: bool = False) -> object:
-    return value.resolve(kind, is_list) if type(value) is Assigned else value
+def resolved(value: object, kind: Kind, path: Path, *, is_list: bool = False) -> object:
+    return value.resolve(kind, is_list, path) if type(value) is Assigned else value
 
 
 def as_items(field: ListField, value: Any) -> list[Any]:

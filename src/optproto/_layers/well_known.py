@@ -112,7 +112,9 @@ def read_packed(
     else:  # A well-known type stands under the key "value", in its own form.
         place.entries["value"] = rest[0]
         place.level -= not isinstance(schema.kind, AnyKind)
-        reader.message(schema.kind, inner, resolved(rest[0][1], schema.kind), place, "value")
+        reader.message(
+            schema.kind, inner, resolved(rest[0][1], schema.kind, place.path), place, "value"
+        )
     message.type_url = type_url
     reader.opened.keep(message, schema, inner)
     if type(value) is not Edits:

@@ -1,8 +1,16 @@
 """The type model: schemas, their fields, and the kinds of value that fields hold."""
 
-from optproto._model.annotations import buf_rules, is_output_only, python_module_of, rules_of
+from optproto._model.annotations import (
+    buf_rules,
+    is_output_only,
+    oneof_rules_of,
+    oneofs_of,
+    python_module_of,
+    rules_of,
+)
 from optproto._model.builder import check_oneofs, compile_getters, compile_setter, with_keywords
 from optproto._model.catalog import Catalog
+from optproto._model.choices import Choice
 from optproto._model.compat import DECODE_ERRORS, container, is_repeated, proto_of, sorted_keys
 from optproto._model.extensions import Extended
 from optproto._model.fields import Field, ListField, MapField, MessageField, default_texts

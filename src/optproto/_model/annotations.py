@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any
 
+from google.protobuf import message_factory
+from google.protobuf.message import Message
 from google.protobuf.unknown_fields import UnknownFieldSet
 
 from optproto._base.errors import OptionsError
@@ -15,7 +18,7 @@ from optproto._model.fields import NO_RULES, Field, MapField, default_texts
 from optproto._model.kinds.enums import EnumKind
 from optproto._model.kinds.kind import Kind
 from optproto.v1 import annotations_pb2
-from optproto.v1.annotations_pb2 import FieldRules
+from optproto.v1.annotations_pb2 import FieldRules, OneofRules
 
 _BUF_VALIDATE = 1159  # The number of its option on fields, oneofs and messages.
 _FIELD_BEHAVIOR, _OUTPUT_ONLY = 1052, 3
@@ -26,6 +29,55 @@ def rules_of(field: Any) -> FieldRules:
         return NO_RULES
     rules: FieldRules = field.GetOptions().Extensions[annotations_pb2.field]
     return rules
+
+
+def oneof_rules_of(oneof: Any) -> OneofRules:
+    return oneof.GetOptions().Extensions[annotations_pb2.oneof]  # type: ignore[no-any-return]
+
+
+def oneofs_of(message: Any) -> list[Any]:
+    """Without those that protoc makes for `optional` fields, which it names for them."""
+    return [
+        oneof
+        for oneof in message.oneofs
+        if len(oneof.fields) > 1
+        or oneof.name.lstrip("X") != "_" + oneof.fields[0].name.removeprefix("_")
+    ]
+
+
+def is_secret(field: Any, rules: FieldRules) -> bool:
+    """It is marked as one, or it hands its value to a field that is."""
+    way, holder = [field], field.containing_type
+    for name in rules.replaced_by.split(".") if rules is not NO_RULES else ():
+        if step := holder and holder.fields_by_name.get(name):
+            way.append(step)
+        holder = step and step.message_type
+    return any(each.has_options and _is_marked_secret(each) for each in way)
+
+
+def _is_marked_secret(field: Any) -> bool:
+    options = field.GetOptions()
+    if len(UnknownFieldSet(options)):  # Only the field's own pool knows the other options.
+        with contextlib.suppress(KeyError):
+            pool = field.file.pool
+            own = pool.FindMessageTypeByName(options.DESCRIPTOR.full_name)
+            files = [each.file.name for each in pool.FindAllExtensions(own)]
+            message_factory.GetMessageClassesForFiles(files, pool)  # It registers them.
+            options = message_factory.GetMessageClass(own).FromString(options.SerializeToString())
+    return options.debug_redact or _holds_redacted_enum_value(options)
+
+
+def _holds_redacted_enum_value(message: Message) -> bool:
+    for field, value in message.ListFields():
+        if field.full_name == "optproto.v1.field":
+            continue
+        for each in value if is_repeated(field) else [value]:
+            named = field.enum_type and field.enum_type.values_by_number.get(each)
+            if named and named.GetOptions().debug_redact:
+                return True
+            if isinstance(each, Message) and _holds_redacted_enum_value(each):
+                return True
+    return False
 
 
 def python_module_of(file: Any) -> str:
@@ -70,15 +122,12 @@ def _may_import_buf_validate(file: Any) -> bool:
 
 
 def check_default(field: Any, rules: FieldRules, kind: Kind, is_map: bool) -> None:
-    oneof = field.containing_oneof
     if is_map or kind.has_fields or not kind.is_atomic:
         raise OptionsError(f"a {'map' if is_map else 'message'} cannot have a default")
     if rules.default_items and (rules.HasField("default") or not is_repeated(field)):
         raise OptionsError("default_items is for a list, and in place of default")
     if not field.has_presence and not is_repeated(field):
         raise OptionsError("a default needs `optional`, or a zero could not be told from unset")
-    if oneof and len(oneof.fields) > 1:
-        raise OptionsError("a member of a oneof cannot have a default")
     if field.has_default_value or rules.required:
         raise OptionsError("a field with a default cannot be required, or have a second default")
     try:

@@ -59,6 +59,7 @@ def compile_init(message_class: type[Message], fields: Collection[Field]) -> _Fu
         elif field.is_always_there:
             unset = _store_empty(field)
         body += [f"if {value} is None: {unset}", *_storing(field, value, "elif")]
+    body += _filling_choices(fields)
     values = "".join(f", value{field.number}" for field in fields)
     if replaced := [field for field in fields if field.replaced_by]:
         pairs = "".join(f"(field{f.number}, value{f.number}), " for f in fields)
@@ -202,8 +203,16 @@ def compile_fill_defaults(fields: Collection[Field]) -> _Function:
             )
             if field.is_always_there:
                 body.append(f"else: {_store_empty(field)}")
-    source = _function("fill_defaults(message)", *body)
+    source = _function("fill_defaults(message)", *body, *_filling_choices(fields))
     return _run(source, fields, pass_on=pass_on)["fill_defaults"]
+
+
+def _filling_choices(fields: Collection[Field]) -> list[str]:
+    return [
+        f'if not message.WhichOneof("{choice.name}"): field{field.number}.choice.fill(message)'
+        for field in fields
+        if (choice := field.choice) and choice.default is field
+    ]
 
 
 def check_oneofs(given: Mapping[Field, Any]) -> None:

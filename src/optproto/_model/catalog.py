@@ -16,9 +16,12 @@ from optproto._model.annotations import (
     check_default,
     check_enum_aliases,
     has_buf_rules,
+    is_secret,
+    oneofs_of,
     replacement_of,
     rules_of,
 )
+from optproto._model.choices import Choice
 from optproto._model.compat import is_repeated
 from optproto._model.fields import NO_RULES, Field, ListField, MapField, MessageField, default_texts
 from optproto._model.forms import built_in_name, family_of, form_of
@@ -151,12 +154,11 @@ class _Batch:
         fields = schema.fields.values()
         if any(f.rules.aliases or f.rules.formerly for f in fields if f.rules is not NO_RULES):
             check_aliases(schema.descriptor)
-        for field in fields:
-            if field.oneof:
-                members = (each for each in fields if each.oneof == field.oneof)
-                field.rivals = {each.name: each for each in members if each is not field}
+        _add_choices(schema)
         schema.nested = {field: field.schema for field in fields if field.schema}
-        schema.has_defaults = any(field.default is not None for field in fields)
+        has_default = any(field.default is not None for field in fields)
+        has_default |= any(choice.default for choice in schema.choices.values())
+        schema.has_defaults = schema.holds_defaults = has_default
         is_any = isinstance(schema.kind, AnyKind)
         schema.may_be_large = is_any or any(field.is_container for field in fields)
         schema.has_secrets = any(field.is_secret for field in fields)
@@ -171,12 +173,13 @@ class _Batch:
         kind = self._kind(entry.fields[1] if is_map else descriptor, rules)
         if rules is not NO_RULES and default_texts(rules):
             check_default(descriptor, rules, kind, is_map)
-        if is_map:
-            field = MapField(descriptor, python_name, rules, kind)
-            field.key_kind = _scalar(entry.fields[0])
-            return field
         make = ListField if is_repeated(descriptor) else MessageField if entry else Field
-        return make(descriptor, python_name, rules, kind)
+        field = (MapField if is_map else make)(
+            descriptor, python_name, rules, kind, is_secret(descriptor, rules)
+        )
+        if isinstance(field, MapField):
+            field.key_kind = _scalar(entry.fields[0])
+        return field
 
     def _kind(self, descriptor: Any, rules: FieldRules) -> Kind:
         named = descriptor.message_type or descriptor.enum_type
@@ -200,6 +203,18 @@ def _scalar(descriptor: Any) -> Kind:
     if descriptor.type == FieldDescriptor.TYPE_STRING:
         return TextKind(form_of(descriptor))
     return BoolKind() if descriptor.type == FieldDescriptor.TYPE_BOOL else BytesKind()
+
+
+def _add_choices(schema: Schema) -> None:
+    if oneofs := oneofs_of(schema.descriptor):
+        fields = schema.fields.values()
+        taken = {name for f in fields for name in (f.python_name, f"with_{f.name}")}
+    for oneof in oneofs:
+        members = {each.name: schema.fields[each.name] for each in oneof.fields}
+        try:
+            schema.choices[oneof.name] = Choice(oneof, members, taken)
+        except OptionsError as error:
+            raise error.under(oneof.full_name) from None
 
 
 def _settle_retired(schema: Schema) -> None:

@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from google.protobuf.message import Message
 
@@ -22,9 +22,13 @@ from optproto._model.kinds.text import TextKind
 from optproto._syntax.nodes import is_list
 from optproto.v1.annotations_pb2 import FieldRules
 
+if TYPE_CHECKING:
+    from optproto._model.choices import Choice
+
 # What most fields have. Telling it by identity saves asking protobuf for each rule.
 NO_RULES = FieldRules()
 _MISSING = Problem("", worded("required, but not set"))
+_MISSING_SECRET = Problem("", worded("required, but not set"), code="missing-secret")
 
 
 def default_texts(rules: FieldRules) -> list[str]:
@@ -51,19 +55,21 @@ class Field:
 
     # Few fields have these. Its old names are folded, as every spelling of a key is.
     former_names: frozenset[str] = frozenset()
-    # The catalog sets the other members of its oneof, by name; and the fields on the way to the one
-    # that takes its place, with that one.
-    rivals: Mapping[str, Field] = {}
+    # The catalog sets its oneof; and the fields on the way to the one that takes its place, with
+    # that one.
+    choice: Choice | None = None
     replaced_by: tuple[Field, ...] = ()
     # Whether it is a message that is written in with its defaults, as a scalar's default is.
     is_always_there = False
 
-    def __init__(self, descriptor: Any, python_name: str, rules: FieldRules, kind: Kind) -> None:
+    def __init__(
+        self, descriptor: Any, python_name: str, rules: FieldRules, kind: Kind, is_secret: bool
+    ) -> None:
         self.descriptor = descriptor
         # The same, if the field is an extension.
         self.extension: Any = descriptor if descriptor.is_extension else None
         options = descriptor.GetOptions() if descriptor.has_options else None
-        self.is_secret: bool = options is not None and options.debug_redact
+        self.is_secret = is_secret
         # Interned, it is quicker in getattr and setattr.
         self.name = Extension(python_name) if self.extension else sys.intern(descriptor.name)
         if self.is_secret:
@@ -83,7 +89,7 @@ class Field:
         self.required = (has_rules and rules.required) or is_required(descriptor)
         self.has_presence: bool = descriptor.has_presence
         oneof = descriptor.containing_oneof
-        # protobuf puts an `optional` field into a oneof of its own.
+        # The name of its oneof, if that has other members.
         self.oneof: str | None = oneof.name if oneof and len(oneof.fields) > 1 else None
         self.raw_when_unset = descriptor.default_value if self.is_scalar else None
         # proto2's own kind of default, which is read but never written in.
@@ -117,6 +123,11 @@ class Field:
         """Of either kind."""
         return self.default is not None or self.has_declared_default
 
+    @property
+    def may_be_empty_message(self) -> bool:
+        """Whether it is a message that says something by being there, and is not one value."""
+        return self.takes_function or bool(self.schema and not self.schema.descriptor.fields)
+
     @cached_property
     def may_hold_itself(self) -> bool:
         if not self.schema:
@@ -127,7 +138,7 @@ class Field:
     @property
     def problem_if_unset(self) -> Problem | None:
         if self.required:
-            return _MISSING
+            return _MISSING_SECRET if self.is_secret else _MISSING
         # Without presence, unset is a zero like any other, and has the same bounds.
         is_zero = not self.has_presence and self.raw_when_unset == 0 and not self.replaced_by
         return self.kind.problem_in(0) if is_zero and self.kind.has_rules else None
@@ -162,6 +173,8 @@ class Field:
 
     def is_default(self, raw: Any) -> bool:
         """Whether a value is the one that the field has if nobody sets it."""
+        if self.choice and self.choice.default is self:
+            return bool(raw == self.choice.raw_default_of(self))
         if self.default is None:
             return not self.has_presence and not raw  # The backends list -0.0.
         return bool(raw == self.default)
@@ -178,6 +191,8 @@ class Field:
             self.store(message, self.schema.empty)
         else:
             self.clear(message)
+            if self.choice:
+                self.choice.fill(message)
 
     def clear(self, message: Message) -> None:
         message.ClearField(self.name)
@@ -314,6 +329,16 @@ class MapField(Field):
 
     def store(self, message: Message, raw: Any) -> None:
         self.clear(message)
+        self._merge(message, raw)
+
+    def add(self, message: Message, entries: tuple[Any]) -> None:
+        """Check one mapping, and add or replace its entries."""
+        try:
+            self._merge(message, self._check_all(*entries))
+        except (OptionsError, TypeError) as error:
+            raise self.blame(error) from None
+
+    def _merge(self, message: Message, raw: Any) -> None:
         entries = getattr(message, self.name)
         for key, item in raw.items():
             if self.schema:

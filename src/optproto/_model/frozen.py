@@ -2,25 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import ItemsView, Iterator, KeysView, Mapping, ValuesView
+from typing import Any, TypeVar
+
+_K = TypeVar("_K")
+_V_co = TypeVar("_V_co", covariant=True)
+_T = TypeVar("_T")
 
 
-class FrozenMap(Mapping[Any, Any]):
+class FrozenMap(Mapping[_K, _V_co]):
     """Like `types.MappingProxyType`, but it can be pickled and copied, as a plain dict."""
 
     __slots__ = ("_entries",)
 
-    def __init__(self, entries: dict[Any, Any]) -> None:
+    def __init__(self, entries: dict[_K, _V_co]) -> None:
         self._entries = entries
 
-    def __getitem__(self, key: Any) -> Any:
+    def __getitem__(self, key: _K) -> _V_co:
         return self._entries[key]
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[_K]:
         return iter(self._entries)
 
-    def __reversed__(self) -> Iterator[Any]:
+    def __reversed__(self) -> Iterator[_K]:
         return reversed(self._entries.keys())
 
     def __len__(self) -> int:
@@ -28,22 +32,22 @@ class FrozenMap(Mapping[Any, Any]):
 
     # The dict's own views are read-only too, and quicker than those that Mapping makes.
 
-    def keys(self) -> Any:
+    def keys(self) -> KeysView[_K]:
         return self._entries.keys()
 
-    def values(self) -> Any:
+    def values(self) -> ValuesView[_V_co]:
         return self._entries.values()
 
-    def items(self) -> Any:
+    def items(self) -> ItemsView[_K, _V_co]:
         return self._entries.items()
 
-    def __or__(self, other: Mapping[Any, Any]) -> dict[Any, Any]:
+    def __or__(self, other: Mapping[_K, _T]) -> dict[_K, _V_co | _T]:
         return {**self._entries, **other}
 
-    def __ror__(self, other: Mapping[Any, Any]) -> dict[Any, Any]:
+    def __ror__(self, other: Mapping[_K, _T]) -> dict[_K, _V_co | _T]:
         return {**other, **self._entries}
 
-    def copy(self) -> dict[Any, Any]:
+    def copy(self) -> dict[_K, _V_co]:
         return self._entries.copy()
 
     def __repr__(self) -> str:

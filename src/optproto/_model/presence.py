@@ -19,12 +19,12 @@ def settle_presence(schemas: Sequence[Schema]) -> None:
     """For new schemas. Raises OptionsError if their defaults are too many."""
     holders: dict[Schema, list[tuple[Schema, Field]]] = defaultdict(list)
     for schema in schemas:
-        schema.holds_defaults = any(each.default is not None for each in schema.fields.values())
+        _refuse_endless_default(schema, schema, set())
         for field, held in _plain_fields(schema):
             holders[held].append((schema, field))
     pending = [schema for schema in holders if schema.holds_defaults]
     for held in pending:  # It grows as types come to hold defaults through their fields.
-        may_be_empty = not any(field.problem_if_unset for field in held.fields.values())
+        may_be_empty = _may_be_empty(held)
         below = _reached_by_plain_fields(held)
         for owner, field in holders[held]:
             field.is_always_there = may_be_empty and not field.is_deprecated and owner not in below
@@ -46,10 +46,33 @@ def _plain_fields(schema: Schema) -> list[tuple[Field, Schema]]:
     ]
 
 
+def _default_members(schema: Schema) -> list[Schema]:
+    members = (choice.default for choice in schema.choices.values())
+    return [member.schema for member in members if member and member.schema]
+
+
+def _refuse_endless_default(start: Schema, schema: Schema, seen: set[Schema]) -> None:
+    for choice in schema.choices.values():
+        if (held := choice.default and choice.default.schema) is start:
+            cause = "the default leads back to this message, so an empty value would have no end"
+            raise OptionsError(cause).under(f"{schema.full_name}.{choice.name}")
+        if held and held not in seen:
+            seen.add(held)
+            _refuse_endless_default(start, held, seen)
+
+
+def _may_be_empty(schema: Schema) -> bool:
+    return (
+        not any(field.problem_if_unset for field in schema.fields.values())
+        and not any(choice.required for choice in schema.choices.values())
+        and all(map(_may_be_empty, _default_members(schema)))
+    )
+
+
 def _reached_by_plain_fields(start: Schema) -> set[Schema]:
     found, pending = {start}, [start]
     for schema in pending:
-        new = {held for _, held in _plain_fields(schema)} - found
+        new = {*(held for _, held in _plain_fields(schema)), *_default_members(schema)} - found
         found |= new
         pending += new
     return found
@@ -61,7 +84,7 @@ def _measure(schema: Schema, level: int, sizes: dict[Schema, tuple[int, int]]) -
     """
     if schema not in sizes and level <= MAX_LEVELS:
         always = (held for field, held in schema.nested.items() if field.is_always_there)
-        inner = [_measure(held, level + 1, sizes) for held in always]
+        inner = [_measure(held, level + 1, sizes) for held in (*always, *_default_members(schema))]
         own = sum(field.default is not None for field in schema.fields.values())
         sizes[schema] = own + sum(n for n, _ in inner), 1 + max((n for _, n in inner), default=0)
     count, height = sizes.get(schema, (0, 1))

@@ -17,6 +17,7 @@ from optproto._base.wording import Spellings, did_you_mean, fold, show
 from optproto._model import writer
 from optproto._model.annotations import python_module_of
 from optproto._model.builder import compile_fill_defaults, compile_init
+from optproto._model.choices import Choice
 from optproto._model.compat import DECODE_ERRORS
 from optproto._model.extensions import FieldTable, extension_named
 from optproto._model.fields import Field
@@ -69,6 +70,7 @@ class Schema(NamedKind):
         self.by_descriptor = FieldTable(make_extension)
         self.is_extensible = bool(descriptor.extension_ranges)
         self.fields: dict[str, Field] = {}
+        self.choices: dict[str, Choice] = {}
         # The fields that hold messages, with the type of those.
         self.nested: dict[Field, Schema] = {}
         # The most levels of messages that a value can have. Past the limit, it is recursive.
@@ -111,6 +113,9 @@ class Schema(NamedKind):
         if (field := self.spellings.get(key)) or key.rstrip().endswith("-"):
             return field
         return self.spellings.find(key) or self._extension(key)
+
+    def find_choice(self, key: str) -> Choice | None:
+        return Spellings(self.choices).find(key) if self.choices else None
 
     def field_at(self, step: object) -> Field | None:
         """The field or extension that a step of a path names."""

@@ -15,17 +15,20 @@ from optproto._base.paths import Path, key_step, split_step
 from optproto._base.wording import Bare, did_you_mean, quoting, worded
 from optproto._model.fields import ListField, MapField
 from optproto._model.kinds.kind import Kind
+from optproto._model.kinds.text import TextKind
 from optproto._model.packed import AnyKind
 from optproto._model.schema import Schema
 from optproto._syntax.nodes import Variable
 
 Container = ListField | MapField | None
 APPEND, REMOVE = "+", "-"
+_MEMBER_NAME = TextKind()
 
 
 class TypedStep(NamedTuple):
-    role: Literal["field", "key", "index", "every", "match", "append", "remove"]
-    # The `Field`; the raw key; the index, which may be negative; or a match's path and value.
+    role: Literal["field", "choice", "key", "index", "every", "match", "append", "remove"]
+    # The `Field` or `Choice`; the raw key; the index, which may be negative; or a match's path and
+    # value.
     value: Any
     # As it was typed, without quotes or brackets; and the rest, with its dot or bracket.
     name: str
@@ -55,7 +58,8 @@ def follow(kind: Kind, text: str, container: Container = None) -> Iterator[Typed
 def next_step(kind: Kind, container: Container, text: str) -> TypedStep:
     """The first step into a value of `kind`, or into a list or a map of those. Raises StepError."""
     is_variable, text = type(text) is Variable, text.removeprefix(".")
-    if container is None and (parts := kind.parts_field(is_list=text.startswith("["))):
+    is_into_list = text.startswith("[") or text in (APPEND, REMOVE)
+    if container is None and (parts := kind.parts_field(is_list=is_into_list)):
         kind, container = parts.kind, parts  # type: ignore[assignment]
     if isinstance(container, ListField):
         step = _into_list(kind, text)
@@ -81,8 +85,13 @@ def _into_message(schema: Schema, text: str, is_variable: bool) -> TypedStep:
         name, rest = name[:-1], name[-1]
     # A variable is in upper case by custom, so there that is no loose spelling.
     field = schema.find(name) or (schema.fields.get(name.lower()) if is_variable else None)
+    if field is None and (choice := schema.find_choice(name)):
+        if rest:
+            advice = f"takes {choice.listed()}; a member's own path starts with its name"
+            raise _error(worded(advice), choice.name)
+        return TypedStep("choice", choice, name, "", _MEMBER_NAME)
     if field is None:
-        hint = extension_hint(schema, name) or did_you_mean(name, schema.fields)
+        hint = extension_hint(schema, name) or did_you_mean(name, [*schema.fields, *schema.choices])
         error = UnknownFieldError(worded(f"unknown field{hint}"))
         error.name = name or text
         error.at = (error.name,)
@@ -127,6 +136,10 @@ def _into_map(field: MapField, text: str, is_variable: bool) -> TypedStep:
     if name + rest == text and re.search(r"[\\`]", name):
         advice = "a path has no escapes or backticks; put the key in quotes, as {}"
         raise _error(quoting(advice, _key_meant(text, has_parts=bool(marks))))
+    if kind.takes_null and name == text and name.endswith((APPEND, REMOVE)):
+        name, rest = name[:-1], name[-1]
+        if not name:
+            raise _error(worded(_not_a_list(rest, is_key=True)))
     if is_variable and name == text:
         name = name.replace(".", "__")
     try:
@@ -143,15 +156,21 @@ def _key_meant(text: str, has_parts: bool) -> str:
     return (re.split(r"(?<!\\)\.", text)[0] if has_parts else text).replace("\\.", ".")
 
 
+def _not_a_list(sign: str, is_key: bool) -> str:
+    cannot = "append to it" if sign == APPEND else "remove from it"
+    advice = "; to remove or reset a value, give it null" * (sign == REMOVE)
+    advice += f"; put a key that ends in {sign} in quotes" * is_key
+    return f"is not a list, so {sign} cannot {cannot}{advice}"
+
+
 def _why_it_ends(step: TypedStep) -> str | None:
     """Why the rest of the path cannot follow this step, if it cannot."""
     kind, rest = step.kind, step.rest
     if isinstance(step.container, ListField):
         return None
-    if rest == APPEND:
-        return "is not a list, so + cannot append to it"
-    if rest == REMOVE:
-        return "is not a list, so - cannot remove from it; to remove or reset a value, give it null"
+    if rest in (APPEND, REMOVE):
+        may_be_list = not step.container and kind.parts_field(is_list=True)
+        return None if isinstance(may_be_list, ListField) else _not_a_list(rest, step.role == "key")
     if step.container:
         is_key = not rest.startswith("[") or rest.startswith("[*]")
         return None if is_key else "takes its keys after a dot"

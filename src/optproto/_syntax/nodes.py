@@ -52,8 +52,8 @@ class Assigned(Unquoted):
     """The VALUE of PATH=VALUE. It is plain text, unless the field at PATH holds more than that."""
 
     __slots__ = ("resolve",)
-    # Takes the kind of the field's values (None for a map), and whether it is a list.
-    resolve: Callable[[Any, bool], object]
+    # Takes the kind of the field's values (None for a map), whether it is a list, and its path.
+    resolve: Callable[[Any, bool, Any], object]
 
 
 class Verbatim(Text):

@@ -15,7 +15,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import descriptor_pb2 as google_dot_protobuf_dot_descriptor__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1doptproto/v1/annotations.proto\x12\x0boptproto.v1\x1a google/protobuf/descriptor.proto\"\"\n\tFileRules\x12\x15\n\rpython_module\x18\x01 \x01(\t\"\xf6\x01\n\nFieldRules\x12\x14\n\x07\x64\x65\x66\x61ult\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x10\n\x08required\x18\x02 \x01(\x08\x12\x10\n\x03min\x18\x03 \x01(\x12H\x01\x88\x01\x01\x12\x10\n\x03max\x18\x04 \x01(\x12H\x02\x88\x01\x01\x12\x0f\n\x07\x61liases\x18\x05 \x03(\t\x12\x12\n\x05range\x18\x06 \x01(\tH\x03\x88\x01\x01\x12\x15\n\rdefault_items\x18\x07 \x03(\t\x12\x10\n\x08\x66ormerly\x18\x08 \x03(\t\x12\x18\n\x0breplaced_by\x18\t \x01(\tH\x04\x88\x01\x01\x42\n\n\x08_defaultB\x06\n\x04_minB\x06\n\x04_maxB\x08\n\x06_rangeB\x0e\n\x0c_replaced_by\"\x1e\n\tEnumRules\x12\x11\n\tqualifier\x18\x01 \x01(\t\"3\n\x0e\x45numValueRules\x12\x0f\n\x07\x61liases\x18\x01 \x03(\t\x12\x10\n\x08\x66ormerly\x18\x02 \x03(\t:D\n\x04\x66ile\x12\x1c.google.protobuf.FileOptions\x18\xd9\x8b\x05 \x01(\x0b\x32\x16.optproto.v1.FileRules:G\n\x05\x66ield\x12\x1d.google.protobuf.FieldOptions\x18\xd9\x8b\x05 \x01(\x0b\x32\x17.optproto.v1.FieldRules:I\n\tenum_type\x12\x1c.google.protobuf.EnumOptions\x18\xd9\x8b\x05 \x01(\x0b\x32\x16.optproto.v1.EnumRules:T\n\nenum_value\x12!.google.protobuf.EnumValueOptions\x18\xd9\x8b\x05 \x01(\x0b\x32\x1b.optproto.v1.EnumValueRulesBG\n\x0boptproto.v1B\x10\x41nnotationsProtoP\x01Z\x16optproto/v1;optprotov1\xaa\x02\x0bOptproto.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1doptproto/v1/annotations.proto\x12\x0boptproto.v1\x1a google/protobuf/descriptor.proto\"\"\n\tFileRules\x12\x15\n\rpython_module\x18\x01 \x01(\t\"\xf6\x01\n\nFieldRules\x12\x14\n\x07\x64\x65\x66\x61ult\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x10\n\x08required\x18\x02 \x01(\x08\x12\x10\n\x03min\x18\x03 \x01(\x12H\x01\x88\x01\x01\x12\x10\n\x03max\x18\x04 \x01(\x12H\x02\x88\x01\x01\x12\x0f\n\x07\x61liases\x18\x05 \x03(\t\x12\x12\n\x05range\x18\x06 \x01(\tH\x03\x88\x01\x01\x12\x15\n\rdefault_items\x18\x07 \x03(\t\x12\x10\n\x08\x66ormerly\x18\x08 \x03(\t\x12\x18\n\x0breplaced_by\x18\t \x01(\tH\x04\x88\x01\x01\x42\n\n\x08_defaultB\x06\n\x04_minB\x06\n\x04_maxB\x08\n\x06_rangeB\x0e\n\x0c_replaced_by\"@\n\nOneofRules\x12\x14\n\x07\x64\x65\x66\x61ult\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x10\n\x08required\x18\x02 \x01(\x08\x42\n\n\x08_default\"\x1e\n\tEnumRules\x12\x11\n\tqualifier\x18\x01 \x01(\t\"3\n\x0e\x45numValueRules\x12\x0f\n\x07\x61liases\x18\x01 \x03(\t\x12\x10\n\x08\x66ormerly\x18\x02 \x03(\t:D\n\x04\x66ile\x12\x1c.google.protobuf.FileOptions\x18\xd9\x8b\x05 \x01(\x0b\x32\x16.optproto.v1.FileRules:G\n\x05\x66ield\x12\x1d.google.protobuf.FieldOptions\x18\xd9\x8b\x05 \x01(\x0b\x32\x17.optproto.v1.FieldRules:G\n\x05oneof\x12\x1d.google.protobuf.OneofOptions\x18\xd9\x8b\x05 \x01(\x0b\x32\x17.optproto.v1.OneofRules:I\n\tenum_type\x12\x1c.google.protobuf.EnumOptions\x18\xd9\x8b\x05 \x01(\x0b\x32\x16.optproto.v1.EnumRules:T\n\nenum_value\x12!.google.protobuf.EnumValueOptions\x18\xd9\x8b\x05 \x01(\x0b\x32\x1b.optproto.v1.EnumValueRulesBG\n\x0boptproto.v1B\x10\x41nnotationsProtoP\x01Z\x16optproto/v1;optprotov1\xaa\x02\x0bOptproto.V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -27,8 +27,10 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_FILERULES']._serialized_end=114
   _globals['_FIELDRULES']._serialized_start=117
   _globals['_FIELDRULES']._serialized_end=363
-  _globals['_ENUMRULES']._serialized_start=365
-  _globals['_ENUMRULES']._serialized_end=395
-  _globals['_ENUMVALUERULES']._serialized_start=397
-  _globals['_ENUMVALUERULES']._serialized_end=448
+  _globals['_ONEOFRULES']._serialized_start=365
+  _globals['_ONEOFRULES']._serialized_end=429
+  _globals['_ENUMRULES']._serialized_start=431
+  _globals['_ENUMRULES']._serialized_end=461
+  _globals['_ENUMVALUERULES']._serialized_start=463
+  _globals['_ENUMVALUERULES']._serialized_end=514
 # @@protoc_insertion_point(module_scope)

@@ -108,6 +108,32 @@ class FieldRules(google.protobuf.message.Message):
 global___FieldRules = FieldRules
 
 @typing.final
+class OneofRules(google.protobuf.message.Message):
+    """What holds for one oneof."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    DEFAULT_FIELD_NUMBER: builtins.int
+    REQUIRED_FIELD_NUMBER: builtins.int
+    default: builtins.str
+    """The member that writers put into the message if none is set: a message, or a scalar that has a
+    default of its own. Unset: none.
+    """
+    required: builtins.bool
+    """Whether the options are invalid if no member is set. Unset: all may be left out."""
+    def __init__(
+        self,
+        *,
+        default: builtins.str | None = ...,
+        required: builtins.bool = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_default", b"_default", "default", b"default"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_default", b"_default", "default", b"default", "required", b"required"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_default", b"_default"]) -> typing.Literal["default"] | None: ...
+
+global___OneofRules = OneofRules
+
+@typing.final
 class EnumRules(google.protobuf.message.Message):
     """What holds for one enum."""
 
@@ -157,12 +183,15 @@ global___EnumValueRules = EnumValueRules
 
 FILE_FIELD_NUMBER: builtins.int
 FIELD_FIELD_NUMBER: builtins.int
+ONEOF_FIELD_NUMBER: builtins.int
 ENUM_TYPE_FIELD_NUMBER: builtins.int
 ENUM_VALUE_FIELD_NUMBER: builtins.int
 file: google.protobuf.internal.extension_dict._ExtensionFieldDescriptor[google.protobuf.descriptor_pb2.FileOptions, global___FileRules]
 """The rules of the file. Unset: none."""
 field: google.protobuf.internal.extension_dict._ExtensionFieldDescriptor[google.protobuf.descriptor_pb2.FieldOptions, global___FieldRules]
 """The rules of the field. Unset: none."""
+oneof: google.protobuf.internal.extension_dict._ExtensionFieldDescriptor[google.protobuf.descriptor_pb2.OneofOptions, global___OneofRules]
+"""The rules of the oneof. Unset: none."""
 enum_type: google.protobuf.internal.extension_dict._ExtensionFieldDescriptor[google.protobuf.descriptor_pb2.EnumOptions, global___EnumRules]
 """The rules of the enum. Unset: none."""
 enum_value: google.protobuf.internal.extension_dict._ExtensionFieldDescriptor[google.protobuf.descriptor_pb2.EnumValueOptions, global___EnumValueRules]

@@ -87,7 +87,6 @@ Job = optproto.wrap(
         {"adamW": {}, "by_number": None, "byMode": None, "wait": None},
         {"adam_w": None, "byNumber": 3},
         {"adam": {}, "user": "a", "inner": {"by_number": 3}},
-        {"user": "a", "key": "<secret>"},
         {"wait": "1h30m"},
         {"wait": {"seconds": "5"}},
     ],
@@ -127,7 +126,7 @@ def test_the_complete_schema_knows_oneofs_and_has_only_standard_keywords():
 def test_an_editor_is_offered_one_spelling_and_told_the_rules():
     properties = optproto.json_schema(Job)["properties"]
     offered = [key for key, each in properties.items() if not each.get("doNotSuggest")]
-    assert offered == [*Job._schema.fields, "$schema", "@type"]
+    assert offered == [*Job._schema.fields, *Job._schema.choices, "$schema", "@type"]
     assert [form.get("enum") for form in properties["run_mode"]["anyOf"]] == [
         ["FAST", "SAFE"],
         None,
@@ -160,3 +159,7 @@ def test_a_default_cannot_leave_its_comment_in_a_template():
     text = "\n".join(template(cls._schema))
     assert text.replace("\n", "").isprintable()
     assert optproto.loads(text, "yaml", type=cls) == cls()
+
+
+def test_a_secret_that_was_left_out_sets_no_member():
+    assert is_valid(Job, {"user": "a", "key": "<secret>"})

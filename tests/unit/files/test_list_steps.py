@@ -128,7 +128,10 @@ def test_a_maps_key_may_look_like_a_step():
     old = optproto.load(type=Old, assignments=changes, validate=False)
     assert old.counts == {"c++": 1, "a[b": 2}
     known = optproto.load(type=Known, assignments=["extra={a: [1]}", "extra.a+=[b=c]"])
-    assert known.updated({"extra.a[0]": None}).extra == {"a": (None,), "a+": ("b=c",)}
+    assert known.updated({"extra.a[0]": None}).extra == {"a": (None, "b=c")}
+    assert known.updated({"extra.a-": 1, "extra.'c++'": 1}).extra == {"a": ("b=c",), "c++": 1}
+    [problem] = problems_of(known.updated, {"extra.c++": 1})
+    assert problem.endswith("put a key that ends in + in quotes")
     assert known.updated({"extra.a[-1]": 2}).extra["a"] == (2,)
 
 

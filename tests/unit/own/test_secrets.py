@@ -5,7 +5,7 @@ import os
 import pickle
 import random
 import traceback
-import warnings
+from pathlib import Path
 from unittest import mock
 
 import awkward
@@ -15,7 +15,9 @@ from awkward import secret_opt
 from awkward.known_opt import Known
 from awkward.old_opt import Old
 from awkward.secret_opt import Login, Tracker, Vault
-from support.problems import problems_of, warnings_of
+from google.protobuf import descriptor_pb2, text_format
+from support.problems import problems_of
+from support.schemas import class_from
 
 import optproto
 from optproto import OptionsError
@@ -167,24 +169,6 @@ def test_the_value_stays_where_it_is_used():
     assert MARK.encode() in vault.to_bytes()
 
 
-def test_loading_what_was_redacted_warns():
-    vault = Vault(name="n", wandb=Tracker(api_key=MARK), pin=PIN, headers={"a": MARK})
-    report = vault.to_dict(redact=True)
-    assert report == {
-        "name": "n",
-        "wandb": {"api_key": "<secret>"},
-        "pin": "<secret>",
-        "headers": "<secret>",
-    }
-    assert warnings_of(Vault.from_dict, report) == [
-        f"{path}: is <secret>, which stands for a value that was left out"
-        for path in ("wandb.api_key", "pin", "headers")
-    ]
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        assert Vault.from_dict(report) == Vault(name="n", wandb=Tracker(api_key="<secret>"))
-
-
 @pytest.mark.parametrize(
     ("format", "standard"), [("json", False), ("json", True), ("yaml", True), ("toml", False)]
 )
@@ -207,3 +191,53 @@ def test_yaml_errors_quote_no_value_where_it_may_be_a_secret(text):
         with pytest.raises(OptionsError) as caught:
             optproto.loads(text, "yaml", type=cls)
         assert ("sk-123" in str(caught.value)) == is_quoted
+
+
+def test_a_report_is_redacted_unless_told_otherwise():
+    tracker = Tracker(api_key=MARK)
+    for report in ({"flat": True}, {"defaults": True}):
+        assert tracker.to_dict(**report)["api_key"] == "<secret>"
+        assert tracker.to_dict(**report, redact=False)["api_key"] == MARK
+
+
+def test_a_new_file_that_holds_a_secret_is_private(write):
+    optproto.save(Vault(mirrors=[Tracker(api_key=MARK)]), "secret.yaml")
+    optproto.save(Vault(mirrors=[Tracker(api_key=MARK)]), "redacted.yaml", redact=True)
+    modes = [os.stat(name).st_mode & 0o777 for name in ("secret.yaml", "redacted.yaml")]
+    assert modes == [0o600, os.stat(write("plain", "")).st_mode & 0o777]
+    assert not leaks(Path("redacted.yaml").read_text())
+
+
+MARKED = """
+    name: "marked.proto" dependency: "google/protobuf/descriptor.proto"
+    enum_type {
+      name: "Privacy" value { name: "PUBLIC" number: 0 }
+      value { name: "PRIVATE" number: 1 options { debug_redact: true } }
+    }
+    message_type {
+      name: "Policy" field { name: "all" number: 1 type_name: ".Privacy" label: LABEL_REPEATED }
+    }
+    extension { name: "privacy" number: 7001 type_name: ".Privacy"
+                extendee: ".google.protobuf.FieldOptions" }
+    extension { name: "policy" number: 7002 type_name: ".Policy"
+                extendee: ".google.protobuf.FieldOptions" }
+    message_type {
+      name: "Marked"
+      field { name: "direct" number: 1 type: TYPE_STRING }
+      field { name: "inside" number: 2 type: TYPE_STRING }
+      field { name: "public" number: 3 type: TYPE_STRING }
+      field { name: "old" number: 4 type: TYPE_STRING
+              options { deprecated: true [optproto.v1.field] { replaced_by: "direct" } } }
+    }"""
+
+
+def test_a_marked_enum_value_in_an_option_or_a_secret_replacement_makes_a_secret():
+    file = text_format.Parse(MARKED, descriptor_pb2.FileDescriptorProto())
+    # privacy = PRIVATE; policy = {all: [PUBLIC, PRIVATE]}; privacy = PUBLIC
+    options = ["c8b50301", "d2b5030408000801", "c8b50300"]
+    for field, data in zip(file.message_type[1].field, options, strict=False):
+        field.options.ParseFromString(bytes.fromhex(data))
+    cls = optproto.wrap(class_from(file, "Marked"))
+    assert repr(cls(inside=MARK, public="p", old=MARK)) == (
+        "Marked(direct=<secret>, inside=<secret>, public='p', old=<secret>)"
+    )

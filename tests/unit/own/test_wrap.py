@@ -192,3 +192,9 @@ def test_a_wrapped_class_pickles_where_its_instances_do():
     assert printed.split() == [b"Method(name='m')", b"TYPE_DOUBLE"]
     with pytest.raises(pickle.PicklingError):
         pickle.dumps(wrapped(""))
+
+
+def test_a_name_finds_any_type_whose_module_is_imported():
+    name = api_pb2.Api.DESCRIPTOR.full_name
+    assert optproto.loads("name: a", "yaml", type=name).name == "a"
+    assert optproto.loads(f"'@type': {name}\nname: a", "yaml").name == "a"

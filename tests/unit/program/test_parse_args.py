@@ -368,7 +368,8 @@ Train options:
                         (default true)
   --name STRING
   --hosts [STRING, ...]
-  --sgd {...}           (excludes --adam)
+  --optimizer {adam,sgd}
+  --sgd {...}           (chosen by --optimizer sgd)
   --precision {FP32,BF16}
   --timeout DURATION
   --set config=STRING
@@ -380,7 +381,8 @@ data options:
   --data.no-resume, --no-data.no-resume
 
 adam options:
-  --adam {...}          '{}' sets it, with its defaults. (excludes --sgd)
+  --adam {...}          '{}' sets it, with its defaults. (chosen by
+                        --optimizer adam)
   --adam.lr DOUBLE
 
 eval-data options:
@@ -424,3 +426,15 @@ def test_each_flag_in_the_help_is_taken(ends, capsys, cls):
     with contextlib.suppress(SystemExit):  # A required field may be missing.
         optproto.parse_args(cls, [f"{flag}=null" for flag in flags if flag != "--set"])
     assert "unknown" not in capsys.readouterr().err
+
+
+def test_the_programs_parser_says_how_an_error_ends():
+    class Raising(argparse.ArgumentParser):
+        def error(self, message):
+            raise LookupError(message)
+
+    quiet = argparse.ArgumentParser(exit_on_error=False)
+    for parser, error in ((quiet, argparse.ArgumentError), (Raising(), LookupError)):
+        for line in (["--size", "x"], ["--sise", "1"], ["--size"]):
+            with pytest.raises(error, match="--si"):
+                optproto.parse_args(Leaf, line, parser=parser)

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from optproto._base.wording import SECRET
-from optproto._inspect.describe.summary import comment_of, facts_of
+from optproto._inspect.describe.summary import comment_of, facts_of, rules_of_choice
 from optproto._model import EnumKind, Field, IntKind, Json, ListField, MapField, Schema
 
 
@@ -52,6 +52,10 @@ def _mapping(schema: Schema, complete: bool) -> Json:
             if key in field.rules.formerly and not complete:
                 old = {"description": f"The old name of {field.name}.", "deprecated": True}
                 properties[key] |= old
+    for choice in () if complete else schema.choices.values():
+        facts = "".join(f" ({rule})" for rule in rules_of_choice(choice))
+        description = (comment_of(schema, choice) + facts).lstrip()
+        properties[choice.name] = {"enum": [*choice.members, None], "description": description}
     required = [field.json_name for field in fields if complete and field.problem_if_unset]
     oneofs = _oneof_rules(schema, complete)
     return {
@@ -116,7 +120,11 @@ def _oneof_rules(schema: Schema, complete: bool) -> list[Json]:
     unset: Json = {"enum": [None, SECRET]} if may_be_left_out else {"type": "null"}
     spelt = {field: [k for k in _keys_of(field) if schema.find(k) is field] for field in members}
     keys = {field: [field.json_name] for field in members} if complete else spelt
-    rules = []
+    rules: list[Json] = [
+        {"anyOf": [{"required": [member.json_name]} for member in choice.members.values()]}
+        for choice in schema.choices.values()
+        if complete and choice.required
+    ]
     for count, field in enumerate(members, 1):
         later = (each for each in members[count:] if each.oneof == field.oneof)
         rivals = [key for each in later for key in keys[each]]

@@ -7,7 +7,13 @@ import textwrap
 from collections.abc import Iterator
 
 from optproto._base.wording import printable
-from optproto._inspect.describe.summary import choices_of, comment_of, rules_of, type_of
+from optproto._inspect.describe.summary import (
+    choices_of,
+    comment_of,
+    rules_of,
+    rules_of_choice,
+    type_of,
+)
 from optproto._model import EnumKind, Field, IntKind, ListField, MapField, Schema
 
 _WIDTH = 96
@@ -16,6 +22,9 @@ _WIDTH = 96
 def describe_fields(described: Schema) -> Iterator[str]:
     yield described.short_name
     yield from _wrap(comment_of(described), "    ")
+    for choice in described.choices.values():
+        yield f"\n{choice.name}: {'; '.join([choice.listed(), *rules_of_choice(choice)])}"
+        yield from _wrap(comment_of(described, choice), "    ")
     for field in described.fields.values():
         yield f"\n{field.name}: {printable(', '.join([type_of(field), *rules_of(field)]))}"
         yield from _wrap(_explanation(described, field), "    ")
@@ -30,14 +39,22 @@ def template(described: Schema) -> Iterator[str]:
 
 def _settings(owner: Schema, indent: str, is_live: bool, shown: set[Schema]) -> Iterator[str]:
     """`shown` has the types whose fields are listed already, so that a recursive one ends."""
+    for choice in owner.choices.values():
+        if not indent:
+            yield ""
+        rules = "; ".join([choice.listed(), *rules_of_choice(choice)])
+        yield from _wrap(f"{comment_of(owner, choice)} ({rules})".lstrip(), f"{indent}## ")
+        mark = "" if is_live and choice.required else "# "
+        value = "" if choice.required else choice.default.name if choice.default else "null"
+        yield f"{indent}{mark}{choice.name}: {value}".rstrip()
     for field in owner.fields.values():
         if field.replaced_by:  # A new file has no use for it.
             continue
         if not indent:
             yield ""
         rules = ", ".join([type_of(field), *rules_of(field)])
-        if field.oneof and field.default is None:
-            rules += "; unset by default, and this line chooses it"
+        if field.oneof:
+            rules += "; this line chooses it"
         yield from _wrap(f"{_explanation(owner, field)} ({rules})".lstrip(), f"{indent}## ")
         mark = "" if is_live and field.required else "# "
         key = f"{indent}{mark}{field.name}:"
@@ -69,6 +86,8 @@ def _default(owner: Schema, field: Field) -> str:
 def _choosing(member: Field) -> str:
     """The plainest value that makes it the member of its oneof. Null would choose nothing."""
     kind, raw = member.kind, member.raw_when_unset
+    if member.rules.HasField("default") and member.choice:
+        return json.dumps(kind.to_plain(member.choice.raw_default_of(member)))
     if kind.schema:
         is_mapping = kind.has_fields or not kind.is_atomic
         return "{}" if is_mapping else json.dumps(kind.to_plain(kind.schema.empty))

@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import json
+import re
 
-from optproto._model import EnumKind, Field, ListField, MapField, Schema
+from optproto._model import Choice, EnumKind, Field, ListField, MapField, Schema
+
+# In a generated docstring, it parts a field's comment from its default and bounds.
+RULES = "Rules: "
 
 
 def type_of(field: Field) -> str:
@@ -34,15 +38,27 @@ def rules_of(field: Field) -> list[str]:
     ]
 
 
+def rules_of_choice(choice: Choice) -> list[str]:
+    return ["required"] * choice.required + (
+        [f"default {choice.default.name}"] if choice.default else []
+    )
+
+
+def stated_rules_of(field: Field, is_in_secret: bool = False) -> list[str]:
+    """For an editor, which must not show the default of a secret."""
+    hides = field.is_secret or is_in_secret
+    return [rule for rule in rules_of(field) if not (hides and rule.startswith("default "))]
+
+
 def facts_of(field: Field, is_in_secret: bool = False) -> list[str]:
-    """For an editor: the type and the rules, with the default also where that is just zero."""
-    rules = rules_of(field)
+    """The type and those rules, with the default also where that is just zero."""
+    rules = stated_rules_of(field, is_in_secret)
     reads_as_zero = field.is_scalar and not (field.has_presence or field.zero_is_unset)
-    if reads_as_zero and not field.required and field.default is None:
+    if reads_as_zero and not (
+        field.required or field.has_default or field.is_secret or is_in_secret
+    ):
         zero = field.kind.to_plain(field.raw_when_unset)
         rules.insert(0, f"default {zero if zero and isinstance(zero, str) else json.dumps(zero)}")
-    if field.is_secret or is_in_secret:
-        rules = [rule for rule in rules if not rule.startswith("default ")]
     return [type_of(field), *rules]
 
 
@@ -56,12 +72,13 @@ def choices_of(field: Field) -> str:
     return f"Short form: {form.example}." if form else ""
 
 
-def comment_of(schema: Schema, field: Field | None = None) -> str:
+def comment_of(schema: Schema, field: Field | Choice | None = None) -> str:
     """The comment in the .proto file, which a generated class holds as a docstring."""
-    if field and field.extension:
+    if isinstance(field, Field) and field.extension:
         return " ".join(schema.comments.get(field.extension.full_name, "").split())
     if comment := schema.comments.get(schema.full_name + (f".{field.name}" if field else "")):
         return " ".join(comment.split())
     declared = next(cls for cls in schema.cls.__mro__[::-1] if "_schema" in vars(cls))
-    member = vars(declared).get(field.python_name) if field else declared
-    return " ".join((member.__doc__ or "").split()) if member else ""
+    member = vars(declared).get(field.python_name or "") if field else declared
+    comment, *_ = re.split(rf"(?:\A|\n\n) *{RULES}", (member and member.__doc__) or "")
+    return " ".join(comment.split())

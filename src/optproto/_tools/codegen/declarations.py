@@ -24,6 +24,7 @@ class EnumDeclaration(NamedTuple):
 class MessageDeclaration(NamedTuple):
     schema: Schema
     comment: str
+    # Those of its oneofs too.
     field_comments: dict[str, str]
     nested: list[EnumDeclaration | MessageDeclaration]
 
@@ -77,9 +78,10 @@ class _Scope(NamedTuple):
             if proto.options.map_entry:
                 continue
             name = self.prefix + proto.name
+            members = (*proto.field, *proto.oneof_decl)
             yield MessageDeclaration(
                 catalog.kind_of(self.pool.FindMessageTypeByName(name)),
                 self.comments[name],
-                {field.name: self.comments[f"{name}.{field.name}"] for field in proto.field},
+                {each.name: self.comments[f"{name}.{each.name}"] for each in members},
                 [*self._replace(prefix=f"{name}.").declared(proto.enum_type, proto.nested_type)],
             )

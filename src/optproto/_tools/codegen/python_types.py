@@ -8,7 +8,7 @@ from collections.abc import Set
 from typing import Any
 
 from optproto._base.errors import OptionsError
-from optproto._model import Field, ListField, MapField, TextKind, python_module_of
+from optproto._model import Choice, Field, ListField, MapField, TextKind, python_module_of
 
 _GENCODE = "optproto.gencode_v1"
 _SYMBOL = r"<(?P<role>raw |given |)(?P<proto>[\w.]+)>|\b(?P<module>[a-z][\w.]*)\.(?P<name>\w+)"
@@ -33,11 +33,23 @@ def result_type(field: Field) -> str:
     """What the field's property gives."""
     value = field.kind.python_type
     if isinstance(field, MapField):
-        return f"collections.abc.Mapping[{field.key_kind.python_type}, {value}]"
+        return f"gencode.FrozenMap[{field.key_kind.python_type}, {value}]"
     if isinstance(field, ListField):
         return f"builtins.tuple[{value}, ...]"
     may_be_none = field.unset_is_none or (field.zero_is_unset and field.default is None)
     return f"{value} | None" if may_be_none else value
+
+
+def choice_types(choice: Choice) -> tuple[str, str]:
+    """What its two properties give: the member, and the member's name."""
+    members = choice.members.values()
+    values = [each.kind.python_type for each in members]
+    may_be_none = not choice.default or any(each.zero_is_unset for each in members)
+    names = ", ".join(f'"{each.name}"' for each in members)
+    return (
+        " | ".join(dict.fromkeys(values + ["None"] * may_be_none)),
+        f"typing.Literal[{names}]" + " | None" * (not choice.default),
+    )
 
 
 def item_type(field: Field) -> str:

@@ -6,11 +6,14 @@ import textwrap
 from collections.abc import Iterator, Set
 
 from optproto._base.errors import OptionsError
-from optproto._model import OPTIONS_MEMBERS, EnumKind, Field, ListField, NamedKind
+from optproto._base.wording import printable
+from optproto._inspect.describe.summary import RULES, rules_of_choice, stated_rules_of
+from optproto._model import OPTIONS_MEMBERS, EnumKind, Field, ListField, MapField, NamedKind, Schema
 from optproto._tools.codegen.declarations import EnumDeclaration, File, MessageDeclaration
 from optproto._tools.codegen.python_types import (
     Imports,
     argument_type,
+    choice_types,
     is_python_name,
     item_type,
     result_type,
@@ -41,6 +44,7 @@ def _names_in(declarations: list[_Declaration]) -> Iterator[str]:
         yield _kind_of(each).descriptor.name
         if isinstance(each, MessageDeclaration):
             yield from (field.python_name for field in each.schema.fields.values())
+            yield from filter(None, (choice.python_name for choice in each.schema.choices.values()))
             yield from _names_in(each.nested)
 
 
@@ -60,7 +64,13 @@ def _class(declaration: _Declaration, imports: Imports, depth: int) -> str:
         f"    def to_proto(self) -> _pb2.{schema.name}: ...\n",
     ]
     for name, field in schema.fields.items():
-        members += _accessors(field, declaration.field_comments[name], imports, depth + 1)
+        members += _accessors(field, schema, declaration.field_comments[name], imports, depth + 1)
+    for name, choice in schema.choices.items():
+        comment = _with_rules(declaration.field_comments[name], rules_of_choice(choice))
+        properties = zip((choice.python_name, choice.which_name), choice_types(choice), strict=True)
+        members += (
+            _property(n, type, comment, "", imports, depth + 1) for n, type in properties if n
+        )
     head = f"@_gencode.wraps(_pb2.{schema.name})\nclass {schema.descriptor.name}(_gencode.Options):"
     return _block(head, declaration.comment, "\n".join(members), depth)
 
@@ -113,13 +123,25 @@ def _constructors(declaration: MessageDeclaration, imports: Imports, depth: int)
     )
 
 
-def _accessors(field: Field, comment: str, imports: Imports, depth: int) -> Iterator[str]:
+def _with_rules(comment: str, rules: list[str]) -> str:
+    """So that hovering over a field shows its default and bounds."""
+    return f"{comment}\n\n{RULES}{printable(', '.join(rules))}." if rules else comment
+
+
+def _property(name: str, type: str, comment: str, mark: str, imports: Imports, depth: int) -> str:
+    head = f"@{imports.spell_for_run_time('builtins.property')}\n{mark}"
+    head += _call(f"def {name}", ["self"], f" -> {imports.spell(type)}:", depth)
+    return _block(head, comment, "...\n", depth) if comment else f"{head} ...\n"
+
+
+def _accessors(
+    field: Field, owner: Schema, comment: str, imports: Imports, depth: int
+) -> Iterator[str]:
     name, spell = field.name, imports.spell
     advice = f"; use {field.rules.replaced_by}" if field.replaced_by else ""
     mark = f'@_gencode.deprecated("{name} is deprecated{advice}")\n' * field.is_deprecated
-    head = f"@{imports.spell_for_run_time('builtins.property')}\n{mark}"
-    head += _call(f"def {field.python_name}", ["self"], f" -> {spell(result_type(field))}:", depth)
-    yield _block(head, comment, "...\n", depth) if comment else f"{head} ...\n"
+    comment = _with_rules(comment, stated_rules_of(field))
+    yield _property(field.python_name, result_type(field), comment, mark, imports, depth)
     value, body = (
         f"value: {spell(setter_type(field))}",
         f'return self._setters["{name}"](self, value)',
@@ -134,6 +156,11 @@ def _accessors(field: Field, comment: str, imports: Imports, depth: int) -> Iter
         )
         comment = f"A copy with `items` appended. {comment}"
         yield mark + _method(f"with_added_{name}", [items], comment, body, imports, depth)
+    elif isinstance(field, MapField) and f"added_{name}" not in owner.fields:
+        entries = f"entries: {spell(argument_type(field).removesuffix(' | None'))}"
+        body = f'return self._with_added("{name}", (entries,))'
+        comment = f"A copy with `entries` added or replaced. {comment}"
+        yield mark + _method(f"with_added_{name}", [entries], comment, body, imports, depth)
 
 
 def _check_names(declaration: MessageDeclaration) -> None:
@@ -181,6 +208,7 @@ def _block(head: str, comment: str, body: str, depth: int) -> str:
 def _docstring(comment: str, depth: int) -> str:
     escaped = comment.strip().replace("\\", "\\\\").replace('"""', r"\"\"\"")
     width = max(_WIDTH - 4 * depth - 6, 40)
-    text = textwrap.fill(escaped, width, break_on_hyphens=False, break_long_words=False)
+    wrapper = textwrap.TextWrapper(width, break_on_hyphens=False, break_long_words=False)
+    text = "\n\n".join(wrapper.fill(each.strip()) for each in escaped.split("\n\n"))
     gap = "\n" if "\n" in text else " " if text.endswith('"') else ""
     return text and f'"""{text}{gap}"""\n'

@@ -66,7 +66,9 @@ class History:
     def pushed_out(self) -> Iterator[PushedOut]:
         """The members of a oneof that the change displaces, and does not reset."""
         for record in self._changes:
-            yield from (x for x in record.pushed_out if not self._origins.is_nulled_from(0, x.path))
+            yield from (
+                x for x in record.pushed_out if not self._origins.is_dropped_from(0, x.path)
+            )
 
     def is_in_base(self, path: Path) -> bool:
         if any(isinstance(step, int) for step in path):  # The file's list replaces the base's.

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 if _TYPE_CHECKING:
     from optproto import armnn as _armnn
     from os import PathLike as _PathLike
+    from typing import Literal as _Literal
     from typing_extensions import Self as _Self
 
-_gencode.check_current(_pb2.DESCRIPTOR, "38650aab", level=4)
+_gencode.check_current(_pb2.DESCRIPTOR, "46bcae71", level=4)
 
 
 @_gencode.wraps(_pb2.Compute)
@@ -81,59 +82,101 @@ class BackendOption(_gencode.Options):
     def name(self) -> str:
         """The name that the backend looks for, such as TuningLevel; case matters.
         Required.
+
+        Rules: required.
         """
         ...
 
     def with_name(self, value: str | _PathLike[str] | None) -> _Self:
         """The name that the backend looks for, such as TuningLevel; case matters.
         Required.
+
+        Rules: required.
         """
         return self._setters["name"](self, value)
 
     @property
     def bool_value(self) -> bool | None:
-        """The value, as a bool. Unset: it has another type."""
+        """The value, as a bool. Unset: it has another type.
+
+        Rules: one of value.
+        """
         ...
 
     def with_bool_value(self, value: bool | None) -> _Self:
-        """The value, as a bool. Unset: it has another type."""
+        """The value, as a bool. Unset: it has another type.
+
+        Rules: one of value.
+        """
         return self._setters["bool_value"](self, value)
 
     @property
     def int_value(self) -> int | None:
-        """The value, as a signed int. Unset: it has another type."""
+        """The value, as a signed int. Unset: it has another type.
+
+        Rules: one of value.
+        """
         ...
 
     def with_int_value(self, value: int | None) -> _Self:
-        """The value, as a signed int. Unset: it has another type."""
+        """The value, as a signed int. Unset: it has another type.
+
+        Rules: one of value.
+        """
         return self._setters["int_value"](self, value)
 
     @property
     def uint_value(self) -> int | None:
-        """The value, as an unsigned int. Unset: it has another type."""
+        """The value, as an unsigned int. Unset: it has another type.
+
+        Rules: one of value.
+        """
         ...
 
     def with_uint_value(self, value: int | None) -> _Self:
-        """The value, as an unsigned int. Unset: it has another type."""
+        """The value, as an unsigned int. Unset: it has another type.
+
+        Rules: one of value.
+        """
         return self._setters["uint_value"](self, value)
 
     @property
     def float_value(self) -> float | None:
-        """The value, as a 32-bit float. Unset: it has another type."""
+        """The value, as a 32-bit float. Unset: it has another type.
+
+        Rules: one of value.
+        """
         ...
 
     def with_float_value(self, value: float | None) -> _Self:
-        """The value, as a 32-bit float. Unset: it has another type."""
+        """The value, as a 32-bit float. Unset: it has another type.
+
+        Rules: one of value.
+        """
         return self._setters["float_value"](self, value)
 
     @property
     def string_value(self) -> str | None:
-        """The value, as text. Unset: it has another type."""
+        """The value, as text. Unset: it has another type.
+
+        Rules: one of value.
+        """
         ...
 
     def with_string_value(self, value: str | _PathLike[str] | None) -> _Self:
-        """The value, as text. Unset: it has another type."""
+        """The value, as text. Unset: it has another type.
+
+        Rules: one of value.
+        """
         return self._setters["string_value"](self, value)
+
+    @property
+    def value(self) -> bool | int | float | str | None: ...
+
+    @property
+    def which_value(
+        self,
+    ) -> _Literal["bool_value", "int_value", "uint_value", "float_value", "string_value"] | None: ...
 
 
 @_gencode.wraps(_pb2.BackendOptions)
@@ -166,14 +209,20 @@ class BackendOptions(_gencode.Options):
 
     @property
     def backend_id(self) -> str:
-        """The backend that reads the group, such as GpuAcc. Required."""
+        """The backend that reads the group, such as GpuAcc. Required.
+
+        Rules: required.
+        """
         ...
 
     def with_backend_id(
         self,
         value: str | _PathLike[str] | _armnn.Compute | None,
     ) -> _Self:
-        """The backend that reads the group, such as GpuAcc. Required."""
+        """The backend that reads the group, such as GpuAcc. Required.
+
+        Rules: required.
+        """
         return self._setters["backend_id"](self, value)
 
     @property

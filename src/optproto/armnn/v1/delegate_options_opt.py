@@ -160,14 +160,20 @@ class OptimizerOptions(_gencode.Options):
 
     @property
     def shape_inference_method(self) -> _armnn.ShapeInferenceMethod:
-        """Whether output shapes are inferred or only checked. Unset: VALIDATE_ONLY."""
+        """Whether output shapes are inferred or only checked. Unset: VALIDATE_ONLY.
+
+        Rules: default VALIDATE_ONLY.
+        """
         ...
 
     def with_shape_inference_method(
         self,
         value: _armnn.ShapeInferenceMethod | str | None,
     ) -> _Self:
-        """Whether output shapes are inferred or only checked. Unset: VALIDATE_ONLY."""
+        """Whether output shapes are inferred or only checked. Unset: VALIDATE_ONLY.
+
+        Rules: default VALIDATE_ONLY.
+        """
         return self._setters["shape_inference_method"](self, value)
 
     @property
@@ -358,22 +364,32 @@ class ProfilingOptions(_gencode.Options):
     def capture_period(self) -> int:
         """Microseconds between readings of the counters. Unset: 10000, the
         documented minimum.
+
+        Rules: default 10000.
         """
         ...
 
     def with_capture_period(self, value: int | None) -> _Self:
         """Microseconds between readings of the counters. Unset: 10000, the
         documented minimum.
+
+        Rules: default 10000.
         """
         return self._setters["capture_period"](self, value)
 
     @property
     def file_format(self) -> str:
-        """The format of the capture files. Unset: binary, the only one documented."""
+        """The format of the capture files. Unset: binary, the only one documented.
+
+        Rules: default binary.
+        """
         ...
 
     def with_file_format(self, value: str | _PathLike[str] | None) -> _Self:
-        """The format of the capture files. Unset: binary, the only one documented."""
+        """The format of the capture files. Unset: binary, the only one documented.
+
+        Rules: default binary.
+        """
         return self._setters["file_format"](self, value)
 
 
@@ -461,6 +477,8 @@ class DelegateOptions(_gencode.Options):
     def backends(self) -> tuple[str, ...]:
         """Ids of the backends to run on, most preferred first. CpuRef can run nearly
         every layer, so it belongs last. Empty: CpuRef.
+
+        Rules: default CpuRef.
         """
         ...
 
@@ -470,6 +488,8 @@ class DelegateOptions(_gencode.Options):
     ) -> _Self:
         """Ids of the backends to run on, most preferred first. CpuRef can run nearly
         every layer, so it belongs last. Empty: CpuRef.
+
+        Rules: default CpuRef.
         """
         return self._setters["backends"](self, value)
 
@@ -480,6 +500,8 @@ class DelegateOptions(_gencode.Options):
         """A copy with `items` appended. Ids of the backends to run on, most
         preferred first. CpuRef can run nearly every layer, so it belongs last.
         Empty: CpuRef.
+
+        Rules: default CpuRef.
         """
         return self._with_added("backends", items)
 
@@ -584,14 +606,20 @@ class DelegateOptions(_gencode.Options):
 
     @property
     def internal_profiling_detail(self) -> _armnn.ProfilingDetailsMethod:
-        """What that profiler reports. Unset: DETAILS_WITH_EVENTS."""
+        """What that profiler reports. Unset: DETAILS_WITH_EVENTS.
+
+        Rules: default DETAILS_WITH_EVENTS.
+        """
         ...
 
     def with_internal_profiling_detail(
         self,
         value: _armnn.ProfilingDetailsMethod | str | None,
     ) -> _Self:
-        """What that profiler reports. Unset: DETAILS_WITH_EVENTS."""
+        """What that profiler reports. Unset: DETAILS_WITH_EVENTS.
+
+        Rules: default DETAILS_WITH_EVENTS.
+        """
         return self._setters["internal_profiling_detail"](self, value)
 
     @property

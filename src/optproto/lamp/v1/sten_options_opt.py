@@ -174,23 +174,33 @@ class Device(_gencode.Options):
 
     @property
     def type(self) -> _lamp.DeviceType | None:
-        """The kind of device. Required."""
+        """The kind of device. Required.
+
+        Rules: required.
+        """
         ...
 
     def with_type(self, value: _lamp.DeviceType | str | None) -> _Self:
-        """The kind of device. Required."""
+        """The kind of device. Required.
+
+        Rules: required.
+        """
         return self._setters["type"](self, value)
 
     @property
     def index(self) -> int | None:
         """Which device of that kind; c10 keeps it in a signed byte. Unset: the
         current one, which is not the same as 0.
+
+        Rules: min 0, max 127.
         """
         ...
 
     def with_index(self, value: int | None) -> _Self:
         """Which device of that kind; c10 keeps it in a signed byte. Unset: the
         current one, which is not the same as 0.
+
+        Rules: min 0, max 127.
         """
         return self._setters["index"](self, value)
 
@@ -289,12 +299,16 @@ class STenOptions(_gencode.Options):
     def pinned_memory(self) -> bool | None:
         """Allocate page-locked host memory, for faster copies to an accelerator.
         Unset: false.
+
+        Rules: also read as pin_memory.
         """
         ...
 
     def with_pinned_memory(self, value: bool | None) -> _Self:
         """Allocate page-locked host memory, for faster copies to an accelerator.
         Unset: false.
+
+        Rules: also read as pin_memory.
         """
         return self._setters["pinned_memory"](self, value)
 

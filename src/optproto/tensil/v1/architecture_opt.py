@@ -110,23 +110,33 @@ class Architecture(_gencode.Options):
 
     @property
     def data_type(self) -> _tensil.DataType | None:
-        """The format of every scalar. Required."""
+        """The format of every scalar. Required.
+
+        Rules: required.
+        """
         ...
 
     def with_data_type(self, value: _tensil.DataType | str | None) -> _Self:
-        """The format of every scalar. Required."""
+        """The format of every scalar. Required.
+
+        Rules: required.
+        """
         return self._setters["data_type"](self, value)
 
     @property
     def array_size(self) -> int:
         """Scalars in one vector, and the side of the square systolic array.
         Required.
+
+        Rules: required, min 1.
         """
         ...
 
     def with_array_size(self, value: int | None) -> _Self:
         """Scalars in one vector, and the side of the square systolic array.
         Required.
+
+        Rules: required, min 1.
         """
         return self._setters["array_size"](self, value)
 
@@ -134,52 +144,78 @@ class Architecture(_gencode.Options):
     def dram0_depth(self) -> int:
         """Vectors in DRAM bank 0, which holds inputs, outputs and intermediate
         values. Required.
+
+        Rules: required, min 1.
         """
         ...
 
     def with_dram0_depth(self, value: int | None) -> _Self:
         """Vectors in DRAM bank 0, which holds inputs, outputs and intermediate
         values. Required.
+
+        Rules: required, min 1.
         """
         return self._setters["dram0_depth"](self, value)
 
     @property
     def dram1_depth(self) -> int:
-        """Vectors in DRAM bank 1, which holds the model's constants. Required."""
+        """Vectors in DRAM bank 1, which holds the model's constants. Required.
+
+        Rules: required, min 1.
+        """
         ...
 
     def with_dram1_depth(self, value: int | None) -> _Self:
-        """Vectors in DRAM bank 1, which holds the model's constants. Required."""
+        """Vectors in DRAM bank 1, which holds the model's constants. Required.
+
+        Rules: required, min 1.
+        """
         return self._setters["dram1_depth"](self, value)
 
     @property
     def local_depth(self) -> int:
-        """Vectors in on-chip memory, divided evenly between the threads. Required."""
+        """Vectors in on-chip memory, divided evenly between the threads. Required.
+
+        Rules: required, min 1.
+        """
         ...
 
     def with_local_depth(self, value: int | None) -> _Self:
-        """Vectors in on-chip memory, divided evenly between the threads. Required."""
+        """Vectors in on-chip memory, divided evenly between the threads. Required.
+
+        Rules: required, min 1.
+        """
         return self._setters["local_depth"](self, value)
 
     @property
     def accumulator_depth(self) -> int:
-        """Vectors in the memory that sums the array's results. Required."""
+        """Vectors in the memory that sums the array's results. Required.
+
+        Rules: required, min 1.
+        """
         ...
 
     def with_accumulator_depth(self, value: int | None) -> _Self:
-        """Vectors in the memory that sums the array's results. Required."""
+        """Vectors in the memory that sums the array's results. Required.
+
+        Rules: required, min 1.
+        """
         return self._setters["accumulator_depth"](self, value)
 
     @property
     def simd_registers_depth(self) -> int | None:
         """Registers in each SIMD unit. Required; 0 is a value, and differs from
         unset.
+
+        Rules: required, min 0.
         """
         ...
 
     def with_simd_registers_depth(self, value: int | None) -> _Self:
         """Registers in each SIMD unit. Required; 0 is a value, and differs from
         unset.
+
+        Rules: required, min 0.
         """
         return self._setters["simd_registers_depth"](self, value)
 
@@ -187,12 +223,16 @@ class Architecture(_gencode.Options):
     def stride0_depth(self) -> int:
         """Strides open to an instruction's first operand: n allows 1, 2, 4 up to
         2^(n-1). Required.
+
+        Rules: required, min 1.
         """
         ...
 
     def with_stride0_depth(self, value: int | None) -> _Self:
         """Strides open to an instruction's first operand: n allows 1, 2, 4 up to
         2^(n-1). Required.
+
+        Rules: required, min 1.
         """
         return self._setters["stride0_depth"](self, value)
 
@@ -200,12 +240,16 @@ class Architecture(_gencode.Options):
     def stride1_depth(self) -> int:
         """Strides open to an instruction's second operand, counted as for the first.
         Required.
+
+        Rules: required, min 1.
         """
         ...
 
     def with_stride1_depth(self, value: int | None) -> _Self:
         """Strides open to an instruction's second operand, counted as for the first.
         Required.
+
+        Rules: required, min 1.
         """
         return self._setters["stride1_depth"](self, value)
 
@@ -213,20 +257,30 @@ class Architecture(_gencode.Options):
     def number_of_threads(self) -> int:
         """Instruction streams that the compiler interleaves; it takes 1 or 2. With
         2, Tensil 1.0.15 writes a wrong program size into the .tmodel. Unset: 1.
+
+        Rules: default 1, min 1.
         """
         ...
 
     def with_number_of_threads(self, value: int | None) -> _Self:
         """Instruction streams that the compiler interleaves; it takes 1 or 2. With
         2, Tensil 1.0.15 writes a wrong program size into the .tmodel. Unset: 1.
+
+        Rules: default 1, min 1.
         """
         return self._setters["number_of_threads"](self, value)
 
     @property
     def thread_queue_depth(self) -> int:
-        """Instructions that one thread can have queued. Unset: 8."""
+        """Instructions that one thread can have queued. Unset: 8.
+
+        Rules: default 8, min 1.
+        """
         ...
 
     def with_thread_queue_depth(self, value: int | None) -> _Self:
-        """Instructions that one thread can have queued. Unset: 8."""
+        """Instructions that one thread can have queued. Unset: 8.
+
+        Rules: default 8, min 1.
+        """
         return self._setters["thread_queue_depth"](self, value)

@@ -87,11 +87,17 @@ class TracepointCondition(_gencode.Options):
 
     @property
     def tag(self) -> _tensil.MemoryTag | None:
-        """The memory that the object must be in. Required."""
+        """The memory that the object must be in. Required.
+
+        Rules: required.
+        """
         ...
 
     def with_tag(self, value: _tensil.MemoryTag | str | None) -> _Self:
-        """The memory that the object must be in. Required."""
+        """The memory that the object must be in. Required.
+
+        Rules: required.
+        """
         return self._setters["tag"](self, value)
 
     @property
@@ -153,18 +159,24 @@ class InputShape(_gencode.Options):
     def dims(self) -> tuple[int, ...]:
         """Sizes, outermost first. The model supplies those that are -1 or past the
         end. Required.
+
+        Rules: required, min -1.
         """
         ...
 
     def with_dims(self, value: _gencode.ListOf[int] | None) -> _Self:
         """Sizes, outermost first. The model supplies those that are -1 or past the
         end. Required.
+
+        Rules: required, min -1.
         """
         return self._setters["dims"](self, value)
 
     def with_added_dims(self, *items: int) -> _Self:
         """A copy with `items` appended. Sizes, outermost first. The model supplies
         those that are -1 or past the end. Required.
+
+        Rules: required, min -1.
         """
         return self._with_added("dims", items)
 
@@ -277,26 +289,36 @@ class CompilerOptions(_gencode.Options):
 
     @property
     def arch(self) -> _tensil.Architecture:
-        """The accelerator to compile for. Required."""
+        """The accelerator to compile for. Required.
+
+        Rules: required.
+        """
         ...
 
     def with_arch(
         self,
         value: _tensil.Architecture | _architecture_pb2.Architecture | str | _Callable[[_tensil.Architecture], _tensil.Architecture] | None,
     ) -> _Self:
-        """The accelerator to compile for. Required."""
+        """The accelerator to compile for. Required.
+
+        Rules: required.
+        """
         return self._with_edit("arch", value)
 
     @property
     def input_batch_size(self) -> int:
         """Samples compiled into one program. Cannot be combined with input_shapes.
         Unset: 1.
+
+        Rules: default 1, min 1.
         """
         ...
 
     def with_input_batch_size(self, value: int | None) -> _Self:
         """Samples compiled into one program. Cannot be combined with input_shapes.
         Unset: 1.
+
+        Rules: default 1, min 1.
         """
         return self._setters["input_batch_size"](self, value)
 
@@ -331,12 +353,16 @@ class CompilerOptions(_gencode.Options):
     def print_progress(self) -> bool:
         """Print progress while compiling. Unset: true, although Tensil's command
         line assumes false.
+
+        Rules: default true.
         """
         ...
 
     def with_print_progress(self, value: bool | None) -> _Self:
         """Print progress while compiling. Unset: true, although Tensil's command
         line assumes false.
+
+        Rules: default true.
         """
         return self._setters["print_progress"](self, value)
 
@@ -415,11 +441,17 @@ class CompilerOptions(_gencode.Options):
 
     @property
     def strategy(self) -> _tensil.Strategy:
-        """What stays in on-chip memory between layers. Unset: LOCAL_ISOLATED."""
+        """What stays in on-chip memory between layers. Unset: LOCAL_ISOLATED.
+
+        Rules: default LOCAL_ISOLATED.
+        """
         ...
 
     def with_strategy(self, value: _tensil.Strategy | str | None) -> _Self:
-        """What stays in on-chip memory between layers. Unset: LOCAL_ISOLATED."""
+        """What stays in on-chip memory between layers. Unset: LOCAL_ISOLATED.
+
+        Rules: default LOCAL_ISOLATED.
+        """
         return self._setters["strategy"](self, value)
 
     @property

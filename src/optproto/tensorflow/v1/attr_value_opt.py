@@ -19,7 +19,7 @@ if _TYPE_CHECKING:
     from typing import Literal as _Literal
     from typing_extensions import Self as _Self
 
-_gencode.check_current(_pb2.DESCRIPTOR, "30df9873", level=4)
+_gencode.check_current(_pb2.DESCRIPTOR, "04ca5c67", level=4)
 
 
 @_gencode.wraps(_pb2.AttrValue)
@@ -256,111 +256,177 @@ class AttrValue(_gencode.Options):
     def s(self) -> bytes | None:
         """A string, as bytes that need not be UTF-8. Unset: the value is not a
         string.
+
+        Rules: one of value.
         """
         ...
 
     def with_s(self, value: bytes | None) -> _Self:
         """A string, as bytes that need not be UTF-8. Unset: the value is not a
         string.
+
+        Rules: one of value.
         """
         return self._setters["s"](self, value)
 
     @property
     def i(self) -> int | None:
-        """An integer. Unset: the value is not an integer."""
+        """An integer. Unset: the value is not an integer.
+
+        Rules: one of value.
+        """
         ...
 
     def with_i(self, value: int | None) -> _Self:
-        """An integer. Unset: the value is not an integer."""
+        """An integer. Unset: the value is not an integer.
+
+        Rules: one of value.
+        """
         return self._setters["i"](self, value)
 
     @property
     def f(self) -> float | None:
-        """A floating-point number. Unset: the value is not one."""
+        """A floating-point number. Unset: the value is not one.
+
+        Rules: one of value.
+        """
         ...
 
     def with_f(self, value: float | None) -> _Self:
-        """A floating-point number. Unset: the value is not one."""
+        """A floating-point number. Unset: the value is not one.
+
+        Rules: one of value.
+        """
         return self._setters["f"](self, value)
 
     @property
     def b(self) -> bool | None:
-        """A boolean. Unset: the value is not a boolean."""
+        """A boolean. Unset: the value is not a boolean.
+
+        Rules: one of value.
+        """
         ...
 
     def with_b(self, value: bool | None) -> _Self:
-        """A boolean. Unset: the value is not a boolean."""
+        """A boolean. Unset: the value is not a boolean.
+
+        Rules: one of value.
+        """
         return self._setters["b"](self, value)
 
     @property
     def type(self) -> _tensorflow.DataType | None:
-        """An element type. Unset: the value is not a type."""
+        """An element type. Unset: the value is not a type.
+
+        Rules: one of value.
+        """
         ...
 
     def with_type(self, value: _tensorflow.DataType | str | _TfDType | None) -> _Self:
-        """An element type. Unset: the value is not a type."""
+        """An element type. Unset: the value is not a type.
+
+        Rules: one of value.
+        """
         return self._setters["type"](self, value)
 
     @property
     def shape(self) -> _tensorflow.TensorShapeProto | None:
-        """A shape. Unset: the value is not a shape."""
+        """A shape. Unset: the value is not a shape.
+
+        Rules: one of value.
+        """
         ...
 
     def with_shape(
         self,
         value: _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape | _Callable[[_tensorflow.TensorShapeProto], _tensorflow.TensorShapeProto] | None,
     ) -> _Self:
-        """A shape. Unset: the value is not a shape."""
+        """A shape. Unset: the value is not a shape.
+
+        Rules: one of value.
+        """
         return self._with_edit("shape", value)
 
     @property
     def tensor(self) -> _tensorflow.TensorProto | None:
-        """A tensor. Unset: the value is not a tensor."""
+        """A tensor. Unset: the value is not a tensor.
+
+        Rules: one of value.
+        """
         ...
 
     def with_tensor(
         self,
         value: _tensorflow.TensorProto | _tensor_pb2.TensorProto | _Callable[[_tensorflow.TensorProto], _tensorflow.TensorProto] | None,
     ) -> _Self:
-        """A tensor. Unset: the value is not a tensor."""
+        """A tensor. Unset: the value is not a tensor.
+
+        Rules: one of value.
+        """
         return self._with_edit("tensor", value)
 
     @property
     def list(self) -> _tensorflow.AttrValue.ListValue | None:
-        """A list of values of one kind. Unset: the value is not a list."""
+        """A list of values of one kind. Unset: the value is not a list.
+
+        Rules: one of value.
+        """
         ...
 
     def with_list(
         self,
         value: _tensorflow.AttrValue.ListValue | _pb2.AttrValue.ListValue | _Callable[[_tensorflow.AttrValue.ListValue], _tensorflow.AttrValue.ListValue] | None,
     ) -> _Self:
-        """A list of values of one kind. Unset: the value is not a list."""
+        """A list of values of one kind. Unset: the value is not a list.
+
+        Rules: one of value.
+        """
         return self._with_edit("list", value)
 
     @property
     def func(self) -> _tensorflow.NameAttrList | None:
-        """A function or op, with its attributes. Unset: the value is neither."""
+        """A function or op, with its attributes. Unset: the value is neither.
+
+        Rules: one of value.
+        """
         ...
 
     def with_func(
         self,
         value: _tensorflow.NameAttrList | _pb2.NameAttrList | _Callable[[_tensorflow.NameAttrList], _tensorflow.NameAttrList] | None,
     ) -> _Self:
-        """A function or op, with its attributes. Unset: the value is neither."""
+        """A function or op, with its attributes. Unset: the value is neither.
+
+        Rules: one of value.
+        """
         return self._with_edit("func", value)
 
     @property
     def placeholder(self) -> str | None:
         """Inside a function's body, the name of the function's attribute that
         supplies this value at instantiation. Unset: the value is given outright.
+
+        Rules: one of value.
         """
         ...
 
     def with_placeholder(self, value: str | _PathLike[str] | None) -> _Self:
         """Inside a function's body, the name of the function's attribute that
         supplies this value at instantiation. Unset: the value is given outright.
+
+        Rules: one of value.
         """
         return self._setters["placeholder"](self, value)
+
+    @property
+    def value(
+        self,
+    ) -> bytes | int | float | bool | _tensorflow.DataType | _tensorflow.TensorShapeProto | _tensorflow.TensorProto | _tensorflow.AttrValue.ListValue | _tensorflow.NameAttrList | str | None: ...
+
+    @property
+    def which_value(
+        self,
+    ) -> _Literal["s", "i", "f", "b", "type", "shape", "tensor", "list", "func", "placeholder"] | None: ...
 
 
 @_gencode.wraps(_pb2.NameAttrList)
@@ -401,7 +467,7 @@ class NameAttrList(_gencode.Options):
         return self._setters["name"](self, value)
 
     @property
-    def attr(self) -> _Mapping[str, _tensorflow.AttrValue]:
+    def attr(self) -> _gencode.FrozenMap[str, _tensorflow.AttrValue]:
         """The values of its attributes, by name. Empty: none are given."""
         ...
 
@@ -411,3 +477,12 @@ class NameAttrList(_gencode.Options):
     ) -> _Self:
         """The values of its attributes, by name. Empty: none are given."""
         return self._setters["attr"](self, value)
+
+    def with_added_attr(
+        self,
+        entries: _Mapping[str, _tensorflow.AttrValue | _pb2.AttrValue],
+    ) -> _Self:
+        """A copy with `entries` added or replaced. The values of its attributes, by
+        name. Empty: none are given.
+        """
+        return self._with_added("attr", (entries,))

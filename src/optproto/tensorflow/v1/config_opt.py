@@ -736,7 +736,7 @@ class ConfigProto(_gencode.Options):
         def to_proto(self) -> _pb2.ConfigProto: ...
 
     @property
-    def device_count(self) -> _Mapping[str, int]:
+    def device_count(self) -> _gencode.FrozenMap[str, int]:
         """The most devices to use of each type, keyed in upper case: {"GPU": 0}
         hides the GPUs, and a lower-case key has no effect. A type left out:
         TensorFlow chooses.
@@ -749,6 +749,13 @@ class ConfigProto(_gencode.Options):
         TensorFlow chooses.
         """
         return self._setters["device_count"](self, value)
+
+    def with_added_device_count(self, entries: _Mapping[str, int]) -> _Self:
+        """A copy with `entries` added or replaced. The most devices to use of each
+        type, keyed in upper case: {"GPU": 0} hides the GPUs, and a lower-case key
+        has no effect. A type left out: TensorFlow chooses.
+        """
+        return self._with_added("device_count", (entries,))
 
     @property
     def intra_op_parallelism_threads(self) -> int:

@@ -103,7 +103,7 @@ class JobDef(_gencode.Options):
         return self._setters["name"](self, value)
 
     @property
-    def tasks(self) -> _Mapping[int, str]:
+    def tasks(self) -> _gencode.FrozenMap[int, str]:
         """The "host:port" of each task, by task number; a task with replicas lists
         one address for each, joined by commas. Empty: no tasks.
         """
@@ -114,6 +114,13 @@ class JobDef(_gencode.Options):
         one address for each, joined by commas. Empty: no tasks.
         """
         return self._setters["tasks"](self, value)
+
+    def with_added_tasks(self, entries: _Mapping[int, str | _PathLike[str]]) -> _Self:
+        """A copy with `entries` added or replaced. The "host:port" of each task, by
+        task number; a task with replicas lists one address for each, joined by
+        commas. Empty: no tasks.
+        """
+        return self._with_added("tasks", (entries,))
 
 
 @_gencode.wraps(_pb2.RPCOptions)

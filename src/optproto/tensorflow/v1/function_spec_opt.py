@@ -117,6 +117,8 @@ class FunctionSpec(_gencode.Options):
     def experimental_compile(self) -> _tensorflow.FunctionSpec.ExperimentalCompile:
         """Whether the function is compiled with XLA. Config files may also call it
         jit_compile, its name since TensorFlow 2.5. Unset: TensorFlow decides.
+
+        Rules: also read as jit_compile.
         """
         ...
 
@@ -126,5 +128,7 @@ class FunctionSpec(_gencode.Options):
     ) -> _Self:
         """Whether the function is compiled with XLA. Config files may also call it
         jit_compile, its name since TensorFlow 2.5. Unset: TensorFlow decides.
+
+        Rules: also read as jit_compile.
         """
         return self._setters["experimental_compile"](self, value)

@@ -235,7 +235,9 @@ class InstantiateOptions(_gencode.Options):
         return self._with_added("output_devices", items)
 
     @property
-    def input_tensor_shapes(self) -> _Mapping[int, _tensorflow.TensorShapeProto]:
+    def input_tensor_shapes(
+        self,
+    ) -> _gencode.FrozenMap[int, _tensorflow.TensorShapeProto]:
         """Fully known shapes of arguments that are not resources, by position from
         0. The C++ struct had lost this member by release 2.3. Empty: no shapes
         are promised.
@@ -252,10 +254,20 @@ class InstantiateOptions(_gencode.Options):
         """
         return self._setters["input_tensor_shapes"](self, value)
 
+    def with_added_input_tensor_shapes(
+        self,
+        entries: _Mapping[int, _tensorflow.TensorShapeProto | _tensor_shape_pb2.TensorShapeProto | _Literal["unknown"] | _gencode.ListOf[int | None] | _TfTensorShape],
+    ) -> _Self:
+        """A copy with `entries` added or replaced. Fully known shapes of arguments
+        that are not resources, by position from 0. The C++ struct had lost this
+        member by release 2.3. Empty: no shapes are promised.
+        """
+        return self._with_added("input_tensor_shapes", (entries,))
+
     @property
     def input_resource_dtypes_and_shapes(
         self,
-    ) -> _Mapping[int, _tensorflow.DtypeAndPartialTensorShape]:
+    ) -> _gencode.FrozenMap[int, _tensorflow.DtypeAndPartialTensorShape]:
         """What each resource argument of a multi-device function holds, by position
         from 0. Empty: nothing is known about them.
         """
@@ -269,6 +281,16 @@ class InstantiateOptions(_gencode.Options):
         from 0. Empty: nothing is known about them.
         """
         return self._setters["input_resource_dtypes_and_shapes"](self, value)
+
+    def with_added_input_resource_dtypes_and_shapes(
+        self,
+        entries: _Mapping[int, _tensorflow.DtypeAndPartialTensorShape | _pb2.DtypeAndPartialTensorShape],
+    ) -> _Self:
+        """A copy with `entries` added or replaced. What each resource argument of a
+        multi-device function holds, by position from 0. Empty: nothing is known
+        about them.
+        """
+        return self._with_added("input_resource_dtypes_and_shapes", (entries,))
 
     @property
     def lib_def(self) -> bytes | None:
@@ -373,7 +395,7 @@ class InstantiateOptions(_gencode.Options):
         return self._setters["graph_collector"](self, value)
 
     @property
-    def composite_devices(self) -> _Mapping[str, _tensorflow.DeviceList]:
+    def composite_devices(self) -> _gencode.FrozenMap[str, _tensorflow.DeviceList]:
         """The real devices behind each composite device, by the composite's name.
         Empty: there are no composite devices.
         """
@@ -388,16 +410,30 @@ class InstantiateOptions(_gencode.Options):
         """
         return self._setters["composite_devices"](self, value)
 
+    def with_added_composite_devices(
+        self,
+        entries: _Mapping[str, _tensorflow.DeviceList | _pb2.DeviceList | _gencode.ListOf[str]],
+    ) -> _Self:
+        """A copy with `entries` added or replaced. The real devices behind each
+        composite device, by the composite's name. Empty: there are no composite
+        devices.
+        """
+        return self._with_added("composite_devices", (entries,))
+
     @property
     def default_device_to_target(self) -> bool:
         """Whether ops of a multi-device function that ask for no device go to
         target. If false, TensorFlow places them freely. Unset: true.
+
+        Rules: default true.
         """
         ...
 
     def with_default_device_to_target(self, value: bool | None) -> _Self:
         """Whether ops of a multi-device function that ask for no device go to
         target. If false, TensorFlow places them freely. Unset: true.
+
+        Rules: default true.
         """
         return self._setters["default_device_to_target"](self, value)
 
@@ -488,12 +524,16 @@ class InstantiateOptions(_gencode.Options):
     def shape_inference_on_tfe_dialect_import(self) -> bool:
         """Whether shapes are inferred when the graph is converted to MLIR for
         optimization. Unset: true.
+
+        Rules: default true.
         """
         ...
 
     def with_shape_inference_on_tfe_dialect_import(self, value: bool | None) -> _Self:
         """Whether shapes are inferred when the graph is converted to MLIR for
         optimization. Unset: true.
+
+        Rules: default true.
         """
         return self._setters["shape_inference_on_tfe_dialect_import"](self, value)
 
@@ -584,11 +624,17 @@ class DtypeAndPartialTensorShape(_gencode.Options):
 
     @property
     def dtype(self) -> _tensorflow.DataType:
-        """The type of its elements. Required."""
+        """The type of its elements. Required.
+
+        Rules: required.
+        """
         ...
 
     def with_dtype(self, value: _tensorflow.DataType | str | _TfDType | None) -> _Self:
-        """The type of its elements. Required."""
+        """The type of its elements. Required.
+
+        Rules: required.
+        """
         return self._setters["dtype"](self, value)
 
     @property
@@ -671,15 +717,23 @@ class IndexList(_gencode.Options):
 
     @property
     def indices(self) -> tuple[int, ...]:
-        """The positions, counted from 0. Empty: the piece has no results."""
+        """The positions, counted from 0. Empty: the piece has no results.
+
+        Rules: min 0.
+        """
         ...
 
     def with_indices(self, value: _gencode.ListOf[int] | None) -> _Self:
-        """The positions, counted from 0. Empty: the piece has no results."""
+        """The positions, counted from 0. Empty: the piece has no results.
+
+        Rules: min 0.
+        """
         return self._setters["indices"](self, value)
 
     def with_added_indices(self, *items: int) -> _Self:
         """A copy with `items` appended. The positions, counted from 0. Empty: the
         piece has no results.
+
+        Rules: min 0.
         """
         return self._with_added("indices", items)

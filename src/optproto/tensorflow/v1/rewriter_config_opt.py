@@ -139,7 +139,7 @@ class RewriterConfig(_gencode.Options):
             return self._setters["name"](self, value)
 
         @property
-        def parameter_map(self) -> _Mapping[str, _tensorflow.AttrValue]:
+        def parameter_map(self) -> _gencode.FrozenMap[str, _tensorflow.AttrValue]:
             """Arguments by name, whose meaning is up to the pass. Empty: none."""
             ...
 
@@ -149,6 +149,15 @@ class RewriterConfig(_gencode.Options):
         ) -> _Self:
             """Arguments by name, whose meaning is up to the pass. Empty: none."""
             return self._setters["parameter_map"](self, value)
+
+        def with_added_parameter_map(
+            self,
+            entries: _Mapping[str, _tensorflow.AttrValue | _attr_value_pb2.AttrValue],
+        ) -> _Self:
+            """A copy with `entries` added or replaced. Arguments by name, whose
+            meaning is up to the pass. Empty: none.
+            """
+            return self._with_added("parameter_map", (entries,))
 
     def __init__(
         self,

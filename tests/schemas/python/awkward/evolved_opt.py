@@ -67,50 +67,81 @@ class Tuning(_gencode.Options):
         def to_proto(self) -> _pb2.Tuning: ...
 
     @property
-    def lr(self) -> float: ...
+    def lr(self) -> float:
+        """Rules: default 0.001, range (0, 1]."""
+        ...
 
     def with_lr(self, value: float | None) -> _Self:
+        """Rules: default 0.001, range (0, 1]."""
         return self._setters["lr"](self, value)
 
     @property
-    def dropout(self) -> float: ...
+    def dropout(self) -> float:
+        """Rules: range [0, 0.1)."""
+        ...
 
     def with_dropout(self, value: float | None) -> _Self:
+        """Rules: range [0, 0.1)."""
         return self._setters["dropout"](self, value)
 
     @property
-    def steps(self) -> int | None: ...
+    def steps(self) -> int | None:
+        """Rules: range (0, 1e6]."""
+        ...
 
     def with_steps(self, value: int | None) -> _Self:
+        """Rules: range (0, 1e6]."""
         return self._setters["steps"](self, value)
 
     @property
-    def timeout(self) -> _timedelta: ...
+    def timeout(self) -> _timedelta:
+        """Rules: default 90s, range [1s, 5m]."""
+        ...
 
     def with_timeout(self, value: _timedelta | str | None) -> _Self:
+        """Rules: default 90s, range [1s, 5m]."""
         return self._setters["timeout"](self, value)
 
     @property
-    def scale(self) -> float | None: ...
+    def scale(self) -> float | None:
+        """Rules: range [0.5, )."""
+        ...
 
     def with_scale(self, value: float | None) -> _Self:
+        """Rules: range [0.5, )."""
         return self._setters["scale"](self, value)
 
     @property
-    def betas(self) -> tuple[float, ...]: ...
+    def betas(self) -> tuple[float, ...]:
+        """Rules: range [0, 1), default [0.9, 0.999]."""
+        ...
 
     def with_betas(self, value: _gencode.ListOf[float] | None) -> _Self:
+        """Rules: range [0, 1), default [0.9, 0.999]."""
         return self._setters["betas"](self, value)
 
     def with_added_betas(self, *items: float) -> _Self:
-        """A copy with `items` appended."""
+        """A copy with `items` appended.
+
+        Rules: range [0, 1), default [0.9, 0.999].
+        """
         return self._with_added("betas", items)
 
     @property
-    def waits(self) -> _Mapping[str, _timedelta]: ...
+    def waits(self) -> _gencode.FrozenMap[str, _timedelta]:
+        """Rules: range (, 1h)."""
+        ...
 
     def with_waits(self, value: _Mapping[str, _timedelta | str] | None) -> _Self:
+        """Rules: range (, 1h)."""
         return self._setters["waits"](self, value)
+
+    def with_added_waits(self, entries: _Mapping[str, _timedelta | str]) -> _Self:
+        """A copy with `entries` added or replaced.
+
+        Rules: range (, 1h).
+        """
+        return self._with_added("waits", (entries,))
 
 
 @_gencode.wraps(_pb2.Checkpoint)
@@ -141,9 +172,12 @@ class Checkpoint(_gencode.Options):
         def to_proto(self) -> _pb2.Checkpoint: ...
 
     @property
-    def keep(self) -> int: ...
+    def keep(self) -> int:
+        """Rules: default 3, min 1."""
+        ...
 
     def with_keep(self, value: int | None) -> _Self:
+        """Rules: default 3, min 1."""
         return self._setters["keep"](self, value)
 
     @property
@@ -241,9 +275,12 @@ class Train(_gencode.Options):
         def to_proto(self) -> _pb2.Train: ...
 
     @property
-    def batch_size(self) -> int | None: ...
+    def batch_size(self) -> int | None:
+        """Rules: formerly batch, formerly bs."""
+        ...
 
     def with_batch_size(self, value: int | None) -> _Self:
+        """Rules: formerly batch, formerly bs."""
         return self._setters["batch_size"](self, value)
 
     @property
@@ -253,60 +290,81 @@ class Train(_gencode.Options):
         return self._setters["optimizer"](self, value)
 
     @property
-    def checkpoint(self) -> _evolved_opt.Checkpoint: ...
+    def checkpoint(self) -> _evolved_opt.Checkpoint:
+        """Rules: formerly saver."""
+        ...
 
     def with_checkpoint(
         self,
         value: _evolved_opt.Checkpoint | _pb2.Checkpoint | _Callable[[_evolved_opt.Checkpoint], _evolved_opt.Checkpoint] | None,
     ) -> _Self:
+        """Rules: formerly saver."""
         return self._with_edit("checkpoint", value)
 
     @property
     @_gencode.deprecated("use_amp is deprecated")
-    def use_amp(self) -> bool: ...
+    def use_amp(self) -> bool:
+        """Rules: deprecated."""
+        ...
 
     @_gencode.deprecated("use_amp is deprecated")
     def with_use_amp(self, value: bool | None) -> _Self:
+        """Rules: deprecated."""
         return self._setters["use_amp"](self, value)
 
     @property
     @_gencode.deprecated("keep_last is deprecated; use checkpoint.keep")
-    def keep_last(self) -> int: ...
+    def keep_last(self) -> int:
+        """Rules: deprecated, replaced by checkpoint.keep."""
+        ...
 
     @_gencode.deprecated("keep_last is deprecated; use checkpoint.keep")
     def with_keep_last(self, value: int | None) -> _Self:
+        """Rules: deprecated, replaced by checkpoint.keep."""
         return self._setters["keep_last"](self, value)
 
     @property
     @_gencode.deprecated("dirs is deprecated; use checkpoint.folders")
-    def dirs(self) -> tuple[str, ...]: ...
+    def dirs(self) -> tuple[str, ...]:
+        """Rules: deprecated, replaced by checkpoint.folders."""
+        ...
 
     @_gencode.deprecated("dirs is deprecated; use checkpoint.folders")
     def with_dirs(self, value: _gencode.ListOf[str | _PathLike[str]] | None) -> _Self:
+        """Rules: deprecated, replaced by checkpoint.folders."""
         return self._setters["dirs"](self, value)
 
     @_gencode.deprecated("dirs is deprecated; use checkpoint.folders")
     def with_added_dirs(self, *items: str | _PathLike[str]) -> _Self:
-        """A copy with `items` appended."""
+        """A copy with `items` appended.
+
+        Rules: deprecated, replaced by checkpoint.folders.
+        """
         return self._with_added("dirs", items)
 
     @property
     @_gencode.deprecated("tuning is deprecated; use checkpoint.tuning")
-    def tuning(self) -> _evolved_opt.Tuning | None: ...
+    def tuning(self) -> _evolved_opt.Tuning | None:
+        """Rules: deprecated, replaced by checkpoint.tuning."""
+        ...
 
     @_gencode.deprecated("tuning is deprecated; use checkpoint.tuning")
     def with_tuning(
         self,
         value: _evolved_opt.Tuning | _pb2.Tuning | _Callable[[_evolved_opt.Tuning], _evolved_opt.Tuning] | None,
     ) -> _Self:
+        """Rules: deprecated, replaced by checkpoint.tuning."""
         return self._with_edit("tuning", value)
 
     @property
     @_gencode.deprecated("title is deprecated; use name")
-    def title(self) -> str: ...
+    def title(self) -> str:
+        """Rules: deprecated, replaced by name."""
+        ...
 
     @_gencode.deprecated("title is deprecated; use name")
     def with_title(self, value: str | _PathLike[str] | None) -> _Self:
+        """Rules: deprecated, replaced by name."""
         return self._setters["title"](self, value)
 
     @property

@@ -48,13 +48,19 @@ class Blur(_gencode.Options):
         return self._setters["sigma"](self, value)
 
     @property
-    def radius(self) -> int | None: ...
+    def radius(self) -> int | None:
+        """Rules: required, max 9."""
+        ...
 
     def with_radius(self, value: int | None) -> _Self:
+        """Rules: required, max 9."""
         return self._setters["radius"](self, value)
 
     @property
-    def key(self) -> str | None: ...
+    def key(self) -> str | None:
+        """Rules: secret."""
+        ...
 
     def with_key(self, value: str | _PathLike[str] | None) -> _Self:
+        """Rules: secret."""
         return self._setters["key"](self, value)

@@ -129,9 +129,12 @@ class Known(_gencode.Options):
         return self._setters["start"](self, value)
 
     @property
-    def count(self) -> int | None: ...
+    def count(self) -> int | None:
+        """Rules: min 0."""
+        ...
 
     def with_count(self, value: int | None) -> _Self:
+        """Rules: min 0."""
         return self._setters["count"](self, value)
 
     @property
@@ -217,7 +220,7 @@ class Known(_gencode.Options):
         return self._with_added("delays", items)
 
     @property
-    def plugins(self) -> _Mapping[str, _gencode.Options | _Any_]: ...
+    def plugins(self) -> _gencode.FrozenMap[str, _gencode.Options | _Any_]: ...
 
     def with_plugins(
         self,
@@ -225,14 +228,28 @@ class Known(_gencode.Options):
     ) -> _Self:
         return self._setters["plugins"](self, value)
 
+    def with_added_plugins(
+        self,
+        entries: _Mapping[str, _gencode.Options | _Any_ | _Message],
+    ) -> _Self:
+        """A copy with `entries` added or replaced."""
+        return self._with_added("plugins", (entries,))
+
     @property
-    def limits(self) -> _Mapping[str, _timedelta]: ...
+    def limits(self) -> _gencode.FrozenMap[str, _timedelta]: ...
 
     def with_limits(self, value: _Mapping[str, _timedelta | str] | None) -> _Self:
         return self._setters["limits"](self, value)
 
+    def with_added_limits(self, entries: _Mapping[str, _timedelta | str]) -> _Self:
+        """A copy with `entries` added or replaced."""
+        return self._with_added("limits", (entries,))
+
     @property
-    def grace(self) -> _timedelta: ...
+    def grace(self) -> _timedelta:
+        """Rules: default 30s."""
+        ...
 
     def with_grace(self, value: _timedelta | str | None) -> _Self:
+        """Rules: default 30s."""
         return self._setters["grace"](self, value)

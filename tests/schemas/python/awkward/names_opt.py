@@ -293,13 +293,20 @@ class Names(_gencode.Options):
         return self._setters["size"](self, value)
 
     @_property
-    def caches(self) -> _Mapping[_int, _names_opt.Cache]: ...
+    def caches(self) -> _gencode.FrozenMap[_int, _names_opt.Cache]: ...
 
     def with_caches(
         self,
         value: _Mapping[_int, _names_opt.Cache | _str] | None,
     ) -> _Self:
         return self._setters["caches"](self, value)
+
+    def with_added_caches(
+        self,
+        entries: _Mapping[_int, _names_opt.Cache | _str],
+    ) -> _Self:
+        """A copy with `entries` added or replaced."""
+        return self._with_added("caches", (entries,))
 
     @_property
     def empty(self) -> _names_opt.Empty: ...

@@ -12,9 +12,10 @@ if _TYPE_CHECKING:
     from collections.abc import Callable as _Callable
     from collections.abc import Mapping as _Mapping
     from os import PathLike as _PathLike
+    from typing import Literal as _Literal
     from typing_extensions import Self as _Self
 
-_gencode.check_current(_pb2.DESCRIPTOR, "d59d510e", level=4)
+_gencode.check_current(_pb2.DESCRIPTOR, "fa183ab2", level=4)
 
 
 @_gencode.wraps(_pb2.Speed)
@@ -56,31 +57,46 @@ class Leaf(_gencode.Options):
         def to_proto(self) -> _pb2.Leaf: ...
 
     @property
-    def size(self) -> int: ...
+    def size(self) -> int:
+        """Rules: default 7, min 0, max 100."""
+        ...
 
     def with_size(self, value: int | None) -> _Self:
+        """Rules: default 7, min 0, max 100."""
         return self._setters["size"](self, value)
 
     @property
-    def on(self) -> bool: ...
+    def on(self) -> bool:
+        """Rules: default true."""
+        ...
 
     def with_on(self, value: bool | None) -> _Self:
+        """Rules: default true."""
         return self._setters["on"](self, value)
 
     @property
-    def speed(self) -> _awkward.Speed: ...
+    def speed(self) -> _awkward.Speed:
+        """Rules: default FAST."""
+        ...
 
     def with_speed(self, value: _awkward.Speed | str | None) -> _Self:
+        """Rules: default FAST."""
         return self._setters["speed"](self, value)
 
     @property
-    def tags(self) -> tuple[str, ...]: ...
+    def tags(self) -> tuple[str, ...]:
+        """Rules: default main."""
+        ...
 
     def with_tags(self, value: _gencode.ListOf[str | _PathLike[str]] | None) -> _Self:
+        """Rules: default main."""
         return self._setters["tags"](self, value)
 
     def with_added_tags(self, *items: str | _PathLike[str]) -> _Self:
-        """A copy with `items` appended."""
+        """A copy with `items` appended.
+
+        Rules: default main.
+        """
         return self._with_added("tags", items)
 
 
@@ -153,7 +169,7 @@ class Index(_gencode.Options):
         def to_proto(self) -> _pb2.Index: ...
 
     @property
-    def leaves(self) -> _Mapping[str, _awkward.Leaf]: ...
+    def leaves(self) -> _gencode.FrozenMap[str, _awkward.Leaf]: ...
 
     def with_leaves(
         self,
@@ -161,11 +177,22 @@ class Index(_gencode.Options):
     ) -> _Self:
         return self._setters["leaves"](self, value)
 
+    def with_added_leaves(
+        self,
+        entries: _Mapping[str, _awkward.Leaf | _pb2.Leaf],
+    ) -> _Self:
+        """A copy with `entries` added or replaced."""
+        return self._with_added("leaves", (entries,))
+
     @property
-    def counts(self) -> _Mapping[bool, int]: ...
+    def counts(self) -> _gencode.FrozenMap[bool, int]: ...
 
     def with_counts(self, value: _Mapping[bool, int] | None) -> _Self:
         return self._setters["counts"](self, value)
+
+    def with_added_counts(self, entries: _Mapping[bool, int]) -> _Self:
+        """A copy with `entries` added or replaced."""
+        return self._with_added("counts", (entries,))
 
 
 @_gencode.wraps(_pb2.Presence)
@@ -339,25 +366,40 @@ class Tree(_gencode.Options):
         return self._with_edit("row", value)
 
     @property
-    def index(self) -> _awkward.Index | None: ...
+    def index(self) -> _awkward.Index | None:
+        """Rules: one of choice."""
+        ...
 
     def with_index(
         self,
         value: _awkward.Index | _pb2.Index | _Callable[[_awkward.Index], _awkward.Index] | None,
     ) -> _Self:
+        """Rules: one of choice."""
         return self._with_edit("index", value)
 
     @property
-    def presence(self) -> _awkward.Presence | None: ...
+    def presence(self) -> _awkward.Presence | None:
+        """Rules: one of choice."""
+        ...
 
     def with_presence(
         self,
         value: _awkward.Presence | _pb2.Presence | _Callable[[_awkward.Presence], _awkward.Presence] | None,
     ) -> _Self:
+        """Rules: one of choice."""
         return self._with_edit("presence", value)
 
     @property
-    def weight(self) -> float | None: ...
+    def weight(self) -> float | None:
+        """Rules: one of choice."""
+        ...
 
     def with_weight(self, value: float | None) -> _Self:
+        """Rules: one of choice."""
         return self._setters["weight"](self, value)
+
+    @property
+    def choice(self) -> _awkward.Index | _awkward.Presence | float | None: ...
+
+    @property
+    def which_choice(self) -> _Literal["index", "presence", "weight"] | None: ...

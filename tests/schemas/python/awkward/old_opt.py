@@ -98,15 +98,21 @@ class Old(_gencode.Options):
         def to_proto(self) -> _pb2.Old: ...
 
     @property
-    def name(self) -> str | None: ...
+    def name(self) -> str | None:
+        """Rules: required."""
+        ...
 
     def with_name(self, value: str | _PathLike[str] | None) -> _Self:
+        """Rules: required."""
         return self._setters["name"](self, value)
 
     @property
-    def size(self) -> int: ...
+    def size(self) -> int:
+        """Rules: default 8."""
+        ...
 
     def with_size(self, value: int | None) -> _Self:
+        """Rules: default 8."""
         return self._setters["size"](self, value)
 
     @property
@@ -116,9 +122,12 @@ class Old(_gencode.Options):
         return self._setters["level"](self, value)
 
     @property
-    def top(self) -> _old_opt.Old.Level: ...
+    def top(self) -> _old_opt.Old.Level:
+        """Rules: default HIGH."""
+        ...
 
     def with_top(self, value: _old_opt.Old.Level | str | None) -> _Self:
+        """Rules: default HIGH."""
         return self._setters["top"](self, value)
 
     @property
@@ -128,9 +137,12 @@ class Old(_gencode.Options):
         return self._setters["note"](self, value)
 
     @property
-    def ratio(self) -> float: ...
+    def ratio(self) -> float:
+        """Rules: default 0.1."""
+        ...
 
     def with_ratio(self, value: float | None) -> _Self:
+        """Rules: default 0.1."""
         return self._setters["ratio"](self, value)
 
     @property
@@ -156,10 +168,14 @@ class Old(_gencode.Options):
         return self._with_added("part", items)
 
     @property
-    def counts(self) -> _Mapping[str, int]: ...
+    def counts(self) -> _gencode.FrozenMap[str, int]: ...
 
     def with_counts(self, value: _Mapping[str, int] | None) -> _Self:
         return self._setters["counts"](self, value)
+
+    def with_added_counts(self, entries: _Mapping[str, int]) -> _Self:
+        """A copy with `entries` added or replaced."""
+        return self._with_added("counts", (entries,))
 
     @property
     def flag(self) -> bool | None: ...

@@ -19,9 +19,10 @@ if _TYPE_CHECKING:
     from optproto import tensil as _tensil
     from optproto.tensil.v1 import compiler_options_pb2 as _compiler_options_pb2
     from typing import Any as _Any
+    from typing import Literal as _Literal
     from typing_extensions import Self as _Self
 
-_gencode.check_current(_pb2.DESCRIPTOR, "239f3679", level=4)
+_gencode.check_current(_pb2.DESCRIPTOR, "2124a0ee", level=4)
 
 
 @_gencode.wraps(_pb2.Options)
@@ -116,25 +117,40 @@ class Options(_gencode.Options):
         return self._setters["syntax"](self, value)
 
     @property
-    def replicas(self) -> int: ...
+    def replicas(self) -> int:
+        """Rules: min 1, also read as copies."""
+        ...
 
     def with_replicas(self, value: int | None) -> _Self:
+        """Rules: min 1, also read as copies."""
         return self._setters["replicas"](self, value)
 
     @property
-    def tensil(self) -> _tensil.CompilerOptions | None: ...
+    def tensil(self) -> _tensil.CompilerOptions | None:
+        """Rules: one of runtime."""
+        ...
 
     def with_tensil(
         self,
         value: _tensil.CompilerOptions | _compiler_options_pb2.CompilerOptions | _Callable[[_tensil.CompilerOptions], _tensil.CompilerOptions] | None,
     ) -> _Self:
+        """Rules: one of runtime."""
         return self._with_edit("tensil", value)
 
     @property
-    def lamp(self) -> _lamp.STenOptions | None: ...
+    def lamp(self) -> _lamp.STenOptions | None:
+        """Rules: one of runtime."""
+        ...
 
     def with_lamp(
         self,
         value: _lamp.STenOptions | _sten_options_pb2.STenOptions | _Callable[[_lamp.STenOptions], _lamp.STenOptions] | None,
     ) -> _Self:
+        """Rules: one of runtime."""
         return self._with_edit("lamp", value)
+
+    @property
+    def runtime(self) -> _tensil.CompilerOptions | _lamp.STenOptions | None: ...
+
+    @property
+    def which_runtime(self) -> _Literal["tensil", "lamp"] | None: ...

@@ -58,16 +58,23 @@ class Login(_gencode.Options):
         def to_proto(self) -> _pb2.Login: ...
 
     @property
-    def user(self) -> str: ...
+    def user(self) -> str:
+        """Rules: required."""
+        ...
 
     def with_user(self, value: str | _PathLike[str] | None) -> _Self:
+        """Rules: required."""
         return self._setters["user"](self, value)
 
     @property
-    def pins(self) -> _Mapping[str, int]: ...
+    def pins(self) -> _gencode.FrozenMap[str, int]: ...
 
     def with_pins(self, value: _Mapping[str, int] | None) -> _Self:
         return self._setters["pins"](self, value)
+
+    def with_added_pins(self, entries: _Mapping[str, int]) -> _Self:
+        """A copy with `entries` added or replaced."""
+        return self._with_added("pins", (entries,))
 
 
 @_gencode.wraps(_pb2.Tracker)
@@ -105,11 +112,17 @@ class Tracker(_gencode.Options):
 
     @property
     def api_key(self) -> str:
-        """The key of the tracker's API."""
+        """The key of the tracker's API.
+
+        Rules: secret.
+        """
         ...
 
     def with_api_key(self, value: str | _PathLike[str] | None) -> _Self:
-        """The key of the tracker's API."""
+        """The key of the tracker's API.
+
+        Rules: secret.
+        """
         return self._setters["api_key"](self, value)
 
     @property
@@ -231,13 +244,20 @@ class Vault(_gencode.Options):
         return self._with_added("mirrors", items)
 
     @property
-    def named(self) -> _Mapping[str, _secret_opt.Tracker]: ...
+    def named(self) -> _gencode.FrozenMap[str, _secret_opt.Tracker]: ...
 
     def with_named(
         self,
         value: _Mapping[str, _secret_opt.Tracker | _pb2.Tracker] | None,
     ) -> _Self:
         return self._setters["named"](self, value)
+
+    def with_added_named(
+        self,
+        entries: _Mapping[str, _secret_opt.Tracker | _pb2.Tracker],
+    ) -> _Self:
+        """A copy with `entries` added or replaced."""
+        return self._with_added("named", (entries,))
 
     @property
     def plugin(self) -> _gencode.Options | _Any | None: ...
@@ -252,65 +272,102 @@ class Vault(_gencode.Options):
         return self._setters["resolution"](self, value)
 
     @property
-    def pin(self) -> int | None: ...
+    def pin(self) -> int | None:
+        """Rules: secret, min 10, max 999999999."""
+        ...
 
     def with_pin(self, value: int | None) -> _Self:
+        """Rules: secret, min 10, max 999999999."""
         return self._setters["pin"](self, value)
 
     @property
-    def key(self) -> bytes: ...
+    def key(self) -> bytes:
+        """Rules: secret."""
+        ...
 
     def with_key(self, value: bytes | None) -> _Self:
+        """Rules: secret."""
         return self._setters["key"](self, value)
 
     @property
-    def tokens(self) -> tuple[str, ...]: ...
+    def tokens(self) -> tuple[str, ...]:
+        """Rules: secret."""
+        ...
 
     def with_tokens(self, value: _gencode.ListOf[str | _PathLike[str]] | None) -> _Self:
+        """Rules: secret."""
         return self._setters["tokens"](self, value)
 
     def with_added_tokens(self, *items: str | _PathLike[str]) -> _Self:
-        """A copy with `items` appended."""
+        """A copy with `items` appended.
+
+        Rules: secret.
+        """
         return self._with_added("tokens", items)
 
     @property
-    def headers(self) -> _Mapping[str, str]: ...
+    def headers(self) -> _gencode.FrozenMap[str, str]:
+        """Rules: secret."""
+        ...
 
     def with_headers(self, value: _Mapping[str, str | _PathLike[str]] | None) -> _Self:
+        """Rules: secret."""
         return self._setters["headers"](self, value)
 
+    def with_added_headers(self, entries: _Mapping[str, str | _PathLike[str]]) -> _Self:
+        """A copy with `entries` added or replaced.
+
+        Rules: secret.
+        """
+        return self._with_added("headers", (entries,))
+
     @property
-    def login(self) -> _secret_opt.Login: ...
+    def login(self) -> _secret_opt.Login:
+        """Rules: secret."""
+        ...
 
     def with_login(
         self,
         value: _secret_opt.Login | _pb2.Login | _Callable[[_secret_opt.Login], _secret_opt.Login] | None,
     ) -> _Self:
+        """Rules: secret."""
         return self._with_edit("login", value)
 
     @property
-    def wrapped(self) -> str | None: ...
+    def wrapped(self) -> str | None:
+        """Rules: secret."""
+        ...
 
     def with_wrapped(self, value: str | _PathLike[str] | None) -> _Self:
+        """Rules: secret."""
         return self._setters["wrapped"](self, value)
 
     @property
-    def claims(self) -> _Mapping[str, _Any_] | None: ...
+    def claims(self) -> _Mapping[str, _Any_] | None:
+        """Rules: secret."""
+        ...
 
     def with_claims(self, value: _Mapping[str, _Any_] | None) -> _Self:
+        """Rules: secret."""
         return self._setters["claims"](self, value)
 
     @property
-    def lease(self) -> _timedelta | None: ...
+    def lease(self) -> _timedelta | None:
+        """Rules: secret."""
+        ...
 
     def with_lease(self, value: _timedelta | str | None) -> _Self:
+        """Rules: secret."""
         return self._setters["lease"](self, value)
 
     @property
-    def tensors(self) -> _lamp.STenOptions: ...
+    def tensors(self) -> _lamp.STenOptions:
+        """Rules: secret."""
+        ...
 
     def with_tensors(
         self,
         value: _lamp.STenOptions | _sten_options_pb2.STenOptions | _Callable[[_lamp.STenOptions], _lamp.STenOptions] | None,
     ) -> _Self:
+        """Rules: secret."""
         return self._with_edit("tensors", value)

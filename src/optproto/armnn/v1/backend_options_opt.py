@@ -171,12 +171,16 @@ class BackendOption(_gencode.Options):
         return self._setters["string_value"](self, value)
 
     @property
-    def value(self) -> bool | int | float | str | None: ...
+    def value(self) -> bool | int | float | str | None:
+        """The value. Exactly one member must be set."""
+        ...
 
     @property
     def which_value(
         self,
-    ) -> _Literal["bool_value", "int_value", "uint_value", "float_value", "string_value"] | None: ...
+    ) -> _Literal["bool_value", "int_value", "uint_value", "float_value", "string_value"] | None:
+        """The value. Exactly one member must be set."""
+        ...
 
 
 @_gencode.wraps(_pb2.BackendOptions)

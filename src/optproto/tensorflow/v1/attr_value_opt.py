@@ -421,12 +421,16 @@ class AttrValue(_gencode.Options):
     @property
     def value(
         self,
-    ) -> bytes | int | float | bool | _tensorflow.DataType | _tensorflow.TensorShapeProto | _tensorflow.TensorProto | _tensorflow.AttrValue.ListValue | _tensorflow.NameAttrList | str | None: ...
+    ) -> bytes | int | float | bool | _tensorflow.DataType | _tensorflow.TensorShapeProto | _tensorflow.TensorProto | _tensorflow.AttrValue.ListValue | _tensorflow.NameAttrList | str | None:
+        """The value, in the field for its kind. Unset: there is no value."""
+        ...
 
     @property
     def which_value(
         self,
-    ) -> _Literal["s", "i", "f", "b", "type", "shape", "tensor", "list", "func", "placeholder"] | None: ...
+    ) -> _Literal["s", "i", "f", "b", "type", "shape", "tensor", "list", "func", "placeholder"] | None:
+        """The value, in the field for its kind. Unset: there is no value."""
+        ...
 
 
 @_gencode.wraps(_pb2.NameAttrList)

@@ -238,12 +238,18 @@ class Stage(_gencode.Options):
 
     @property
     def optimizer(self) -> _choices_opt.Adam | _choices_opt.Sgd:
-        """Rules: default adam."""
+        """How the weights are updated.
+
+        Rules: default adam.
+        """
         ...
 
     @property
     def which_optimizer(self) -> _Literal["adam", "sgd"]:
-        """Rules: default adam."""
+        """How the weights are updated.
+
+        Rules: default adam.
+        """
         ...
 
     @property

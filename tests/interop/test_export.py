@@ -9,17 +9,18 @@ import subprocess
 import sys
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import pytest
-from awkward import evolved_pb2, extended_pb2, known_pb2, old_pb2
+from awkward import choices_pb2, evolved_pb2, extended_pb2, known_pb2, old_pb2
 from google.protobuf import any_pb2, duration_pb2, struct_pb2
-from interop.random_messages import RandomMessages
+from interop.random_messages import UNKNOWN_FIELD, RandomMessages
 
 import optproto
 from optproto._classes.binding import catalog
 from optproto._classes.type_names import all_classes
+from optproto._inspect import validate
 from optproto._inspect.unknown import unknown_values
-from optproto._inspect.validate import findings
 from optproto._model import AnyKind
 from optproto.armnn import DelegateOptions
 
@@ -91,7 +92,7 @@ def exported(request, project, types):
     program = project(name)
     for folder in (SCHEMAS, OWN_SCHEMA, optproto.proto_path()):
         shutil.copytree(folder, program.folder / "proto", dirs_exist_ok=True)
-    names = " ".join(descriptor.full_name for group in types for descriptor in group)
+    names = " ".join(["exported.Closed", *(each.full_name for group in types for each in group)])
     program.bash(
         GENERATE,
         "flags=$(printf -- '--proto proto/%s ' $protos)",
@@ -142,11 +143,6 @@ def value_in(kind, raw):
     return values_in(kind, raw) if kind.has_fields else kind.to_canonical(raw)
 
 
-class EveryPath:
-    def __contains__(self, path):
-        return True
-
-
 def problem_paths(options):
     """Without the rules written in Python: those between fields, and the checks of text."""
     schemas = [cls._schema for cls in all_classes()]
@@ -156,9 +152,11 @@ def problem_paths(options):
         for field in schema.fields.values()
         if field.kind.name == "string" and field.kind.has_rules
     }
+    with mock.patch.object(validate, "_apply"):
+        found = validate.findings(options)
     return [
         finding.to_problem().path
-        for finding in findings(options, incomplete=EveryPath())
+        for finding in found
         if finding.is_error
         and (checked_texts.isdisjoint(finding.path[-2:]) or "required" in finding.problem.message)
     ]
@@ -238,11 +236,47 @@ def test_a_replaced_field_fills_the_new_one_unless_that_is_set(exported, own):
     assert (beside.inner.leaf.size, beside.WhichOneof("choice")) == (6, "other")
 
 
-def test_random_messages_with_replaced_fields_have_pythons_meaning(exported, own):
-    types = [own.Moved.DESCRIPTOR, evolved_pb2.Train.DESCRIPTOR]
+def test_random_messages_with_replaced_fields_or_choices_have_pythons_meaning(exported, own):
+    types = [own.Moved.DESCRIPTOR, evolved_pb2.Train.DESCRIPTOR, choices_pb2.Run.DESCRIPTOR]
     source = RandomMessages(SEED, types)
     messages = [source.make(descriptor) for descriptor in types * 60]
     for message, verdict in zip(messages, verdicts_on(exported, messages), strict=True):
+        assert_agrees(message, verdict)
+
+
+def test_a_choice_gets_its_default_member_only_if_none_is_set(exported):
+    messages = [choices_pb2.Run(), choices_pb2.Run(stage={"sgd": {}, "steps": 0})]
+    verdicts = verdicts_on(exported, messages)
+    default, chosen = (verdict["resolved"].stage for verdict in verdicts)
+    assert default == choices_pb2.Stage(adam={"lr": 0.001}, epochs=10)
+    assert chosen == choices_pb2.Stage(sgd={"lr": 0.1}, steps=0)
+    for message, verdict in zip(messages, verdicts, strict=True):
+        assert_agrees(message, verdict)
+
+
+def test_an_unknown_field_may_be_the_member_that_a_newer_sender_chose(exported):
+    message = choices_pb2.Stage(steps=5)
+    message.MergeFromString(UNKNOWN_FIELD)
+    [verdict] = verdicts_on(exported, [message])
+    assert verdict["resolved"] == message
+    [(path, cause)] = verdict["problems"]
+    assert (path, "a newer sender" in cause) == ("optimizer", True)
+    assert_agrees(message, verdict)
+
+
+def test_a_required_choice_needs_a_member_though_that_may_be_empty(exported):
+    missing, empty = verdicts_on(exported, [choices_pb2.Source(), choices_pb2.Source(url="")])
+    assert missing["problems"] == [["place", "required, but not set; give one of path, url"]]
+    assert empty["problems"] == []
+
+
+def test_a_choice_takes_a_stray_enum_number_as_unknown_but_not_an_extension(exported):
+    extension = importlib.import_module("extension_pb2")
+    member, other, extended = b"\x10\x07", b"\x18\x07", b"\xa0\x06\x01"
+    messages = [extension.Closed.FromString(data) for data in (member, other, extended)]
+    verdicts = verdicts_on(exported, messages)
+    assert [[path for path, _ in each["problems"]] for each in verdicts] == [["how"], ["how"], []]
+    for message, verdict in zip(messages, verdicts, strict=True):
         assert_agrees(message, verdict)
 
 

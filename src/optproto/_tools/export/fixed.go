@@ -58,8 +58,10 @@ type rule struct {
 	number      pr.FieldNumber
 	encoded     string           // The default, as the bytes of a message that has only this field.
 	builtIn     bool             // The default never changes, so fingerprints leave it out.
+	ofOneof     bool             // The default is that of its oneof, so any member takes its place.
 	replacedBy  []pr.FieldNumber // The path to the field that takes its place.
 	moves       bool             // It can hold itself, so a copy would double with each level.
+	ifNone      string           // On the first member of a oneof: the problem if none is set.
 	required    bool
 	secret      bool // Paths leave out the keys of the maps inside it.
 	zeroIsUnset bool // As in an enum whose 0 is "unspecified", or a field that was replaced.
@@ -175,6 +177,30 @@ func (r rule) isUnknown(field pr.FieldDescriptor, value pr.Value) bool {
 	return isEnum && r.closedEnum && field.Enum().Values().ByNumber(number) == nil
 }
 
+// lacksDefault says whether to write it in. An unknown field may be the member of a oneof that is set.
+func (r rule) lacksDefault(m pr.Message, field pr.FieldDescriptor) bool {
+	if r.ofOneof {
+		return !hasMember(m, field.ContainingOneof()) && !hasUnknown(m)
+	}
+	return !r.isSet(m, field)
+}
+
+func hasMember(m pr.Message, oneof pr.OneofDescriptor) bool {
+	chosen := m.WhichOneof(oneof)
+	return chosen != nil && !ruleOf(chosen).isUnknown(chosen, m.Get(chosen))
+}
+
+func hasUnknown(m pr.Message) bool {
+	found := len(m.GetUnknown()) > 0
+	m.Range(func(field pr.FieldDescriptor, value pr.Value) bool {
+		if r := ruleOf(field); r.closedEnum {
+			eachValue(field, value, func(_ any, item pr.Value) { found = found || r.isUnknown(field, item) })
+		}
+		return !found
+	})
+	return found
+}
+
 // withDefault gives a message of m's type that has only the rule's field, at its default.
 func (w *walker) withDefault(m pr.Message, r rule) pr.Message {
 	holder := m.New()
@@ -247,7 +273,7 @@ func (w *walker) resolve(m pr.Message) {
 		}
 	})
 	w.eachField(m, func(field pr.FieldDescriptor, r rule) {
-		if r.encoded != "" && !r.isSet(m, field) {
+		if r.encoded != "" && r.lacksDefault(m, field) {
 			m.Set(field, w.withDefault(m, r).Get(field))
 		}
 		if field.Message() != nil && m.Has(field) {
@@ -328,6 +354,11 @@ func (w *walker) validate(m pr.Message, path string, inSecret bool) {
 		}
 	}
 	w.eachField(m, check)
+	w.eachField(m, func(field pr.FieldDescriptor, r rule) {
+		if oneof := field.ContainingOneof(); r.ifNone != "" && !hasMember(m, oneof) {
+			w.report(path+"."+string(oneof.Name()), r.ifNone)
+		}
+	})
 	if unknown := unknownNumbers(m); len(unknown) > 0 {
 		w.eachField(m, func(field pr.FieldDescriptor, r rule) {
 			if unknown[field.Number()] && !r.closedEnum {
@@ -417,7 +448,8 @@ func step(key any, isSecret bool) string {
 	if strings.Contains(text, "'") && !strings.Contains(text, `"`) {
 		quote = `"`
 	}
-	isPlain, escaped := text != "" && text != "*" && !strings.ContainsAny(text, " .[]'\"`\\"), ""
+	isOperator := text == "*" || strings.TrimRight(text, "+-") != text
+	isPlain, escaped := text != "" && !isOperator && !strings.ContainsAny(text, " .[]'\"`\\"), ""
 	for _, letter := range text {
 		isPlain = isPlain && strconv.IsPrint(letter)
 		switch {

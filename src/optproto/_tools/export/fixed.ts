@@ -67,8 +67,10 @@ interface Rule {
   number?: number;
   encoded?: number[]; // The default, as the bytes of a message that has only this field.
   builtIn?: boolean; // The default never changes, so fingerprints leave it out.
+  ofOneof?: boolean; // The default is that of its oneof, so any member takes its place.
   replacedBy?: number[]; // The path to the field that takes its place.
   moves?: boolean; // It can hold itself, so a copy would double with each level.
+  ifNone?: string; // On the first member of a oneof: the problem if none is set.
   required?: boolean;
   secret?: boolean; // Paths leave out the keys of the maps inside it.
   zeroIsUnset?: boolean; // As in an enum whose 0 is "unspecified", or a field that was replaced.
@@ -139,11 +141,19 @@ class Walker {
       if (rule.replacedBy && isSet(m, field, rule)) passOn(m, field, rule.replacedBy);
     }
     for (const [field, rule] of fields) {
-      if (rule.encoded && !isSet(m, field, rule)) m.set(field, withDefault(m, rule).get(field));
+      // An unknown field may be the member of a oneof that is set.
+      const isTaken = rule.ofOneof ? hasMember(m, field) || this.hasUnknown(m) : isSet(m, field, rule);
+      if (rule.encoded && !isTaken) m.set(field, withDefault(m, rule).get(field));
       for (const [, item] of field.message && m.isSet(field) ? valuesIn(m.get(field)) : []) {
         if (isReflectMessage(item)) this.resolve(item);
       }
     }
+  }
+
+  hasUnknown(m: ReflectMessage): boolean {
+    const hasUnknownNumber = (field: DescField) =>
+      m.isSet(field) && valuesIn(m.get(field)).some(([, item]) => isUnknown(item, field));
+    return this.extensionsOf(m).includes(undefined) || m.fields.some(hasUnknownNumber);
   }
 
   validate(m: ReflectMessage, path: string, inSecret: boolean): void {
@@ -160,6 +170,9 @@ class Walker {
         if (rule.required || rule.zeroIsUnset || hasPresence(field)) continue;
       }
       this.validateField(m, field, fieldPath, inSecret);
+    }
+    for (const [field, { ifNone }] of fieldsOf(m)) {
+      if (ifNone && !hasMember(m, field)) this.report(`${path}.${field.oneof!.name}`, ifNone);
     }
     for (const holder of this.extensionsOf(m)) {
       const field = holder?.fields[0];
@@ -291,6 +304,12 @@ function isSet(m: ReflectMessage, field: DescField, rule: Rule): boolean {
   return !isUnspecified && !(field.enum && isUnknown(m.get(field), field));
 }
 
+/** Whether any member of the field's oneof is set. */
+function hasMember(m: ReflectMessage, field: DescField): boolean {
+  const chosen = m.oneofCase(field.oneof!);
+  return !!chosen && !isUnknown(m.get(chosen), chosen);
+}
+
 function isUnknown(value: unknown, field: DescField): boolean {
   return typeof value === "number" && !!ruleOf(field).closedEnum && !field.enum?.value[value];
 }
@@ -378,7 +397,8 @@ function keyStep(key: Key | undefined, isSecret: boolean): string {
   const letters = [...`${key}`];
   const text =
     letters.length > 100 ? `${letters.slice(0, 60).join("")}~${crc32(`${key}`)}` : `${key}`;
-  if (text !== "*" && /^[^\p{C}\p{Z}.[\]'"`\\]+$/u.test(text)) return `.${text}`;
+  const isOperator = text === "*" || /[+-]$/.test(text);
+  if (!isOperator && /^[^\p{C}\p{Z}.[\]'"`\\]+$/u.test(text)) return `.${text}`;
   const quote = text.includes("'") && !text.includes('"') ? '"' : "'";
   const escaped = text.replace(/(?! )[\p{C}\p{Z}\\']/gu, (letter) => {
     const code = letter.codePointAt(0)!;

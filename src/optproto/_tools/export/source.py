@@ -72,6 +72,8 @@ def _entries(
 
 
 def _remark(field: Field) -> str:
+    if field.choice and field.choice.default is field:
+        return f"{field.name}, the default of {field.choice.name}"
     if field.default is None or field.is_secret:
         return field.name
     # JSON's ASCII escapes keep any text inside its comment.

@@ -42,6 +42,7 @@ def rules_in(schema: Schema) -> dict[Field, Rule]:
 def _rule(schema: Schema, field: Field) -> Rule:
     rule: Rule = {
         **_default(schema, field),
+        "ifNone": _if_no_member(field),
         "replacedBy": [step.number for step in field.replaced_by] or False,
         "required": field.required and not field.extension,
         "secret": field.is_secret,
@@ -54,14 +55,24 @@ def _rule(schema: Schema, field: Field) -> Rule:
 
 
 def _default(schema: Schema, field: Field) -> Rule:
-    if field.extension or (field.default is None and not field.is_always_there):
+    is_chosen = field.choice is not None and field.choice.default is field
+    if field.extension or (field.default is None and not (field.is_always_there or is_chosen)):
         return {}
     holder = schema.message_class()
     field.set(holder, None)
     return {
         "encoded": holder.SerializePartialToString(deterministic=True),
         "builtIn": bool(schema.family),
+        "ofOneof": is_chosen,
     }
+
+
+def _if_no_member(field: Field) -> str | bool:
+    """The first member of a oneof carries its problem."""
+    choice = field.choice
+    if choice and choice.problem_if_unset and field is next(iter(choice.members.values())):
+        return choice.problem_if_unset.message
+    return False
 
 
 def _bounds(field: Field) -> Rule:

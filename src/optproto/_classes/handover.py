@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 from optproto import _inspect
@@ -33,6 +34,10 @@ _REFUSED_CODES = (
     "unknown-backend",
 )
 AS_IT_IS = " (or name it in ignore, to hand it over as it is)"
+# The three usual ones, each from a path and a message.
+fails = partial(Doubt, code="runtime-fails")
+misread = partial(Doubt, code="misread")
+no_effect = partial(Doubt, code="no-effect")
 
 
 def check_handover(
@@ -94,9 +99,8 @@ def _checked_path(schema: Schema, path: str) -> str:
 def shell_doubts(path: str, file_name: str | None) -> Iterator[Doubt]:
     """Doubts a file name that a shell would have expanded. A runtime takes it as it is."""
     if file_name and (found := re.search(r"^~[\w.-]*(?=/|$)|\$\{?[A-Za-z_]\w*\}?", file_name)):
-        yield Doubt(
-            path, f"only a shell expands {found[0]}; write the path out in full", code="shell-path"
-        )
+        message = f"only a shell expands {found[0]}; write the path out in full"
+        yield Doubt(path, message, code="shell-path")
 
 
 def import_runtime(name: str) -> Any:

@@ -2,31 +2,56 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from google.protobuf.field_mask_pb2 import FieldMask
 from google.protobuf.message import Message
 
 from optproto._base.errors import OptionsError, Problem, capped
-from optproto._base.paths import Path, hidden_path, parse_path, print_path, starts_of
-from optproto._classes.mask_paths import EVERY, MaskStep, parse_mask_path
+from optproto._base.limits import MAX_LEVELS, TOO_DEEP
+from optproto._base.paths import (
+    Extension,
+    Path,
+    hidden_path,
+    parse_path,
+    print_key,
+    print_path,
+    split_step,
+    starts_of,
+)
+from optproto._base.wording import show
 from optproto._classes.options import Options
 from optproto._inspect.unknown import unknown_values
 from optproto._inspect.walk import part_of
 from optproto._model import (
+    Container,
     Field,
+    Kind,
     ListField,
     MapField,
     Schema,
     container,
     is_output_only,
     listed,
+    next_step,
     stated,
 )
 
 _O = TypeVar("_O", bound=Options)
+_EVERY: Any = object()
+_BACKTICKS = re.compile(r"`((?:[^`]|``)*)`(?=\.|\Z)")
+_NO_ITEMS = "a mask cannot pick an item; name the whole list, or every item with .*"
+
+
+class MaskStep(NamedTuple):
+    field: Field
+    # One key of a map, or `_EVERY` entry of a map or a list. None for the field as a whole.
+    key: Any = None
+    # Whether it is a Struct's `fields`, as protobuf's own masks spell it. A key could be meant.
+    may_be_key: bool = False
 
 
 def field_mask(old: _O, new: _O) -> tuple[str, ...]:
@@ -163,7 +188,7 @@ def _copy_paths(
     parsed = {}
     for path in dict.fromkeys(paths):
         try:
-            parsed[path] = parse_mask_path(schema, path)
+            parsed[path] = _steps_of(schema, path)
         except OptionsError as error:
             yield from error.problems
     # Whole values come first, so that the order of the paths does not matter.
@@ -187,7 +212,7 @@ def _copy(steps: Sequence[MaskStep], target: Any, source: Any) -> None:
     if part and key is not None:
         ours, theirs = getattr(target, field.name), part.raw
         if isinstance(field, MapField):
-            for each in {*ours, *theirs} if key is EVERY else [key]:
+            for each in {*ours, *theirs} if key is _EVERY else [key]:
                 _copy_entry(field, each, rest, ours, theirs)
         else:
             _copy_items(rest, ours, theirs)
@@ -222,3 +247,68 @@ def _copy_items(rest: Sequence[MaskStep], ours: Any, theirs: Any) -> None:
         raise OptionsError(f"* pairs the items by position, but {counts}")
     for item, given in zip(ours, theirs, strict=True):
         _copy(rest, item, given)
+
+
+def _steps_of(schema: Schema, path: str) -> list[MaskStep]:
+    """Reads AIP-161's spelling: reviews.`John Smith`, authors.*.name. A lone `*` has no steps."""
+    words = _words(path)
+    while words and words[-1] == "*":  # All that is in a value is that value.
+        words.pop()
+    steps: list[MaskStep] = []
+    kind: Kind = schema
+    container: Container = None
+    for count, word in enumerate(words, 1):
+        try:
+            kind, container = _add_step(kind, container, word, steps)
+        except OptionsError as error:
+            raise OptionsError(error.problems).under(".".join(words[:count])) from None
+    return steps
+
+
+def _words(path: str) -> list[str]:
+    """Each step, as any other path spells it."""
+    words: list[str] = []
+    rest = "." + path
+    while rest:
+        if len(words) > 2 * MAX_LEVELS:
+            raise OptionsError(f"the mask's path {show(path)} is {TOO_DEEP}")
+        if quoted := _BACKTICKS.match(rest, 1):
+            words.append(repr(quoted[1].replace("``", "`")))
+            rest = rest[quoted.end() :]
+            continue
+        # Our own quotes, and an extension's brackets, mean what they do in `diff`.
+        name, after = split_step(rest[1:], ".", in_message=True)
+        typed, rest = rest[1 : len(rest) - len(after)], after
+        if not typed or typed.startswith("`") or rest.startswith("["):
+            raise OptionsError(f"{show(path)} is not a path that a mask can hold")
+        words.append(typed if typed == "*" or isinstance(name, Extension) else print_key(name))
+    return words
+
+
+def _add_step(
+    kind: Kind, container: Container, word: str, steps: list[MaskStep]
+) -> tuple[Kind, Container]:
+    """Gives what the word leads to."""
+    if isinstance(container, ListField) and word != "*":
+        raise OptionsError(_NO_ITEMS)
+    if not container and (keys := kind.parts_field(is_list=False)) and kind.schema:
+        # The fields by which plain data holds its keys, which a path leaves out.
+        way = [kind.schema.fields["struct_value"], keys] if kind.takes_null else [keys]
+        steps += map(MaskStep, way)
+        if word == keys.name and not kind.takes_null:
+            steps[-1] = MaskStep(keys, may_be_key=True)
+            return keys.kind, keys  # type: ignore[return-value]
+        return _add_step(keys.kind, keys, word, steps)  # type: ignore[arg-type]
+    if not (container or kind.has_fields or kind.reads_fields):
+        advice = "; put a key that holds a dot in backticks" * (steps[-1].key is not None)
+        raise OptionsError(f"lies inside what a mask takes as one value{advice}")
+    if not container and re.search(r"\w\[", word):
+        raise OptionsError(_NO_ITEMS)
+    step = next_step(kind, container, word)
+    if step.rest:
+        raise OptionsError("a mask cannot append or remove; name the whole list")
+    if container:
+        steps[-1] = steps[-1]._replace(key=_EVERY if step.role == "every" else step.value)
+    else:
+        steps.append(MaskStep(step.value))
+    return step.kind, step.container

@@ -33,7 +33,7 @@ def _between_scalars(text: str) -> str:
     """Only YAML's parser can tell where a scalar ends."""
     from yaml import ScalarEvent
 
-    from optproto._syntax.yaml_events import events
+    from optproto._syntax.yaml_text import events
 
     parts, position = [], 0
     with contextlib.suppress(OptionsError):

@@ -37,7 +37,7 @@ def parse_toml(source: Source) -> tuple[dict[str, Any], list[Span]]:
     try:
         document = tomli.loads(source.text, parse_float=Numeral)
     except tomli.TOMLDecodeError as error:
-        raise _explained(source, str(error)) from None
+        raise _explained(source, error) from None
     except ValueError:
         raise OptionsError("holds a number with thousands of digits") from None
     cut = []
@@ -63,12 +63,11 @@ def _check_key_depth(structure: bytes) -> None:
                 raise OptionsError(TOO_DEEP)
 
 
-def _explained(source: Source, report: str) -> OptionsError:
-    cause, _, place = report.rpartition(" (at ")
-    lines = source.text.rstrip().split("\n")
-    found = re.match(r"line (\d+), column (\d+)", place)
-    number = min(int(found[1]), len(lines)) if found else len(lines)
-    column = int(found[2]) - 1 if found else len(lines[-1])
+def _explained(source: Source, error: tomli.TOMLDecodeError) -> OptionsError:
+    cause, lines = error.msg, source.text.rstrip().split("\n")
+    number, column = min(error.lineno, len(lines)), error.colno - 1
+    if error.lineno > len(lines):
+        column = len(lines[-1])
     key = r"\(.*\)|'[^']{3,}'"
     template, quoted = re.sub(key, "{}", cause), re.findall(key, cause)
     if cause.endswith("not overwrite a value"):

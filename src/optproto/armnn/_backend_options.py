@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from optproto._base.errors import Doubt, OptionsError, Problem
 from optproto._base.wording import did_you_mean, show
-from optproto._classes.handover import shell_doubts
+from optproto._classes.handover import no_effect, shell_doubts
 from optproto.armnn._backend_ids import BUILT_IN, check_id
 from optproto.armnn._key_table import KNOWN, MODEL, RUNTIME, known_option
 from optproto.armnn.v1 import backend_options_opt as generated
@@ -155,11 +155,10 @@ def check_placement(options: DelegateOptions) -> Iterator[Problem]:
             yield Problem(path, f"{backend} would ignore {name} here; it belongs in {known.place}")
         elif backend not in backends and backend not in _NOT_BACKENDS:
             if not (known and name in heard):
-                yield Doubt(
+                yield no_effect(
                     path,
                     f"Arm NN will drop {show(name)}: {backend} is not in backends; "
                     "add it there, or remove the option",
-                    code="no-effect",
                 )
         elif first_values.setdefault((place, backend, name), value) != value:
             yield Doubt(

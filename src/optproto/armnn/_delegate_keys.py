@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 
 from optproto._base.errors import (
     MAX_PROBLEMS,
-    Doubt,
     OptionsError,
     Problem,
     UnsupportedOptionError,
@@ -18,15 +17,10 @@ from optproto._base.errors import (
 )
 from optproto._base.paths import print_key
 from optproto._base.wording import did_you_mean, fold, show
-from optproto._classes.handover import check_handover
+from optproto._classes.handover import check_handover, misread
 from optproto._syntax.nodes import is_list
 from optproto.armnn._backend_ids import GPU_ACC
-from optproto.armnn._backend_options import (
-    BackendOption,
-    ListedOption,
-    listed_options,
-    with_known,
-)
+from optproto.armnn._backend_options import BackendOption, ListedOption, listed_options, with_known
 from optproto.armnn._key_table import (
     KEYS,
     KNOWN,
@@ -43,12 +37,13 @@ from optproto.armnn.v1.delegate_options_opt import (
 )
 
 _D = TypeVar("_D", bound=DelegateOptions)
+# A key, the path that gives it, and its value.
+_Setting = tuple[str, str, Any]
 _NO_KEY = {
     "debug_callback": "optimizer_options.debug alone prints the tensors",
     "optimizer_options.export_enabled": "import_enabled is the nearest",
     "optimizer_options.debug_to_file": "debug prints the tensors",
 }
-_NO_NUL = "the loader would cut the text at its NUL; remove that"
 _READ_BY_FIRST_CHARACTER = ("gpu-enable-profiling", "enable-internal-profiling")
 # Where no digit comes first, these two read as 0. The other numbers are refused.
 _READ_BY_ATOI = ("gpu-tuning-level", "number-of-threads")
@@ -72,14 +67,13 @@ def read_keys(
                 raise OptionsError("given twice, and releases differ in which one counts")
             seen.add(key)
             # In the string form, spaces around a value are taken for layout.
-            meant = value.strip() if isinstance(given, str) else value
-            options = _apply(options, key, meant)
+            options, meant = _apply(
+                options, key, value.strip() if isinstance(given, str) else value
+            )
             if spelt != key:
-                problems.append(
-                    Doubt(key, f"Arm NN would refuse the spelling {show(spelt)}", code="misread")
-                )
-            if doubt := _misreading(key, value, _setting(options, key, meant)):
-                problems.append(Doubt(key, doubt, code="misread"))
+                problems.append(misread(key, f"Arm NN would refuse the spelling {show(spelt)}"))
+            if doubt := _misreading(key, value, meant):
+                problems.append(misread(key, doubt))
         except OptionsError as error:
             path = key or print_key(spelt.strip())
             problems += [Problem(path, problem.message) for problem in error.problems]
@@ -101,32 +95,27 @@ def _pairs(given: Any, doubts: list[Problem]) -> Iterator[tuple[str, Any]]:
         yield pair[0], pair[1]
 
 
-def _apply(options: _D, key: str, value: Any) -> _D:
+def _apply(options: _D, key: str, value: Any) -> tuple[_D, Any]:
+    """The changed options, and the value as it was read."""
     if value is None:
         raise OptionsError("has no value")
     if name := OPTION_NAMES.get(key):
-        return with_known(options, name, _read_as(KNOWN[name].value_field, value))
+        value = _read_as(KNOWN[name].value_field, value)
+        return with_known(options, name, value), value
     if key == "logging-severity":
         # Names only: a number could be Arm NN's or ours.
-        is_name = isinstance(value, (str, LogSeverity))
-        return options.with_logging_severity(value if is_name else show(value))
-    if key == "infer-output-shape":
+        value = value if isinstance(value, (str, LogSeverity)) else show(value)
+        value = options.with_logging_severity(value).logging_severity
+    elif key == "infer-output-shape":
         value = "INFER_AND_VALIDATE" if _read_as("bool_value", value) else "VALIDATE_ONLY"
     elif key == "internal-profiling-detail":
-        value = _read_as("int_value", value)
-        if value not in (1, 2):
-            raise OptionsError(f"expected 1 (with events) or 2 (details only), got {value}")
-        value = ProfilingDetailsMethod(value)  # Arm NN's two numbers are ours too.
+        if (number := _read_as("int_value", value)) not in (1, 2):
+            raise OptionsError(f"expected 1 (with events) or 2 (details only), got {number}")
+        value = ProfilingDetailsMethod(number)  # Arm NN's two numbers are ours too.
     elif key == "enable-internal-profiling":
         options = options.updated({OPTIMIZER_PROFILING: value})
-    return options.updated({PATHS[key]: value})
-
-
-def _setting(options: DelegateOptions, key: str, value: Any) -> Any:
-    """What `options` holds for a key that was just applied with `value`."""
-    if name := OPTION_NAMES.get(key):
-        return _read_as(KNOWN[name].value_field, value)
-    return _key_value(attrgetter(PATHS[key])(options))
+    options = options.updated({PATHS[key]: value})
+    return options, _key_value(attrgetter(PATHS[key])(options))
 
 
 def _key_value(value: Any) -> Any:
@@ -152,41 +141,33 @@ def write_keys(options: DelegateOptions, ignore: Iterable[str]) -> dict[str, str
     enabled = [path for path in profilers if attrgetter(path)(options)]
     if len(enabled) == 1:
         unsupported[enabled[0]] = f"one key sets {' and '.join(profilers)}; set both or neither"
-    keys = _backends_key(options, unsupported)
-    keys |= _field_keys(options, unsupported) | _option_keys(options, unsupported)
+    backends = {f"backends[{index}]": name for index, name in enumerate(options.backends)}
+    for path, name in backends.items():
+        if "," in name or "\0" in name:
+            unsupported[path] = "an id cannot hold a comma or a NUL here; list each id on its own"
+    keys = {"backends": ",".join(backends[path] for path in backends if path not in unsupported)}
+    for key, path, value in (*_field_values(options), *_option_values(options, unsupported)):
+        # Only 1 and 0 mean the same to every release: older ones read "false" as true.
+        text = str(int(value)) if isinstance(value, int) else str(value)
+        if "\0" in text:
+            unsupported[path] = "the loader would cut the text at its NUL; remove that"
+        elif path not in unsupported:
+            keys[key] = text
     # Releases before 23.08 take this key, and later ones refuse it with an error of their own.
     check_handover(options, unsupported, ignore, harmless=[PATHS["reduce-fp32-to-bf16"]])
     return keys
 
 
-def _backends_key(options: DelegateOptions, unsupported: dict[str, str]) -> dict[str, str]:
-    backends = []
-    for index, backend in enumerate(options.backends):
-        if "," in backend or "\0" in backend:
-            reason = "an id cannot hold a comma or a NUL here; list each id on its own"
-            unsupported[f"backends[{index}]"] = reason
-        else:
-            backends.append(backend)
-    return {"backends": ",".join(backends)}
-
-
-def _field_keys(options: DelegateOptions, unsupported: dict[str, str]) -> dict[str, str]:
-    keys = {}
+def _field_values(options: DelegateOptions) -> Iterator[_Setting]:
     defaults = DelegateOptions()
     for key, path in PATHS.items():
         value = attrgetter(path)(options)
-        is_unknown = not getattr(value, "is_recognized", True)
-        if key == "backends" or is_unknown or value == attrgetter(path)(defaults):
-            continue
-        text = _spell(_key_value(value))
-        if "\0" in text:
-            unsupported[path] = _NO_NUL
-        elif path not in unsupported:
-            keys[key] = text
-    return keys
+        is_known = getattr(value, "is_recognized", True)
+        if key != "backends" and is_known and value != attrgetter(path)(defaults):
+            yield key, path, _key_value(value)
 
 
-def _option_keys(options: DelegateOptions, unsupported: dict[str, str]) -> dict[str, str]:
+def _option_values(options: DelegateOptions, unsupported: dict[str, str]) -> Iterator[_Setting]:
     by_key: dict[str, list[ListedOption]] = {}
     for option in listed_options(options):
         known = known_option(option.backend, option.name)
@@ -195,31 +176,22 @@ def _option_keys(options: DelegateOptions, unsupported: dict[str, str]) -> dict[
                 f"no delegate key sets {show(option.name)} for {option.backend} there; "
                 "only Arm NN's C++ interface takes it"
             )
-        elif isinstance(option.value, str) and "\0" in option.value:
-            unsupported[option.path] = _NO_NUL
         elif option.value is not None:
             by_key.setdefault(known.key, []).append(option)
-    keys = {}
     for key, placed in by_key.items():
         readers = [b for b in KNOWN[placed[0].name].backends if b in options.backends]
         values = {_effective(placed, backend) for backend in readers or [placed[0].backend]}
         if len(values) == 1:
-            keys[key] = _spell(values.pop())
+            yield key, placed[-1].path, values.pop()
         else:
             reason = f"{key} sets it for both {' and '.join(readers)}; use with_fast_math"
             unsupported |= {option.path: reason for option in placed}
-    return keys
 
 
 def _effective(placed: list[ListedOption], backend: str) -> Any:
     """What a backend makes of repeats: GpuAcc ORs booleans; otherwise the last one wins."""
     values = [option.value for option in placed if option.backend == backend] or [False]
     return any(values) if backend == GPU_ACC and isinstance(values[0], bool) else values[-1]
-
-
-def _spell(value: Any) -> str:
-    # Only 1 and 0 mean the same to every release: older ones read "false" as true.
-    return str(int(value)) if isinstance(value, int) else str(value)
 
 
 def _split_pairs(text: str, doubts: list[Problem]) -> list[list[str]]:
@@ -240,7 +212,7 @@ def _split_pairs(text: str, doubts: list[Problem]) -> list[list[str]]:
     )
     if pairs and re.search(r"[\r\n]", text):
         advice = "TFLite splits only at ';', so write the pairs on one line"
-        doubts.append(Doubt("", advice, code="misread"))
+        doubts.append(misread("", advice))
     return pairs
 
 

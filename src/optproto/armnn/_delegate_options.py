@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from optproto._base.errors import Doubt, Problem, report
 from optproto._base.wording import show
-from optproto._classes.handover import shell_doubts
+from optproto._classes.handover import fails, no_effect, shell_doubts
 from optproto.armnn._backend_ids import check_id, check_order
 from optproto.armnn._backend_options import check_placement, with_known
 from optproto.armnn._delegate_keys import read_keys, write_keys
@@ -27,17 +27,15 @@ class OptimizerOptions(generated.OptimizerOptions):
         if self.reduce_fp32_to_fp16 and self.reduce_fp32_to_bf16:
             yield Problem("reduce_fp32_to_bf16", "cannot be combined with reduce_fp32_to_fp16")
         elif self.reduce_fp32_to_bf16:
-            yield Doubt(
+            yield fails(
                 "reduce_fp32_to_bf16",
                 "Arm NN 23.08 and later refuse to load with it; there, fast math allows bfloat16",
-                code="runtime-fails",
             )
         infers = self.shape_inference_method == generated.ShapeInferenceMethod.INFER_AND_VALIDATE
         if self.allow_expanded_dims and infers:
-            yield Doubt(
+            yield fails(
                 "allow_expanded_dims",
                 "Arm NN says that it clashes with shape inference; choose one",
-                code="runtime-fails",
             )
 
 
@@ -60,11 +58,10 @@ class ProfilingOptions(generated.ProfilingOptions):
             )
         has_file = self.outgoing_capture_file or self.incoming_capture_file
         if self.enable_profiling and self.file_only and not has_file:
-            yield Doubt(
+            yield no_effect(
                 "file_only",
                 "without a capture file, Arm NN still connects to a profiler; "
                 "set outgoing_capture_file or incoming_capture_file",
-                code="no-effect",
             )
         yield from shell_doubts("outgoing_capture_file", self.outgoing_capture_file)
         yield from shell_doubts("incoming_capture_file", self.incoming_capture_file)
@@ -127,17 +124,14 @@ class DelegateOptions(generated.DelegateOptions):
         yield from check_order(self.backends)
         yield from check_placement(self)
         if self.debug_callback is not None and not self.optimizer_options.debug:
-            yield Doubt(
-                "debug_callback",
-                "is never called without optimizer_options.debug; set that too",
-                code="no-effect",
+            yield no_effect(
+                "debug_callback", "is never called without optimizer_options.debug; set that too"
             )
         if self.internal_profiling_detail == generated.ProfilingDetailsMethod.DETAILS_ONLY:
-            yield Doubt(
+            yield fails(
                 "internal_profiling_detail",
                 "with DETAILS_ONLY, Arm NN's profiler prints the details and then ends the whole "
                 "process, with status 0; use DETAILS_WITH_EVENTS",
-                code="runtime-fails",
             )
         yield from shell_doubts("dynamic_backends_path", self.dynamic_backends_path)
         yield from shell_doubts("serialize_to_dot", self.serialize_to_dot)

@@ -1,24 +1,42 @@
+"""A tensor's options, and the device among them."""
+
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from optproto._base.errors import Doubt, Problem
-from optproto.lamp._device import Device
+from optproto._base.errors import Problem
+from optproto._classes.handover import check_handover, fails, import_runtime, no_effect
+from optproto.lamp import _torch, _torch_objects
 from optproto.lamp.v1 import sten_options_opt as generated
 from optproto.lamp.v1.sten_options_opt import DeviceType, DType, Layout, MemoryFormat
 
 if TYPE_CHECKING:
+    import torch
     from typing_extensions import Self
 
     from optproto.lamp._torch_types import TorchDevice, TorchDType, TorchLayout, TorchMemoryFormat
 
 _T = TypeVar("_T")
 _DIFFERENTIABLE = ("FLOAT", "BFLOAT", "COMPLEX", "BCOMPLEX")
-_DISCRETE = {
-    dtype for name, dtype in DType.__members__.items() if not name.startswith(_DIFFERENTIABLE)
-}
+_DISCRETE = {dtype for dtype in DType if not dtype.name.startswith(_DIFFERENTIABLE)}
 _WITHOUT_STRIDES = {*Layout} - {Layout.STRIDED, Layout.JAGGED}
+
+
+class Device(generated.Device):
+    """Where a tensor lives. A string such as "cuda:1" stands for one, and `str()` gives it."""
+
+    __slots__ = ()
+
+    def to_torch(self) -> torch.device:
+        """The `torch.device`. Raises UnsupportedOptionError if the installed torch lacks it."""
+        check_handover(self, {})
+        device: torch.device = _torch_objects.device(import_runtime("torch"), self)
+        return device
+
+    def __str__(self) -> str:
+        name = "unspecified" if self.type is None else str(self.type).lower()
+        return name if self.index is None else f"{name}:{self.index}"
 
 
 class STenOptions(generated.STenOptions):
@@ -117,26 +135,19 @@ class STenOptions(generated.STenOptions):
 
         Raises UnsupportedOptionError for what the installed torch lacks, unless `ignore` names it.
         """
-        from optproto.lamp import _torch
-
         return _torch.keywords(self, ignore)
 
     def apply(self, tensor_or_module: _T, ignore: Iterable[str] = ()) -> _T:
-        """The tensor or the `nn.Module`, with every option that is set in force.
+        """The tensor or the `nn.Module`, with every option that is set applied.
 
         As with torch's `to`, a tensor is left as it was, and a module is changed in place. Raises
         UnsupportedOptionError, before any change, for what it cannot take and `ignore` omits.
         """
-        from optproto.lamp import _apply
-
-        result: _T = _apply.apply(self, tensor_or_module, ignore)
-        return result
+        return cast(_T, _torch.apply(self, tensor_or_module, ignore))
 
     @classmethod
     def from_torch(cls, tensor: Any) -> Self:
         """The options of a `torch.Tensor`."""
-        from optproto.lamp import _torch
-
         return cls(**_torch.fields(tensor))
 
     def __optproto_rules__(self) -> Iterator[Problem]:
@@ -144,11 +155,9 @@ class STenOptions(generated.STenOptions):
             yield Problem("requires_grad", f"needs a floating or complex dtype, not {dtype}")
         if self.pinned_memory and not self.is_cpu:
             message = f"only CPU memory can be pinned, not that of {self.device}; leave it unset"
-            yield Doubt("pinned_memory", message, code="runtime-fails")
+            yield fails("pinned_memory", message)
         layout = self.layout
         if layout in _WITHOUT_STRIDES and self.memory_format not in (None, MemoryFormat.PRESERVE):
-            yield Doubt(
-                "memory_format",
-                f"a tensor of layout {layout} has none; leave it unset",
-                code="no-effect",
+            yield no_effect(
+                "memory_format", f"a tensor of layout {layout} has none; leave it unset"
             )

@@ -9,13 +9,13 @@ from typing import Any, TypeVar, cast
 
 from optproto._base.errors import Doubt, OptionsError, Problem, report
 from optproto._base.wording import did_you_mean, show
+from optproto._classes.handover import fails, misread
 from optproto._syntax.nodes import is_list
 from optproto._syntax.source import read_file, to_source
 from optproto.tensil._architecture import Architecture
-from optproto.tensil._forms import is_writable_name, parse_shapes
-from optproto.tensil._input_shape import InputShape
+from optproto.tensil._forms import is_writable_name, read_shape, split_shapes
 from optproto.tensil._tarch import parse_tarch
-from optproto.tensil.v1.compiler_options_opt import CompilerOptions, Strategy
+from optproto.tensil.v1.compiler_options_opt import CompilerOptions, InputShape, Strategy
 
 _C = TypeVar("_C", bound=CompilerOptions)
 _SWITCHES = {
@@ -150,9 +150,8 @@ def _fields_for(name: str, value: str) -> dict[str, Any]:
         except OptionsError as error:
             raise error.in_file(value) from None
     if name == "input_shapes":
-        shapes = parse_shapes(InputShape, value)
-        first = shapes[0]
-        if len(shapes) == 1 and not first.name and len(first.dims) == 1 and first.dims[0] > 0:
+        first, *others = shapes = [read_shape(InputShape, x) for x in split_shapes(value)]
+        if not others and not first.name and len(first.dims) == 1 and first.dims[0] > 0:
             return {"input_batch_size": first.dims[0]}
         return {name: shapes}
     return {name: value}
@@ -163,12 +162,9 @@ def _misread_shapes(text: str) -> Iterator[Doubt]:
     advice = "between shapes, put a space after the comma and none before it"
     pieces = re.split(r"\]\S*,", text, flags=re.ASCII)
     if any(piece.count("[") != 1 for piece in pieces):
-        yield Doubt(
-            "input_shapes", f"Tensil would crash on {show(text)}; {advice}", code="runtime-fails"
-        )
+        yield fails("input_shapes", f"Tensil would crash on {show(text)}; {advice}")
         return
     kept = {piece.partition("[")[0].strip() for piece in pieces}
-    if lost := [str(shape) for shape in parse_shapes(InputShape, text) if shape.name not in kept]:
-        yield Doubt(
-            "input_shapes", f"Tensil would lose {show(', '.join(lost))}; {advice}", code="misread"
-        )
+    shapes = (shape.strip() for shape in split_shapes(text))
+    if lost := [shape for shape in shapes if shape.partition("[")[0].strip() not in kept]:
+        yield misread("input_shapes", f"Tensil would lose {show(', '.join(lost))}; {advice}")

@@ -4,16 +4,32 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from optproto._base.errors import Doubt, Problem
+from optproto._base.errors import Problem
 from optproto._base.wording import show
-from optproto._classes.handover import check_handover, shell_doubts
+from optproto._classes.handover import check_handover, no_effect, shell_doubts
 from optproto.tensil._architecture import Architecture
+from optproto.tensil._forms import LEFT_TO_MODEL
 from optproto.tensil.v1 import compiler_options_opt as generated
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 _FILE_NAMES = ("print_program_file_name", "print_graph_file_name", "target_path")
+
+
+class InputShape(generated.InputShape):
+    """The sizes of one input. "x[1, , 3]" stands for one, as does [1, None, 3] with no name."""
+
+    __slots__ = ()
+
+    def __str__(self) -> str:
+        sizes = ", ".join("" if size == LEFT_TO_MODEL else str(size) for size in self.dims)
+        return f"{self.name}[{sizes or ','}]"  # Tensil's parser crashes on "[]" and "[ ]".
+
+    def __optproto_rules__(self) -> Iterator[Problem]:
+        for index, size in enumerate(self.dims):
+            if size == 0:
+                yield Problem(f"dims[{index}]", "0 is not a size; -1 leaves it to the model")
 
 
 class CompilerOptions(generated.CompilerOptions):
@@ -55,10 +71,9 @@ class CompilerOptions(generated.CompilerOptions):
         if not (self.print_layers_summary or self.print_scheduler_summary):
             for name in ("print_strides_summary", "print_instructions_summary"):
                 if getattr(self, name):
-                    yield Doubt(
+                    yield no_effect(
                         name,
                         "prints nothing without print_layers_summary or print_scheduler_summary",
-                        code="no-effect",
                     )
 
     def _check_shapes(self) -> Iterator[Problem]:

@@ -19,24 +19,22 @@ BOARDS = {
     "zcu104_uram": (32, 2**21, 2**21, 49152, 20480),
 }
 LEFT_TO_MODEL = -1
-_SHAPE = r"([^\[\]]*)\[([^\[\]]*)\]\s*"
 
 
-def _split(text: str) -> list[str]:
+def split_shapes(text: str) -> list[str]:
+    """Splits "x[1, 32], [4]". Unlike Tensil's parser, it needs no space after a comma."""
     return re.split(r"(?<=\])\s*,", text)
 
 
-def parse_shapes(cls: Any, text: str) -> list[Any]:
-    """Reads "x[1, 32], [4]". Unlike Tensil's parser, it needs no space after a comma."""
-    shapes = []
-    for piece in _split(text):
-        match = re.fullmatch(_SHAPE, piece)
-        if not match or not match[2]:
-            raise OptionsError(f'expected a shape such as "x[1, 32]", got {show(piece.strip())}')
-        # Like Tensil, it drops the empty sizes at the end, which changes nothing for the model.
-        dims = [_size(size.strip()) for size in match[2].rstrip(",").split(",")]
-        shapes.append(cls(name=match[1].strip(), dims=dims))
-    return shapes
+def read_shape(cls: Any, text: str) -> Any:
+    if len(split_shapes(text)) > 1:
+        raise OptionsError(f"{show(text)} holds several shapes; give them as a list")
+    match = re.fullmatch(r"([^\[\]]*)\[([^\[\]]+)\]\s*", text)
+    if not match:
+        raise OptionsError(f'expected a shape such as "x[1, 32]", got {show(text.strip())}')
+    # Like Tensil, it drops the empty sizes at the end, which changes nothing for the model.
+    dims = [_size(size.strip()) for size in match[2].rstrip(",").split(",")]
+    return cls(name=match[1].strip(), dims=dims)
 
 
 def _size(text: str) -> int:
@@ -45,13 +43,6 @@ def _size(text: str) -> int:
     if not re.fullmatch(r"[1-9][0-9]{0,17}", text):
         raise OptionsError(f"{show(text)} is not a size; leave a size blank for the model to set")
     return int(text)
-
-
-def _shape_from_text(cls: Any, text: str) -> Any:
-    first, *others = parse_shapes(cls, text)
-    if others:
-        raise OptionsError(f"{show(text)} holds several shapes; give them as a list")
-    return first
 
 
 def _shape_from_list(cls: Any, sizes: list[Any]) -> Any:
@@ -74,11 +65,11 @@ FORMS = {
     ),
     "InputShape": ShortForm(
         '"x[1, 32]"',
-        _shape_from_text,
+        read_shape,
         _shape_from_list,
         pattern=r"\[[0-9, ]+\]$",
         write=_shape_to_text,
         is_atomic=True,
-        split=_split,
+        split=split_shapes,
     ),
 }

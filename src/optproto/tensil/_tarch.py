@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 
-from optproto._base.errors import Doubt, OptionsError
+from optproto._base.errors import OptionsError
 from optproto._base.findings import Finding
 from optproto._base.spans import Source
-from optproto._classes.handover import check_handover
+from optproto._classes.handover import check_handover, no_effect
 from optproto._syntax.json_spans import with_json_spans
 from optproto._syntax.json_text import parse_json
 from optproto._syntax.nodes import Pairs, span_of
@@ -18,11 +18,9 @@ _MODEL_KEYS = {"arch", "prog"}
 _RTL_FLAGS = ("sample_block_size", "decoder_timeout", "validate_instructions")
 
 
-def parse_tarch(source: Source, with_spans: bool = False) -> tuple[Pairs, list[Finding]]:
+def parse_tarch(source: Source) -> tuple[Pairs, list[Finding]]:
     """The architecture's fields as a document, from any generation of the file, and the doubts."""
-    document = parse_json(source)
-    if with_spans:
-        document = with_json_spans(source, document)
+    document = with_json_spans(source, parse_json(source))
     if isinstance(document, Pairs) and _MODEL_KEYS.issubset(key for key, _ in document.pairs):
         document, *others = (value for key, value in document.pairs if key == "arch")
         if others:
@@ -30,8 +28,6 @@ def parse_tarch(source: Source, with_spans: bool = False) -> tuple[Pairs, list[F
     if not isinstance(document, Pairs):
         raise OptionsError("expected a JSON object with the keys of an architecture")
     flags = [key for key, _ in document.pairs if key in _RTL_FLAGS]
-    if flags and not with_spans:
-        return parse_tarch(source, with_spans=True)
     # Tensil takes only a name for the data type, so a number is not ProtoJSON's.
     pairs = [
         (key, str(value) if key == "data_type" and type(value) is int else value)
@@ -43,7 +39,7 @@ def parse_tarch(source: Source, with_spans: bool = False) -> tuple[Pairs, list[F
 
 def _left_out(key: str) -> Finding:
     message = f"left out: it is now `tensil rtl --{key.replace('_', '-')}`"
-    return Finding((key,), Doubt("", message, code="no-effect"), span_of(key))
+    return Finding((key,), no_effect("", message), span_of(key))
 
 
 def write_tarch(arch: Architecture) -> str:

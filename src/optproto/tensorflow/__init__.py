@@ -3,12 +3,9 @@
 TensorFlow itself is imported only by the calls that hand options over to it.
 """
 
-from optproto.tensorflow._config import ConfigProto
+from optproto.tensorflow._config import ConfigProto, GPUOptions
 from optproto.tensorflow._device_names import canonical_device
-from optproto.tensorflow._gpu_options import GPUOptions
-from optproto.tensorflow._graph_collector import GraphCollector
-from optproto.tensorflow._instantiate_options import InstantiateOptions
-from optproto.tensorflow._lists import DeviceList, IndexList
+from optproto.tensorflow._instantiate_options import DeviceList, GraphCollector, InstantiateOptions
 from optproto.tensorflow._saved_model import SavedFunction, list_functions
 from optproto.tensorflow._shape import TensorShapeProto
 from optproto.tensorflow.v1.attr_value_opt import AttrValue, NameAttrList
@@ -23,7 +20,7 @@ from optproto.tensorflow.v1.distributed_opt import (
 )
 from optproto.tensorflow.v1.function_spec_opt import FunctionSpec
 from optproto.tensorflow.v1.graph_options_opt import GraphOptions, OptimizerOptions
-from optproto.tensorflow.v1.instantiate_options_opt import DtypeAndPartialTensorShape
+from optproto.tensorflow.v1.instantiate_options_opt import DtypeAndPartialTensorShape, IndexList
 from optproto.tensorflow.v1.rewriter_config_opt import (
     AutoParallelOptions,
     RewriterConfig,

@@ -9,17 +9,31 @@ from optproto._base.errors import Problem, report
 from optproto._classes.handover import check_handover, import_runtime
 from optproto.tensorflow._config_checks import (
     config_doubts,
+    gpu_doubts,
+    negative_threads,
     newer_fields,
     optimizer_aborts,
-    thread_aborts,
+    supported_settings,
 )
-from optproto.tensorflow.v1 import config_opt as generated
+from optproto.tensorflow.v1 import config_opt, gpu_options_opt
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 
-class ConfigProto(generated.ConfigProto):
+class GPUOptions(gpu_options_opt.GPUOptions):
+    """Which GPUs TensorFlow uses and how it manages their memory.
+
+    Empty: it takes every GPU that it can see and reserves nearly all the memory of each.
+    """
+
+    __slots__ = ()
+
+    def __optproto_rules__(self) -> Iterator[Problem]:
+        return gpu_doubts(self)
+
+
+class ConfigProto(config_opt.ConfigProto):
     """The settings of a TensorFlow session. Its bytes and text are those of TensorFlow's class."""
 
     __slots__ = ()
@@ -31,13 +45,11 @@ class ConfigProto(generated.ConfigProto):
         `tf.config` cannot express, and OptionsError for a start-up setting that comes too late.
         Neither is raised for a path in `ignore`: that setting is left out instead.
         """
-        from optproto.tensorflow._config_support import supported_settings
-
-        settings = supported_settings(self, ignore)
+        settings, ignored = supported_settings(self, ignore)
         import_runtime("tensorflow")
         from optproto.tensorflow._runtime.configure import configure
 
-        configure(settings, ignore)
+        configure(settings, ignored)
 
     def to_tensorflow(self, *, ignore: Collection[str] = ()) -> Any:
         """Validate, and give a `tf.compat.v1.ConfigProto`. What is unknown here is passed on.
@@ -47,7 +59,7 @@ class ConfigProto(generated.ConfigProto):
         """
         report(optimizer_aborts(self))
         tf = import_runtime("tensorflow")
-        negative = list(thread_aborts(self))
+        negative = [*negative_threads(self)]
         if tuple(map(int, tf.__version__.split(".")[:2])) < (2, 22):
             report(negative)
         harmless = [problem.path for problem in negative]

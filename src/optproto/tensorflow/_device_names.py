@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from optproto._base.errors import Doubt, OptionsError
 from optproto._base.wording import show
+from optproto._classes.handover import misread
 
 # Only these may be written without "device:", or in the wrong case.
 _BUILT_IN_TYPES = frozenset({"CPU", "GPU", "TPU", "TPU_SYSTEM", "XLA_CPU", "XLA_GPU", "COMPOSITE"})
@@ -19,10 +20,6 @@ _MAX_INDEX = 2**31 - 1  # C++ wraps anything above it.
 
 _IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 _DIGITS = re.compile(r"\+?[0-9]+")
-
-
-class _BadPart(Exception):
-    """Says what is wrong with one part of a name."""
 
 
 def canonical_device(name: str) -> str:
@@ -41,9 +38,9 @@ def canonical_device(name: str) -> str:
         for part in filter(str.strip, name.split("/")):
             key, value = _read_part([word.strip() for word in part.split(":")])
             if key in parts:
-                raise _BadPart(f"it has more than one {key}")
+                raise OptionsError(f"it has more than one {key}")
             parts[key] = value
-    except _BadPart as reason:
+    except OptionsError as reason:
         raise OptionsError(f"{show(name)} is not a device name: {reason}") from None
     return "".join(f"/{key}:{parts[key]}" for key in _PART_ORDER if parts.get(key, _ANY) != _ANY)
 
@@ -55,16 +52,14 @@ def spelling_doubts(path: str, name: str) -> Iterator[Doubt]:
     except OptionsError:
         return  # The field's own check reports it.
     if canonical != name:
-        yield Doubt(
-            path, f"C++ may not recognise {show(name)}; write {canonical!r}", code="misread"
-        )
+        yield misread(path, f"C++ may not recognise {show(name)}; write {canonical!r}")
 
 
 def _read_part(words: list[str]) -> tuple[str, str]:
     match words:
         case ["job", job]:
             if job != _ANY and not _IDENTIFIER.fullmatch(job):
-                raise _BadPart("a job's name is a letter, then letters, digits or underscores")
+                raise OptionsError("a job's name is a letter, then letters, digits or underscores")
             return "job", job
         case ["replica" | "task" as key, index]:
             return key, _read_index(index)
@@ -76,8 +71,8 @@ def _read_part(words: list[str]) -> tuple[str, str]:
             return "device", _read_device(device_type, *index)
         case [device_type, *index] if len(index) <= 1 and _looks_like_a_type(device_type):
             device = _read_device(device_type.upper(), *index)
-            raise _BadPart(f'did you mean "/device:{device}"?')
-    raise _BadPart('expected a form such as "GPU:0" or "/job:worker/task:1/device:GPU:0"')
+            raise OptionsError(f'did you mean "/device:{device}"?')
+    raise OptionsError('expected a form such as "GPU:0" or "/job:worker/task:1/device:GPU:0"')
 
 
 def _is_known_type(word: str) -> bool:
@@ -92,10 +87,10 @@ def _looks_like_a_type(word: str) -> bool:
 
 def _read_device(device_type: str, index: str = _ANY) -> str:
     if not _IDENTIFIER.fullmatch(device_type):
-        raise _BadPart("a device's type is a name such as CPU or GPU")
+        raise OptionsError("a device's type is a name such as CPU or GPU")
     index = _read_index(index)
     if device_type.upper() in _FOREIGN_GPU_TYPES:
-        raise _BadPart(f'did you mean "GPU:{index}"?')
+        raise OptionsError(f'did you mean "GPU:{index}"?')
     if device_type.upper() in _BUILT_IN_TYPES:
         device_type = device_type.upper()
     return f"{device_type}:{index}"
@@ -108,4 +103,4 @@ def _read_index(text: str) -> str:
         digits = text.lstrip("+0") or "0"
         if len(digits) <= len(str(_MAX_INDEX)) and int(digits) <= _MAX_INDEX:
             return digits
-    raise _BadPart(f"an index is one number from 0 to {_MAX_INDEX}, or *")
+    raise OptionsError(f"an index is one number from 0 to {_MAX_INDEX}, or *")

@@ -5,14 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
-from optproto._base.errors import Doubt, OptionsError, Problem, report
+from optproto._base.errors import OptionsError, Problem, report
 from optproto._base.paths import print_key
 from optproto._base.wording import show
-from optproto._classes.handover import check_handover, import_runtime, refuse_unless_ignored
+from optproto._classes.handover import (
+    check_handover,
+    import_runtime,
+    no_effect,
+    refuse_unless_ignored,
+)
 from optproto._model import DECODE_ERRORS
 from optproto.tensorflow._config_checks import executor_doubts, newer_fields, optimizer_aborts
 from optproto.tensorflow._device_names import canonical_device, spelling_doubts
-from optproto.tensorflow._graph_collector import GraphCollector
 from optproto.tensorflow.v1 import instantiate_options_opt as generated
 
 _DEVICE_LISTS = ("input_devices", "output_devices")
@@ -94,7 +98,7 @@ class InstantiateOptions(generated.InstantiateOptions):
         refuse_unless_ignored((Problem(*e).under("config_proto") for e in newer.items()), ignored)
         from optproto.tensorflow._runtime.instantiation import Instantiation
 
-        return Instantiation(self, function, optimize, collector, ignored)
+        return Instantiation(self, function, optimize, collector and collector.collect, ignored)
 
     def __optproto_rules__(self) -> Iterator[Problem]:
         yield from _check_device_names(self)
@@ -104,11 +108,7 @@ class InstantiateOptions(generated.InstantiateOptions):
             yield Problem("lib_def", "is not a serialized FunctionDefLibrary")
         if not self.is_multi_device_function:
             for field in filter(self.has, _NEED_MULTI_DEVICE):
-                yield Doubt(
-                    field,
-                    "a C++ host ignores it without is_multi_device_function",
-                    code="no-effect",
-                )
+                yield no_effect(field, "a C++ host ignores it without is_multi_device_function")
 
 
 def _check_device_names(options: InstantiateOptions) -> Iterator[Problem]:
@@ -178,3 +178,53 @@ def _check_supported(
     return check_handover(
         options, unsupported, ignore, passed_on=["config_proto"], harmless=harmless
     )
+
+
+class DeviceList(generated.DeviceList):
+    """The real devices behind a composite device. A list of names stands for one."""
+
+    __slots__ = ()
+
+    def __optproto_rules__(self) -> Iterator[Problem]:
+        for index, name in enumerate(self.devices):
+            yield from spelling_doubts(f"devices[{index}]", name)
+
+
+class GraphCollector:
+    """Holds the graphs of the function that was last built with it, as TensorFlow GraphDefs.
+
+    Name it in `InstantiateOptions.graph_collector`, and pass it to `instantiate` in `hooks`. It
+    is filled by the first call of each trace.
+    """
+
+    def __init__(self) -> None:
+        # TensorFlow's RunMetadata.FunctionGraphs: one value, so that it is replaced in one step.
+        self._graphs: Any = None
+
+    @property
+    def raw_graph(self) -> Any:
+        """The graph before TensorFlow optimized it; None while nothing has been collected."""
+        return getattr(self._graphs, "pre_optimization_graph", None)
+
+    @property
+    def optimized_graph(self) -> Any:
+        """The graph after placement and optimization; None while nothing has been collected."""
+        return getattr(self._graphs, "post_optimization_graph", None)
+
+    @property
+    def partitioned_graphs(self) -> tuple[Any, ...]:
+        """One graph for each device that runs a part of the function."""
+        return tuple(getattr(self._graphs, "partition_graphs", ()))
+
+    @property
+    def dirty(self) -> bool:
+        """Whether graphs have been collected since the last `clear`."""
+        return self._graphs is not None
+
+    def collect(self, function_graphs: Any) -> None:
+        """Replaces the graphs with those of a `RunMetadata.FunctionGraphs` message."""
+        self._graphs = function_graphs
+
+    def clear(self) -> None:
+        """Forgets the graphs."""
+        self._graphs = None

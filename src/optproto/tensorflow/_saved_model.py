@@ -40,10 +40,6 @@ class SavedFunction(NamedTuple):
     """The tags of the MetaGraph that holds it, such as ("serve",)."""
 
 
-class _Corrupt(Exception):
-    """Says what a file that parses lacks."""
-
-
 def list_functions(saved_model_dir: str | os.PathLike[str]) -> list[SavedFunction]:
     """Returns the functions of a SavedModel in the order saved, then those only called.
 
@@ -64,11 +60,11 @@ def list_functions(saved_model_dir: str | os.PathLike[str]) -> list[SavedFunctio
     try:
         meta_graphs = SavedModel.FromString(data).meta_graphs
         if not meta_graphs:
-            raise _Corrupt("it holds no MetaGraph")
+            raise OptionsError("it holds no MetaGraph")
         return [function for graph in meta_graphs for function in _functions(graph)]
     except DECODE_ERRORS:
         raise OptionsError("not a SavedModel: it is corrupt or cut short").in_file(path) from None
-    except _Corrupt as reason:
+    except OptionsError as reason:
         raise OptionsError(f"not a SavedModel: {reason}").in_file(path) from None
 
 
@@ -85,7 +81,7 @@ def _model_file(path: str) -> str:
 
 def _functions(meta_graph: pb2.MetaGraphDef) -> Iterator[SavedFunction]:
     if not meta_graph.HasField("graph_def"):
-        raise _Corrupt("a MetaGraph has no graph")
+        raise OptionsError("a MetaGraph has no graph")
     marks = _find_xla_marks(meta_graph.graph_def)
     tags = tuple(meta_graph.meta_info_def.tags)
     objects = meta_graph.object_graph_def.nodes
@@ -104,7 +100,7 @@ def _functions(meta_graph: pb2.MetaGraphDef) -> Iterator[SavedFunction]:
         else:
             continue
         if not graphs <= marks.defined:
-            raise _Corrupt(f"the graph of {show(path)} is missing")
+            raise OptionsError(f"the graph of {show(path)} is missing")
         attached |= graphs
         yield SavedFunction(
             path,
@@ -129,10 +125,12 @@ def _attribute_paths(objects: Sequence[pb2.SavedObject]) -> dict[int, str]:
             if child.node_id in paths:
                 continue
             if not 0 <= child.node_id < len(objects):
-                raise _Corrupt(f"it refers to object {child.node_id}, which is missing")
+                raise OptionsError(f"it refers to object {child.node_id}, which is missing")
             path = f"{paths[parent]}.{child.local_name}" if parent else child.local_name
             if len(path) > _MAX_PATH_LENGTH:
-                raise _Corrupt(f"an attribute path is longer than {_MAX_PATH_LENGTH} characters")
+                raise OptionsError(
+                    f"an attribute path is longer than {_MAX_PATH_LENGTH} characters"
+                )
             paths[child.node_id] = path
             queue.append(child.node_id)
     return paths
@@ -153,26 +151,22 @@ def _find_xla_marks(graph: pb2.GraphDef) -> _XlaMarks:
     functions = graph.library.function
     defined = {function.signature.name for function in functions}
     marked = {function.signature.name for function in functions if _is_marked(function.attr)}
-    for node in graph.node:
-        if _is_marked(node.attr):
-            marked.update(_callees(node, defined))
-
-    callers: defaultdict[str, list[str]] = defaultdict(list)
-    for function in functions:
-        for node in function.node_def:
-            callees = list(_callees(node, defined))
-            if _is_marked(node.attr):
-                marked.update(callees)
-            for callee in callees:
-                callers[callee].append(function.signature.name)
+    callers: defaultdict[str, set[str]] = defaultdict(set)
+    # The main graph has no name.
+    for name, nodes in [("", graph.node), *((f.signature.name, f.node_def) for f in functions)]:
+        for node in nodes:
+            for callee in _callees(node, defined):
+                callers[callee].add(name)
+                if _is_marked(node.attr):
+                    marked.add(callee)
 
     compiling = set(marked)
     pending = list(marked)
     while pending:
-        found = set(callers[pending.pop()]) - compiling
+        found = callers[pending.pop()] - compiling
         compiling |= found
         pending.extend(found)
-    return _XlaMarks(defined, marked, compiling)
+    return _XlaMarks(defined, marked, compiling & defined)
 
 
 def _is_marked(attributes: Mapping[str, pb2.AttrValue]) -> bool:

@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from optproto import OptionsError
 from optproto.tensorflow import InstantiateOptions
-from optproto.tensorflow._runtime.graph_rewrite import rewrite
+from optproto.tensorflow._runtime.functions import rewrite
 
 ONE = tf.constant(1.0)
 

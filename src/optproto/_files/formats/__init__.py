@@ -1,1 +1,1 @@
-"""One module for each format, and the table that names them."""
+"""The file formats, and the table that names them."""

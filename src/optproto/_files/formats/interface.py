@@ -1,11 +1,11 @@
-"""What each format's module provides, and the pieces that several of them share."""
+"""What each format provides, and the pieces that several of them share."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from optproto._base.errors import Doubt, OptionsError
+from optproto._base.errors import OptionsError
 from optproto._base.findings import Finding
 from optproto._base.spans import Source, Span
 from optproto._classes.options import Options
@@ -35,11 +35,16 @@ class Parsed(NamedTuple):
     is_whole: bool = False
 
 
-class FormatModule(Protocol):
-    def read(self, data: str | bytes, file: str | None) -> Parsed: ...
-    def write(self, options: Options) -> str | bytes: ...
-    def write_data(self, options: Options, *, standard: bool, redact: bool) -> str:
-        """Only JSON, YAML and TOML have this."""
+class Codec(NamedTuple):
+    """A format's two functions. A module that has them under these names serves as one."""
+
+    read: Callable[[str | bytes, str | None], Parsed]
+    # That of JSON, YAML or TOML also takes `standard` and `redact`.
+    write: Callable[..., str | bytes]
+
+    @property
+    def write_data(self) -> Callable[..., str | bytes]:
+        return self.write
 
 
 def from_document(
@@ -61,10 +66,6 @@ def _type_entry(document: object) -> Entry:
     return type_in(pairs_of(document) or ()) or (None, None)
 
 
-def doubt_at(span: Span, message: str, *, code: str) -> Finding:
-    return Finding((), Doubt("", message, code=code), span)
-
-
 def to_document(options: Options, *, standard: bool, redact: bool) -> dict[str, Any]:
     """ProtoJSON, or else plain data with its type. `dumps` has dealt with unknown fields."""
     schema, message = options._schema, options._pb
@@ -80,9 +81,3 @@ def require_class(options: Options, cls: type[_O], format: str) -> _O:
         wanted, got = cls._schema.short_name, options._schema.short_name
         raise OptionsError(f"the {format} format holds only {wanted}, not {got}")
     return options
-
-
-def require_bytes(data: str | bytes) -> bytes:
-    if not isinstance(data, (bytes, bytearray, memoryview)):
-        raise TypeError(f"expected bytes, got {type(data).__name__}")
-    return bytes(data)

@@ -22,11 +22,7 @@ def read(data: str | bytes, file: str | None) -> Parsed:
     return from_document(source, document, partial(with_json_spans, source, document))
 
 
-def write(options: Options) -> str:
-    return write_data(options, standard=False, redact=False)
-
-
-def write_data(options: Options, *, standard: bool, redact: bool) -> str:
+def write(options: Options, *, standard: bool = False, redact: bool = False) -> str:
     schema, document = options._schema, to_document(options, standard=True, redact=redact)
     if not standard:
         document = {
@@ -37,3 +33,6 @@ def write_data(options: Options, *, standard: bool, redact: bool) -> str:
     text = json.dumps(document, indent=2, ensure_ascii=False, default=TextKind().to_plain) + "\n"
     check_nesting(text)
     return text
+
+
+write_data = write

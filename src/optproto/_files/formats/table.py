@@ -9,7 +9,7 @@ from typing import NamedTuple, cast
 
 from optproto._base.errors import OptionsError
 from optproto._base.wording import did_you_mean, show
-from optproto._files.formats.interface import FormatModule
+from optproto._files.formats.interface import Codec
 
 
 class Format(NamedTuple):
@@ -29,8 +29,8 @@ class Format(NamedTuple):
     also_read_as: tuple[str, ...] = ()
 
     @property
-    def module(self) -> FormatModule:
-        return _module(self.name)
+    def module(self) -> Codec:
+        return _codec(self.name)
 
 
 FORMATS = {
@@ -73,8 +73,13 @@ _BY_SUFFIX = {suffix: format.name for format in FORMATS.values() for suffix in f
 
 
 @cache
-def _module(name: str) -> FormatModule:
-    return cast(FormatModule, importlib.import_module(f"optproto._files.formats.{name}_file"))
+def _codec(name: str) -> Codec:
+    """Imported on first use, since most programs need one parser."""
+    if FORMATS[name].keeps_unknown_fields:
+        from optproto._files.formats.binary_files import CODECS
+
+        return CODECS[name]
+    return cast(Codec, importlib.import_module(f"optproto._files.formats.{name}_file"))
 
 
 def format_named(name: str) -> Format:

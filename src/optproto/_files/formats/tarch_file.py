@@ -12,7 +12,7 @@ from optproto.tensil._tarch import parse_tarch, write_tarch
 
 def read(data: str | bytes, file: str | None) -> Parsed:
     document, doubts = parse_tarch(source := to_source(data, file))
-    layer = Layer(document, source, doubts, lambda: parse_tarch(source, with_spans=True)[0])
+    layer = Layer(document, source, doubts)
     return Parsed(source, lambda _: layer, doubts, Architecture._schema.short_name)
 
 

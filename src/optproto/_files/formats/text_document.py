@@ -7,13 +7,15 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
+from google.protobuf import text_format
+
 from optproto._base.errors import MAX_PROBLEMS, Doubt, OptionsError, Problem
 from optproto._base.findings import Finding
 from optproto._base.paths import Path, Step, key_step
 from optproto._base.spans import Span
-from optproto._base.wording import Bare, quoting, worded
-from optproto._files.formats.text_spelling import is_standard, standard_key, standard_value
-from optproto._layers import Layer
+from optproto._base.wording import Bare, fold, quoting, worded
+from optproto._files.formats.spelling import enum_name, text_scalar
+from optproto._layers import Layer, read_whole
 from optproto._model import (
     AnyKind,
     BoolKind,
@@ -44,6 +46,10 @@ from optproto._syntax.nodes import (
 from optproto._syntax.text_format import Escaped
 
 _BOOLS = {"t": "true", "f": "false"}
+_STANDARD_BOOLS = frozenset({"true", "false", "True", "False", *_BOOLS})
+_IS_FLOAT = re.compile(
+    r"-?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?[fF]?|(?i:inf|infinity|nan))"
+).fullmatch
 _IS_INTEGER = re.compile(
     r"-?(?:([1-9][0-9]{0,19}|0)|0[0-7]{1,32}|0([xX])[0-9a-fA-F]{1,32})"
 ).fullmatch
@@ -85,8 +91,9 @@ class _Converter:
             if field is None:
                 pairs += self._other(schema, key, node, path)
                 continue
-            if key != field.name and (name := standard_key(field, key)):
-                self._not_standard((*path, field.name), key, f"write {name}")
+            is_respelt = key != field.name and key != field.text_name and not field.extension
+            if is_respelt and fold(key) not in field.former_names:  # An old name warns already.
+                self._not_standard((*path, field.name), key, f"write {field.name}")
             if field.is_scalar or isinstance(field, MessageField):
                 pairs.append((key, self._value(field.kind, key, node, path, field.name)))
             elif isinstance(field, ListField):
@@ -119,9 +126,10 @@ class _Converter:
             return []
         return [(key, node)]
 
-    def _add_items(self, field: Field, key: str, node: object, items: Items, path: Path) -> None:
+    def _add_items(self, field: Field, key: Any, node: Any, items: Items, path: Path) -> None:
         """An item that is written on its own has its key. One in brackets has none."""
-        if type(node) is Items and not field.schema and ":" not in _between(key, node):
+        is_bare_list = type(node) is Items and not field.schema
+        if is_bare_list and ":" not in key.source.text[key.end : node.start]:
             self._not_standard(path, key, "put a colon before the list")
         node_class, is_plain = _plain_spelling(field.kind)
         for item in node if isinstance(node, Items) else [node]:
@@ -163,8 +171,7 @@ class _Converter:
         if type(node) is node_class and is_plain(node):
             return node
         value = self._respelt(kind, key, node)
-        is_sound = isinstance(kind, (TextKind, BytesKind)) or is_standard(kind, node)
-        if not is_sound and (standard := standard_value(kind, value)):
+        if not _is_standard(kind, node) and (standard := _standard_value(kind, value)):
             self._not_standard((*path, step), node, "write ", standard)
         return value
 
@@ -199,10 +206,6 @@ def _words(node: object) -> object:
     if isinstance(node, Pairs):
         return [(key, _words(value)) for key, value in node.pairs]
     return [*map(_words, node)] if isinstance(node, list) else node
-
-
-def _between(key: Any, node: Any) -> str:
-    return str(key.source.text[key.end : node.start])
 
 
 @cache
@@ -253,3 +256,34 @@ def _word(kind: Kind, word: Unquoted) -> object:
         is_named = isinstance(kind, EnumKind) and kind.zero_is_unset and number in kind.proto_names
         return respelt(kind.to_protojson(number), word) if is_named else number
     return respelt(_BOOLS[word], word) if word in _BOOLS and isinstance(kind, BoolKind) else word
+
+
+def _is_standard(kind: Kind, word: object) -> bool:
+    """Whether protoc reads it. Not for a message in braces."""
+    if isinstance(kind, (TextKind, BytesKind)):
+        return True
+    if type(word) is not Unquoted or kind.schema:
+        return False
+    # An old name has a warning of its own.
+    if isinstance(kind, EnumKind) and (word in kind.values or kind.is_former_name(word)):
+        return True
+    if isinstance(kind, FloatKind):
+        return bool(_IS_FLOAT(word))
+    if isinstance(kind, BoolKind) and word in _STANDARD_BOOLS:
+        return True
+    is_unsigned = isinstance(kind, BoolKind) or kind.name.startswith("uint")
+    return bool(_IS_INTEGER(word)) and not (is_unsigned and word[0] == "-")
+
+
+def _standard_value(kind: Kind, value: object) -> str | None:
+    """As protoc would have it. None if it cannot be read at all, which the reader will say."""
+    try:
+        raw = read_whole(kind, value) if isinstance(kind, Schema) else kind.read(value)
+    except OptionsError:
+        return None
+    if kind.schema:
+        return f"{{ {text_format.MessageToString(raw, as_one_line=True)} }}".replace("{  }", "{}")
+    if isinstance(kind, EnumKind):
+        return enum_name(kind, raw, "text") if raw in kind.proto_names else str(raw)
+    is_word = isinstance(kind, (BoolKind, IntKind, FloatKind))
+    return text_scalar(kind.to_python(raw)) if is_word else None

@@ -14,13 +14,13 @@ from typing import Any
 from google.protobuf import text_format
 from google.protobuf.text_encoding import CEscape
 
-from optproto._base.errors import Problem
+from optproto._base.errors import Doubt, Problem
 from optproto._base.findings import Finding
 from optproto._base.limits import check_nesting
 from optproto._base.spans import Source, Span
 from optproto._base.wording import worded
 from optproto._classes.options import Options
-from optproto._files.formats.interface import Parsed, doubt_at
+from optproto._files.formats.interface import Parsed
 from optproto._files.formats.text_document import to_layer
 from optproto._syntax.headers import headers_in
 from optproto._syntax.source import to_source
@@ -70,17 +70,19 @@ def _any_of_another_host(message: Any, indent: int, as_one_line: bool) -> str | 
 def _odd_characters(source: Source, has_mark: bool) -> Iterator[Finding]:
     """Those that nobody can see, and protoc stops at."""
     if has_mark:
-        advice = "protoc would not read this; save the file without a byte order mark"
-        yield doubt_at(Span(source, 0, 0), worded(advice), code="not-standard")
-    text = source.text
-    if not re.search(_UNSEEN, text):
-        return
-    plain = re.sub(r"\\.", "__", text)
-    for found in re.finditer(rf"""#.*|"[^"\n\0]*"|'[^'\n\0]*'|({_UNSEEN})""", plain):
-        if found[1]:
-            advice = f"protoc would not read this; remove the character {found[1]!a}"
-            yield doubt_at(Span(source, *found.span()), worded(advice), code="not-standard")
-            return
+        yield _not_standard("save the file without a byte order mark", Span(source, 0, 0))
+    if re.search(_UNSEEN, source.text):
+        plain = re.sub(r"\\.", "__", source.text)
+        for found in re.finditer(rf"""#.*|"[^"\n\0]*"|'[^'\n\0]*'|({_UNSEEN})""", plain):
+            if found[1]:
+                span = Span(source, *found.span())
+                yield _not_standard(f"remove the character {found[1]!a}", span)
+                return
+
+
+def _not_standard(advice: str, span: Span) -> Finding:
+    message = worded(f"protoc would not read this; {advice}")
+    return Finding((), Doubt("", message, code="not-standard"), span)
 
 
 def _hidden_by_lone_cr(source: Source) -> Iterator[Finding]:

@@ -29,13 +29,12 @@ def read(data: str | bytes, file: str | None) -> Parsed:
     return from_document(source, document, with_spans, doubts)
 
 
-def write(options: Options) -> str:
-    return write_data(options, standard=False, redact=False)
-
-
-def write_data(options: Options, *, standard: bool, redact: bool) -> str:
+def write(options: Options, *, standard: bool = False, redact: bool = False) -> str:
     import tomli_w
 
     document = to_document(options, standard=standard, redact=redact)
     # TOML's integers have 64 bits, with a sign.
     return tomli_w.dumps(map_integers(document, lambda n: n if n < 2**63 else str(n)))
+
+
+write_data = write

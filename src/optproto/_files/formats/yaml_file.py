@@ -23,11 +23,7 @@ def read(data: str | bytes, file: str | None) -> Parsed:
     return from_document(source, parse_yaml(source))
 
 
-def write(options: Options) -> str:
-    return write_data(options, standard=False, redact=False)
-
-
-def write_data(options: Options, *, standard: bool, redact: bool) -> str:
+def write(options: Options, *, standard: bool = False, redact: bool = False) -> str:
     printer = _Printer(options)
     printer.write(to_document(options, standard=standard, redact=redact), "", "", "")
     return "".join(printer.lines)
@@ -93,3 +89,6 @@ class _Printer:
             if isinstance(field.kind, BytesKind)
             for raw in field.values(field.holder(message))
         }
+
+
+write_data = write

@@ -16,14 +16,12 @@ from optproto._model.frozen import FrozenMap
 from optproto._model.kinds.kind import Json
 from optproto._model.kinds.scalars import FloatKind, from_numpy
 from optproto._model.kinds.text import TextKind
-from optproto._model.well_known.base import WellKnownKind
+from optproto._model.well_known.simple import WellKnownKind
 from optproto._syntax.nodes import Inherited, Numeral, Unquoted, is_list, pairs_of, span_of
 
 _TEXT, _DOUBLE = TextKind(), FloatKind(64)
 # YAML 1.2's core schema.
-_TRUTH = dict.fromkeys(("true", "True", "TRUE"), True) | dict.fromkeys(
-    ("false", "False", "FALSE"), False
-)
+_TRUTH = {"true": True, "True": True, "TRUE": True, "false": False, "False": False, "FALSE": False}
 _INTEGER = r"[-+]?[0-9]{1,400}|0o[0-7]{1,400}|0x[0-9a-fA-F]{1,400}"
 _FLOAT = r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?|[-+]?\.(inf|Inf|INF|nan|NaN|NAN)"
 
@@ -117,6 +115,13 @@ class _PlainDataKind(WellKnownKind):
     def to_protojson(self, raw: Any) -> Any:
         return _data(raw, dict, list)
 
+    def as_container(self, raw: Any) -> tuple[Any, Any] | None:
+        return self.parts_field(is_list=False), raw
+
+    def parts_field(self, *, is_list: bool) -> Any:
+        """The only field of a Struct or a ListValue."""
+        return next(iter(self.schema.fields.values()))
+
 
 class StructKind(_PlainDataKind):
     expected = "a mapping"
@@ -127,12 +132,6 @@ class StructKind(_PlainDataKind):
             self.refuse_type(value)
         _fill_struct(raw := self.schema.message_class(), value, level=2)
         return raw
-
-    def as_container(self, raw: Any) -> tuple[Any, Any]:
-        return self.schema.fields["fields"], raw
-
-    def parts_field(self, *, is_list: bool) -> Any:
-        return self.schema.fields["fields"]
 
     def json_schema(self, standard: bool) -> Json:
         return {"type": "object"}
@@ -148,12 +147,6 @@ class ListValueKind(_PlainDataKind):
             self.refuse_type(value)
         _fill_list(raw := self.schema.message_class(), value, level=2)
         return raw
-
-    def as_container(self, raw: Any) -> tuple[Any, Any]:
-        return self.schema.fields["values"], raw
-
-    def parts_field(self, *, is_list: bool) -> Any:
-        return self.schema.fields["values"]
 
     def json_schema(self, standard: bool) -> Json:
         return {"type": "array"}

@@ -1,4 +1,4 @@
-"""Int32Value and the other wrappers of one scalar, and FieldMask."""
+"""What the well-known types have in common; the wrappers of one scalar; and FieldMask."""
 
 from __future__ import annotations
 
@@ -9,10 +9,43 @@ from optproto._base.errors import OptionsError, Problem
 from optproto._model.kinds.kind import Json, Kind
 from optproto._model.kinds.text import TextKind
 from optproto._model.schema import Schema
-from optproto._model.well_known.base import WellKnownKind
 from optproto._syntax.nodes import is_list
 
 _TEXT = TextKind()
+
+
+class WellKnownKind(Kind):
+    """A message on the wire and in a fingerprint, and a plain value everywhere else."""
+
+    schema: Schema
+    reads_fields = True
+
+    def __init__(self, schema: Schema) -> None:
+        self.schema, self.name = schema, schema.name
+
+    def check(self, value: Any) -> Any:
+        is_options = getattr(type(value), "_schema", None) is self.schema
+        if is_options or isinstance(value, self.schema.message_class):
+            raw = self.schema.check(value)
+            self.to_python(raw)  # Raises if it is out of range.
+            return raw
+        return self.from_python(value)
+
+    def from_python(self, value: Any) -> Any:
+        raise NotImplementedError
+
+    def problem_in(self, raw: Any) -> Problem | None:
+        try:
+            self.to_python(raw)
+        except OptionsError as error:
+            return error.problems[0]
+        return None
+
+    def to_plain(self, raw: Any) -> Any:
+        return self.to_protojson(raw)
+
+    def to_canonical(self, raw: Any) -> bytes:
+        return self.schema.to_canonical(raw)
 
 
 class WrapperKind(WellKnownKind):
@@ -20,10 +53,8 @@ class WrapperKind(WellKnownKind):
         super().__init__(schema)
         self.scalar, self.range = scalar, scalar.range
         self.expected, self.has_rules, self.doubt = scalar.expected, scalar.has_rules, scalar.doubt
-        self.python_type, self.other_argument_types = (
-            scalar.python_type,
-            scalar.other_argument_types,
-        )
+        self.python_type = scalar.python_type
+        self.other_argument_types = scalar.other_argument_types
 
     def bounded(self, low: int | None, high: int | None) -> Kind:
         return WrapperKind(self.schema, self.scalar.bounded(low, high))

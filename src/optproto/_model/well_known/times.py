@@ -10,7 +10,7 @@ from optproto._base.errors import OptionsError, OutOfBoundsError, Problem
 from optproto._base.wording import quoting
 from optproto._model.kinds.kind import Json, Kind
 from optproto._model.kinds.ranges import parse_range
-from optproto._model.well_known.base import WellKnownKind
+from optproto._model.well_known.simple import WellKnownKind
 from optproto._syntax.nodes import Unquoted
 
 _NANOS = 10**9
@@ -25,18 +25,13 @@ _SECONDS_OF_TIMESTAMPS = range(-62_135_596_800, 253_402_300_800)
 _MICROSECOND = timedelta(microseconds=1)
 
 
-def _fraction(nanos: int) -> str:
-    """0, 3, 6 or 9 digits, as ProtoJSON has it."""
-    return re.sub(r"(000)*$", "", f".{nanos:09}").removesuffix(".")
-
-
-def _nanoseconds(duration: Any) -> int:
-    return int(duration.seconds * _NANOS + duration.nanos)
-
-
 class _TimeKind(WellKnownKind):
     other_argument_types = ("builtins.str",)
     has_rules = True
+
+    def to_protojson(self, raw: Any) -> str:
+        self.to_python(raw)  # Raises if it is out of range.
+        return str(raw.ToJsonString())
 
     def to_shown(self, raw: Any) -> Any:
         is_exact = raw.nanos % 1000 == 0 and super().problem_in(raw) is None
@@ -49,7 +44,7 @@ class DurationKind(_TimeKind):
 
     def within(self, text: str) -> Kind:
         kind = DurationKind(self.schema)
-        kind.range = parse_range(text, lambda end: _nanoseconds(self.read(end)))
+        kind.range = parse_range(text, lambda end: self.read(end).ToNanoseconds())
         return kind
 
     def check(self, value: Any) -> Any:
@@ -60,7 +55,7 @@ class DurationKind(_TimeKind):
 
     def problem_in(self, raw: Any) -> Problem | None:
         problem = super().problem_in(raw)
-        if not problem and self.range and not self.range.holds(_nanoseconds(raw)):
+        if not problem and self.range and not self.range.holds(raw.ToNanoseconds()):
             return self.range.refusal(Unquoted(self.to_protojson(raw))).problems[0]
         return problem
 
@@ -91,11 +86,6 @@ class DurationKind(_TimeKind):
         if abs(seconds) > _LONGEST_SECONDS or abs(nanos) >= _NANOS or seconds * nanos < 0:
             raise OptionsError(f"{seconds} seconds and {nanos} nanoseconds are not a duration")
         return timedelta(seconds=seconds, microseconds=int(nanos / 1000))
-
-    def to_protojson(self, raw: Any) -> str:
-        self.to_python(raw)
-        sign = "-" if raw.seconds < 0 or raw.nanos < 0 else ""
-        return f"{sign}{abs(raw.seconds)}{_fraction(abs(raw.nanos))}s"
 
     def json_schema(self, standard: bool) -> Json:
         if standard:
@@ -144,9 +134,6 @@ class TimestampKind(_TimeKind):
         if seconds not in _SECONDS_OF_TIMESTAMPS or not 0 <= nanos < _NANOS:
             raise OptionsError(f"{seconds} seconds and {nanos} nanoseconds are not a timestamp")
         return _EPOCH + timedelta(seconds=seconds, microseconds=nanos // 1000)
-
-    def to_protojson(self, raw: Any) -> str:
-        return f"{self.to_python(raw).isoformat()[:19]}{_fraction(raw.nanos)}Z"
 
     def json_schema(self, standard: bool) -> Json:
         return {"type": "string", "format": "date-time"}

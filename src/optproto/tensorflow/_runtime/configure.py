@@ -12,7 +12,7 @@ import tensorflow as tf
 from optproto._base.errors import OptionsError, Problem
 from optproto._base.paths import is_within, print_key
 from optproto._classes.handover import outside, refuse_unless_ignored
-from optproto.tensorflow._config_support import (
+from optproto.tensorflow._config_checks import (
     GRAPPLER,
     GROWTH,
     JIT_LEVEL,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
@@ -10,17 +11,17 @@ import tensorflow as tf
 
 from optproto._base.errors import OptionsError, Problem, report
 from optproto._classes.handover import refuse_unless_ignored
-from optproto.tensorflow._graph_collector import GraphCollector
+from optproto.tensorflow._device_names import canonical_device
 from optproto.tensorflow._runtime import private_api
-from optproto.tensorflow._runtime.function_source import function_source
-from optproto.tensorflow._runtime.graph_rewrite import rewrite
-from optproto.tensorflow._runtime.placement import Placement
+from optproto.tensorflow._runtime.functions import function_source, graph_parameters, rewrite
 from optproto.tensorflow._saved_model import MUST_COMPILE
 from optproto.tensorflow.v1.data_type_opt import DataType
 from optproto.tensorflow.v1.instantiate_options_opt import InstantiateOptions
 
 _SHAPES = "input_tensor_shapes"
 _RESOURCES = "input_resource_dtypes_and_shapes"
+# What TensorFlow leaves out when it lists a device of this process.
+_LOCAL_TASK = "/job:localhost/replica:0/task:0"
 
 
 class Instantiation:
@@ -31,12 +32,12 @@ class Instantiation:
         options: InstantiateOptions,
         function: object,
         optimize: Callable[[Any], Any] | None,
-        collector: GraphCollector | None,
+        collect: Callable[[Any], None] | None,
         ignore: Collection[str],
     ) -> None:
         self._options = options
         self._optimize = optimize
-        self._collector = collector
+        self._collect = collect
         self._ignore = ignore
         self._soft = options.allow_soft_placement or bool(options.config_proto.allow_soft_placement)
         self._config = options.config_proto.to_bytes() if options.has("config_proto") else None
@@ -58,10 +59,9 @@ class Instantiation:
             body = self._body(trace)
             report(_argument_problems(self._options, tensors))
             tensors = self._placement.place_arguments(tensors)
-            if self._collector is None or trace.name in self._collected:
-                results = self._run(body, tensors, trace.captured_inputs, self._call_config())
-            else:
-                results = self._run_and_collect(body, tensors, trace, self._collector)
+            config = self._call_config()
+            with self._collecting(trace, config):
+                results = self._run(body, tensors, trace.captured_inputs, config)
         return self._placement.place_results(results)
 
     def _prepare_ahead(self) -> None:
@@ -97,20 +97,20 @@ class Instantiation:
         with private_api.call_options(config, self._options.executor_type):
             return private_api.call_flat(body, tensors, captures)
 
-    def _run_and_collect(
-        self, body: Any, tensors: list[Any], trace: Any, collector: GraphCollector
-    ) -> Any:
+    @contextlib.contextmanager
+    def _collecting(self, trace: Any, config: Any) -> Iterator[None]:
+        """Collects the graphs of a trace's first call, which must be made with `config`."""
+        if self._collect is None or trace.name in self._collected:
+            yield
+            return
         if private_api.is_summary_trace_on():
             message = "cannot collect while tf.summary.trace_on is collecting"
             raise OptionsError(message).under("graph_collector")
-        # Graphs are reported only as they are built, and this function may have run before.
-        config = private_api.uncached(self._call_config())
-        with private_api.collecting_graphs() as graphs:
-            results = self._run(body, tensors, trace.captured_inputs, config)
+        with private_api.collecting_graphs(config) as graphs:
+            yield
         if graphs:
-            collector.collect(graphs[-1])  # Any others ran inside this one, and ended before it.
+            self._collect(graphs[-1])  # Any others ran inside this one, and ended before it.
         self._collected.add(trace.name)
-        return results
 
 
 def _bypassed_by_xla(options: InstantiateOptions, trace: Any) -> Iterator[Problem]:
@@ -131,7 +131,7 @@ def _require_eager_mode() -> None:
 
 def _trace_problems(options: InstantiateOptions, trace: Any) -> Iterator[Problem]:
     """Yields what is wrong whatever the arguments are: counts, positions and kinds."""
-    parameters = trace.inputs[: len(trace.inputs) - len(trace.captured_inputs)]
+    parameters = graph_parameters(trace)
     results = trace.function_def.signature.output_arg
     for field, devices, noun, count in (
         ("input_devices", options.input_devices, "argument", len(parameters)),
@@ -172,3 +172,71 @@ def _argument_problems(options: InstantiateOptions, tensors: Sequence[Any]) -> I
         promised = tf.TensorShape(None if resource.shape is None else resource.shape.sizes)
         if not promised.is_compatible_with(content.shape):
             yield Problem(path, f"expected the shape {promised}, got {content.shape}")
+
+
+class Placement:
+    """The devices of one instantiation. Where a name is "", TensorFlow chooses."""
+
+    def __init__(self, options: InstantiateOptions, soft: bool) -> None:
+        """Refuses absent devices, for which TensorFlow would silently use another, unless soft."""
+        self._soft = soft
+        present = [device.name for device in tf.config.list_logical_devices()]
+        problems: list[Problem] = []
+
+        def resolve(path: str, name: str) -> str:
+            wanted = canonical_device(name)
+            if any(_matches(device, wanted) for device in present):
+                return wanted
+            advice = f"this process has {', '.join(present)}; allow_soft_placement accepts another"
+            problems.append(Problem(path, f"there is no device {wanted}; {advice}"))
+            return ""
+
+        def resolve_all(field: str, names: Sequence[str]) -> list[str]:
+            return [resolve(f"{field}[{index}]", name) for index, name in enumerate(names)]
+
+        self._target = resolve("target", options.target)
+        self._inputs = resolve_all("input_devices", options.input_devices)
+        self._outputs = resolve_all("output_devices", options.output_devices)
+        if problems and not soft:
+            raise OptionsError(problems)
+
+    def target_scope(self) -> Any:
+        """Returns a context in which functions run on the target."""
+        # tf.device("") would mean CPU:0, not any device.
+        return tf.device(self._target) if self._target else contextlib.nullcontext()
+
+    def place_arguments(self, tensors: list[Any]) -> list[Any]:
+        """Returns the flattened arguments on their devices."""
+        return self._place_all("input_devices", self._inputs, tensors)
+
+    def place_results(self, results: Any) -> Any:
+        """Returns the results, in the same structure, on their devices."""
+        if not self._outputs:
+            return results
+        leaves = tf.nest.flatten(results, expand_composites=True)
+        tensors = [leaf for leaf in leaves if leaf is not None]
+        placed = iter(self._place_all("output_devices", self._outputs, tensors))
+        leaves = [None if leaf is None else next(placed) for leaf in leaves]
+        return tf.nest.pack_sequence_as(results, leaves, expand_composites=True)
+
+    def _place_all(self, field: str, devices: list[str], tensors: list[Any]) -> list[Any]:
+        placed = list(tensors)
+        for index, device in enumerate(devices):
+            tensor = placed[index]
+            if _matches(tensor.device, device):
+                continue
+            # Copying a resource's handle would not move its data.
+            if tensor.dtype != tf.resource:
+                with tf.device(device):
+                    tensor = placed[index] = tf.identity(tensor)
+            if not self._soft and not _matches(tensor.device, device):
+                message = f"a {tensor.dtype.name} on {tensor.device} cannot be moved to {device}"
+                raise OptionsError(message).under(f"{field}[{index}]")
+        return placed
+
+
+def _matches(device: str, wanted: str) -> bool:
+    """Tells whether a real device agrees with every part that `wanted` names."""
+    parse = tf.DeviceSpec.from_string
+    full = parse(_LOCAL_TASK).make_merged_spec(parse(device))
+    return bool(full.make_merged_spec(parse(wanted)) == full)

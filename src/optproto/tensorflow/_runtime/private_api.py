@@ -48,12 +48,6 @@ def call_options(config: Any, executor_type: str) -> Iterator[None]:
         eager_context.function_call_options = previous
 
 
-def uncached(config: Any) -> Any:
-    """Returns a config of equal effect that TensorFlow has never seen, and so builds anew for."""
-    unique = config.SerializeToString() + _UNUSED_FIELD_HEADER + uuid.uuid4().bytes
-    return type(config).FromString(unique)
-
-
 def is_summary_trace_on() -> bool:
     """Tells whether tf.summary.trace_on is using graph collection."""
     trace = summary_ops_v2._current_trace_context
@@ -61,8 +55,11 @@ def is_summary_trace_on() -> bool:
 
 
 @contextlib.contextmanager
-def collecting_graphs() -> Iterator[list[Any]]:
-    """Yields a list that ends up with the FunctionGraphs of each function built in the block."""
+def collecting_graphs(config: Any) -> Iterator[list[Any]]:
+    """Yields a list that ends up with the FunctionGraphs of each function run with `config`."""
+    # Graphs are reported only as they are built, and TensorFlow builds them for a config that it
+    # has never seen. So this one gets a unique field with no effect.
+    config.MergeFromString(_UNUSED_FIELD_HEADER + uuid.uuid4().bytes)
     graphs: list[Any] = []
     eager_context = context.context()
     with _collection_lock:
@@ -165,7 +162,7 @@ def with_body(function: Any, graph: Any) -> Any:
 
 
 def _from_graph(graph: Any, signature: Any, original: Any) -> Any:
-    # The attributes include _XlaMustCompile. The shapes are written anew from the graph.
+    # The attributes include _XlaMustCompile. The shapes are written again from the graph.
     attributes = dict(original.function_def.attr)
     attributes.pop("_input_shapes", None)
     return concrete_function.ConcreteFunction.from_func_graph(graph, signature, attributes)

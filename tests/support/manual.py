@@ -23,6 +23,7 @@ INTEGRATION_PAGES = [
     *(
         ROOT / "docs" / name
         for name in (
+            "coming-from.md",
             "deploying.md",
             "editors.md",
             "schema-changes.md",

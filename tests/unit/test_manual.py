@@ -5,6 +5,7 @@ from support.manual import INTEGRATION_PAGES, PAGES, ROOT, RUNTIME_PAGES, run_ex
 
 import optproto
 
+WITH_LINKS = [*PAGES, ROOT / "CHANGELOG.md"]
 WITH_EXAMPLES = [
     p
     for p in PAGES
@@ -24,10 +25,10 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
             (page.parent / link).resolve()
             for link in re.findall(r"\]\((?!http)([^)# ]+)[)#]", page.read_text(encoding="utf-8"))
         ]
-        for page in PAGES
+        for page in WITH_LINKS
     }
     assert [link for targets in links.values() for link in targets if not link.exists()] == []
-    assert {page.resolve() for page in PAGES[1:]} <= set(links[ROOT / "README.md"])
+    assert {page.resolve() for page in WITH_LINKS[1:]} <= set(links[ROOT / "README.md"])
 
 
 def test_links_to_sections_lead_somewhere():
@@ -37,7 +38,7 @@ def test_links_to_sections_lead_somewhere():
 
     assert [
         f"{page.name}: {target}#{section}"
-        for page in PAGES
+        for page in WITH_LINKS
         for target, section in re.findall(
             r"\]\(([\w./-]*)#([^)]+)\)", page.read_text(encoding="utf-8")
         )

@@ -24,7 +24,12 @@ def run_program(tmp_path_factory):
     [
         ("", "", "", "32 0.001 None"),
         ("optimizer:sgd", "optimizer=sgd", "--optimizer sgd", "32 0.1 0.9"),
-        ("optimizer:adam --optimizer.lr 3e-4", "optimizer.lr=3e-4", "--adam.lr 3e-4", "32 0.0003 None"),
+        (
+            "optimizer:adam --optimizer.lr 3e-4",
+            "optimizer.lr=3e-4",
+            "--adam.lr 3e-4",
+            "32 0.0003 None",
+        ),
     ],
 )
 def test_each_program_gives_the_same_values(run_program, tyro, hydra, optproto, expected):

@@ -58,7 +58,9 @@ def read_by_stock(text, stock):
 def changed_lines(text, layer, stock):
     """The lines that go and those that come, once the stock parser agrees on the result."""
     format = "yaml" if stock is Bootstrap else "text"
-    revision = revise(Input("file", format, text), [layer], stock, validate=False)
+    revision = revise(
+        Input("file", format, text), [layer], stock, validate=False, allow=["placeholder"]
+    )
     cls, new = optproto.wrap(stock), revision.new.decode()
     wanted = cls.from_proto(read_by_stock(text, stock)).updated(layer)
     assert cls.from_proto(read_by_stock(new, stock)) == wanted
@@ -102,5 +104,5 @@ def test_removing_or_copying_any_part_moves_no_other(corpus, pattern, stock, cou
 
 def test_an_ensemble_does_not_lose_its_scheduling_to_a_batcher(corpus):
     file = corpus / "triton/ensemble.pbtxt"
-    with pytest.raises(optproto.OptionsError, match="would push out ensemble_scheduling"):
+    with pytest.raises(optproto.OptionsError, match="ensemble_scheduling: is dropped"):
         optproto.edit(file, {"dynamic_batching": {}}, type=ModelConfig, dry_run=True)

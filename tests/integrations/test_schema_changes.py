@@ -293,7 +293,7 @@ def test_tritons_files_follow_a_rename_and_keep_a_default(corpus, tmp_path, monk
     flags = ["--against=old.binpb", "--descriptors=new.binpb", "--type=inference.ModelConfig"]
     write(texts)
     assert texts
-    assert optproto("migrate", *flags, *texts)[0] == 0
+    assert optproto("migrate", *flags, "--allow=placeholder", *texts)[0] == 0
     assert optproto("check", *flags[1:], "--strict", "--allow=placeholder", *texts) == (0, [])
     for name, old in texts.items():
         new, added = Path(name).read_text().replace("_v2", ""), "max_batch_size: 0"

@@ -41,10 +41,11 @@ class Member:
     bounds: str = ""
     notes: str = ""
     replaced_by: str = ""
+    of_oneof: str = ""
 
     def __str__(self):
         type = f"map<string, {self.type}>" if self.label == "map" else f"{self.label} {self.type}"
-        parts = [type.strip(), self.name, "=", self.number, self.bounds, self.notes]
+        parts = [type.strip(), self.name, "=", self.number, self.bounds, self.notes, self.of_oneof]
         if self.default is not None:
             parts += [f'default: "{self.default}"']
         elif self.declared is not None and (self.label, self.type) == ("optional", "int32"):
@@ -93,9 +94,25 @@ class Maker(random.Random):
             field.declared = self.value(schema, type)
         if type in BOUNDS and self.random() < 0.3:
             field.bounds = self.choice(BOUNDS[type])
+        if field.label == "oneof o" and self.random() < 0.5:
+            self.make_default(schema, holder, field)
         if self.random() < 0.2:
             field.notes = f'aliases: "also_{field.number}"'
         return field
+
+    def make_default(self, schema, holder, field):
+        for each in schema.get(holder, ()):
+            if each.of_oneof:
+                each.of_oneof, each.default = "", None
+        field.of_oneof = "[oneof default]"
+        field.default = None if field.type in HOLDS else self.value(schema, field.type)
+
+    def choice_rule(self, new, holder, field):
+        holder = self.choice([x for x in HOLDS for f in new[x] if f.label == "oneof o"] or [holder])
+        if members := [each for each in new[holder] if each.label == "oneof o"]:
+            self.make_default(new, holder, field := self.choice(members))
+            if self.random() < 0.3:
+                field.of_oneof, field.default = self.choice(["", "[oneof required]"]), None
 
     def schema(self):
         schema = Version({"Mode": [Member(0, "V0", 0), self.member(), self.member()]})
@@ -109,7 +126,7 @@ class Maker(random.Random):
     def changed(self, old, changes=None):
         new = copy.deepcopy(old)
         usual = [self.default] * 4 + [self.rename, self.move, self.presence] * 2
-        usual += [self.other] * 4 + [self.enum, self.reservation]
+        usual += [self.other] * 4 + [self.enum, self.reservation] + [self.choice_rule] * 3
         for _ in range(self.randint(1, 3)):
             holder = self.choice([*HOLDS])
             field = self.choice(new[holder])

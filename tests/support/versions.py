@@ -12,6 +12,7 @@ from optproto._tools.project.pools import load_pool
 from optproto.v1 import annotations_pb2
 
 _FIELD = r"(optional |repeated |required |oneof \w+ )?(map<\w+, [\w.]+>|[\w.]+) (\w+) = (\d+)"
+_OF_ONEOF = r"\[oneof (default|required)\]"
 _BUILT_IN = r"\b(deprecated|debug_redact|json_name): (\S+)"
 
 
@@ -20,6 +21,7 @@ def compiled(text, syntax="proto3"):
 
     `text` has a `message Name:` or `enum Name:` before each type's members, and a `;` after each
     member. Options follow a member, ours in text format: `optional int32 n = 1 default: "3";`.
+    After a member of a oneof, `[oneof default]` or `[oneof required]` annotates that oneof.
     """
     file = FileDescriptorProto(name="a.proto", package="acme", syntax=syntax)
     file.dependency.extend(each.name for each in _IMPORTS)
@@ -91,7 +93,10 @@ def _add_fields(message, members, enums, syntax):
             optional.append(field)
         elif label:
             field.label = FieldDescriptorProto.Label.Value(f"LABEL_{label.strip().upper()}")
-        _annotate(field, options, "field")
+        for mark in re.findall(_OF_ONEOF, options) if label.startswith("oneof") else ():
+            rules = message.oneof_decl[field.oneof_index].options.Extensions[annotations_pb2.oneof]
+            setattr(rules, *(("default", name) if mark == "default" else ("required", True)))
+        _annotate(field, re.sub(_OF_ONEOF, "", options), "field")
     for field in optional:
         field.proto3_optional, field.oneof_index = True, len(message.oneof_decl)
         message.oneof_decl.add(name=f"_{field.name}")

@@ -16,6 +16,7 @@ from google.protobuf.message import Message
 from optproto._base.errors import OptionsError, Problem
 from optproto._base.findings import allowed_codes
 from optproto._classes.options import Options
+from optproto._files.assignments import secret_files
 from optproto._files.formats.table import format_by_suffix
 from optproto._files.reading import Input, TypeOrName, analyse, file_inputs
 from optproto._syntax.source import read_file
@@ -76,6 +77,7 @@ class Watcher(Generic[_O]):
         on_change: Callable[[_O, _O], object] | None,
         on_error: Callable[[OptionsError], object],
         interval: float,
+        env_prefix: str | None,
     ) -> None:
         self._files = [_File(given) for given in inputs]
         self._load, self._on_change, self._on_error = load, on_change, on_error
@@ -83,6 +85,9 @@ class Watcher(Generic[_O]):
         self._filled: set[_File] = set()
         self._last_seen = self._last_tried = [file.look() for file in self._files]
         self._current = self._options_in(self._last_tried)
+        # Only the type says which these are. They are seen after this load, so another follows.
+        paths = secret_files(self._current._schema, env_prefix).values() if env_prefix else ()
+        self._secrets = [_File(Input(path)) for path in paths]
         self._closed = threading.Event()
         self._thread = threading.Thread(
             target=self._run, args=[interval], name="optproto.watch", daemon=True
@@ -114,18 +119,20 @@ class Watcher(Generic[_O]):
                 _log.exception("an exception while reloading options; the files are still watched")
 
     def _poll(self) -> None:
-        contents = [file.look() for file in self._files]
+        contents = [file.look() for file in (*self._files, *self._secrets)]
         before, self._last_seen = self._last_seen, contents
         # Two looks must find the same bytes. The times may differ, since a file can be touched.
         if contents != before or contents == self._last_tried:
             return
         self._last_tried = contents
         try:
-            new = self._options_in(contents)
+            new = self._options_in(contents[: len(self._files)])
         except OptionsError as error:
             self._on_error(error)
             return
-        if new != self._current:
+        if [file.look() for file in self._secrets] != contents[len(self._files) :]:
+            self._last_tried = []  # The load reads these itself, and may have met half of one.
+        elif new != self._current:
             old, self._current = self._current, new
             if self._on_change:
                 self._on_change(old, new)
@@ -197,7 +204,7 @@ def watch(
     ignore_unknown: bool = False,
     allow: Iterable[str] = (),
 ) -> Watcher[Any]:
-    """Load as `load` does, and again whenever the files change. `.current` holds the result.
+    """Load as `load` does, and again whenever a file changes, a secret's too. `.current` has it.
 
     A thread looks at the files every `interval` seconds, and calls `on_change(old, new)` when the
     options differ. If a file is bad, gone or emptied, the last good options stay, and the error
@@ -224,4 +231,5 @@ def watch(
         type = options.__class__  # A later "@type" must not hand the program another class.
         return options
 
-    return Watcher(file_inputs(paths, format), load, on_change, on_error or _log_error, interval)
+    inputs = file_inputs(paths, format)
+    return Watcher(inputs, load, on_change, on_error or _log_error, interval, env_prefix)

@@ -270,6 +270,12 @@ TOML = [
         "children[0].name=z children[1]=null children+={name:\tc}",
         "[[children]]\nname = 'z'\n\n[[children]]\nname = 'c'\n\n[left]\n\n[row]\n",
     ),
+    (
+        Tree,
+        "[[children]]\n\n[[children]]\nname = 'b'\n",
+        "children=[{weight:\t1,children:\t[{}]}]",
+        "[[children]]\nweight = 1.0\n\n[[children.children]]\n",
+    ),
     (Tree, "name = 'a'\n\n[[children]]\n", "children[0]=null", "name = 'a'\nchildren = []\n"),
     (Leaf, "tags = [\n  'a', # c\n]\n", "tags+=b", "tags = [\n  'a', # c\n  'b',\n]\n"),
     (

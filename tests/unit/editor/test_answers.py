@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from awkward.choices_opt import Run, Stage
 from awkward.evolved_opt import Train
 from awkward.secret_opt import Vault
 from support.versions import top_class
@@ -128,6 +129,12 @@ def test_hover_never_shows_a_secret(opened, text):
     assert shown.count("= <secret>") >= 4
 
 
+@pytest.mark.parametrize("text", ["stage: {optim¦izer: sgd}", "stage.optimizer: s¦gd"])
+def test_hover_on_a_oneof_gives_its_members_and_its_comment(opened, text):
+    said = "optimizer: one of adam, sgd, default adam\n\nHow the weights are updated."
+    assert hover(opened, Run, "job.yaml", text) == said
+
+
 def fixed(opened, cls, name, text):
     report = opened(cls, name, text)
     return [spliced(text, fix.splices) for fix in fixes(report, 0, len(text))]
@@ -169,6 +176,23 @@ def fixed(opened, cls, name, text):
 def test_a_quick_fix_leaves_nothing_to_report(opened, name, text, expected):
     assert fixed(opened, Train, name, text) == [expected]
     assert opened(Train, name, expected).problems == []
+
+
+@pytest.mark.parametrize("text", ["optimizr: sgd", "optimizer: sgdd", "optimizer: descent"])
+def test_a_quick_fix_for_a_oneofs_name_or_its_member(opened, text):
+    assert fixed(opened, Stage, "job.yaml", text) == ["optimizer: sgd"]
+
+
+def test_the_projects_allow_holds_and_a_secret_may_be_left_out(write):
+    cls = top_class("message Top: string a = 1; string key = 2 required: true debug_redact: true")
+    entry = f'[[files]]\nmatch = "job.*"\ntype = "{cls._schema.full_name}"\n'
+    for allow, codes in (("", ["none-text"]), ('allow = ["none-text"]\n', [])):
+        files = Workspace(
+            lambda _, allow=allow: write("optproto.toml", allow + entry), TypeSources()
+        )
+        for text in ("a: None", "a: None\nkey: <secret>"):
+            files.change(path := str(Path("job.yaml").resolve()), text)
+            assert [each.code for each in files.reports[path].problems] == codes
 
 
 @pytest.mark.parametrize(

@@ -111,6 +111,41 @@ def test_a_config_map_is_swapped_as_a_whole(start, events):
     assert events.stay_quiet()
 
 
+def test_a_secret_that_kubernetes_rotates_arrives_and_a_bad_one_does_not(
+    start, events, monkeypatch
+):
+    def publish(version, content):
+        os.mkdir(f"..{version}")
+        if content is not None:
+            Path(f"..{version}/key").write_text(content)
+        os.symlink(f"..{version}", "..data_tmp")
+        os.replace("..data_tmp", "..data")
+        shutil.rmtree(f"..{version - 1}", ignore_errors=True)
+
+    publish(1, "first\n")
+    os.symlink("..data/key", "key")
+    monkeypatch.setenv("JOB_WANDB__API_KEY_FILE", "key")
+    replace("a.yaml", "name: a\n")
+    watcher = start(
+        type=Vault, env_prefix="JOB_", on_change=lambda old, new: events.put(new.wandb.api_key)
+    )
+    assert watcher.current.wandb.api_key == "first"
+    said = "JOB_WANDB__API_KEY_FILE: the file 'key' "
+    for version, (content, event) in enumerate(
+        [
+            ("second\n", "second"),
+            (None, said + "cannot be read: no such file or directory"),
+            ("", said + "is empty"),
+            ("third", "third"),
+        ],
+        start=2,
+    ):
+        publish(version, content)
+        assert events.next() == event
+        assert watcher.current.wandb.api_key == ("third" if version == 5 else "second")
+    assert events.stay_quiet()
+
+
 def test_the_same_size_and_time_of_modification(start, events, monkeypatch):
     monkeypatch.setattr(watching, "_TICK_SECONDS", 0)  # So that only `os.stat` can tell.
     before = os.stat("a.yaml")

@@ -13,7 +13,6 @@ from optproto._tools.evolve.meaning import Stack, effects_on
 from optproto._tools.evolve.retired_words import RETIRED_CODES
 from optproto._tools.evolve.schema_changes import schema_changes
 from optproto._tools.evolve.versions import Versions
-from optproto._tools.project.project import Project
 
 AGAINST = "the old schema: a descriptor set, or a git revision"
 _TROUBLE = 2
@@ -21,15 +20,11 @@ _TROUBLE = 2
 
 def declare_breaking(parser: ArgumentParser) -> None:
     flags.add_example(parser, "--against main --proto train.proto runs/*.yaml")
-    flags.add_files(parser, "*", "a folder, or none, is what the project file matches")
+    flags.add_files(parser, "*", flags.MATCHED)
     parser.add_argument("--against", required=True, metavar="OLD", help=AGAINST)
-    flags.add_bases(parser)
-    flags.add_no_validate(parser)
-    flags.add_reveal(parser)
-    flags.add_report(parser)
-    flags.add_input_options(parser)
+    flags.add_input_options(parser, "--base", "--no-validate", "--reveal", "--report")
     # It loads them itself, so that a mistake in the project file or a schema is in the report.
-    parser.set_defaults(run=breaking, loads_types=False, trouble=_TROUBLE)
+    parser.set_defaults(loads_types=False, trouble=_TROUBLE)
 
 
 def breaking(arguments: Namespace) -> int:
@@ -51,7 +46,7 @@ def breaking(arguments: Namespace) -> int:
 def _findings(arguments: Namespace) -> Iterator[Problem]:
     project = flags.open_project(arguments)
     has_files = arguments.files or project.entries
-    stacks = stacks_of(arguments, project) if has_files else []
+    stacks = stacks_of(arguments) if has_files else []
     versions = Versions(arguments.against, project)
     for change in schema_changes(versions, arguments.reveal):
         # The name says where it is. The line is for a program that marks it in a review.
@@ -60,8 +55,8 @@ def _findings(arguments: Namespace) -> Iterator[Problem]:
         yield from effects_on(stack, versions, arguments.reveal)
 
 
-def stacks_of(arguments: Namespace, project: Project) -> list[Stack]:
-    configs = flags.configs_of(arguments, project.files_in(arguments.files))
+def stacks_of(arguments: Namespace) -> list[Stack]:
+    project, configs = arguments.project, flags.configs_of(arguments, flags.files_of(arguments))
     allow = {*project.allow} - {*RETIRED_CODES}  # These warnings show `migrate` its work.
     return [
         Stack([*x.bases, x.input], project.type_of(x), allow, x.validate, x.ignore_unknown)

@@ -15,15 +15,15 @@ from optproto._tools.project.settings import find_project_file
 def declare_lsp(parser: ArgumentParser) -> None:
     flags.add_example(parser, "--project configs/optproto.toml")
     flags.add_own_types(parser)
-    flags.add_allow(parser)
+    flags.add(parser, "--allow")
     meaning = "run the project file's imports; only for repositories that you trust"
     parser.add_argument("--allow-imports", action="store_true", help=meaning)
     parser.add_argument("--stdio", action="store_true", help="the default; many editors pass it")
     # It loads them itself, since it must outlive a mistake in the project file or a schema.
-    parser.set_defaults(run=serve, loads_types=False)
+    parser.set_defaults(loads_types=False)
 
 
-def serve(arguments: Namespace) -> None:
+def lsp(arguments: Namespace) -> None:
     if importlib.util.find_spec("pygls") is None:
         raise OptionsError("the language server needs pygls; install optproto[lsp]")
     from optproto._tools.lsp.server import Server

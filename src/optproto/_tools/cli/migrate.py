@@ -19,28 +19,17 @@ _UNCHANGED = Problem("", "no file was changed")
 
 def declare_migrate(parser: ArgumentParser) -> None:
     flags.add_example(parser, "--against main --proto train.proto runs/*.yaml --dry-run")
-    flags.add_files(
-        parser, "*", "each is changed in place; a folder, or none, is what the project file matches"
-    )
+    flags.add_files(parser, "*", f"each is changed in place; {flags.MATCHED}")
     meaning = f"{AGAINST}. Its defaults are written in, where they differ"
     parser.add_argument("--against", metavar="OLD", help=meaning)
-    flags.add_bases(parser)
-    parser.add_argument("--dry-run", action="store_true", help="print the diff, and write nothing")
-    flags.add_no_validate(parser)
-    flags.add_reveal(parser)
-    flags.add_input_options(parser)
-    parser.set_defaults(run=migrate)
+    flags.add_input_options(parser, "--base", "--dry-run", "--no-validate", "--reveal")
 
 
 def migrate(arguments: Namespace) -> int:
-    project = arguments.project
     if STDIN in (*arguments.files, *arguments.bases):
         arguments.usage_error("standard input cannot be migrated in place")
-    if not arguments.files and project.file is None:
-        arguments.usage_error("name the files to migrate, or list them in an optproto.toml")
-    stacks = stacks_of(arguments, project)
-    against = arguments.against
-    migration = Migration(None if against is None else Versions(against, project))
+    stacks, against = stacks_of(arguments), arguments.against
+    migration = Migration(None if against is None else Versions(against, arguments.project))
     for_all(stacks, migration.add, _UNCHANGED)
     prove = partial(migration.prove, reveal=arguments.reveal)
     left = dict.fromkeys(chain(*for_all(stacks, prove, _UNCHANGED)))

@@ -158,7 +158,7 @@ class _Draft:
             strict = Layers(self._cls, False, self._allow)
             strict.start_from(Layer(self._old))
             mistakes = _with_changes(strict, given).findings
-            found += (x for x in mistakes if x.is_error and not self._history.is_removal(x))
+            found += (x for x in mistakes if not (x.problem.code or self._history.is_removal(x)))
         # Of several files, the user must learn which one the change does not fit.
         problems = [
             each._replace(file=self._file.name) if each.file == FLAG else each
@@ -166,10 +166,10 @@ class _Draft:
         ]
         if any(each.is_error for each in found):
             report(problems)
-        for path, by in self._history.pushed_out():
+        for path, by in () if "oneof-dropped" in self._allow else self._history.pushed_out():
             cause = f"would push out {path[-1]}, since only one of them can be set"
             advice = f"if that is meant, set {safe_path(self._schema, path)} to null too"
-            raise self._refusal(by, f"{cause}; {advice}")
+            raise self._refusal(by, f"{cause}; {advice}", "oneof-dropped")
         assert analysis.options is not None
         wanted = self._called(change, analysis.options) if callable(change) else analysis.options
         return wanted, [each for each in problems if each.line is None]  # The check finds the rest.
@@ -178,8 +178,10 @@ class _Draft:
         """The bases, the file and the change, of which each is kept as far as it can be read."""
 
         def so_far() -> Options:
-            analysis = layers.analyse(validate=False)
-            return self._cls._wrap((analysis.options or analysis.result()).to_proto())
+            if layers.records[-1].has_given_up or not (part := layers.value_at("")):
+                return layers.analyse(validate=False).result()
+            # In a copy, since the next layer must not meet a oneof's default as if it were set.
+            return self._cls._wrap(self._schema.adopt(part.raw))
 
         layers = stack(self._bases, self._cls, ignored, self._allow)
         self._under = so_far() if self._bases else None
@@ -272,9 +274,9 @@ class _Draft:
                 raise _CheckError(path, _BY_HAND if must_go else cause)
         return analysis.problems
 
-    def _refusal(self, path: Path, cause: str) -> OptionsError:
+    def _refusal(self, path: Path, cause: str, code: str | None = None) -> OptionsError:
         """On the line that gives the value, if this file has one."""
-        problem = Problem(safe_path(self._schema, path), cause, self._file.name)
+        problem = Problem(safe_path(self._schema, path), cause, self._file.name, code=code)
         records = self._origins.records()
         span = Origins(lambda: records[len(self._bases) :][:1]).span_of(path)
         return OptionsError([placed(problem, span) if span.line else problem])

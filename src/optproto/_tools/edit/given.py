@@ -120,7 +120,7 @@ class GivenMapping:
         return GivenValue(self)
 
     def by_name(self, holder: Schema | MapField) -> dict[object, GivenValue]:
-        """By field, raw key or unknown name. What names no single one is under None."""
+        """By field, oneof, raw key or unknown name. What names no single one is under None."""
         found: dict[object, GivenValue] = {}
         written = [(each.key, each, False) for each in self.group.elements] if self.group else []
         for key, element, is_part in (*written, *((*each, True) for each in self.dotted)):
@@ -205,7 +205,9 @@ def _first_step(holder: Schema | MapField, key: str, is_part: bool = False) -> t
         if isinstance(holder, Schema):
             field, rest = holder.find(key), ""
             if field is None:
-                _, field, _, rest, *_ = next_step(holder, None, key)
+                role, field, _, rest, *_ = next_step(holder, None, key)
+                if role == "choice":
+                    return field, ""
             field, *further = field.replaced_by or [field]  # As a dotted key for the new field.
             return field, "".join(f".{each.name}" for each in further) + rest
         if not is_part:

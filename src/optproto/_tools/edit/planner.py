@@ -7,11 +7,11 @@ from functools import partial
 from optproto._base.paths import Path, Step, key_step
 from optproto._inspect.compare import is_same
 from optproto._inspect.walk import Part
-from optproto._model import AnyKind, EnumKind, Field, Kind, ListField, MapField
+from optproto._model import AnyKind, Choice, EnumKind, Field, Kind, ListField, MapField
 from optproto._syntax.nodes import Pairs
 from optproto._tools.edit.alignment import Alignment, aligned, guessed
 from optproto._tools.edit.given import GivenMapping, GivenValue
-from optproto._tools.edit.outline import Element, Group, New, RefusalError
+from optproto._tools.edit.outline import Element, Group, Name, New, RefusalError
 from optproto._tools.edit.sides import History, Sides, unpacked
 from optproto._tools.edit.style import Style
 
@@ -85,7 +85,7 @@ class Planner:
         self._new_steps[sides.path] = None
         shows = not is_same(sides.under, sides.wanted)
         if self._style.has_null:
-            is_in_base = sides.is_reset and self._history.is_in_base(sides.path)
+            is_in_base = sides.is_reset and sides.under and self._history.is_in_base(sides.path)
             if shows or given.is_inherited or is_in_base:
                 if not given.is_null:
                     given.write(self._style.null(sides, given.node))
@@ -158,22 +158,61 @@ class Planner:
         fields = sides.fields()
         if sides.path in self._history.damaged:
             fields |= {field for field in found if isinstance(field, Field)}
+        keyed = [
+            choice
+            for choice in schema.choices.values()
+            if self._choice_key(choice, found.get(choice) or mapping.blank(), sides)
+        ]
         for field in sorted(fields, key=lambda field: field.number):
             inner, given = sides.field(field), found.get(field) or mapping.blank()
             given.new_key = partial(self._style.key, field, schema, neighbours)
-            if field.oneof and inner.wanted is None:
-                has_other = sides.new.raw.WhichOneof(field.oneof) is not None
+            if field.choice and inner.wanted is None:
+                has_other = field.choice.chosen(sides.new.raw) is not None
+                if has_other and (
+                    field.choice in keyed or not self._history.is_in_base(inner.path)
+                ):
+                    inner = inner._replace(under=None)
                 # Once the file's own member goes, the base's would come back.
                 is_uncovered = inner.under and not has_other and not given.is_mentioned
                 if is_uncovered or not self._is_settled(inner):
                     self._reset(given, inner, is_pushed_out=has_other)
-            elif self._is_settled(inner):
+            elif self._is_settled(inner) or (
+                field.choice in keyed and _is_picked(field, given, inner)
+            ):
                 continue
-            elif self._is_whole and (field.default is not None or field.is_always_there):
-                # A reset writes the default, so that a later schema cannot change the value.
+            elif self._is_written_in(field, inner):
                 self._update(given, inner._replace(named=None) if inner.is_reset else inner)
             else:
                 (self._reset if self._is_left_out(field, inner) else self._update)(given, inner)
+
+    def _choice_key(self, choice: Choice, key: GivenValue, sides: Sides) -> bool:
+        """Whether the file is to name the oneof. That key is only added where null cannot be."""
+        parts = (part.raw if part else sides.schema.empty for part in sides.parts)
+        under, old, wanted = map(choice.chosen, parts)
+        member, has_key = wanted and sides.field(wanted), key.is_mentioned or key.is_inherited
+        at_under, at_key = ((*sides.path, (each or choice).name) for each in (under, choice))
+        is_damaged = not self._history.damaged.isdisjoint((at_under, at_key))
+        if old is wanted and not is_damaged and not (member and member.is_reset):
+            return has_key
+        is_in_base = under and self._history.is_in_base(at_under)
+        is_by_default = self._history.named and member and not member.is_asked_for
+        if wanted is None or (is_by_default and not is_in_base and not self._is_whole):
+            key.drop()
+            return False
+        loses_values = is_in_base and under and under is not wanted and under.schema
+        if has_key or (loses_values and not self._style.has_null):
+            key.new_key = partial(str, choice.name)
+            key.write(Name(wanted.name))
+            return True
+        return False
+
+    def _is_written_in(self, field: Field, sides: Sides) -> bool:
+        """Even a default is written in a whole value, so that a later schema cannot change it.
+        So is a oneof's default member, where a base has chosen another.
+        """
+        if field.choice:
+            return self._is_whole or not sides.under
+        return self._is_whole and (field.default is not None or field.is_always_there)
 
     def _is_left_out(self, field: Field, sides: Sides) -> bool:
         """For a default that nobody named. A function's 0 or false is probably meant as a value."""
@@ -276,6 +315,13 @@ class Planner:
     def _fields(self, sides: Sides) -> object:
         self._message(mapping := GivenMapping(), sides)
         return mapping.whole()
+
+
+def _is_picked(member: Field, given: GivenValue, sides: Sides) -> bool:
+    """Whether its name, as the value of its oneof, says all that there is to say."""
+    raw = member.choice.raw_default_of(member) if member.choice else None
+    picked = sides.under or (None if raw is None else Part(member.kind, raw))
+    return not (sides.old or given.is_mentioned) and is_same(picked, sides.wanted)
 
 
 def _is_unknown_name(kind: Kind, node: object) -> bool:

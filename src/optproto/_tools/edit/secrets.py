@@ -73,7 +73,9 @@ class _Secrets:
             for key, value in node.pairs:
                 self._search(key, None)
                 if inner := target and target.under(key, type_name):
-                    is_secret = inner.is_secret
+                    choice = inner.choice  # A member's value may have been given for its name.
+                    is_mixed_up = choice and choice.has_secret and value not in [*choice.members]
+                    is_secret = inner.is_secret or bool(is_mixed_up)
                 else:  # The bytes of an `Any` may hold one.
                     is_secret = any(map(self._resembles, re.findall(r"[\w-]+", key)))
                     is_secret |= bool(is_packed) and key == "value"

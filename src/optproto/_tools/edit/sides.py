@@ -11,7 +11,7 @@ from optproto._base.paths import Path, Step, parse_path, starts_of
 from optproto._inspect.walk import Part, part_of
 from optproto._layers.origins import Origins, Trace
 from optproto._layers.record import PushedOut, Record
-from optproto._model import AnyKind, Field, Kind, Schema, stated
+from optproto._model import AnyKind, Field, Kind, Schema, listed
 from optproto._syntax.nodes import pairs_of
 
 _BYTES_OF = methodcaller("SerializePartialToString", deterministic=True)
@@ -65,15 +65,13 @@ class History:
 
     def pushed_out(self) -> Iterator[PushedOut]:
         """The members of a oneof that the change displaces, and does not reset."""
-        for record in self._changes:
-            yield from (
-                x for x in record.pushed_out if not self._origins.is_dropped_from(0, x.path)
-            )
+        found = (each for record in self._changes for each in record.pushed_out)
+        return (each for each in found if not self._origins.is_dropped_from(0, each.path))
 
     def is_in_base(self, path: Path) -> bool:
         if any(isinstance(step, int) for step in path):  # The file's list replaces the base's.
             return False
-        return any(record.entry_at(path) for record in self._bases)
+        return any(record.entry_at(path) or not record.top.merges for record in self._bases)
 
     def survivors(self, path: Path, count: int) -> list[int]:
         """Which of a list's items the change does not remove. Unlike values, this tells equal
@@ -153,7 +151,7 @@ class Sides(NamedTuple):
         found = map(schema.field_at, self.named.inner if self.named else ())
         fields = {field for field in found if field and not field.replaced_by}
         messages = (part.raw for part in self.parts if part)
-        return fields | {field for x in messages for field, _ in stated(schema.by_descriptor, x)}
+        return fields | {field for x in messages for field, _ in listed(schema.by_descriptor, x)}
 
     def field(self, field: Field) -> Sides:
         """A message that a side lacks would get its defaults, so they need not be written."""

@@ -6,7 +6,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from optproto._base.paths import Path, starts_of
-from optproto._model import AnyKind, Kind, MapField, Schema, StepError, follow
+from optproto._model import AnyKind, Choice, Kind, MapField, Schema, StepError, follow
 from optproto._syntax.nodes import Pairs, Text, type_in
 
 
@@ -21,6 +21,8 @@ class Target(NamedTuple):
     # The map, if its keys come before values of that kind.
     map: MapField | None = None
     is_secret: bool = False
+    # The oneof, if the value names one of its members.
+    choice: Choice | None = None
 
     def message(self, type_name: str) -> Schema | None:
         """The type whose fields are the keys there."""
@@ -47,7 +49,8 @@ class Target(NamedTuple):
             return None
         is_secret = self.is_secret or any(x.role == "field" and x.value.is_secret for x in steps)
         its_map = last.container if isinstance(last.container, MapField) else None
-        return Target(self.format, last.kind, its_map, is_secret)
+        choice = last.value if last.role == "choice" else None
+        return Target(self.format, last.kind, its_map, is_secret, choice)
 
 
 def type_name_in(mapping: Pairs) -> str:

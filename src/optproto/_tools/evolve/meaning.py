@@ -109,7 +109,7 @@ def changes_in(stack: Stack, versions: Versions, new: Analysis[Options]) -> list
     if starts_from_bytes(new):
         return []
     found = _Walk(is_blank=True).run(_blank(schema), _whole(new.options), ValuePath())
-    return [each for each in found if not is_given(new, each.at.path)]
+    return [each for each in found if not is_given(new, each)]
 
 
 def _unread(analysis: Analysis[Options]) -> int:
@@ -151,9 +151,18 @@ def starts_from_bytes(analysis: Analysis[Options]) -> bool:
     return not analysis.origins.records()[0].top.merges
 
 
-def is_given(analysis: Analysis[Options], path: Path) -> bool:
-    """Whether a layer names the value, and no later one resets it."""
-    return (trace := analysis.origins.trace_at(path)) is not None and not trace.is_reset
+def is_given(analysis: Analysis[Options], difference: Difference) -> bool:
+    """Whether a layer names the value, and no later one resets it. Any member of a oneof decides
+    which is set, and the oneof's own key decides only that.
+    """
+    at, old, new, field, _ = difference
+    (*holder, last), choice = at.path, field and field.choice
+    names = choice.members if choice and not (old and new) else [last]
+    traces = (analysis.origins.trace_at((*holder, name)) for name in names)
+    keys = {trace.named.entry[0] for trace in traces if trace and not trace.is_reset}
+    if choice and old and new and (picked := analysis.origins.trace_at((*holder, choice.name))):
+        keys.discard(picked.named.entry[0])
+    return bool(keys)
 
 
 def _whole(options: Options) -> Part:
@@ -228,7 +237,8 @@ class _Walk:
         # A move creates the messages on its way.
         is_made = was is None and at.path in self._moved_through
         if now and before.schema and after.schema and (self._is_blank or is_made):
-            if was is None and after.takes_function and not (after.unset_is_none or is_made):
+            may_be_default = after.choice or (after.takes_function and not after.unset_is_none)
+            if was is None and may_be_default and not is_made:
                 yield Difference(at, was, now, after)
             if before.kind.has_fields or isinstance(before.kind, AnyKind):
                 blank = _blank(before.schema)._replace(kind=before.kind)

@@ -57,6 +57,7 @@ class Migration:
             lower = stack._replace(files=stack.files[:count], type=type(options), validate=False)
             if (key := (lower.type, *map(_key, lower.files))) not in self._done:
                 self._done.add(key)
+                self._keep_choices(lower)
                 self._update_words(lower)
                 if self._versions:
                     self._keep_defaults(lower, self._versions)
@@ -134,6 +135,13 @@ class Migration:
             lost = _lost_comments(words.text, removals, file.format)
             self._put(stack, moved.with_comments(lost, self._so_far(stack).read()))
 
+    def _keep_choices(self, stack: Stack) -> None:
+        """A base may have got the old defaults of a member that this file does not choose."""
+        if any(self._files[_key(x)].new != self._files[_key(x)].old for x in stack.files[:-1]):
+            found = self._so_far(stack).read().findings
+            if paths := [each.under for each in found if each.problem.code == "oneof-dropped"]:
+                self._revise(stack, [{print_path(path, whole=True): None for path in paths}])
+
     def _keep_defaults(self, stack: Stack, versions: Versions) -> None:
         new = self._so_far(stack).read()
         found = changes_in(self._as_found(stack), versions, new)
@@ -142,6 +150,7 @@ class Migration:
             for each in found
             if not _obstacle(each, new)
         }
+        before = self._files[key := _key(stack.files[-1])].new
         try:
             if values:
                 self._revise(stack, [values])
@@ -150,6 +159,10 @@ class Migration:
                 each._replace(message=f"cannot keep its old value: {each.message}")
                 for each in error.problems
             ) from None
+        if (
+            {} in values.values() and self._files[key].new != before
+        ):  # The old default member of a oneof may have new defaults too.
+            self._keep_defaults(stack, versions)
 
 
 def _key(file: Input) -> str:
@@ -166,12 +179,11 @@ def _obstacle(difference: Difference, analysis: Analysis[Options]) -> str | None
     """Why the old value cannot simply be written in."""
     at, old, _, field, is_default = difference
     is_unsure = starts_from_bytes(analysis) and (at.is_moved or not is_default)
-    may_be_given = is_unsure or is_given(analysis, at.path)
-    if field is None or field.oneof or may_be_given:
+    if field is None or is_unsure or is_given(analysis, difference):
         return _BY_HAND
     if old is None or (isinstance(old.container, ListField) and not old.raw):
         return "no file can ask for that any more"
-    if old.kind.has_fields or field.kind.has_fields:
+    if (old.kind.has_fields or field.kind.has_fields) and not (field.choice and is_default):
         return _BY_HAND
     if at.absent is not None:
         holder = at._replace(path=at.absent).printed
@@ -185,7 +197,7 @@ def _old_value(difference: Difference) -> object:
     assert field
 
     def plain(part: Part) -> object:
-        value = part.kind.to_plain(part.raw)
+        value = {} if part.kind.has_fields else part.kind.to_plain(part.raw)
         if isinstance(part.kind, EnumKind) and isinstance(field.kind, EnumKind):
             number = new_numbers(part.kind, field.kind)[part.kind.proto_names[part.raw]]
             return value if number is None else field.kind.to_plain(number)

@@ -65,6 +65,10 @@ class RetiredWords:
                         self._path(owner, key, key, len(key), beside)
                 if inner := target.under(key, type_name):
                     self._value(inner, value)
+        elif target.choice and isinstance(node, Text):
+            for name, member in target.choice.members.items():
+                if fold(node) in member.former_names:
+                    self._respellings.add(respelt_word(node, name, self._format))
         elif isinstance(kind, EnumKind) and isinstance(node, Text) and kind.is_former_name(node):
             name = enum_name(kind, kind.numbers.find(node) or 0, self._format, like=node)
             self._respellings.add(respelt_word(node, name, self._format))
@@ -108,7 +112,7 @@ class RetiredWords:
 
 
 def respelt_word(word: Text, name: str, format: str) -> Splice:
-    """Puts an enum's name in the place of another. Quotes stay."""
+    """Puts the name of an enum's value or a oneof's member in the place of another. Quotes stay."""
     typed = word.source.text[word.start : word.end]
     quotes = len(typed) - len(typed.lstrip("\"'"))
     is_bare_yaml = format == "yaml" and not quotes

@@ -17,7 +17,17 @@ from optproto._base.errors import Doubt, Problem
 from optproto._base.wording import SECRET, fold
 from optproto._classes.binding import catalog
 from optproto._inspect.walk import in_force
-from optproto._model import EnumKind, Field, IntKind, Kind, Schema, buf_rules, is_repeated, proto_of
+from optproto._model import (
+    Choice,
+    EnumKind,
+    Field,
+    IntKind,
+    Kind,
+    Schema,
+    buf_rules,
+    is_repeated,
+    proto_of,
+)
 from optproto._tools.evolve.versions import (
     Versions,
     counterparts,
@@ -102,6 +112,8 @@ class _Comparison:
         for field in new.fields.values():
             if field not in predecessors(old, new):
                 yield from self._new_field(new, field, is_moved_to=field in taken)
+        for choice in new.choices.values():
+            yield from (each.under(choice.name) for each in _choice_changes(old, new, choice))
         gone = {before.name: before.number for before, after in pairs.items() if after is None}
         yield from _reserved(old, new, gone, {x.number: x.name for x in new.fields.values()})
         if _buf_rules(old_descriptor) != _buf_rules(new_descriptor):
@@ -119,11 +131,12 @@ class _Comparison:
             yield Doubt(field.name, cause, code="new-default")
 
     def _field(self, old: Schema, new: Schema, before: Field, after: Field) -> Iterator[Problem]:
-        for noun, fact in (("number", attrgetter("number")), ("type", _type), ("oneof", _oneof)):
-            was, now = fact(before.descriptor), fact(after.descriptor)
-            is_alone = noun == "oneof" and was == "none" and not after.oneof  # As `optional` is.
-            if was != now and not is_alone:
+        for noun, fact in (("number", attrgetter("number")), ("type", _type)):
+            if (was := fact(before.descriptor)) != (now := fact(after.descriptor)):
                 yield _changed(noun, was, now, f"changed-{noun}")
+        was, now = (each.choice.name if each.choice else "none" for each in (before, after))
+        if was != now and (before.choice or after.oneof):  # A oneof of its own is as `optional`.
+            yield _changed("oneof", was, now, "changed-oneof")
         if way := new_move(before, after):
             cause = f"is replaced by {after.rules.replaced_by}, which old readers do not know"
             yield Doubt("", cause, code="replaced")
@@ -137,12 +150,14 @@ class _Comparison:
         is_secret = any(each.is_secret for each in way or [after])
         defaults = in_force(before, old.empty), moved_value(before, way or [after], new.empty)
         is_relied_on = before.has_default or not old_way(old, new, way)
+        # That is said once, of the oneof.
+        is_other_member = None in defaults and any(map(_is_default_member, (before, target)))
         if before.takes_function and target.takes_function:
             if is_relied_on and (was := _left_out(before)) != (now := _left_out(target)):
                 yield Problem(
                     "", f"when left out it was {was}, and is now {now}", code="changed-presence"
                 )
-        elif is_relied_on and not is_kept(*defaults):
+        elif is_relied_on and not is_kept(*defaults) and not is_other_member:
             was, now = (spelt(x, is_secret or before.is_secret, self._reveal) for x in defaults)
             yield _changed("default", was, now, "changed-default")
         yield from _bounds(before.kind, target.kind)
@@ -158,6 +173,28 @@ class _Comparison:
 
 def _changed(noun: str, was: object, now: object, code: str) -> Problem:
     return Problem("", f"the {noun} changed from {was} to {now}", code=code)
+
+
+def _choice_changes(old: Schema, new: Schema, choice: Choice) -> Iterator[Problem]:
+    members = [*filter(None, map(predecessors(old, new).get, choice.members.values()))]
+    before = next((each.choice for each in members if each.choice), old.choices.get(choice.name))
+    default, was_required = (before.default, before.required) if before else (None, False)
+    if choice.required and not was_required:
+        yield Problem("", "is now required", code="new-required")
+    elif was_required and not choice.required:
+        yield Doubt("", "is no longer required, but old readers need it", code="looser-rule")
+    elif (default and (counterparts(old, new)[default] or default)) is not choice.default:
+        was, now = (each.name if each else "none" for each in (default, choice.default))
+        if before or members:
+            yield _changed("default", was, now, "changed-default")
+        else:
+            yield Doubt(
+                "", f"is new, so every old file gets its default, {now}", code="new-default"
+            )
+
+
+def _is_default_member(field: Field) -> bool:
+    return field.choice is not None and field.choice.default is field
 
 
 def _left_out(field: Field) -> str:
@@ -277,13 +314,6 @@ def _type(field: Any) -> str:
     name: str = named.full_name if named else FieldDescriptorProto.Type.Name(field.type)[5:].lower()
     name = f"group {name}" if field.type == field.TYPE_GROUP else name
     return f"repeated {name}" if is_repeated(field) else name
-
-
-def _oneof(field: Any) -> str:
-    oneof = field.containing_oneof
-    # protobuf puts an `optional` field into a oneof that is named after it.
-    is_real = oneof and (len(oneof.fields) > 1 or not oneof.name.endswith("_" + field.name))
-    return str(oneof.name) if is_real else "none"
 
 
 def _buf_rules(message: Any) -> set[tuple[object, bytes]]:

@@ -11,6 +11,7 @@ from optproto._model import AnyKind, BoolKind, EnumKind, MapField, Schema
 from optproto._tools.edit.splices import Splice
 from optproto._tools.edit.targets import Target
 from optproto._tools.lsp.cursor import Cursor, cursor_in
+from optproto._tools.lsp.hover import facts_of_choice
 
 
 class Suggestion(NamedTuple):
@@ -51,13 +52,20 @@ def _keys(target: Target, siblings: dict[str, str]) -> Iterator[Suggestion]:
         given = {field for key in siblings if (field := owner.find(key))}
         # Text format repeats the key of a list or a map for each item.
         taken = {field for field in given if not (is_text and field.is_container)}
-        chosen = {field.oneof for field in given if field.oneof}
+        chosen = {field.choice: field.name for field in given if field.choice}
+        chosen |= {choice: x for key, x in siblings.items() if (choice := owner.find_choice(key))}
         for field in owner.known_fields():
-            if not (field in taken or field.oneof in chosen or field.replaced_by):
+            is_rival = field.choice and (chosen.get(field.choice) or field.name) != field.name
+            if not (field in taken or is_rival or field.replaced_by):
                 name = field.text_name if is_text else field.key
                 colon = " " if is_text and (field.schema or isinstance(field, MapField)) else ": "
                 facts, comment = facts_of(field, target.is_secret), comment_of(owner, field)
                 yield Suggestion(name, colon, ", ".join(facts), comment, field.is_deprecated)
+        for choice in () if is_text else owner.choices.values():  # Stock parsers would refuse it.
+            if choice not in chosen:
+                yield Suggestion(
+                    choice.name, ": ", facts_of_choice(choice), comment_of(owner, choice)
+                )
     elif target.map and is_text:
         entry = Suggestion("key", ": "), Suggestion("value", " " if target.kind.schema else ": ")
         yield from (each for each in entry if each.label not in siblings)
@@ -67,7 +75,11 @@ def _keys(target: Target, siblings: dict[str, str]) -> Iterator[Suggestion]:
 
 def _values(target: Target) -> Iterator[Suggestion]:
     kind = target.kind.scalar if target.format == "yaml" else target.kind
-    if isinstance(kind, BoolKind) and not target.map:
+    if target.choice:
+        for name, member in target.choice.members.items():
+            if not member.replaced_by:
+                yield Suggestion(name, facts=member.kind.name, is_deprecated=member.is_deprecated)
+    elif isinstance(kind, BoolKind) and not target.map:
         yield from (Suggestion(Word(word)) for word in ("true", "false"))
     elif isinstance(kind, EnumKind) and not target.map:
         for number in kind.names:

@@ -1,11 +1,11 @@
-"""Quick fixes, for a misspelt or misplaced key, a misspelt enum value and an old name."""
+"""Quick fixes, for a misspelt or misplaced key, a misspelt name as a value, and an old name."""
 
 from __future__ import annotations
 
 import operator
 from collections.abc import Iterator
 from itertools import takewhile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from optproto._base.errors import OptionsError, Problem
 from optproto._base.findings import Finding
@@ -15,7 +15,7 @@ from optproto._base.wording import closest
 from optproto._files.formats.spelling import enum_name
 from optproto._files.reading import analyse
 from optproto._layers.record import Record
-from optproto._model import EnumKind
+from optproto._model import Choice, EnumKind, Field
 from optproto._syntax.nodes import Text
 from optproto._tools.edit import revise
 from optproto._tools.edit.splices import Splice
@@ -43,10 +43,12 @@ def fixes(report: Report, start: int, end: int) -> Iterator[Fix]:
             yield from _key_fix(report, record, finding, span)
         elif finding.value is not None and is_in_secret(finding.under):
             continue  # A name that is close to a secret would give it away.
+        elif (use := field_use_at(report, span.start)) and isinstance(use.field, Choice):
+            yield from _member_fix(report, finding, use.field, record.entry_at(use.path))
         elif finding.problem.code in RETIRED_CODES:
             yield from _old_name_fix(report, finding, span)
-        else:
-            yield from _enum_fix(report, finding, span)
+        elif use and isinstance(use.field, Field) and isinstance(use.field.kind, EnumKind):
+            yield from _enum_fix(report, finding, use.field.kind)
 
 
 def _old_name_fix(report: Report, finding: Finding, span: Span) -> Iterator[Fix]:
@@ -61,17 +63,28 @@ def _old_name_fix(report: Report, finding: Finding, span: Span) -> Iterator[Fix]
         yield Fix(finding.to_problem(), title, alike if is_key else here)
 
 
-def _enum_fix(report: Report, finding: Finding, span: Span) -> Iterator[Fix]:
-    use, typed = field_use_at(report, span.start), finding.value
-    if not (use and isinstance(kind := use.field.kind, EnumKind) and isinstance(typed, Text)):
+def _member_fix(report: Report, finding: Finding, choice: Choice, entry: Any) -> Iterator[Fix]:
+    names = {x: name for name, each in choice.members.items() for x in (name, *each.rules.formerly)}
+    if isinstance(typed := entry[1], Text) and typed not in choice.members:
+        yield from _respelt(report, finding, typed, names.get(closest(typed, names) or ""))
+
+
+def _enum_fix(report: Report, finding: Finding, kind: EnumKind) -> Iterator[Fix]:
+    if not isinstance(typed := finding.value, Text):
         return
     if kind.numbers.find(typed) is not None or (kind.form.hint and kind.form.hint(typed)):
         return
     known = {name: n for n, name in (*kind.proto_names.items(), *kind.names.items())}
     number = known.get(closest(typed.removeprefix(kind.qualifier), known) or "")
     if number in kind.names:
-        splice = respelt_word(typed, enum_name(kind, number, report.format), report.format)
-        yield Fix(finding.to_problem(), f"Change to {splice.text}", [splice])
+        yield from _respelt(report, finding, typed, enum_name(kind, number, report.format))
+
+
+def _respelt(report: Report, finding: Finding, typed: Text, name: str | None) -> Iterator[Fix]:
+    if name:
+        yield Fix(
+            finding.to_problem(), f"Change to {name}", [respelt_word(typed, name, report.format)]
+        )
 
 
 def _key_fix(report: Report, record: Record, finding: Finding, span: Span) -> Iterator[Fix]:

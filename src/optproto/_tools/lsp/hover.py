@@ -10,8 +10,9 @@ from optproto._base.paths import Path, is_in_secret, parse_path
 from optproto._base.spans import Source, Span
 from optproto._files.reading import analyse
 from optproto._inspect.describe import choices_of, comment_of, facts_of
+from optproto._inspect.describe.summary import rules_of_choice
 from optproto._layers.record import Place
-from optproto._model import Field, Schema
+from optproto._model import Choice, Field, Schema
 from optproto._syntax.nodes import Pairs, span_of, value_span
 from optproto._tools.lsp.workspace import Report
 from optproto._tools.values import spelt
@@ -25,23 +26,29 @@ class FieldUse(NamedTuple):
     path: Path
     span: Span
     owner: Schema
-    field: Field
+    field: Field | Choice
     # The value of the bases that it replaces; None if it merges, or lies in what was replaced.
     replaces: Path | None
 
 
 def field_use_at(report: Report, offset: int) -> FieldUse | None:
-    """A dotted key means its last step, and a replaced field itself."""
+    """A dotted key means its last step. A replaced field and a oneof mean themselves."""
     uses = _uses_in(report.record.top, None, True) if report.record else ()
     found = (use for use in uses if use.span.start <= offset <= use.span.end)
-    return max(found, key=lambda use: (bool(use.field.replaced_by), len(use.path)), default=None)
+
+    def rank(use: FieldUse) -> tuple[bool, int]:
+        return isinstance(use.field, Choice) or bool(use.field.replaced_by), len(use.path)
+
+    return max(found, key=rank, default=None)
 
 
 def _uses_in(place: Place, outer: FieldUse | None, merges: bool) -> Iterator[FieldUse]:
     for step, entry in place.entries.items():
         path, inner = (*place.path, step), place.inner.get(step)
         replaces = path if merges and not (inner and inner.merges) else None
-        if place.schema and (field := place.schema.field_at(step)):
+        if place.schema and (
+            field := place.schema.field_at(step) or place.schema.choices.get(str(step))
+        ):
             use = FieldUse(path, Span(Source(None)), place.schema, field, replaces)
         elif outer and not place.schema:
             use = outer._replace(path=path, replaces=replaces or outer.replaces)
@@ -59,12 +66,16 @@ def hover_text(report: Report, use: FieldUse) -> str:
     overridden = [*_overridden(report, use.replaces)] if use.replaces else []
     if len(overridden) > _MOST_VALUES:
         overridden[_MOST_VALUES:] = [f"... and {len(overridden) - _MOST_VALUES} more"]
-    paragraphs = (
-        f"{use.field.name}: {', '.join(facts_of(use.field, is_in_secret(use.path)))}",
-        f"{comment_of(use.owner, use.field)} {choices_of(use.field)}".strip(),
-        "\n".join(overridden),
-    )
-    return "\n\n".join(filter(None, paragraphs))
+    if isinstance(field := use.field, Choice):
+        facts, values = facts_of_choice(field), ""
+    else:
+        facts, values = ", ".join(facts_of(field, is_in_secret(use.path))), choices_of(field)
+    comment = f"{comment_of(use.owner, field)} {values}".strip()
+    return "\n\n".join(filter(None, (f"{field.name}: {facts}", comment, "\n".join(overridden))))
+
+
+def facts_of_choice(choice: Choice) -> str:
+    return ", ".join([choice.listed(), *rules_of_choice(choice)])
 
 
 def _overridden(report: Report, replaced: Path) -> Iterator[str]:

@@ -51,7 +51,7 @@ class Lines:
         return start, marked.end() if marked else start
 
     def span_of_name(self, line: int, name: str) -> tuple[int, int]:
-        """A field's name on a line of a .proto file. protoc's columns count bytes and tab stops."""
+        """A member's name on a line of a .proto file. protoc's columns count bytes and tabs."""
         start, end = self.span_of(Problem("", "", line=line))
-        found = re.compile(rf"(?i)\b{name}(?=\s*=)").search(self._source.text, start, end)
+        found = re.compile(rf"(?i)\b{name}(?=\s*[={{])").search(self._source.text, start, end)
         return found.span() if found else (start, start)

@@ -36,7 +36,7 @@ class Server(LanguageServer):
         # By real path: how the editor spells each file, and what it was last told about it.
         self._uris: dict[str, str] = {}
         self._published: dict[str, list[lsp.Diagnostic]] = {}
-        self._announced: list[Problem] = []
+        self._announced: dict[str, str] = {}
         # Each is a `partial`, since pygls sets attributes on it.
         self.feature(lsp.INITIALIZED)(partial(self._start))
         self.feature(lsp.TEXT_DOCUMENT_DID_SAVE)(partial(self._saved))
@@ -81,9 +81,8 @@ class Server(LanguageServer):
     def _publish(self, changed: str | None = None) -> None:
         """Sends what differs from last time, and always what there is for a changed config."""
         notices, problems = self.files.notices(), self.files.problems()
-        for notice in (each for each in notices if each not in self._announced):
-            level = lsp.MessageType[notice.severity.title()]
-            self.window_show_message(lsp.ShowMessageParams(level, str(notice)))
+        for text in (each for each in notices if each not in self._announced):
+            self.window_show_message(lsp.ShowMessageParams(lsp.MessageType[notices[text]], text))
         self._announced = notices
         for file in sorted({*problems, *self._published, *self.files.reports}):
             lines = self._lines(file) if file in problems else None
@@ -123,11 +122,13 @@ class Server(LanguageServer):
     ) -> lsp.Location | None:
         if not (use := field_use_at(report, _offset(params.position, lines))):
             return None
-        place = report.project.types.definitions.get(use.field.descriptor.full_name)
+        extension = getattr(use.field, "extension", None)
+        name = extension.full_name if extension else f"{use.owner.full_name}.{use.field.name}"
+        place = report.project.types.definitions.get(name)
         if not (place and os.path.isfile(file := os.path.realpath(place.file))):
             return None
         lines = self._lines(file)
-        span = lines.span_of_name(place.line, use.field.descriptor.name)
+        span = lines.span_of_name(place.line, name.rpartition(".")[2])
         return lsp.Location(self._uri(file), _range(*span, lines))
 
 

@@ -11,7 +11,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from optproto._base.errors import Doubt, OptionsError, Problem
+from optproto._base.errors import OptionsError, Problem
+from optproto._base.findings import SECRETS_LEFT_OUT
 from optproto._base.spans import Source
 from optproto._classes.options import Options
 from optproto._files.formats.table import FORMATS
@@ -86,7 +87,7 @@ class Workspace:
         self.root = os.getcwd()
         # Why some projects cannot be used. Until that is fixed, their files are not checked.
         self._trouble: dict[str | None, list[Problem]] = {}
-        self._imports_not_run: dict[Problem, None] = {}
+        self._imports_not_run: dict[str, str] = {}
         self.texts: dict[str, str] = {}
         self.reports: dict[str, Report] = {}
         # The name that the editor uses, which is what patterns are to match.
@@ -135,7 +136,7 @@ class Workspace:
                 self.switch_to(project := Project(file, self._flags))
                 for each in project.sources:
                     self._watch(*(path_in(each.folder, name) for name in each.descriptors))
-                project.allow = [*project.allow, *self._allow]
+                project.allow = [*project.allow, *self._allow, *SECRETS_LEFT_OUT]
                 self._load_types(project)
                 self._projects[file] = project
             self._watch(*(problem.file for problem in problems))
@@ -148,7 +149,7 @@ class Workspace:
         if self._runs_imports or not of_file.imports:
             project.load_types()
         else:  # The entries' types are not looked up, since those modules may define some.
-            self._imports_not_run.setdefault(Doubt("imports", _NOT_RUN, project.file))
+            self._imports_not_run[str(Problem("imports", _NOT_RUN, project.file))] = "Warning"
             project.types.add(of_file._replace(imports=()))
             project.types.add(of_flags)
 
@@ -202,11 +203,11 @@ class Workspace:
         )
         return config._replace(input=config.input._replace(data=text), bases=(*bases,))
 
-    def notices(self) -> list[Problem]:
-        """What there is to say about whole projects."""
+    def notices(self) -> dict[str, str]:
+        """What there is to say about whole projects, each with its severity."""
         stopped = "optproto checks nothing in this project until this is fixed"
         causes = (found[0] for found in self._trouble.values() if found)
-        return [*self._imports_not_run, *(Problem("", f"{stopped}: {cause}") for cause in causes)]
+        return self._imports_not_run | {f"{stopped}: {cause}": "Error" for cause in causes}
 
     def problems(self) -> dict[str, list[Problem]]:
         """By the file that they are in, which may be a base or a .proto file that is not open."""

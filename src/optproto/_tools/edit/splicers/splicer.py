@@ -15,7 +15,10 @@ class Splicer(Printer):
         """Carries out the marks on the outline."""
         # Where two groups end together, what is added to the inner one must come first.
         groups = sorted(self.root.marked, key=lambda group: -len(group.path))
-        return merged(splice for group in groups for splice in self.rearrange(group))
+        return self.finish([splice for group in groups for splice in self.rearrange(group)])
+
+    def finish(self, splices: list[Splice]) -> list[Splice]:
+        return merged(splices)
 
     def spliced(self, splices: list[Splice]) -> str:
         return self.lines.spliced(splices, ends_last_line=self.is_wary)

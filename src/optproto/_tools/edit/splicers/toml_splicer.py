@@ -104,9 +104,9 @@ class TomlSplicer(Splicer):
 
     # Splicing.
 
-    def splices(self) -> list[Splice]:
+    def finish(self, splices: list[Splice]) -> list[Splice]:
         """At one place, keys go before headers, which would claim them."""
-        splices, tables = super().splices(), self._new_tables
+        tables = self._new_tables
         if tables and not self.text and not splices:
             tables[0] = tables[0]._replace(text=tables[0].text.lstrip("\n"))
         return merged(splices + tables + self._moved)

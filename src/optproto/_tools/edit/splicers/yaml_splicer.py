@@ -272,9 +272,9 @@ class YamlSplicer(Splicer):
             first = Splice(elements[0].start, end)
         yield from (first, *others)
 
-    def splices(self) -> list[Splice]:
+    def finish(self, changes: list[Splice]) -> list[Splice]:
         splices, ends = [], {*map(self.lines.end, self._kept_blanks.values())}
-        for start, end, text in super().splices():
+        for start, end, text in merged(changes):
             # A blank line that came to follow a `|+` block would join its text.
             if start in ends and not (text := text.lstrip("\r\n")):
                 end = self.lines.start(self.lines.skip(_WHITE_SPACE, end))

@@ -227,3 +227,10 @@ def test_another_revision_is_compiled_without_becoming_known():
     old = load_pool([(None, protoc.compile_protos(files, [ImportRoot("old")]))])
     assert {message.full_name for message in old.messages()} == {"acme.Job", "acme.Limits"}
     assert find_type("acme.Job") is None
+
+
+def test_a_proto_whose_name_is_not_ascii_is_compiled_in_any_locale():
+    write("é.proto", 'syntax = "proto3"; message E { int32 n = 1; }')
+    env = os.environ | {"LC_ALL": "POSIX", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    command = [sys.executable, "-m", "optproto", "describe", "E", "--proto", "é.proto"]
+    assert b"n: int32" in subprocess.check_output(command, env=env)

@@ -40,17 +40,11 @@ import "optproto/v1/annotations.proto";
         ("M x = 1", 'default: "1"', "a message cannot have a default"),
         ("map<string, int32> x = 1", 'default: "1"', "a map cannot have a default"),
         ("int32 y = 2; int32 x = 1", 'aliases: "y"', "the alias y is taken by y"),
-        (
-            "oneof o { int32 y = 2; int32 x = 1",
-            'default: "1"',
-            "a member of a oneof cannot have a default",
-        ),
     ],
 )
 def test_a_misused_annotation_is_one_line_and_writes_nothing(generate, field, rules, cause):
-    end = "}" * field.count("{")
     done = generate(
-        "m.proto", f"{HEAD}message M {{ {field} [(optproto.v1.field) = {{{rules}}}]; {end} }}"
+        "m.proto", f"{HEAD}message M {{ {field} [(optproto.v1.field) = {{{rules}}}]; }}"
     )
     assert (done.returncode, done.stderr, Path("out").exists()) == (1, f"M.x: {cause}\n", False)
 
@@ -65,6 +59,10 @@ def test_a_misused_annotation_is_one_line_and_writes_nothing(generate, field, ru
         (
             'option (optproto.v1.file).python_module = "a-b";',
             "m.proto: the python_module 'a-b' is not a module's name",
+        ),
+        (
+            'message M { oneof o { bool y = 2; int32 x = 1 [(optproto.v1.field).default = "1"]; }}',
+            "M.o: x has a default, but is not the oneof's own",
         ),
         ("message M { Gone x = 1; }", 'm.proto:3: "Gone" is not defined.'),
     ],

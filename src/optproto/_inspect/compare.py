@@ -53,6 +53,7 @@ class _Comparison(NamedTuple):
         return change
 
     def messages(self, schema: Schema, old: Message, new: Message) -> Iterator[Change]:
+        yield from self._choices(schema, old, schema, new)
         fields = schema.by_descriptor
         before, after = ({fields[key]: raw for key, raw in x.ListFields()} for x in (old, new))
         for field in schema.fields.values() if self.is_blind else schema.fields_in(old, new):
@@ -63,6 +64,7 @@ class _Comparison(NamedTuple):
 
     def _versions(self, was: Schema, old: Message, now: Schema, new: Message) -> Iterator[Change]:
         """Under two versions of a schema, the effective values are compared, by field name."""
+        yield from self._choices(was, old, now, new)
         earlier = {now.find(field.name) or field: field for field in was.fields_in(old)}
         for field in dict.fromkeys([*now.fields_in(new), *earlier]):
             before = earlier.get(field) or (was.field_at(field.name) if field.extension else None)
@@ -75,6 +77,16 @@ class _Comparison(NamedTuple):
                 parts = (in_force(each, message) if each else None for each, message in sides)
                 yield from self.down(name).parts(*parts)
         yield from self._unknown(old, new)
+
+    def _choices(self, was: Schema, old: Message, now: Schema, new: Message) -> Iterator[Change]:
+        """For a reader: each oneof that went from one member to another."""
+        for name, choice in now.choices.items() if self.align else ():
+            before, after = (
+                name in was.choices and was.choices[name].chosen(old),
+                choice.chosen(new),
+            )
+            if before and after and now.find(before.name) is not after:
+                yield self.down(name).change(before.key, after.key)
 
     def _unknown(self, old: Message, new: Message, is_blind: bool = False) -> Iterator[Change]:
         ours, theirs = (unknown_values(side, with_extensions=is_blind) for side in (old, new))
@@ -115,8 +127,13 @@ class _Comparison(NamedTuple):
                 return None
             if was is now:
                 return self.messages(was, old.raw, new.raw)
-            is_other_type = is_packed and was.full_name != now.full_name
-            return None if is_other_type else self._versions(was, old.raw, now, new.raw)
+            if not is_packed or was.full_name == now.full_name:
+                return self._versions(was, old.raw, now, new.raw)
+            if not self.align:
+                return None
+            # A reader must see the types, since the two values may look alike.
+            types = self.down("@type").change(was.short_name, now.short_name)
+            return iter([types, self.change(old.shown(), new.shown())])
         if self.align and not old.is_map:
             return self._items(old.items(), new.items(), self.align(old, new))
         if not old.is_map and len(old.raw) != len(new.raw):

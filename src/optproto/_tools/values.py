@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import json
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
@@ -48,6 +49,8 @@ def plain(value: object, reveal: bool) -> object:
         return {key: plain(item, reveal) for key, item in value.items()}
     if isinstance(value, tuple):
         return [plain(item, reveal) for item in value]
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode()
     if isinstance(value, timedelta):
         return f"{value / timedelta(seconds=1):f}".rstrip("0").rstrip(".") + "s"
     if isinstance(value, datetime):

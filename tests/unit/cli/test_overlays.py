@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-PROJECT = """imports = ["awkward.evolved_opt", "awkward.secret_opt"]
+PROJECT = """imports = ["awkward.evolved_opt", "awkward.secret_opt", "awkward.choices_opt"]
 [[files]]
 match = "*.train.yaml"
 type = "awkward.evolved.Train"
@@ -14,6 +14,9 @@ base = ["base.yaml", "site.yaml"]
 [[files]]
 match = "*.vault.yaml"
 type = "awkward.secret.Vault"
+[[files]]
+match = "*.run.yaml"
+type = "awkward.choices.Run"
 """
 
 
@@ -100,6 +103,40 @@ def test_an_item_is_followed_by_its_name_past_an_insertion(run, write):
     ]
 
 
+def test_diff_names_a_changed_choice_and_the_changed_type_in_an_any(run, write):
+    files = write("1.run.yaml", ""), write("2.run.yaml", "stage: {optimizer: sgd}\ncheckpoint: c")
+    assert lines(run("diff", *files)) == [
+        'stage.optimizer: "adam" -> "sgd"',
+        'stage.adam: {"lr": 0.001} -> null',
+        'stage.sgd: null -> {"lr": 0.1}',
+        'checkpoint: null -> "c"',
+    ]
+    held = "awkward.choices.Adam", "awkward.choices.Sgd"
+    files = [write(f"{x}.vault.yaml", f"plugin: {{'@type': {x}, lr: 1}}") for x in held]
+    assert lines(run("diff", *files))[0] == 'plugin.@type: "{}" -> "{}"'.format(*held)
+
+
+def test_get_and_where_take_the_name_of_a_oneof(run, write):
+    files = write("1.run.yaml", ""), write("2.run.yaml", "stage: {optimizer: sgd}\ncheckpoint: c")
+    assert lines(run("get", "stage.optimizer", files[0])) == ["adam"]
+    assert lines(run("get", "from", *files)) == ['2.run.yaml: "checkpoint"']
+    for where in ("stage.optimizer=sgd", "stage.optimizer=descent", "from=checkpoint"):
+        assert lines(run("get", "stage.epochs", *files, "--where", where)) == ["2.run.yaml: 10"]
+    assert lines(run("get", "stage.epochs", *files, "--where", "from=null")) == ["1.run.yaml: 10"]
+    assert run("get", "labels", *files, "--where", "stage.optimizer=sdg").errors == [
+        "no file matches --where",
+        "optimizer: expected one of adam, sgd, got 'sdg'",
+    ]
+
+
+def test_bytes_are_base64_unless_they_are_printed_alone(run, write):
+    files = write("1.yaml", ""), write("2.yaml", "fullargspec: AP8=")
+    flags = "--type", "tensorflow.FunctionSpec"
+    assert run("get", "fullargspec", files[1], *flags).data == b"\0\xff"
+    assert lines(run("get", "fullargspec", *files, *flags))[-1] == '2.yaml: "AP8="'
+    assert json.loads(run("diff", *files, *flags, "--report", "json").out)[0]["new"] == "AP8="
+
+
 def test_the_json_report_holds_only_numbers_that_every_reader_keeps(run, write):
     old, new = write("1.yaml", ""), write("2.yaml", f"wide: {2**53 + 1}")
     presence = "--import", "awkward", "--type", "awkward.Presence", "--no-project"
@@ -125,6 +162,7 @@ def test_the_json_report_holds_only_numbers_that_every_reader_keeps(run, write):
         ("name --where stages[name=main].batch_size=8", ['us.train.yaml: "us"']),
         ("name --where checkpoint.folders=b --where name='eu'", ['eu.train.yaml: "eu"']),
         ("name --where stages[0]=null", ['eu.train.yaml: "eu"']),
+        ("name --where stages=null", ['eu.train.yaml: "eu"']),
         ("name --where named.*.retries=3", ['a.vault.yaml: "vault"']),
         ("wandb.api_key", ["a.vault.yaml: <secret>"]),
         ("wandb a.vault.yaml", ['{"api_key": "<secret>"}']),
@@ -166,6 +204,7 @@ def test_get_goes_on_past_a_file_that_does_not_load(run, write):
     result = run("get", "batch_size")
     assert (result.status, len(result.out.splitlines())) == (1, 2)
     assert result.errors == ["bad.train.yaml:1: batch_size: expected an integer, got x"]
+    assert "no file has a value at that path" in run("get", "batch_sise").errors
 
 
 def contents():

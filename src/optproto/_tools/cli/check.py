@@ -26,13 +26,11 @@ def declare_check(parser: ArgumentParser) -> None:
 
 
 def check(arguments: Namespace) -> int:
-    found: dict[Problem, None] = {}  # A base's problems come up again with each file.
-    for problem in _problems(arguments):
-        if problem not in found and not arguments.report:
-            print_problems([problem])
-        found.setdefault(problem)
+    found = dict.fromkeys(_problems(arguments))  # A base's problems come up again with each file.
     if arguments.report:
         print_report(found, arguments.report)
+    else:
+        print_problems(found)
     return int(any(arguments.strict or not isinstance(each, Doubt) for each in found))
 
 

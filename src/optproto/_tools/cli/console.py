@@ -50,9 +50,11 @@ def write_output(data: bytes, *, is_text: bool = True) -> None:
         stream.flush()
 
 
-def make_folder_of(file: str) -> None:
+def write_file(file: str, data: bytes) -> None:
     with blaming(file):
         os.makedirs(os.path.dirname(file) or ".", exist_ok=True)
+        with open(file, "wb") as stream:
+            stream.write(data)
 
 
 @contextlib.contextmanager

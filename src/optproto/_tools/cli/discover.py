@@ -10,10 +10,9 @@ from optproto._base.errors import OptionsError
 from optproto._classes.binding import binder, catalog
 from optproto._classes.by_name import json_schema
 from optproto._classes.type_names import all_classes, resolve_type
-from optproto._files.atomic_write import blaming, write_atomically
 from optproto._inspect.describe import comment_of, describe_fields, template
 from optproto._tools.cli import flags
-from optproto._tools.cli.console import make_folder_of, print_json, print_lines, write_output
+from optproto._tools.cli.console import print_json, print_lines, write_file, write_output
 from optproto._tools.export.source import DEFAULT_PACKAGE, FILE_NAMES, check_package, source_in
 
 
@@ -72,9 +71,7 @@ def export(arguments: Namespace) -> None:
     if arguments.out in (None, "-"):
         write_output(source)
     else:
-        make_folder_of(arguments.out)
-        with blaming(arguments.out):
-            write_atomically(arguments.out, source)
+        write_file(arguments.out, source)
 
 
 def proto_path(arguments: Namespace) -> None:

@@ -14,7 +14,7 @@ from optproto._files.formats.table import FORMATS
 from optproto._files.reading import Input
 from optproto._tools.cli.console import STDIN, with_stdin
 from optproto._tools.project.project import ConfigFile, Project
-from optproto._tools.project.settings import TypeSources, find_project_file
+from optproto._tools.project.settings import Entry, TypeSources, find_project_file
 
 _Keywords = dict[str, Any]  # Of `add_argument`.
 
@@ -164,14 +164,9 @@ def configs_of(
     arguments: Namespace, files: Sequence[str], project: Project | None = None
 ) -> list[ConfigFile]:
     """How to read each file, by the flags and the project file, today's unless one is given."""
-    configs = (project or arguments.project).configs(
-        files,
-        type=arguments.type,
-        format=arguments.from_format,
-        bases=arguments.bases,
-        validate=arguments.validate,
-        ignore_unknown=arguments.ignore_unknown,
-    )
+    entry = Entry(type=arguments.type, format=arguments.from_format, base=arguments.bases)
+    entry = entry._replace(validate=arguments.validate, ignore_keys=arguments.ignore_unknown)
+    configs = (project or arguments.project).configs(files, entry)
     read = cache(with_stdin)  # As a base, standard input lies under every file.
     return [
         each._replace(input=read(each.input), bases=(*map(read, each.bases),)) for each in configs

@@ -11,10 +11,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from optproto._base.errors import OptionsError, Problem
-from optproto._files.atomic_write import blaming
 from optproto._syntax.source import read_file
 from optproto._tools.cli import flags
-from optproto._tools.cli.console import make_folder_of, print_problems
+from optproto._tools.cli.console import print_problems, write_file
 from optproto._tools.project import protoc
 from optproto._tools.project.patterns import ImportRoot, expand, find_import
 from optproto._tools.project.project import Project
@@ -60,9 +59,7 @@ def generate(arguments: Namespace) -> None:
     outputs = _generated(names, roots, out)
     if not arguments.check:
         for name, data in outputs.items():
-            make_folder_of(name)
-            with blaming(name):
-                Path(name).write_bytes(data)
+            write_file(name, data)
     elif problems := [*_stale(outputs), *([] if arguments.protos else _left_over(out, roots))]:
         raise OptionsError(problems)
 

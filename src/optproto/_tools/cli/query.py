@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
@@ -14,6 +15,7 @@ from optproto._files.assignments import split_assignment
 from optproto._inspect.compare import is_same
 from optproto._inspect.lookup import NoValueError, values_at
 from optproto._inspect.walk import Part
+from optproto._model import StepError, follow
 from optproto._syntax.nodes import Unquoted
 from optproto._tools.cli import flags
 from optproto._tools.cli.console import print_lines, write_output
@@ -31,39 +33,35 @@ def declare_get(parser: ArgumentParser) -> None:
 
 
 def get(arguments: Namespace) -> None:
-    files = flags.files_of(arguments)
-    is_alone = len(files) == 1 and files == [*arguments.files]
+    files, reveal = flags.files_of(arguments), arguments.reveal
+    is_alone = len(files) == 1 and files == arguments.files
     problems: list[Problem] = []
     misses: list[OptionsError] = []
-    found = []
+    is_found = False
     for config, options in selected(arguments, flags.configs_of(arguments, files), problems):
         for path, part in values_at(_whole(options), arguments.path, errors=misses):
             if part is None:
                 misses.append(OptionsError("is not set").under(print_path(hidden_path(path))))
+                continue
+            is_found, is_hidden = True, is_in_secret(path) and not reveal
+            if is_alone:
+                _print_alone(SECRET if is_hidden else part.shown(), reveal)
             else:
-                is_hidden = is_in_secret(path) and not arguments.reveal
-                found.append((config.input.name, None if is_hidden else part))
-    if is_alone:
-        for _, part in found:
-            _print_alone(part, arguments.reveal)
-    else:
-        print_lines(
-            f"{file}: {spell(part.shown(), arguments.reveal) if part else SECRET}"
-            for file, part in found
-        )
+                text = SECRET if is_hidden else spell(part.shown(), reveal)
+                print_lines([f"{config.input.name}: {text}"])
+    if misses and not is_found:
+        summary = "no file has a value at that path"
+        problems += misses[0].in_file(files[0]).problems if is_alone else _because(summary, misses)
     if problems:
         raise OptionsError(problems)
-    if not found:
-        error = _because("no file has a value at that path", misses)
-        raise misses[0].in_file(files[0]) if is_alone else error
 
 
-def _print_alone(part: Part | None, reveal: bool) -> None:
+def _print_alone(value: object, reveal: bool) -> None:
     """For a script, so text has no quotes, and bytes are as they are."""
-    value = plain(part.shown(), reveal) if part else SECRET
     if isinstance(value, bytes):
         write_output(value, is_text=False)
     else:
+        value = plain(value, reveal)
         write_output(f"{value if isinstance(value, str) else spell(value, reveal)}\n".encode())
 
 
@@ -80,8 +78,8 @@ def selected(
         elif all(_holds(each, analysis.options, misses) for each in arguments.where):
             has_match = True
             yield config, analysis.options
-    if not (has_match or problems):
-        raise _because("no file matches --where", misses)
+    if arguments.where and not has_match:
+        problems += _because("no file matches --where", misses)
 
 
 def _holds(condition: str, options: Options, misses: list[OptionsError]) -> bool:
@@ -92,7 +90,13 @@ def _holds(condition: str, options: Options, misses: list[OptionsError]) -> bool
     misses += errors
     if text == "null":
         is_absent = any(isinstance(error, NoValueError) for error in errors)
-        return is_absent or any(part is None or part.shown() is None for _, part in found)
+        return is_absent or any(part is None or part.shown() in (None, (), {}) for _, part in found)
+    try:
+        with contextlib.suppress(StepError):  # `misses` has it.
+            *_, last = follow(options._schema, path)
+            text = last.value.member_named(text).key if last.role == "choice" else text
+    except OptionsError as error:
+        misses.append(masked(error, (last.name,)))
     return any(_has(part, steps, text, misses) for steps, part in found if part)
 
 
@@ -113,7 +117,7 @@ def _whole(options: Options) -> Part:
     return Part(options._schema, options._pb)
 
 
-def _because(summary: str, misses: list[OptionsError]) -> OptionsError:
+def _because(summary: str, misses: list[OptionsError]) -> list[Problem]:
     """Many files miss for the same few reasons."""
     causes = [*dict.fromkeys(problem for error in misses for problem in error.problems)]
-    return OptionsError([Problem("", summary), *causes[:_MOST_CAUSES]])
+    return [Problem("", summary), *causes[:_MOST_CAUSES]]

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 import warnings
 from argparse import ArgumentParser, Namespace
 from typing import Any, cast
 
 from optproto._base.errors import OptionsError, OptionsWarning
+from optproto._files.atomic_write import blaming
 from optproto._files.loading import check
 from optproto._files.saving import save
 from optproto._tools.cli import flags
-from optproto._tools.cli.console import make_folder_of, print_lines, write_output
+from optproto._tools.cli.console import print_lines, write_output
 from optproto._tools.cli.files import stacked
 from optproto._tools.project.project import is_same_file
 
@@ -41,17 +43,16 @@ def declare_jit(parser: ArgumentParser) -> None:
 def tensil_command(arguments: Namespace) -> None:
     from optproto.tensil import CompilerOptions
 
-    flags.open_project(arguments, loads_types=False)
+    arch_file, allow = arguments.arch_file, flags.open_project(arguments, loads_types=False).allow
     analysis = stacked(arguments, CompilerOptions)
     if analysis.has_error:
         raise OptionsError(analysis.problems)
     options = cast(CompilerOptions, analysis.options)
-    # The analysis has the warnings with their lines. Those that the hand-over refuses are errors.
-    allowed = [each.path for each in check(options) if each.code in arguments.project.allow]
-    try:
+    ignore = [*arguments.ignore, *(each.path for each in check(options) if each.code in allow)]
+    try:  # The analysis has the warnings with their lines. Those that are refused become errors.
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", OptionsWarning)
-            options_flags = options.to_args(arguments.arch_file, [*arguments.ignore, *allowed])
+            options_flags = options.to_args(arch_file, ignore)
         if arguments.check_hardware:
             _check_hardware(options.arch)
     except OptionsError as error:
@@ -60,17 +61,12 @@ def tensil_command(arguments: Namespace) -> None:
         raise OptionsError([*doubts, *analysis.locate(error.problems)]) from None
     analysis.result()
     for file in arguments.files:
-        if is_same_file(arguments.arch_file, file):
+        if is_same_file(arch_file, file):
             raise OptionsError("--arch-file would overwrite it").in_file(file)
-    make_folder_of(arguments.arch_file)
+    with blaming(arch_file):
+        os.makedirs(os.path.dirname(arch_file) or ".", exist_ok=True)
     # Any unknown field that is still there was named by --ignore.
-    save(
-        options.arch,
-        arguments.arch_file,
-        format="tarch",
-        drop_unknown=True,
-        allow=arguments.project.allow,
-    )
+    save(options.arch, arch_file, format="tarch", drop_unknown=True, allow=allow)
     outputs = ["-o", ",".join(arguments.output)] if arguments.output else []
     words = ["tensil", "compile", "-m", arguments.model, *outputs, *options_flags]
     write_output(f"{shlex.join(words)}\n".encode(errors="surrogateescape"))

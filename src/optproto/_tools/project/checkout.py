@@ -71,6 +71,7 @@ class Checkout:
         self._named: set[str] = set()
         sets = [each for sources in self.project.sources for each in self._compiled(sources)]
         self.schemas = load_pool((None, each) for each in sets)
+        self._todays = today.types.compiled
 
     def read(self, files: Iterable[str]) -> dict[str, bytes]:
         """What each file held. Those that the revision lacks are left out."""
@@ -97,6 +98,10 @@ class Checkout:
             return Input(f"{self._revision}:{file.name}", file.format, held[file.name])
 
         earlier = [x._replace(input=then(x.input), bases=(*map(then, x.bases),)) for x in configs]
+        # Values of one type are quicker to compare, so today's stand for a schema that is the same.
+        self.schemas = next(
+            (x for x in self._todays if x.files == self.schemas.files), self.schemas
+        )
         today = dict(binder.by_name)
         try:
             for message in self.schemas.messages():
@@ -187,9 +192,9 @@ class Checkout:
             return Project(None, today.flags)
         name = os.path.basename(today.file)
         names = PROJECT_FILES if name in PROJECT_FILES else [name]
-        for file, copy in self._write(path_in(today.folder, each) for each in names).items():
-            if not file.endswith("pyproject.toml") or has_our_table(copy):
-                return Project(file, today.flags, read_file(copy))
+        for file, data in self.read(path_in(today.folder, each) for each in names).items():
+            if not file.endswith("pyproject.toml") or has_our_table(file, data):
+                return Project(file, today.flags, data)
         return Project(today.file, today.flags)
 
     def _compiled(self, sources: TypeSources) -> Iterator[FileDescriptorSet]:
@@ -224,5 +229,6 @@ def _git(folder: str, *arguments: str, index: str | None = None, data: str = "")
         raise OptionsError(f"git cannot be run: {cause_of(error)}") from error
     if done.returncode:
         said = done.stderr.decode(errors="replace").strip().removeprefix("fatal: ")
-        raise OptionsError(f"{_NO_REVISION}; git says: {said}")
+        cause = "cannot be read" if arguments[0] == "checkout-index" else _NO_REVISION
+        raise OptionsError(f"{cause}; git says: {said}")
     return os.fsdecode(done.stdout)

@@ -82,7 +82,7 @@ class OwnTypes:
         if not messages:
             raise error_at(files[0].span, "add a `# proto-message:` line, to say which message")
         protos = tuple(map(self._import_name, (files[0], *imports)))
-        declared = self._compile_once(protos).pool.FindFileByName(protos[0])
+        declared = self._compile_once(protos).descriptors[protos[0]]
         name = messages[0].value.removeprefix(".")
         by_name = {message.full_name: message for message in messages_in(declared)}
         if not (message := by_name.get(name) or by_name.get(f"{declared.package}.{name}")):

@@ -25,12 +25,14 @@ class Schemas(NamedTuple):
     pool: Any
     # By the name that imports them, each after its own imports. They keep their comments.
     files: dict[str, FileDescriptorProto]
+    # The same as descriptors. protobuf 7 cannot find a file whose name is not ASCII.
+    descriptors: dict[str, Any]
 
     def messages(self) -> Iterator[Any]:
         """The descriptor of every message but those of protobuf, optproto and buf.validate."""
-        for name in self.files:
+        for name, file in self.descriptors.items():
             if not is_shared(name):
-                yield from messages_in(self.pool.FindFileByName(name))
+                yield from messages_in(file)
 
 
 def read_descriptor_set(path: str, data: bytes | None = None) -> FileDescriptorSet:
@@ -48,7 +50,7 @@ def load_pool(sets: Iterable[tuple[str | None, FileDescriptorSet]]) -> Schemas:
 
     All go into one pool, so that an Any in one file's type can hold another's.
     """
-    schemas = Schemas(descriptor_pool.DescriptorPool(), {})
+    schemas = Schemas(descriptor_pool.DescriptorPool(), {}, {})
     for blamed, descriptor_set in sets:
         try:
             for file in descriptor_set.file:
@@ -69,8 +71,7 @@ def _add(schemas: Schemas, file: FileDescriptorProto) -> None:
     bare.CopyFrom(file)
     bare.ClearField("source_code_info")
     try:
-        schemas.pool.Add(bare)
-        schemas.pool.FindFileByName(file.name)  # The pure-Python backend builds it only now.
+        schemas.descriptors[file.name] = schemas.pool.AddSerializedFile(bare.SerializeToString())
     except (TypeError, KeyError) as error:
         raise OptionsError(f"{file.name} cannot be loaded: {error}") from None
     schemas.files[file.name] = file

@@ -29,7 +29,7 @@ from optproto._tools.project.settings import (
 if TYPE_CHECKING:  # A check of a built-in type starts sooner without it.
     from optproto._tools.project.own_types import OwnTypes
 
-_NO_FLAGS = TypeSources()
+_NO_FLAGS, _NO_ENTRY = TypeSources(), Entry()
 _NOT_STANDARD = "not-standard"
 
 
@@ -111,19 +111,16 @@ class Project:
             return [*dict.fromkeys(names)]
         every = {file for entry in self.entries for file in expand(entry.match, self.folder)}
         matched = sorted(every.union(gone) - {path_in(self.file, "")})
-        if not names:
-            return self._found_in(None, matched)
-        found = (self._found_in(name, matched) if os.path.isdir(name) else [name] for name in names)
-        return [*dict.fromkeys(file for files in found for file in files)]
-
-    def _found_in(self, folder: str | None, files: list[str]) -> list[str]:
-        if folder is not None:
-            start = os.path.join(os.path.realpath(folder), "")
-            files = [file for file in files if _real_folder_of(file).startswith(start)]
-        if not files:
-            where = f" in {folder}" if folder else ""
-            raise OptionsError(f"no [[files]] entry matches a file{where}").in_file(self.file)
-        return files
+        found: list[str] = []
+        for name in names or [""]:
+            if name and not os.path.isdir(name):
+                found.append(name)
+            elif files := [file for file in matched if not name or _is_in(file, name)]:
+                found += files
+            else:
+                where = f" in {name}" if name else ""
+                raise OptionsError(f"no [[files]] entry matches a file{where}").in_file(self.file)
+        return [*dict.fromkeys(found)]
 
     def idle_entries(self, files: Sequence[str]) -> list[Problem]:
         """An error for each entry that matches none of the files. It is wrong, or stale."""
@@ -135,20 +132,12 @@ class Project:
         problems = [each for each in problems if each.code not in self.allow]
         return self._locate(problems) if self._locate and problems else []
 
-    def configs(
-        self,
-        files: Sequence[str],
-        *,
-        type: str | None = None,
-        format: str | None = None,
-        bases: Sequence[str] = (),
-        validate: bool = True,
-        ignore_unknown: bool = False,
-    ) -> list[ConfigFile]:
-        """How to read each file. The keywords are the flags, which win over its entry.
+    def configs(self, files: Sequence[str], flags: Entry = _NO_ENTRY) -> list[ConfigFile]:
+        """How to read each file. The flags win over its entry.
 
-        `format` is for the files whose own is not known; if that of all is, it overrides them.
+        Their format is for the files whose own is not known; if that of all is, it overrides them.
         """
+        format, bases = flags.format, flags.base
         entries = {name: self.entry_for(name) for name in (*bases, *files)}
         known = {name: _format_of(name, entry) for name, entry in entries.items()}
         if format is not None:
@@ -157,7 +146,7 @@ class Project:
         format_of, real = cache(self.format_of), cache(os.path.realpath)
         found = []
         for name in files:
-            entry = entries[name] or Entry()
+            entry = entries[name] or _NO_ENTRY
             listed = [(base, known[base]) for base in bases]
             if not listed:  # A file that is one of its own entry's bases has only those before it.
                 for base in (path_in(self.folder, each) for each in entry.base):
@@ -165,9 +154,9 @@ class Project:
                         break
                     listed.append((base, format_of(base)))
             under = tuple(Input(base, own or known[name]) for base, own in listed)
-            input, validates = Input(name, known[name]), validate and entry.validate
-            ignored = ignore_unknown or tuple(entry.ignore_keys)
-            found.append(ConfigFile(input, type or entry.type, under, validates, ignored))
+            input, validates = Input(name, known[name]), flags.validate and entry.validate
+            ignored = flags.ignore_keys or entry.ignore_keys
+            found.append(ConfigFile(input, flags.type or entry.type, under, validates, ignored))
         return found
 
     def type_of(self, config: ConfigFile) -> TypeOrName:
@@ -213,9 +202,10 @@ def is_same_file(one: str, other: str) -> bool:
     return os.path.realpath(one) == os.path.realpath(other)
 
 
-def _real_folder_of(file: str) -> str:
+def _is_in(file: str, folder: str) -> bool:
     """A file that is a link belongs to the folder that holds the link."""
-    return os.path.join(os.path.realpath(os.path.dirname(file)), "")
+    its, wanted = (os.path.join(os.path.realpath(x), "") for x in (os.path.dirname(file), folder))
+    return its.startswith(wanted)
 
 
 def errors_in(analysis: Analysis[Options]) -> list[Problem]:

@@ -88,7 +88,7 @@ def run_protoc(
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
     done = subprocess.run(
         [sys.executable, script, *(f"-I{root}" for root in (*roots, proto_path())), *arguments],
-        env=os.environ | {"PATH": path},
+        env=os.environ | {"PATH": path, "PYTHONUTF8": "1"},
         stdin=subprocess.DEVNULL,
         capture_output=True,
         encoding="utf-8",

@@ -17,8 +17,9 @@ from optproto._classes.options import Options
 from optproto._files.formats.interface import Parsed, from_document
 from optproto._files.formats.table import format_named
 from optproto._files.reading import Input, analyse, parse
+from optproto._layers import Ignored
 from optproto._syntax.nodes import pairs_of
-from optproto._syntax.source import read_file, to_source
+from optproto._syntax.source import read_file
 from optproto._tools.project.patterns import ImportRoot
 
 PROJECT_FILES = ("optproto.toml", "pyproject.toml")
@@ -40,7 +41,7 @@ class TypeSources(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """One of the `[[files]]`."""
+    """One of the `[[files]]`, or what the flags say in its place."""
 
     # Patterns. One that starts with `!` leaves files out.
     match: Sequence[str] = ()
@@ -48,7 +49,8 @@ class Entry(NamedTuple):
     format: str | None = None
     base: Sequence[str] = ()
     validate: bool = True
-    ignore_keys: Sequence[str] = ()
+    # With --ignore-unknown it is True, for every unknown key.
+    ignore_keys: Ignored = ()
 
 
 class Settings(NamedTuple):
@@ -85,10 +87,10 @@ def find_project_file(start: str = ".") -> str | None:
     except FileNotFoundError:  # The working folder has been deleted.
         return None
     while True:
-        for name, counts in zip(PROJECT_FILES, (os.path.lexists, has_our_table), strict=True):
-            if counts(path := os.path.join(folder, name)):
-                _check_owner(path, start)
-                return path if os.path.isabs(start) else os.path.relpath(path)
+        own, shared = (os.path.join(folder, name) for name in PROJECT_FILES)
+        if os.path.lexists(path := own) or has_our_table(path := shared):
+            _check_owner(path, start)
+            return path if os.path.isabs(start) else os.path.relpath(path)
         if os.path.lexists(os.path.join(folder, ".git")) or folder == os.path.dirname(folder):
             return None
         folder = os.path.dirname(folder)
@@ -107,16 +109,11 @@ def _check_owner(file: str, start: str) -> None:
         raise OptionsError(f"{cause}, or pass --no-project").in_file(file)
 
 
-def has_our_table(path: str) -> bool:
-    try:
-        if b"optproto" not in (data := read_file(path)):
-            return False
-        from optproto._syntax.toml_text import parse_toml
-
-        tools = parse_toml(to_source(data))[0].get("tool")
-    except OptionsError:  # Another tool's broken file must not stop a command that worked.
-        return False
-    return isinstance(tools, dict) and "optproto" in tools
+def has_our_table(path: str, data: bytes | None = None) -> bool:
+    with contextlib.suppress(OptionsError):  # Another tool's broken file must not stop a command.
+        data = read_file(path) if data is None else data
+        return b"optproto" in data and bool(_our_table(path, data))
+    return False
 
 
 def read_settings(path: str, earlier: bytes | None = None) -> tuple[Settings, Locate]:
@@ -134,7 +131,8 @@ def read_settings(path: str, earlier: bytes | None = None) -> tuple[Settings, Lo
 
 
 def _keys_of(table: Any) -> dict[str, Any]:
-    return {field.name: value for field, value in table.ListFields()}
+    keys = ((field.name, value) for field, value in table.ListFields())
+    return {key: value if isinstance(value, (str, bool)) else (*value,) for key, value in keys}
 
 
 def _our_table(path: str, data: bytes | None) -> Parsed:

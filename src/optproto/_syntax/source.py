@@ -13,11 +13,13 @@ _USUAL_BYTES = 2**16
 def read_file(path: str) -> bytes:
     """The file's bytes; of one that is past every limit, only enough to tell."""
     try:
-        with open(path, "rb") as file:
-            # Asking for the limit at once would reserve that much memory for every file.
-            start = file.read(_USUAL_BYTES)
-            is_longer = len(start) == _USUAL_BYTES
-            return start + file.read(MAX_BINARY_BYTES + 1 - len(start)) if is_longer else start
+        # A buffer would cost as much as the reading, and so would room for the limit at once.
+        with open(path, "rb", buffering=0) as file:
+            chunks, size = [], 0
+            while size <= MAX_BINARY_BYTES and (chunk := file.read(_USUAL_BYTES)):
+                chunks.append(chunk)
+                size += len(chunk)
+            return b"".join(chunks)
     except (OSError, ValueError) as error:
         raise OptionsError([Problem("", f"cannot be read: {cause_of(error)}", path)]) from error
 
@@ -37,7 +39,7 @@ def _to_text(data: str | bytes) -> str:
         raise TypeError(f"expected text or bytes, got {type(data).__name__}")
     check_size(len(data), MAX_TEXT_BYTES)
     try:
-        return data.decode("utf-8-sig")
+        return data.decode().removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         before = error.object[: error.start].decode("utf-8-sig")
         message = f"not UTF-8 text (byte {error.object[error.start]:#04x}); save it as UTF-8"

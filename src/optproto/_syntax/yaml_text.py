@@ -7,6 +7,14 @@ from collections.abc import Iterator
 from typing import Any, NoReturn
 
 import yaml
+from yaml import (
+    AliasEvent,
+    MappingEndEvent,
+    MappingStartEvent,
+    ScalarEvent,
+    SequenceEndEvent,
+    SequenceStartEvent,
+)
 
 from optproto._base.errors import OptionsError, error_at
 from optproto._base.limits import MAX_LEVELS, MAX_TEXT_BYTES, MAX_YAML_VALUES, TOO_DEEP
@@ -26,9 +34,9 @@ from optproto._syntax.nodes import (
     stand_in,
 )
 
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_PARSER = yaml.cyaml.CParser if yaml.__with_libyaml__ else yaml.SafeLoader
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
-_TEXTS = frozenset({Text, Unquoted, Valueless})
+_NO_KEY = "a key must be a name or a number"
 _STANDARD = "tag:yaml.org,2002:"
 _TEXT_TAGS = ("!", _STANDARD + "str", _STANDARD + "binary")
 _OTHER_TAGS = tuple(_STANDARD + tag for tag in ("int", "float", "bool", "null", "map", "seq"))
@@ -53,50 +61,62 @@ def parse_yaml(source: Source) -> object:
     return first
 
 
-def _build(source: Source) -> Items:
+def _build(source: Source) -> list[object]:
     anchors: dict[str, object] = {}
-    documents = items = Items()
-    start: Any = None  # The event that opened `items`.
-    in_mapping = False
-    parents: list[tuple[Any, Items, bool]] = []
+    may_merge = "<<" in source.text
+    # The event that opened the list or the mapping, and what that has so far.
+    start: Any = None
+    items: Any = Items()
+    parents: list[tuple[Any, Any]] = []
     end = 0  # Of the latest value. YAML's own end of a block lies past the comments that follow.
     node: Any
     for event in events(source):
         kind = type(event)
-        if kind is yaml.ScalarEvent:
+        if kind is ScalarEvent:
             value = event.value
-            if event.style or event.tag or event.anchor or value in _NULLS:
-                span = _own_span(source, event)
-                node, end = _other_scalar(event, span, in_mapping and len(items) % 2 == 0), span.end
-                if node is None:
-                    if in_mapping and not value:
-                        items[-1] = _without_value(items[-1], start)
-                    _note_span(items, in_mapping, span)
-            else:
+            if not (event.style or event.tag or event.anchor or value in _NULLS):  # Fast path.
                 node = Unquoted(value)
                 node.source, node.start = source, event.start_mark.index
                 node.end = end = event.end_mark.index
-        elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
+                items.append(node)
+                continue
+            span = _own_span(source, event)
+            node, end = _other_scalar(event, span, _key_is_next(items)), span.end
+            if node is None:
+                if type(items) is list and not value:
+                    items[-1] = _without_value(items[-1], start)
+                _note_span(items, span)
+        elif kind is MappingStartEvent or kind is SequenceStartEvent:
             if event.tag:
                 _check_tag(event, _event_span(source, event))
             if len(parents) >= MAX_LEVELS:
                 _refuse(TOO_DEEP, _event_span(source, event))
-            parents.append((start, items, in_mapping))
-            start, items, in_mapping = event, Items(), kind is yaml.MappingStartEvent
+            parents.append((start, items))
+            # A mapping's keys and values take turns in a plain list.
+            start, items = event, [] if kind is MappingStartEvent else Items()
             continue
-        elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
-            node = _mapping(items) if in_mapping else items
+        elif kind is MappingEndEvent or kind is SequenceEndEvent:
+            node = items
+            if kind is MappingEndEvent:
+                node = Pairs([*zip(turns := iter(items), turns)])  # noqa: B905 - `strict` is slow.
+                if may_merge:
+                    _merge(node)
             end, event = event.end_mark.index if start.flow_style else end, start
             node.source, node.start, node.end = source, event.start_mark.index, end
             if event.anchor or event.tag:
                 node.start = _past_properties(source, node.start, end)
-            start, items, in_mapping = parents.pop()
-        elif kind is yaml.AliasEvent:
-            node, end = anchors[event.anchor], event.end_mark.index
-            if not in_mapping or len(items) % 2:
-                _note_span(items, in_mapping, _event_span(source, event))
+            start, items = parents.pop()
+            if _key_is_next(items):
+                _refuse(_NO_KEY, span_of(node))
+        elif kind is AliasEvent:
+            span = _event_span(source, event)
+            node, end = anchors[event.anchor], span.end
+            if not _key_is_next(items):
+                _note_span(items, span)
             elif isinstance(node, Text):  # A key, which must not share its anchor's span.
-                node = at(type(node)(node), _event_span(source, event))
+                node = at(type(node)(node), span)
+            else:
+                _refuse(_NO_KEY, span)
             items.append(node)
             continue
         else:
@@ -104,7 +124,11 @@ def _build(source: Source) -> Items:
         items.append(node)
         if event.anchor:
             anchors[event.anchor] = node
-    return documents
+    return items  # type: ignore[no-any-return]
+
+
+def _key_is_next(items: list[object]) -> bool:
+    return type(items) is list and not len(items) % 2
 
 
 def _own_span(source: Source, scalar: Any) -> Span:
@@ -122,13 +146,13 @@ def _past_properties(source: Source, start: int, end: int) -> int:
     return found.end() if found else start
 
 
-def _note_span(items: Items, in_mapping: bool, span: Span) -> None:
+def _note_span(items: list[Any], span: Span) -> None:
     """For the next value, which is a null or an alias."""
-    if not in_mapping:
+    if isinstance(items, Items):
         items.keys = getattr(items, "keys", {})
         items.keys[len(items)] = stand_in(span)
-    elif isinstance(key := items[-1], Text):
-        key.value_span = span
+    else:
+        items[-1].value_span = span
 
 
 def _check_tag(event: Any, span: Span) -> None:
@@ -143,39 +167,28 @@ def _other_scalar(event: Any, span: Span, is_key: bool) -> Text | None:
     return None if event.value in _NULLS and not is_key else at(Unquoted(event.value), span)
 
 
-def _without_value(key: object, mapping: Any) -> object:
-    span = span_of(key)
+def _without_value(key: Text, mapping: Any) -> Text:
     # {GPU:0} is the one key "GPU:0", with no colon after it.
-    if mapping.flow_style and not (span and re.compile(r"\s*:").match(span.source.text, span.end)):
+    if mapping.flow_style and not re.compile(r"\s*:").match(key.source.text, key.end):
         advice = "put a colon and a space between a key and its value"
-        _refuse(quoting(f"{{}} has no value; {advice}", key, may_be_secret=True), span)
-    return respelt(key, key, Valueless) if isinstance(key, Text) else key
+        _refuse(quoting(f"{{}} has no value; {advice}", key, may_be_secret=True), span_of(key))
+    return respelt(key, key, Valueless)
 
 
-def _mapping(items: list[Any]) -> Pairs:
-    """Keys that are written out come first, and then those that `<<` brings in."""
-    keys = items[::2]
-    pairs = [*zip(keys, items[1::2])]  # noqa: B905 - `strict` would cost as much as the rest.
-    if _TEXTS.issuperset(map(type, keys)) and "<<" not in keys:
-        return Pairs(pairs)
-    written: list[tuple[str, object]] = []
-    inherited: list[tuple[str, object]] | None = None
-    for key, value in pairs:
-        if not isinstance(key, Text):
-            _refuse("a key must be a name or a number", span_of(key) or span_of(value))
-        if key != "<<" or not isinstance(key, Unquoted):
-            written.append((key, value))
-            continue
-        if inherited is not None:
-            _refuse("<< is given twice; give it a list of mappings", span_of(key))
-        inherited = []
-        for parent in value if isinstance(value, list) else [value]:
-            if not isinstance(parent, Pairs):
-                _refuse("<< takes a mapping, or a list of mappings", span_of(key))
-            inherited += _inherit(parent)
-    mapping = Pairs(written + (inherited or []))
-    mapping.written = pairs
-    return mapping
+def _merge(mapping: Pairs) -> None:
+    """Replaces `<<` with the keys that it brings in, after those that are written out."""
+    merges = [pair for pair in mapping.pairs if pair[0] == "<<" and isinstance(pair[0], Unquoted)]
+    if not merges:
+        return
+    if len(merges) > 1:
+        _refuse("<< is given twice; give it a list of mappings", span_of(merges[1][0]))
+    key, value = merges[0]
+    mapping.written = mapping.pairs
+    mapping.pairs = [pair for pair in mapping.written if pair[0] is not key]
+    for parent in value if isinstance(value, list) else [value]:
+        if not isinstance(parent, Pairs):
+            _refuse("<< takes a mapping, or a list of mappings", span_of(key))
+        mapping.pairs += _inherit(parent)
 
 
 def _inherit(parent: Pairs) -> Iterator[tuple[str, object]]:
@@ -189,7 +202,7 @@ def _inherit(parent: Pairs) -> Iterator[tuple[str, object]]:
 def events(source: Source) -> Iterator[Any]:
     text = source.text
     try:
-        yield from iter(_LOADER(text).get_event, None)
+        yield from iter(_PARSER(text).get_event, None)
     except yaml.MarkedYAMLError as error:
         offset = error.problem_mark.index if error.problem_mark else 0
         cause = ", ".join(filter(None, (error.context, error.problem)))
@@ -241,21 +254,21 @@ def _check_limits(source: Source) -> None:
     parents = [_Open(None, False, 0, 0)]
     for event in events(source):
         kind = type(event)
-        if kind is yaml.ScalarEvent:
+        if kind is ScalarEvent:
             height, length = 0, len(event.value)
             anchors[event.anchor] = (0, 1, length)
             values, characters = values + (not parents[-1].next_is_key), characters + length
-        elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
+        elif kind is MappingStartEvent or kind is SequenceStartEvent:
             if len(parents) > MAX_LEVELS:
                 _refuse(TOO_DEEP, _event_span(source, event))
-            parents.append(_Open(event.anchor, kind is yaml.MappingStartEvent, values, characters))
+            parents.append(_Open(event.anchor, kind is MappingStartEvent, values, characters))
             anchors[event.anchor] = None
             continue
-        elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
+        elif kind is MappingEndEvent or kind is SequenceEndEvent:
             done = parents.pop()
             height, values = done.height, values + 1
             anchors[done.anchor] = (height, values - done.values, characters - done.characters)
-        elif kind is yaml.AliasEvent:
+        elif kind is AliasEvent:
             height, its_values, its_characters = _target(source, event, anchors, len(parents))
             values, characters = values + its_values, characters + its_characters
         else:

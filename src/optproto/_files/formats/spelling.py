@@ -5,7 +5,6 @@ A `quote` is the quotation mark that the file's author prefers. It is used where
 
 from __future__ import annotations
 
-import json
 import re
 from typing import Any
 
@@ -67,15 +66,16 @@ def yaml_scalar(value: Any, quote: str = "", *, in_brackets: bool = False) -> st
         return text.replace("inf", ".inf").replace("nan", ".nan")
     if type(value) is int:
         return str(value) if abs(value) <= LARGEST_EXACT else f'"{value}"'
-    return json.dumps(value)
+    return "null" if value is None else str(value).lower()
 
 
 def _yaml_quoted(text: str, quote: str) -> str:
     if quote == "'" and text.isprintable():
         return "'" + text.replace("'", "''") + "'"
-    quoted = json.dumps(text, ensure_ascii=False)
+    quoted = '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
     if quoted.isprintable():
         return quoted
+    # YAML has each escape that `ascii` writes.
     return _NOT_ASCII.sub(lambda c: c[0] if c[0].isprintable() else ascii(c[0])[1:-1], quoted)
 
 

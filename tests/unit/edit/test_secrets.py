@@ -99,6 +99,15 @@ def test_a_secret_that_changes_shows_as_a_change_and_only_reveal_gives_it(write)
     assert "api_key: new" in Path("a.yaml").read_text()
 
 
+@pytest.mark.parametrize(
+    ("change", "left"), [("name=a", "pin: <secret>\n"), ("pin=1", "pin: 1\n"), ("pin=null", "")]
+)
+def test_the_mark_of_a_secret_that_is_left_out_stays_unless_it_is_named(write, run, change, left):
+    write("a.yaml", "name: a\npin: <secret>\n")
+    assert run("edit", "a.yaml", "--set", change, "--type", Vault._schema.full_name).errors == []
+    assert Path("a.yaml").read_text() == "name: a\n" + left
+
+
 def test_an_alias_that_is_written_out_does_not_show_the_old_secret(write):
     write("a.yaml", "wandb:\n  api_key: &k XY\nname: *k\n")
     diff = optproto.edit("a.yaml", {"wandb.api_key": "new"}, type=Vault)

@@ -116,6 +116,18 @@ def test_comments_that_would_be_lost_stop_it(run, write):
     assert done.errors[0].startswith("a.hex: has comments, which would be lost")
 
 
+def test_what_is_allowed_or_ignored_stays_as_it_is(change, write):
+    fields = (
+        'string text = 2; string key = 3 debug_redact: true; optional int32 n = 4 default: "{}";'
+    )
+    moved = 'int32 a = 1 deprecated: true replaced_by: "part.a"; Part part = 5; message Part: int32 a = 1'
+    run = change(fields.format(1) + "int32 a = 1", fields.format(2) + moved)
+    kept = "text: None\nkey: <secret>\nnewer: 1\n"
+    assert run("migrate", write("a.yaml", f"{kept}a: 1\n")).status == 1
+    assert run("migrate", "a.yaml", "--allow=none-text", "--ignore-unknown").errors == []
+    assert text_of("a.yaml") == f'{kept}part:\n  a: 1\n"n": 1\n'
+
+
 def test_a_dry_run_prints_the_diff_and_writes_nothing(run, write):
     done = run("migrate", write("a.yaml", "bs: 1\n"), "--dry-run", *TRAIN)
     assert done.out == "--- a.yaml\n+++ a.yaml\n@@ -1 +1 @@\n-bs: 1\n+batch_size: 1\n"

@@ -46,10 +46,9 @@ class Revision(NamedTuple):
             (_, i, _, j, _), (_, _, old_end, _, new_end) = hunk[0], hunk[-1]
             output.append(f"@@ -{_range(i, old_end)} +{_range(j, new_end)} @@\n")
             for tag, i, old_end, j, new_end in hunk:
-                output += ((" " if tag == "equal" else "-") + line for line in old[i:old_end])
-                output += ("+" + line for line in new[j:new_end] if tag != "equal")
-        cut_short = "\n\\ No newline at end of file\n"
-        body = "".join(line if line.endswith("\n") else line + cut_short for line in output)
+                output += _marked(" " if tag == "equal" else "-", old[i:old_end])
+                output += _marked("+", new[j:new_end] if tag != "equal" else [])
+        body = "".join(output)
         return body and f"--- {self.name or '-'}\n+++ {self.name or '-'}\n{body}"
 
     def _readable(self, data: bytes) -> Input:
@@ -81,6 +80,11 @@ def write_all(revisions: Iterable[Revision], allow: Collection[str] = ()) -> Non
 def _lines(text: str) -> list[str]:
     """As `patch` splits them. `splitlines` would also break at a form feed or a lone CR."""
     return io.StringIO(text, newline="\n").readlines()
+
+
+def _marked(mark: str, lines: list[str]) -> list[str]:
+    is_cut_short = bool(lines) and not lines[-1].endswith("\n")
+    return [mark.join(["", *lines]), "\n\\ No newline at end of file\n" * is_cut_short]
 
 
 def _range(first: int, end: int) -> str:

@@ -27,8 +27,9 @@ class History:
         self._all = Origins(lambda: records[base_count:])
         self.names_unknown_keys = any(record.unknown_keys for record in self._changes)
         # The values of the file that are in error, which the change must fix.
-        errors = (x.under for x in file.findings if x.is_error and x.problem.code not in allow)
-        self.failed = {*file.failed, *errors}
+        errors = {x.under for x in file.findings if x.is_error and x.problem.code not in allow}
+        allowed = {x.under for x in file.findings if x.problem.code in allow}  # As `<secret>` is.
+        self.failed = errors.union({*file.failed} - allowed)
         # Those, and all that holds one.
         self.damaged = {start for path in self.failed for start in starts_of(path)}
         # What `ignore_unknown` passes over in the file, and all that holds some of that.

@@ -1,10 +1,10 @@
 """What `get` and `diff --against` cost beside `check`, on 1,000 files over one base."""
 
 import os
+import resource
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from harness import command_line, figure, print_table, require_same
@@ -51,13 +51,19 @@ def write_repository():
     for command in (["init", "-q"], ["add", "."], [*who, "commit", "-qm", "a"]):
         subprocess.run(["git", *command], check=True)
     Path("base.yaml").write_text(BASE.format(4))
+    Path("job.proto").write_text(SCHEMA + "message New {}")  # So each side has its own types.
+
+
+def cpu_seconds():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def seconds(words, lines):
-    """Of a new process, with protoc and git."""
-    start = time.perf_counter()
+    """The CPU time of a new process, with its protoc and git. Waiting does not count."""
+    start = cpu_seconds()
     done = subprocess.run([sys.executable, "-m", "optproto", *words.split()], capture_output=True)
-    taken = time.perf_counter() - start
+    taken = cpu_seconds() - start
     printed = done.stdout.count(b"\n"), done.stderr
     require_same(words, {"the files": (lines, b""), "optproto": printed})
     return taken
@@ -75,4 +81,4 @@ if __name__ == "__main__":
         [f"`{words}`", figure(taken * 1e3), figure(taken / best[0]), target]
         for (words, _, target), taken in zip(chosen, best, strict=True)
     ]
-    print_table(["On 1,000 files", "ms", "Against `check`", "Target"], rows)
+    print_table(["On 1,000 files", "CPU ms", "Against `check`", "Target"], rows)

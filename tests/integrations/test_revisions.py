@@ -183,18 +183,28 @@ def test_protoc_runs_once_for_each_side(monkeypatch):
     assert (main(["diff", "--against", "HEAD"]), len(calls)) == (0, 2)
 
 
+def workflow():
+    """Commits, and runs it. In place of GitHub's own command, a script keeps the comment."""
+    page = (ROOT / "docs/repositories.md").read_text()
+    jobs = yaml.safe_load(re.search(r"(?s)# \.github/workflows/.*?(?=```)", page)[0])["jobs"]
+    steps = [step.get("run", "") for step in jobs["configs"]["steps"]]
+    script = "\n".join(["gh() { cat > comment; }", *(x for x in steps if "pip install" not in x)])
+    commit()
+    write("comment", "")
+    return subprocess.run(["bash", "-ec", script]).returncode, Path("comment").read_text()
+
+
 @pytest.mark.parametrize(
     ("new", "status", "comment"),
     [("4", 0, "    jobs/eu.yaml: replicas: 2 -> 4\n"), ("0x2", 0, ""), ("many", 1, "")],
 )
 def test_the_manuals_workflow_posts_the_changes(new, status, comment):
-    """In place of GitHub's own command, a script keeps the comment."""
-    page = (ROOT / "docs/repositories.md").read_text()
-    workflow = yaml.safe_load(re.search(r"(?s)# \.github/workflows/.*?(?=```)", page)[0])
-    steps = [step.get("run", "") for step in workflow["jobs"]["configs"]["steps"]]
-    script = "\n".join(["gh() { cat > comment; }", *(x for x in steps if "pip install" not in x)])
     change("base.yaml", "2", new)
+    assert workflow() == (status, comment)
+
+
+def test_the_manuals_workflow_passes_a_change_that_fixes_a_file():
+    change("base.yaml", "2", "many")
     commit()
-    write("comment", "")
-    assert subprocess.run(["bash", "-ec", script]).returncode == status
-    assert Path("comment").read_text() == comment
+    change("base.yaml", "many", "2")
+    assert workflow() == (0, "    HEAD^:base.yaml:1: replicas: expected an integer, got many\n")

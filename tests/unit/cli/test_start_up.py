@@ -23,7 +23,7 @@ def test_check_imports_no_other_command_and_no_compiler(write):
         "cli.console",
         "cli.flags",
     }
-    assert not tools & {"project.own_types", "project.pools", "project.project_file"}
+    assert not tools & {"project.protoc", "project.checkout"}
     assert not loaded & {"subprocess", "shutil", "tomllib", "tomli", "yaml"}
 
 

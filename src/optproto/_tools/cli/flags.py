@@ -109,26 +109,6 @@ def add_input_options(parser: ArgumentParser, *others: str) -> None:
     add_own_types(parser)
 
 
-def add_bases(parser: ArgumentParser) -> None:
-    add(parser, "--base")
-
-
-def add_allow(parser: ArgumentParser) -> None:
-    add(parser, "--allow")
-
-
-def add_report(parser: ArgumentParser) -> None:
-    add(parser, "--report")
-
-
-def add_no_validate(parser: ArgumentParser) -> None:
-    add(parser, "--no-validate")
-
-
-def add_reveal(parser: ArgumentParser) -> None:
-    add(parser, "--reveal")
-
-
 def open_project(arguments: Namespace, *, loads_types: bool = True) -> Project:
     """Sets `arguments.project`, and makes its types known."""
     sources = type_sources_of(arguments)

@@ -10,7 +10,6 @@ from optproto._base.errors import OptionsError, Problem
 from optproto._base.findings import masked
 from optproto._base.paths import Path, hidden_path, is_in_secret, print_path, split_step
 from optproto._base.wording import SECRET
-from optproto._classes.options import Options
 from optproto._files.assignments import split_assignment
 from optproto._inspect.compare import is_same
 from optproto._inspect.lookup import NoValueError, values_at
@@ -38,8 +37,8 @@ def get(arguments: Namespace) -> None:
     problems: list[Problem] = []
     misses: list[OptionsError] = []
     is_found = False
-    for config, options in selected(arguments, flags.configs_of(arguments, files), problems):
-        for path, part in values_at(_whole(options), arguments.path, errors=misses):
+    for config, whole in selected(arguments, flags.configs_of(arguments, files), problems):
+        for path, part in values_at(whole, arguments.path, errors=misses):
             if part is None:
                 misses.append(OptionsError("is not set").under(print_path(hidden_path(path))))
                 continue
@@ -67,7 +66,7 @@ def _print_alone(value: object, reveal: bool) -> None:
 
 def selected(
     arguments: Namespace, configs: list[ConfigFile], problems: list[Problem]
-) -> Iterator[tuple[ConfigFile, Options]]:
+) -> Iterator[tuple[ConfigFile, Part]]:
     """The files for which each --where holds. One that does not load adds to `problems`."""
     misses: list[OptionsError] = []
     has_match = False
@@ -75,25 +74,27 @@ def selected(
     for config, analysis in zip(configs, analyses, strict=True):
         if analysis.has_error:
             problems += errors_in(analysis)
-        elif all(_holds(each, analysis.options, misses) for each in arguments.where):
+            continue
+        whole = Part(analysis.options._schema, analysis.options._pb)
+        if all(_holds(each, whole, misses) for each in arguments.where):
             has_match = True
-            yield config, analysis.options
+            yield config, whole
     if arguments.where and not has_match:
         problems += _because("no file matches --where", misses)
 
 
-def _holds(condition: str, options: Options, misses: list[OptionsError]) -> bool:
+def _holds(condition: str, whole: Part, misses: list[OptionsError]) -> bool:
     """`misses` gets the reasons why the path or the value does not fit this file."""
-    path, text = split_assignment(condition, options._schema)
+    path, text = split_assignment(condition, whole.kind.schema)
     errors: list[OptionsError] = []
-    found = [*values_at(_whole(options), path, errors=errors)]
+    found = [*values_at(whole, path, errors=errors)]
     misses += errors
     if text == "null":
         is_absent = any(isinstance(error, NoValueError) for error in errors)
         return is_absent or any(part is None or part.shown() in (None, (), {}) for _, part in found)
     try:
         with contextlib.suppress(StepError):  # `misses` has it.
-            *_, last = follow(options._schema, path)
+            *_, last = follow(whole.kind, path)
             text = last.value.member_named(text).key if last.role == "choice" else text
     except OptionsError as error:
         misses.append(masked(error, (last.name,)))
@@ -111,10 +112,6 @@ def _has(part: Part, path: Path, text: str, misses: list[OptionsError]) -> bool:
         misses.append(masked(error, path))
         return False
     return is_same(part, Part(part.kind, raw))
-
-
-def _whole(options: Options) -> Part:
-    return Part(options._schema, options._pb)
 
 
 def _because(summary: str, misses: list[OptionsError]) -> list[Problem]:

@@ -63,15 +63,15 @@ class Checkout:
         self.project = self._project(today)
         self.project.allow = [*self.project.allow, *today.allow]
         # Imports, and a text file's header, lead first to the .proto files of that revision.
-        self._todays_roots = roots = self.project.include
-        self._roots = [root._replace(folder=self._copy_of(root.folder)) for root in roots]
-        self.project.include = self._roots + roots
+        self._todays_roots = [*self.project.include]
+        self._roots = [x._replace(folder=self._copy_of(x.folder)) for x in self._todays_roots]
+        self.project.include[:0] = self._roots
         # The .proto files that git lacks, by the name that imports them. They are read as of today.
         self.borrowed: dict[str, str] = {}
         self._named: set[str] = set()
         sets = [each for sources in self.project.sources for each in self._compiled(sources)]
         self.schemas = load_pool((None, each) for each in sets)
-        self._todays = today.types.compiled
+        self._todays_schemas = today.types.compiled
 
     def read(self, files: Iterable[str]) -> dict[str, bytes]:
         """What each file held. Those that the revision lacks are left out."""
@@ -80,9 +80,7 @@ class Checkout:
     def matched(self) -> list[str]:
         """The files that its project file matched, by their paths from the working folder."""
         entries, folder = self.project.entries, self.project.folder
-        found = (
-            f for f in self.files if any(patterns.matches(x.match, folder, f) for x in entries)
-        )
+        found = (f for x in entries for f in self.files if patterns.matches(x.match, folder, f))
         return [*map(os.path.relpath, found)]
 
     def analyse(self, configs: Sequence[ConfigFile]) -> dict[str, Analysis[Options]]:
@@ -99,9 +97,8 @@ class Checkout:
 
         earlier = [x._replace(input=then(x.input), bases=(*map(then, x.bases),)) for x in configs]
         # Values of one type are quicker to compare, so today's stand for a schema that is the same.
-        self.schemas = next(
-            (x for x in self._todays if x.files == self.schemas.files), self.schemas
-        )
+        same = (each for each in self._todays_schemas if each.files == self.schemas.files)
+        self.schemas = next(same, self.schemas)
         today = dict(binder.by_name)
         try:
             for message in self.schemas.messages():

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from functools import cache
+from typing import NamedTuple
 
 from optproto._base.errors import Doubt, OptionsError, Problem, capped
 from optproto._base.findings import Finding
@@ -16,21 +16,11 @@ from optproto._files.formats.table import format_by_suffix
 from optproto._files.reading import Input, TypeOrName, analyse, parse
 from optproto._inspect.unknown import unknown_enum_numbers, unknown_fields
 from optproto._layers import Analysis, Ignored, Origins
+from optproto._tools.project.own_types import OwnTypes
 from optproto._tools.project.patterns import ImportRoot, expand, matches, path_in
-from optproto._tools.project.settings import (
-    Entry,
-    Locate,
-    Settings,
-    TypeSources,
-    blamed,
-    read_settings,
-)
-
-if TYPE_CHECKING:  # A check of a built-in type starts sooner without it.
-    from optproto._tools.project.own_types import OwnTypes
+from optproto._tools.project.settings import Entry, TypeSources, blamed, read_settings
 
 _NO_FLAGS, _NO_ENTRY = TypeSources(), Entry()
-_NOT_STANDARD = "not-standard"
 
 
 class ConfigFile(NamedTuple):
@@ -50,10 +40,9 @@ class Project:
         self, file: str | None, flags: TypeSources = _NO_FLAGS, earlier: bytes | None = None
     ) -> None:
         """Raises OptionsError for a mistake in the file. It imports and compiles nothing."""
-        keys, locate = (Settings(), None) if file is None else read_settings(file, earlier)
-        self._locate: Locate | None = locate
+        keys, locate = read_settings(file, earlier)
         self.file, self.folder, self.flags = file, os.path.dirname(file or "") or ".", flags
-        self.allow, self.entries = keys.allow, keys.files
+        self.allow, self.entries, self._locate = keys.allow, keys.files, locate
         self.out = keys.out and path_in(self.folder, keys.out)
         # -I adds a folder. It must not take away the one that the project has by default.
         include = keys.include or (["."] if flags.include and keys.protos else [])
@@ -63,12 +52,7 @@ class Project:
         self.include = [
             ImportRoot.parse(x, each.folder) for each in (flags, own) for x in each.include
         ]
-
-    @cached_property
-    def types(self) -> OwnTypes:
-        from optproto._tools.project.own_types import OwnTypes
-
-        return OwnTypes(self.include)
+        self.types = OwnTypes(self.include)
 
     @property
     def has_own_types(self) -> bool:
@@ -76,9 +60,8 @@ class Project:
 
     def load_types(self) -> None:
         """Makes the project's types known by name."""
-        if self.has_own_types:
-            for sources in self.sources:
-                self.types.add(sources)
+        for sources in self.sources:
+            self.types.add(sources)
         for index, entry in enumerate(self.entries):
             if entry.type is not None:
                 with blamed(self._locate, f"files[{index}].type"):
@@ -214,12 +197,9 @@ def errors_in(analysis: Analysis[Options]) -> list[Problem]:
 
 def checked(analysis: Analysis[Options]) -> list[Problem]:
     """The findings, and what optproto or a relay may pass on, but other readers will not take."""
-    problems = capped(
-        (
-            each.coded(_NOT_STANDARD, Problem) if each.problem.code == _NOT_STANDARD else each
-        ).to_problem()
-        for each in analysis.findings
-    )
+    code = "not-standard"
+    findings = (x.coded(code, Problem) if x.problem.code == code else x for x in analysis.findings)
+    problems = capped(each.to_problem() for each in findings)
     if (options := analysis.options) is not None:
         for find in (unknown_fields, unknown_enum_numbers):
             found = find(options._schema, options._pb)

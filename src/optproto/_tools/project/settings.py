@@ -116,11 +116,13 @@ def has_our_table(path: str, data: bytes | None = None) -> bool:
     return False
 
 
-def read_settings(path: str, earlier: bytes | None = None) -> tuple[Settings, Locate]:
+def read_settings(path: str | None, earlier: bytes | None) -> tuple[Settings, Locate | None]:
     """Raises OptionsError with every mistake, each at its line.
 
     `earlier` is what the file once held. The paths in that need not exist any more.
     """
+    if path is None:
+        return Settings(), None
     analysis = analyse([_our_table(path, earlier)], _project_class())
     keys = _keys_of(analysis.result().to_proto())
     keys["files"] = [Entry(**_keys_of(entry)) for entry in keys.get("files", ())]

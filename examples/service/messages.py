@@ -26,14 +26,7 @@ __all__ = [
 class PrepareRequest(worker_opt.PrepareRequest):
     __slots__ = ()
 
-    @property
-    def runtime(self) -> str | None:
-        """The name of the field that is set."""
-        return self.to_proto().WhichOneof("options")
-
     def __optproto_rules__(self):
-        if self.runtime is None:
-            yield Problem("options", "required, but not set")
         # Arm NN loads native code from this folder, so the choice is not the caller's.
         if self.armnn is not None and self.armnn.dynamic_backends_path:
             yield Problem("armnn.dynamic_backends_path", "this worker does not accept it")

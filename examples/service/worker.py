@@ -41,7 +41,7 @@ def answer(request: PrepareRequest) -> PrepareResponse:
     findings = optproto.check(request)
     if errors := [finding for finding in findings if finding.severity == "error"]:
         raise optproto.OptionsError(errors)
-    field = request.runtime
+    field = request.which_options
     try:
         native = CONVERTERS[field](getattr(request, field))
     except optproto.OptionsError as error:
@@ -58,10 +58,10 @@ class Store:
 
     def update(self, request: worker_pb2.UpdateDeploymentRequest, context) -> bytes:
         # The request stays a plain message: as options it would have defaults that nobody sent.
-        mask = request.update_mask if request.HasField("update_mask") else None
+        update, mask = request.deployment, request.update_mask
         with self.lock:
             try:
-                updated = optproto.apply_mask(self.deployment, request.deployment, mask)
+                updated = optproto.apply_mask(self.deployment, update, mask)
                 self.deployment = updated.validate()
             except optproto.OptionsError as error:
                 context.abort(grpc.StatusCode.INVALID_ARGUMENT, describe(error))

@@ -97,7 +97,7 @@ def _checked_path(schema: Schema, path: str) -> str:
 
 
 def shell_doubts(path: str, file_name: str | None) -> Iterator[Doubt]:
-    """Doubts a file name that a shell would have expanded. A runtime takes it as it is."""
+    """Warns of a file name that a shell would have expanded. A runtime takes it as it is."""
     if file_name and (found := re.search(r"^~[\w.-]*(?=/|$)|\$\{?[A-Za-z_]\w*\}?", file_name)):
         message = f"only a shell expands {found[0]}; write the path out in full"
         yield Doubt(path, message, code="shell-path")

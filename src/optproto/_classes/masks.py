@@ -24,8 +24,9 @@ from optproto._base.paths import (
 )
 from optproto._base.wording import show
 from optproto._classes.options import Options
+from optproto._inspect.compare import is_same
 from optproto._inspect.unknown import unknown_values
-from optproto._inspect.walk import part_of
+from optproto._inspect.walk import messages, part_of
 from optproto._model import (
     Container,
     Field,
@@ -37,7 +38,7 @@ from optproto._model import (
     is_output_only,
     listed,
     next_step,
-    stated,
+    reconcile,
 )
 
 _O = TypeVar("_O", bound=Options)
@@ -103,7 +104,7 @@ def apply_mask(current: _O, update: _O | Message, mask: Iterable[str] | FieldMas
     if given._schema is not schema:
         raise TypeError(f"expected {schema.name}, got {type(update).__name__}")
     source = schema.message_class()
-    source.CopyFrom(given._pb if paths or given is update else update)
+    source.CopyFrom(given._pb if given is update else update)
     _keep_output_only(schema, source, target)
     if paths:
         found = _copy_paths(schema, target, source, paths)
@@ -123,8 +124,18 @@ def apply_mask(current: _O, update: _O | Message, mask: Iterable[str] | FieldMas
         )
     if problems := capped(found):
         raise OptionsError(problems)
-    schema.fill_defaults(target)
-    return current._wrap(target)
+    if schema.has_retired:
+        _reconcile_replaced(schema, current._pb, target)
+    return current.from_proto(target)
+
+
+def _reconcile_replaced(schema: Schema, old: Message, new: Message) -> None:
+    """As after a setter, so that a client that knows only a replaced field still has an effect."""
+    before = {path: message for path, _, message in messages(schema, old)}
+    for path, owner, message in [*messages(schema, new)]:
+        if owner.replaced and path in before:
+            parts = ((f, part_of(f, before[path]), part_of(f, message)) for f in owner.fields_in())
+            reconcile(owner.replaced, message, [f for f, *sides in parts if not is_same(*sides)])
 
 
 def _paths_of(mask: Any) -> list[str]:
@@ -148,6 +159,8 @@ def _keep_output_only(schema: Schema, update: Any, current: Any) -> None:
             if current is not None and field.is_set(current):
                 field.store(update, getattr(current, field.name))
         elif field.schema:
+            if field.is_always_there and current is not None:
+                getattr(update, field.name).SetInParent()
             known = dict(field.items(current)) if current and type(field) is not ListField else {}
             for path, inner in field.items(update):
                 _keep_output_only(field.schema, inner, known.get(path))
@@ -163,23 +176,38 @@ def _copy_what_is_set(schema: Schema, target: Any, source: Any, path: Path) -> I
     for step in unknown_values(source):
         yield Problem(print_path((*path, step)), f"not a field of {schema.short_name}")
     # Then it may come from options, and nothing says which of its defaults are meant.
-    with_defaults = (
-        f for f in schema.fields.values() if f.default is not None or f.is_always_there
+    defaulted = (f for f in schema.fields.values() if f.default is not None or f.is_always_there)
+    has_every_default = all(field.is_set(source) for field in defaulted) and all(
+        choice.chosen(source) for choice in schema.choices.values() if choice.default
     )
-    has_every_default = all(field.is_set(source) for field in with_defaults)
-    stored = dict(stated(schema.by_descriptor, target))
     for field, raw in listed(schema.by_descriptor, source):
+        holder = field.holder(target)
+        is_merged = field.takes_function and not field.kind.is_atomic
         if is_output_only(field.descriptor):
             continue
-        holder = field.holder(target)
-        if field.takes_function and field.schema and not field.kind.is_atomic:
-            (inner := getattr(holder, field.name)).SetInParent()
-            yield from _copy_what_is_set(field.schema, inner, raw, (*path, field.name))
-        elif has_every_default and field.is_default(raw) and field in stored:
+        if has_every_default and _resets(field, raw, target, is_merged):
             cause = "would be reset by a default that the update may not mean; send a mask"
             yield Problem(print_path(hidden_path((*path, field.name))), cause)
+        elif is_merged and field.schema:
+            (inner := getattr(holder, field.name)).SetInParent()
+            yield from _copy_what_is_set(field.schema, inner, raw, (*path, field.name))
         else:
             field.store(holder, raw)
+
+
+def _resets(field: Field, raw: Any, target: Any, is_merged: bool) -> bool:
+    """Whether `raw` is the field's default, or its oneof's, and `target` has something else."""
+    choice = field.choice
+    if choice and choice.default is field:
+        is_default = raw == choice.raw_default_of(field)
+        if choice.chosen(target) not in (None, field):
+            return bool(is_default)
+    else:
+        is_default = field.is_default(raw)
+    stored = field.holder(target)
+    return (
+        is_default and not is_merged and field.is_set(stored) and getattr(stored, field.name) != raw
+    )
 
 
 def _copy_paths(
@@ -236,7 +264,7 @@ def _copy_entry(field: Field, key: Any, rest: Sequence[MaskStep], ours: Any, the
     elif not field.schema:
         ours[key] = theirs[key]
     elif rest and field.kind.takes_null and not theirs[key].HasField("struct_value"):
-        raise OptionsError("goes into a value that is no mapping in the update")
+        raise OptionsError("goes into a value that is not a mapping in the update")
     else:
         _copy(rest, ours[key], theirs[key])
 
@@ -301,10 +329,12 @@ def _add_step(
         return _add_step(keys.kind, keys, word, steps)  # type: ignore[arg-type]
     if not (container or kind.has_fields or kind.reads_fields):
         advice = "; put a key that holds a dot in backticks" * (steps[-1].key is not None)
-        raise OptionsError(f"lies inside what a mask takes as one value{advice}")
+        raise OptionsError(f"is inside a value that a mask can only replace whole{advice}")
     if not container and re.search(r"\w\[", word):
         raise OptionsError(_NO_ITEMS)
     step = next_step(kind, container, word)
+    if step.role == "choice":
+        raise OptionsError(f"is a oneof, which a mask cannot name; name {step.value.listed()}")
     if step.rest:
         raise OptionsError("a mask cannot append or remove; name the whole list")
     if container:

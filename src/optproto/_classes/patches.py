@@ -25,7 +25,7 @@ def make_patch(old: _O, new: _O) -> dict[str, Any]:
     """A layer that `json.dumps` takes, and for which `old.updated(patch) == new`.
 
     It names only what differs, spelt as in `to_dict`, and is a JSON Merge Patch outside plain data
-    and short forms. Raises OptionsError for a change that no layer can say.
+    and short forms. Raises OptionsError for a change that a patch cannot express.
     """
     if not (isinstance(old, Options) and getattr(new, "_schema", None) is old._schema):
         got = f"{type(old).__name__} and {type(new).__name__}"
@@ -148,5 +148,5 @@ def _left_over(old: _O, patch: Json, new: _O) -> Iterator[Problem]:
 
 def _why_left(change: Change) -> str:
     if re.search(r"(^|\.)#\d+$", change.path):
-        return "is an unknown field, which no layer can name; send the whole value as bytes"
-    return "no layer can say this change; send the whole value as bytes"
+        return "is an unknown field, which a patch cannot name; send the whole value as bytes"
+    return "a patch cannot express this change; send the whole value as bytes"

@@ -1,4 +1,4 @@
-"""The comments in a text, which the parsers pass over. The text need not be sound."""
+"""The comments in a text, which the parsers skip. The text may have errors."""
 
 from __future__ import annotations
 

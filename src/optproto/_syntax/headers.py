@@ -15,7 +15,7 @@ from optproto._base.spans import Source, Span
 
 # The first line of a file that holds a whole value, and is no layer.
 WHOLE_VALUE = "# optproto: whole value"
-_HEADER = r"(?<![^\r\n])[ \t]*#[ \t]*(?:proto-(file|message|import)|(optproto)):[ \t]*(\S[^\r\n]*)"
+_HEADER = r"#[ \t]*(?:proto-(file|message|import)|(optproto)):[ \t]*(\S[^\r\n]*)"
 # Comments, and the line that may start a YAML document.
 _TOP = r"(?:\s*(?:#[^\r\n]*|---))*"
 
@@ -36,11 +36,18 @@ def headers_in(source: Source, key: str) -> list[Header]:
     top = re.match(_TOP, source.text)
     found = []
     for match in re.finditer(_HEADER, source.text):
-        if key in match.group(1, 2):
+        if key in match.group(1, 2) and _starts_its_line(source.text, match.start()):
             value = match[3].strip() if match[2] else match[3].split()[0]
             span = Span(source, match.start(3), match.start(3) + len(value))
             found.append(Header(key, value, span, bool(top and match.start() < top.end())))
     return found
+
+
+def _starts_its_line(text: str, offset: int) -> bool:
+    """As part of the pattern, this would be tried at every character."""
+    while offset and text[offset - 1] in " \t":
+        offset -= 1
+    return not offset or text[offset - 1] in "\r\n"
 
 
 def whole_value_mark(source: Source) -> Span | None:

@@ -34,7 +34,7 @@ from optproto._syntax.nodes import (
     stand_in,
 )
 
-_PARSER = yaml.cyaml.CParser if yaml.__with_libyaml__ else yaml.SafeLoader
+_PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 _NO_KEY = "a key must be a name or a number"
 _STANDARD = "tag:yaml.org,2002:"

@@ -39,7 +39,7 @@ def check_id(path: str, backend: str) -> Iterator[Problem]:
     elif not backend.isidentifier() or any(name in fold(backend) for name in _BY_FOLDED):
         yield Doubt(
             path,
-            f"Arm NN will take {show(backend)} for one id, and drop it if it is unknown; "
+            f"Arm NN will read {show(backend)} as one id, and drop it if it is unknown; "
             "list each id on its own, as Arm NN spells it",
             code="unknown-backend",
         )

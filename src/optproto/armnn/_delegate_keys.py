@@ -243,7 +243,7 @@ def _misreading(key: str, given: Any, meant: Any) -> str | None:
     if read is None:
         return f"Arm NN would refuse {show(text)}; write {right}"
     if isinstance(read, str):
-        return f"Arm NN would take {show(text)} as it stands; write {right}"
+        return f"Arm NN would take {show(text)} literally; write {right}"
     return f"Arm NN would read {show(text)} as {show(read)}; write {right}"
 
 

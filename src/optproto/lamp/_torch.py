@@ -201,7 +201,7 @@ def _requires_grad(torch: Any, tensor: Any, requires_grad: bool) -> Any:
 
 def _require(took_effect: bool, found: object) -> None:
     if not took_effect:
-        raise UnsupportedOptionError(f"torch takes it, but gives {found}")
+        raise UnsupportedOptionError(f"torch accepts it, but gives {found}")
 
 
 # In order. A copy is not pinned, and under no_grad it needs no gradient, so those two come last.

@@ -38,7 +38,7 @@ class CompilerOptions(generated.CompilerOptions):
     __slots__ = ()
 
     def to_args(self, arch_file: str | os.PathLike[str], ignore: Iterable[str] = ()) -> list[str]:
-        """The flags of `tensil compile` 1.0.15, less -m and -o. Save `arch` to `arch_file` too.
+        """The flags of `tensil compile` 1.0.15, without -m and -o. Save `arch` to `arch_file` too.
 
         Raises UnsupportedOptionError for options that have no flag, or that Tensil would drop or
         misread, unless `ignore` names them.
@@ -53,7 +53,7 @@ class CompilerOptions(generated.CompilerOptions):
         """Read the arguments of `tensil compile`, and the file that -a names.
 
         With `arch`, that is the architecture: no file is read, and -a may be left out.
-        -m and -o are passed over. Raises OptionsError with every problem.
+        -m and -o are skipped. Raises OptionsError with every problem.
         """
         from optproto.tensil import _command_line
 

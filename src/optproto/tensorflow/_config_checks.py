@@ -105,7 +105,9 @@ def config_doubts(config: ConfigProto) -> Iterator[Doubt]:
         return
     experimental = config.experimental
     if experimental.session_metadata.version < 0:
-        yield fails("experimental.session_metadata.version", "TensorFlow rejects a negative one")
+        yield fails(
+            "experimental.session_metadata.version", "TensorFlow rejects a negative version"
+        )
     yield from executor_doubts("experimental.executor_type", experimental.executor_type)
     yield from shell_doubts("experimental.tf2xla_dump_dir", experimental.tf2xla_dump_dir)
 
@@ -119,11 +121,13 @@ def gpu_doubts(options: GPUOptions) -> Iterator[Doubt]:
     elif len(set(listed)) < len(listed):
         yield fails(visible, "TensorFlow rejects a list that has the same device twice")
     if options.allocator_type not in ("", "BFC"):
-        yield fails("allocator_type", 'TensorFlow rejects any but "BFC"')
+        yield fails("allocator_type", 'TensorFlow accepts only "BFC"')
     if not (gpus := options.experimental.virtual_devices):
         return
     if options.per_process_gpu_memory_fraction > 0:
-        yield fails("per_process_gpu_memory_fraction", f"TensorFlow rejects it beside {virtual}")
+        yield fails(
+            "per_process_gpu_memory_fraction", f"TensorFlow rejects it together with {virtual}"
+        )
     if listed and len(listed) != len(gpus):
         yield fails(virtual, f"needs one entry for each GPU in {visible}, or none")
     for field in ("priority", "device_ordinal"):
@@ -143,7 +147,7 @@ def _not_indices(text: str) -> str:
 
 
 def executor_doubts(path: str, name: str) -> Iterator[Doubt]:
-    """Doubts a built-in executor in the wrong case. Any other name may be a plug-in's."""
+    """Warns of a built-in executor in the wrong case. Any other name may be a plug-in's."""
     if name != name.upper() and name.upper() in _BUILT_IN_EXECUTORS:
         yield misread(path, f"case matters; did you mean {name.upper()}?")
 

@@ -46,7 +46,7 @@ def canonical_device(name: str) -> str:
 
 
 def spelling_doubts(path: str, name: str) -> Iterator[Doubt]:
-    """Doubts a good name that is not canonical, as one from the wire may be."""
+    """Warns of a good name that is not canonical, as one from the wire may be."""
     try:
         canonical = canonical_device(name)
     except OptionsError:

@@ -104,7 +104,7 @@ def test_gradients_flow_back_through_the_conversion():
         (torch.ones(2, 2), "layout", "sparse_bsr", "needs a block size"),
         (torch.ones(2, 2), "layout", "jagged", "torch"),
         (torch.ones(2), "layout", "sparse_csr", "torch cannot apply it"),
-        (torch.ones(2), "device", "cpu:1", "torch takes it, but gives cpu"),
+        (torch.ones(2), "device", "cpu:1", "torch accepts it, but gives cpu"),
         (torch.ones(2), "device", "cuda:127", "torch cannot apply it"),
         (torch.ones(2), "device", "hpu", "torch cannot apply it"),
         (torch.ones(2, device="meta"), "device", "cpu", "no data"),

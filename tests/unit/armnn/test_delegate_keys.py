@@ -1,6 +1,7 @@
 import contextlib
 import json
 import warnings
+from functools import partial
 
 import numpy as np
 import pytest
@@ -77,7 +78,7 @@ def test_our_own_types_are_read_without_a_warning():
         ("counter-capture-period:1e5", "100000", "would read '1e5' as 1; write 100000"),
         ("debug-data:yes", "1", "would refuse 'yes'; write 1"),
         ("logging-severity: info", "info", "would refuse ' info'; write 'info'"),
-        ("serialize-to-dot: g.dot", "g.dot", "would take ' g.dot' as it stands; write 'g.dot'"),
+        ("serialize-to-dot: g.dot", "g.dot", "would take ' g.dot' literally; write 'g.dot'"),
         ("backends:cpuacc", "CpuAcc", "would not know 'cpuacc'; write 'CpuAcc'"),
         ("backends:GpuAcc, Npu", "GpuAcc,Npu", "would not know ' Npu'; write 'GpuAcc,Npu'"),
     ],
@@ -293,9 +294,14 @@ def test_no_field_is_left_out_of_the_hand_over_unnoticed(part, cls, data):
                 assert options.to_delegate_options() != {"backends": "CpuRef"}
 
 
-def test_the_format_has_no_ignore_and_says_what_to_do():
-    options = DelegateOptions(serialize_to_dot="~/a")
-    assert problems_of(optproto.dumps, options, "armnn", error=optproto.UnsupportedOptionError) == [
-        "serialize_to_dot: only a shell expands ~; write the path out in full "
-        "(the armnn format ignores nothing; reset it, or use to_delegate_options(ignore=...))"
+def test_the_format_takes_allow_in_place_of_ignore(tmp_path):
+    options, file = DelegateOptions(serialize_to_dot="~/a"), tmp_path / "keys.txt"
+    save = partial(optproto.save, path=file, format="armnn")
+    assert problems_of(save, options, error=optproto.UnsupportedOptionError) == [
+        "keys.txt: serialize_to_dot: only a shell expands ~; write the path out in full "
+        "(or allow shell-path, to write it as it is)"
     ]
+    save(options, allow=["shell-path"])
+    assert file.read_text() == "backends:CpuRef;serialize-to-dot:~/a\n"
+    with pytest.raises(optproto.UnsupportedOptionError, match=r"export_enabled.*\(or reset it\)$"):
+        save(options.updated({"optimizer_options.export_enabled": True}), allow=["shell-path"])

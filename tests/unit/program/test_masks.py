@@ -4,6 +4,8 @@ from datetime import timedelta
 
 import pytest
 from awkward import Index, Leaf, Presence, Row, Tree, extended_pb2, nesting_pb2
+from awkward.choices_opt import Sgd, Stage
+from awkward.evolved_opt import Train
 from awkward.known_opt import Known
 from awkward.old_opt import Old
 from google.protobuf import descriptor_pool, message_factory
@@ -166,6 +168,28 @@ def test_written_in_defaults_do_not_reset_what_is_stored(mask):
     ]
 
 
+def test_a_oneofs_default_does_not_push_out_the_stored_member():
+    current = Stage(sgd=Sgd(), epochs=3)
+    assert problems_of(apply_mask, current, Stage().to_proto(), None) == [
+        f"adam: {RESET}",
+        f"epochs: {RESET}",
+    ]
+    assert applied(Stage, current.to_dict(), {"adam": {}}, None) == Stage(epochs=3)
+    assert applied(Stage, current.to_dict(), {}, ["adam.lr"]) == current
+    assert applied(Stage, current.to_dict(), {}, ["sgd", "epochs"]) == Stage()
+    assert apply_mask(Stage(), Stage(steps=5).to_proto(), None) == Stage(steps=5)
+
+
+@pytest.mark.parametrize("mask", [None, ["keep_last"]])
+def test_an_older_client_s_field_reaches_the_one_that_replaces_it(mask):
+    assert applied(Train, {"checkpoint.keep": 5}, {"keep_last": 1}, mask).checkpoint.keep == 1
+
+
+def test_a_change_to_the_new_field_clears_the_replaced_one():
+    result = applied(Train, {"keep_last": 1}, {"checkpoint": {"keep": 5}}, ["checkpoint.keep"])
+    assert (result.checkpoint.keep, result.has("keep_last")) == (5, False)
+
+
 @pytest.mark.parametrize(
     ("update", "mask"),
     [(Leaf(size=1), ()), (Leaf(size=1), FieldMask()), (nesting_pb2.Leaf(size=1), [])],
@@ -246,7 +270,7 @@ def test_a_key_of_a_struct():
         extra={"a": None, "b": {"c": [5]}, "e": 4}
     )
     assert problems_of(apply_mask, current, update, ["extra.e.f"]) == [
-        "extra.e.f: goes into a value that is no mapping in the update"
+        "extra.e.f: goes into a value that is not a mapping in the update"
     ]
 
 
@@ -258,13 +282,14 @@ def test_neither_side_is_changed_and_unknown_fields_stay():
     assert (current.to_bytes(), update.SerializeToString()) == before
 
 
-ONE_VALUE = "lies inside what a mask takes as one value"
+ONE_VALUE = "is inside a value that a mask can only replace whole"
 
 
 @pytest.mark.parametrize(
     ("cls", "path", "problem"),
     [
         (Tree, "left.nam", "left.nam: unknown field; did you mean name?"),
+        (Stage, "length", "length: is a oneof, which a mask cannot name; name one of epochs,"),
         (Tree, "*.name", "*: unknown field"),
         (Tree, "name.x", f"name.x: {ONE_VALUE}"),
         (Known, "plugin.size", f"plugin.size: {ONE_VALUE}"),

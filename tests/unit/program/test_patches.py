@@ -113,7 +113,7 @@ def test_unknown_fields_that_stay_are_no_obstacle():
     assert make_patch(old, old.with_size(1)) == {"size": 1}
 
 
-UNKNOWN = "#99: is an unknown field, which no layer can name; send the whole value as bytes"
+UNKNOWN = "#99: is an unknown field, which a patch cannot name; send the whole value as bytes"
 
 
 @pytest.mark.parametrize(
@@ -124,8 +124,8 @@ UNKNOWN = "#99: is an unknown field, which no layer can name; send the whole val
         (Row(), Row(leaves=[Leaf.from_bytes(UNKNOWN_FIELD)]), "leaves[0]." + UNKNOWN),
         (Known(), Known(plugin=CLOSED), "plugin: an Any cannot be written out: holds the unknown"),
         (Vault(), Vault.from_bytes(b"\x38\x07"), "pin: <secret> is below the minimum, 10"),
-        (blurred(0.0), blurred(-0.0), "no layer can say this change"),
-        (Known(anything=1), Known(), "anything: no layer can say this change"),
+        (blurred(0.0), blurred(-0.0), "a patch cannot express this change"),
+        (Known(anything=1), Known(), "anything: a patch cannot express this change"),
         (Leaf(), Leaf.from_bytes(b"\x08\x7f"), "size: 127 is above the maximum, 100"),
     ],
 )

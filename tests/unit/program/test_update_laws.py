@@ -128,7 +128,7 @@ def test_with_ranges_default_lists_and_replaced_fields(old, new):
 
 def check_patch(old, new):
     if getattr(old, "anything", None) is not None and not new.has("anything"):
-        with pytest.raises(OptionsError, match="anything: no layer can say"):
+        with pytest.raises(OptionsError, match="anything: a patch cannot express"):
             make_patch(old, new)
         return
     patch = make_patch(old, new)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from optproto._base.errors import OptionsError, UnsupportedOptionError
+from collections.abc import Collection
+
+from optproto._base.errors import OptionsError, Problem, UnsupportedOptionError
 from optproto._base.findings import Finding
 from optproto._base.spans import Span
 from optproto._classes.handover import AS_IT_IS
@@ -12,8 +14,6 @@ from optproto._layers import Layer
 from optproto._syntax.source import to_source
 from optproto.armnn import DelegateOptions
 from optproto.armnn._delegate_keys import join_pairs, read_keys
-
-_NO_IGNORE = " (the armnn format ignores nothing; reset it, or use to_delegate_options(ignore=...))"
 
 
 def read(data: str | bytes, file: str | None) -> Parsed:
@@ -26,12 +26,18 @@ def read(data: str | bytes, file: str | None) -> Parsed:
     return Parsed(source, lambda _: layer, found, DelegateOptions._schema.short_name)
 
 
-def write(options: Options) -> str:
+def write(options: Options, *, allow: Collection[str] = ()) -> str:
+    """A hand-over, in which a finding's code in `allow` does what its path in `ignore` would."""
+    delegate = require_class(options, DelegateOptions, "armnn")
     try:
-        keys = require_class(options, DelegateOptions, "armnn").to_delegate_options()
+        keys = delegate.to_delegate_options()
     except UnsupportedOptionError as error:
-        raise UnsupportedOptionError(
-            problem._replace(message=problem.message.removesuffix(AS_IT_IS) + _NO_IGNORE)
-            for problem in error.problems
-        ) from None
+        if left := [_with_advice(each) for each in error.problems if each.code not in allow]:
+            raise UnsupportedOptionError(left) from None
+        keys = delegate.to_delegate_options(ignore=[each.path for each in error.problems])
     return join_pairs(keys)
+
+
+def _with_advice(problem: Problem) -> Problem:
+    way = f"allow {problem.code}, to write it as it is" if problem.code else "reset it"
+    return problem._replace(message=f"{problem.message.removesuffix(AS_IT_IS)} (or {way})")

@@ -18,7 +18,7 @@ _O = TypeVar("_O", bound=Options)
 
 
 class Parsed(NamedTuple):
-    """A file whose syntax is sound. It can be stacked any number of times."""
+    """A file that has parsed. It can be stacked any number of times."""
 
     source: Source
     # Gives a document for the reader, or finished options, once the type is settled.

@@ -298,7 +298,7 @@ def test_the_format_takes_allow_in_place_of_ignore(tmp_path):
     options, file = DelegateOptions(serialize_to_dot="~/a"), tmp_path / "keys.txt"
     save = partial(optproto.save, path=file, format="armnn")
     assert problems_of(save, options, error=optproto.UnsupportedOptionError) == [
-        "keys.txt: serialize_to_dot: only a shell expands ~; write the path out in full "
+        f"{file}: serialize_to_dot: only a shell expands ~; write the path out in full "
         "(or allow shell-path, to write it as it is)"
     ]
     save(options, allow=["shell-path"])

@@ -167,7 +167,7 @@ def test_what_arm_nn_would_ignore_or_throw_on_is_refused(options, expected):
             "Arm NN will drop 'NumberOfThreads': CpuAcc is not in backends",
         ),
         *(
-            (DelegateOptions(backends=[text]), "for one id")
+            (DelegateOptions(backends=[text]), "as one id")
             for text in ("CpuAcc CpuRef", "A,B", "COMPUTE_CPU_ACC")
         ),
         (DelegateOptions(backends=["CpuAc"]), "did you mean CpuAcc?"),

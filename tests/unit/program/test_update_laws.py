@@ -4,6 +4,7 @@ import json
 
 import pytest
 from awkward import extended_pb2
+from awkward.choices_opt import Run
 from awkward.evolved_opt import Train
 from awkward.old_opt import Old
 from google.protobuf.field_mask_pb2 import FieldMask
@@ -126,6 +127,20 @@ def test_with_ranges_default_lists_and_replaced_fields(old, new):
     check_mask(old, new)
 
 
+OPTIMIZERS = [{}, {"adam": {"lr": 0.5}}, {"sgd": {}}, {"sgd": {"momentum": 1}}]
+LENGTHS = [{}, {"epochs": 0}, {"steps": 0}, {"steps": 5}, {"forever": {}}]
+STAGE = st.sampled_from([one | other for one in OPTIMIZERS for other in LENGTHS])
+SOURCE = st.sampled_from([{}, {"path": ""}, {"url": "a"}])
+RUNS = some_of(stage=STAGE, later=st.lists(STAGE, max_size=1), source=SOURCE).map(Run.from_dict)
+
+
+@seeded(60)
+@given(RUNS, RUNS)
+def test_with_oneofs_that_have_defaults(old, new):
+    check_patch(old, new)
+    check_mask(old, new)
+
+
 def check_patch(old, new):
     if getattr(old, "anything", None) is not None and not new.has("anything"):
         with pytest.raises(OptionsError, match="anything: a patch cannot express"):
@@ -146,5 +161,6 @@ def check_mask(old, new):
     assert apply_mask(old, new, mask.paths) == new
     assert apply_mask(old, new.to_proto(), mask) == new
     assert apply_mask(old, new, ["*"]) == new
-    # Each path is needed.
-    assert all(apply_mask(old, new, [path]) != old for path in mask.paths)
+    # Each path is needed. The default member of a oneof comes back if it alone is reset.
+    needed = [path for path in mask.paths if not path.endswith((".adam", ".epochs"))]
+    assert all(apply_mask(old, new, [path]) != old for path in needed)

@@ -57,8 +57,11 @@ def test_the_bytes_are_tensorflows(config, data):
         ),
         ({VISIBLE: "1,01"}, "the same device twice"),
         ({"pluggable_device_options.visible_device_list": "/xpu:0"}, "expected GPU indices"),
-        ({"gpu_options.allocator_type": "bfc"}, "allocator_type: TensorFlow rejects"),
-        ({VIRTUAL: [ONE_PART], "gpu_options.per_process_gpu_memory_fraction": 0.5}, "beside"),
+        ({"gpu_options.allocator_type": "bfc"}, "allocator_type: TensorFlow accepts only"),
+        (
+            {VIRTUAL: [ONE_PART], "gpu_options.per_process_gpu_memory_fraction": 0.5},
+            "together with",
+        ),
         ({VIRTUAL: [ONE_PART], VISIBLE: "0,1"}, "one entry for each GPU"),
         ({VIRTUAL: [ONE_PART | {"priority": [0]}, ONE_PART]}, "one priority for each"),
         ({VIRTUAL: [ONE_PART | {"device_ordinal": [0, 1]}]}, "one device_ordinal for each"),

@@ -21,8 +21,10 @@ from optproto._inspect.unknown import unknown_enum_numbers
 from optproto._model import python_module_of
 
 FORMATS = ("json", "yaml", "toml", "text", "binpb", "pb", "hex")
-# Random text may happen to look like a slip, such as ".\r0" for a Windows path.
-pytestmark = pytest.mark.filterwarnings("ignore:.*(Windows path|unfilled placeholder)")
+# Random text may happen to look like a mistake, such as ".\r0" for a Windows path. Without the
+# mark of a whole value that is an error, and so is an enum's number from a newer schema.
+pytestmark = pytest.mark.filterwarnings("ignore:.*(Windows path|nothing fills in)")
+UNMARKED = {"validate": False, "allow": ["newer-schema", "path-escapes", "placeholder"]}
 each_class = pytest.mark.parametrize("cls", EVERY_CLASS, ids=class_id)
 
 
@@ -40,7 +42,7 @@ def copies_of(options):
     yield "flat", cls.from_dict(options.to_dict(flat=True))
     for name in ("json", "yaml"):
         text = optproto.dumps(options, name, standard=True)
-        yield f"standard {name}", optproto.loads(text, name, type=cls, validate=False)
+        yield f"standard {name}", optproto.loads(text, name, type=cls, **UNMARKED)
     # A repr names classes without their modules, so it can be run only where all are in one.
     if module := python_module_of(cls._schema.descriptor.file):
         yield (
@@ -86,7 +88,7 @@ def test_json_and_text_agree_with_protobufs_own(cls, data):
         {"as_one_line": True, "pointy_brackets": True, "use_short_repeated_primitives": True},
     ):
         text = text_format.MessageToString(message, **style)
-        assert optproto.loads(text, "text", type=cls, validate=False) == options
+        assert optproto.loads(text, "text", type=cls, **UNMARKED) == options
 
 
 @each_class

@@ -56,11 +56,14 @@ test-install: $(call env,install)
 
 # protobuf 4.25 itself warns on Python 3.12 and later.
 MATRIX := oldest-lowest oldest-6.31 middle-5.29 newest-latest
+# protobuf's pure-Python backend is slow, so only the two ends run it too.
+PURE_PYTHON := $(firstword $(MATRIX)) $(lastword $(MATRIX))
 test-matrix: $(MATRIX:%=test-matrix-%)
 
 test-matrix-%: $(call env,matrix-%)
 	$(call in,matrix-$*) PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION=upb python -m pytest -q tests/unit
-	$(call in,matrix-$*) PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION=python python -m pytest -q tests/unit
+	$(if $(filter $*,$(PURE_PYTHON)),\
+		$(call in,matrix-$*) PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION=python python -m pytest -q tests/unit)
 
 lint: $(call env,lint)
 	$(call in,lint) ruff check
@@ -79,7 +82,7 @@ baseline: $(call env,lint)
 		-o tests/compatibility/$$($(call bin,lint)/optproto --version | cut -d' ' -f2)/schema.binpb
 
 bench: $(call env,bench)
-	for script in setting messages files growth editing evolving editor imports limits; do \
+	for script in setting training messages files growth editing evolving editor repository imports limits; do \
 		$(call in,bench) python benchmarks/$$script.py || exit; done
 
 fuzz: $(call env,fuzz)

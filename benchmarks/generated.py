@@ -21,10 +21,10 @@ def names_in(*modules):
 
 
 @cache
-def deployment():
-    """The wrappers that a user would get for deployment.proto."""
-    _run("optproto", "generate", "deployment.proto", f"-I{HERE}", "-o", ".")
-    return importlib.import_module("deployment_opt")
+def wrappers(name):
+    """The module that a user would get for a .proto file in this folder."""
+    _run("optproto", "generate", f"{name}.proto", f"-I{HERE}", "-o", ".")
+    return importlib.import_module(f"{name}_opt")
 
 
 def by_plugin(plugin, package, modules):

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 SECONDS_A_SAMPLE = 0.003
+WARM_UP_CALLS, SECONDS_TO_WARM_UP = 50, 0.5
 
 
 def command_line(description, parts, rounds, has_peers=False):
@@ -36,7 +37,9 @@ def best_times(timers, rounds):
 
 
 def _calls_a_sample(timer):
-    timer.timeit(1)  # The first call may import or compile.
+    # The first call may import, and a type's reader is compiled once it has been used often.
+    timer.timeit(1)
+    timer.timeit(min(WARM_UP_CALLS, int(SECONDS_TO_WARM_UP / max(timer.timeit(1), 1e-6))))
     calls = 1
     while (seconds := timer.timeit(calls)) < SECONDS_A_SAMPLE / 4:
         calls *= 4

@@ -72,7 +72,7 @@ WORKLOADS = {
 
 
 def optproto_types():
-    return generated.names_in(tensil, lamp, generated.deployment())
+    return generated.names_in(tensil, lamp, generated.wrappers("deployment"))
 
 
 def raw_class(name):

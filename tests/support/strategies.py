@@ -107,7 +107,9 @@ def _scalar(kind, family):
     if isinstance(kind, IntKind):
         return st.integers(kind.low, kind.high) | st.sampled_from([kind.low, kind.high])
     if isinstance(kind, FloatKind):
-        return st.floats(allow_nan=False, width=64 if kind.is_wide else 32)
+        _, low, high, is_low_open, is_high_open = kind.range or (None, None, None, False, False)
+        open_ends = {"exclude_min": is_low_open, "exclude_max": is_high_open} if kind.range else {}
+        return st.floats(low, high, allow_nan=False, width=64 if kind.is_wide else 32, **open_ends)
     if isinstance(kind, BoolKind):
         return st.booleans()
     if isinstance(kind, BytesKind):

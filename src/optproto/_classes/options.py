@@ -14,7 +14,7 @@ from optproto._base.errors import OptionsError, report
 from optproto._base.findings import problems_in
 from optproto._base.limits import MAX_BINARY_BYTES, too_large
 from optproto._base.wording import SECRET, did_you_mean, quoting, show
-from optproto._model import Field, Rule, Schema, TextKind, check_oneofs, reconcile, stated
+from optproto._model import Field, Rule, Schema, check_oneofs, reconcile, stated
 from optproto._syntax.nodes import pairs_of
 
 if TYPE_CHECKING:
@@ -27,26 +27,12 @@ _T = TypeVar("_T")
 _new = object.__new__
 
 
-# These three import on first use. An import statement in a method would cost its time on every use.
+# It imports on first use. An import statement in a method would cost its time on every use.
 @cache
-def _layers() -> Any:
-    from optproto import _layers
+def _reading() -> Any:
+    from optproto._layers import one_document
 
-    return _layers
-
-
-@cache
-def _json_reader() -> Callable[[Schema, str | bytes, bool], Message]:
-    from optproto._layers.wire_json import read_json
-
-    return read_json
-
-
-@cache
-def _json_writer() -> Callable[[object], str]:
-    from json import JSONEncoder
-
-    return JSONEncoder(ensure_ascii=False, check_circular=False, default=TextKind().to_plain).encode
+    return one_document
 
 
 class _Keep:
@@ -64,6 +50,8 @@ class Options:
     __slots__ = ("_hash", "_kept", "_pb")
     _pb: Any
     _hash: int
+    # By a field's number, what its property has built. None until there is something.
+    _kept: dict[int, Any] | None
     _schema: ClassVar[Schema]
     _fields: ClassVar[dict[str, Field]]
     # For each field, a function from options and a value to the changed copy.
@@ -128,13 +116,15 @@ class Options:
     @classmethod
     def _wrap(cls, message: Message) -> Self:
         options = _new(cls)
-        options._pb = message
+        options._pb, options._kept = message, None
         return options
 
     # Reading and checking.
 
     def has(self, field: str) -> bool:
         """Whether the field is set. Without `optional` that means not zero, false or empty."""
+        if choice := self._schema.choices.get(field):
+            return choice.chosen(self._pb) is not None
         return self._schema.field(field).is_set(self._pb)
 
     def resolve_hook(self, field: str, hooks: Mapping[str, _T] | None) -> _T | None:
@@ -173,7 +163,7 @@ class Options:
         if len(data) > MAX_BINARY_BYTES:
             raise too_large(MAX_BINARY_BYTES)
         options = _new(cls)
-        options._pb = cls._schema.decode(data)
+        options._pb, options._kept = cls._schema.decode(data), None
         return options
 
     def to_proto(self) -> Message:
@@ -211,13 +201,17 @@ class Options:
         """Standard ProtoJSON. Unknown fields raise OptionsError unless `drop_unknown`."""
         if not drop_unknown:
             _inspect.unknown.refuse_lossy_text(self._schema, self._pb)
-        return _json_writer()(self._schema.kind.to_protojson(self._pb))
+        if self._schema.is_well_known:
+            import json
+
+            return json.dumps(self._schema.kind.to_protojson(self._pb), ensure_ascii=False)
+        return self._schema.to_json(self._pb)
 
     @classmethod
     def from_json(cls, text: str | bytes, *, ignore_unknown: bool = False) -> Self:
         """Read JSON, checking each value. Raises OptionsError with every problem."""
         options = _new(cls)
-        options._pb = _json_reader()(cls._schema, text, ignore_unknown)
+        options._pb, options._kept = _reading().read_json(cls._schema, text, ignore_unknown), None
         return options
 
     def to_dict(
@@ -248,16 +242,19 @@ class Options:
     @classmethod
     def from_dict(cls, mapping: Mapping[str, Any], *, ignore_unknown: bool = False) -> Self:
         """Read plain data, checking each value. Raises OptionsError with every problem."""
-        document, message = require_mapping(mapping), cls._schema.message_class()
-        return cls._wrap(_layers().read_alone(cls._schema, message, document, ignore_unknown))
+        options = _new(cls)
+        options._pb, options._kept = (
+            _reading().read_dict(cls._schema, mapping, ignore_unknown),
+            None,
+        )
+        return options
 
     def updated(self, mapping: Mapping[str, Any]) -> Self:
-        """A copy with `mapping` laid over it.
+        """A copy with the values in `mapping` overriding its own.
 
         Keys are nested or dotted. Mappings merge, None resets, and anything else replaces.
         """
-        document, message = require_mapping(mapping), self._pb.__deepcopy__()
-        return self._wrap(_layers().read_alone(self._schema, message, document, is_update=True))
+        return self._wrap(_reading().update(self._schema, self._pb.__deepcopy__(), mapping))
 
     # Comparing.
 
@@ -309,11 +306,12 @@ class Options:
     @classmethod
     def __get_pydantic_core_schema__(cls, source: object, handler: object) -> Any:
         from optproto._base.pydantic_types import field_type
+        from optproto._layers import Layer, Layers, read_whole
 
         def read(value: Any) -> Any:
             if cls._schema.short_form and pairs_of(value) is None:
-                value = cls._schema.to_python(_layers().read_whole(cls._schema, value))
-            layers, layer = _layers().Layers(cls), _layers().Layer(value)
+                value = cls._schema.to_python(read_whole(cls._schema, value))
+            layers, layer = Layers(cls), Layer(value)
             if isinstance(value, Options) and value._schema is cls._schema:
                 layers.start_from(layer)
             else:

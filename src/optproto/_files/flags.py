@@ -243,6 +243,8 @@ class _CommandLine(argparse.ArgumentParser):
         blamed = self._names.find(problem.file or "")
         if blamed and fold(problem.path) == fold(blamed.path):
             return problem._replace(path="")
+        if problem.code == "oneof-dropped":
+            return problem
         is_elsewhere = blamed and not is_within(fold(problem.path), fold(blamed.path))
         flag = "--" + problem.path.replace("_", "-")
         is_field = re.fullmatch(r"[\w.]+", problem.path) and self._names.find(flag)

@@ -54,7 +54,7 @@ def load(
     ignore_unknown: bool = False,
     allow: Iterable[str] = (),
 ) -> Options:
-    """Read options from files, each laid over those before it.
+    """Read options from files, each overriding those before it.
 
     Over the files go the variables that start with `env_prefix`, then `assignments` such as
     "arch.array_size=16", then `overrides`. The first file has any format; later ones are JSON,

@@ -110,7 +110,7 @@ def analyse(
     allow = allowed_codes(allow) if allow else ()
     try:
         _parse_all(inputs, type, files)
-        layers = stack(files, common_type(files, type), ignore_unknown, allow)
+        layers = stack(files, common_type(files, type), ignore_unknown, allow, may_hurry=True)
         if env_prefix is not None:
             assign_environment(layers, env_prefix)
         if isinstance(assignments, (str, Mapping)):
@@ -169,8 +169,10 @@ def stack(
     cls: type[Options],
     ignore_unknown: Ignored,
     allow: Collection[str] = (),
+    may_hurry: bool = False,
 ) -> Layers[Options]:
     layers = Layers(cls, ignore_unknown, allow)
+    layers.may_hurry = may_hurry
     for file in files:
         if len(file.source.text) > LARGE:
             without_collector(add_file, file, layers)

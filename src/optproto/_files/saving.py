@@ -81,7 +81,7 @@ def dumps(
     if not chosen.keeps_unknown_fields:
         refuse_lossy_text(options._schema, options._pb)
     if standard or redact:
-        data: str | bytes = chosen.module.write_data(options, standard=standard, redact=redact)
+        data: str | bytes = chosen.module.write(options, standard=standard, redact=redact)
     else:
         data = chosen.module.write(options)
     if chosen.has_mark and not standard:

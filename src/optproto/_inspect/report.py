@@ -1,4 +1,4 @@
-"""Options as plain data for trackers and data frames: flat, or with the defaults in force."""
+"""Options as plain data for trackers and data frames: flat, or with the effective defaults."""
 
 from __future__ import annotations
 

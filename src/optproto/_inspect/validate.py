@@ -78,9 +78,10 @@ def _visit(
         if problem:
             is_value = problem is not if_unset
             found.append(Finding((*path, field.name), problem, is_fixable=is_value))
-    for choice in schema.choices.values():
-        if choice.problem_if_unset and not choice.chosen(message) and path not in incomplete:
-            found.append(Finding((*path, choice.name), choice.problem_if_unset))
+    if schema.choices and path not in incomplete:
+        for choice in schema.choices.values():
+            if choice.problem_if_unset and not choice.chosen(message):
+                found.append(Finding((*path, choice.name), choice.problem_if_unset))
     if len(unknown := UnknownFieldSet(message)):
         found += _of_another_wire_type(schema, unknown, path)
     for field in schema.retired:

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from google.protobuf.message import Message
 
 from optproto._base.errors import OptionsError, OutOfBoundsError, Problem
-from optproto._base.limits import MAX_LEVELS
 from optproto._base.paths import Step, key_step
 from optproto._base.wording import Bare, quoting, worded
 from optproto._inspect.lookup import Selector, keys_for
@@ -22,7 +21,6 @@ from optproto._syntax.nodes import (
     Assigned,
     Entry,
     Items,
-    Pairs,
     Unquoted,
     Unreadable,
     Variable,
@@ -117,14 +115,10 @@ def _append(
     if isinstance(value, str) and isinstance(kind, TextKind) and (doubt := _one_item(kind, value)):
         reader.record.doubt(doubt, place.path, whole)
     keys = getattr(value, "keys", {}) if type(value) is Items else {}
-    schema = field.schema if kind.has_fields and place.level < MAX_LEVELS else None
     for position, item in enumerate(items):
         place.entries[index] = entry = keys.get(position), item
         try:
-            if schema and type(item) is Pairs:  # Fast path: a new item is empty, and present.
-                inner = place.enter(index, not kind.is_atomic, 1)
-                reader.fields(schema, stored.add(), item.pairs, inner)
-            elif field.schema:
+            if field.schema:
                 reader.message(kind, stored.add(), item, place, index)
             else:
                 stored.append(reader.value(kind, item, place, index))
@@ -269,8 +263,8 @@ def read_map(
             elif rest:  # Nothing is created, but the key is checked.
                 _Container(reader, field, type(message)(), place).put(raw_key, step, entry, rest)
             elif not reader.record.is_repeat(place, step, entry):
-                if entries.stored.pop(raw_key, None) is not None:
-                    note_drop(reader.record, (*place.path, step), key)
+                note_drop(reader.record, (*place.path, step), key, raw_key in entries.stored)
+                entries.stored.pop(raw_key, None)
                 place.note_reset(step)
     entries.finish()
 

@@ -70,12 +70,14 @@ class Edits(Pairs):
             place.entries[step] = self.key, self
 
 
-def note_drop(record: Record, path: Path, key: object) -> None:
+def note_drop(record: Record, path: Path, key: object, was_set: bool = True) -> None:
     """For a null that drops a value. Only one that was spelt out is surely meant."""
-    if not isinstance(key, Valueless):
+    if not isinstance(key, Valueless) or not (was_set or span_of(key)):
         return
     cause = "has no value, which drops what was set before; give one, remove the key, or write null"
-    if span_of(key) is None:
+    if not was_set:
+        cause = "has no value, so the entry is left out; give one, such as '' or {}, or write null"
+    elif span_of(key) is None:
         cause = "is None, which drops what was set before; leave it out, or assign null to it"
     record.doubt(Problem("", worded(cause), code="empty-key"), path, (key, None))
 

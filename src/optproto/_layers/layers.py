@@ -5,47 +5,26 @@ from __future__ import annotations
 import math
 from collections.abc import Collection
 from functools import partial
-from itertools import filterfalse
 from operator import attrgetter
 from typing import Generic, TypeVar
 
-from google.protobuf.message import Message
-
-from optproto._base.errors import report
-from optproto._base.findings import Finding, problems_in
+from optproto._base.findings import Finding
 from optproto._base.paths import Path, starts_of
 from optproto._base.spans import Span
 from optproto._inspect.lookup import values_at
 from optproto._inspect.validate import findings
 from optproto._inspect.walk import Part
 from optproto._layers.analysis import Analysis
+from optproto._layers.compiled import UnusualError
 from optproto._layers.origins import Origins
 from optproto._layers.reader import Reader
 from optproto._layers.record import IN_MEMORY, Ignored, Layer, Record
 from optproto._layers.retired import retired_in
 from optproto._layers.well_known import Opened
-from optproto._model import Schema, Wrapper
+from optproto._model import Wrapper
 
 _O = TypeVar("_O", bound=Wrapper)
 _FINDINGS = attrgetter("findings")
-
-
-def read_alone(
-    schema: Schema,
-    message: Message,
-    document: object,
-    ignore_unknown: bool = False,
-    is_update: bool = False,
-) -> Message:
-    """Applies a document to `message`. No other layer can fix it, and it is not validated."""
-    reader = Reader(schema, record := Record(), ignore_unknown, False)
-    reader.is_update = is_update
-    reader.read(message, document)
-    if record.findings:
-        report(problems_in(filterfalse(record.is_meant, record.findings), schema.secret_keys))
-    if schema.has_defaults:
-        schema.fill_defaults(message)
-    return message
 
 
 class Layers(Generic[_O]):
@@ -62,7 +41,10 @@ class Layers(Generic[_O]):
         self.assigned: set[str] = set()
         self._opened = Opened()
         self._has_given_up = False
-        self._lacking_spans = 0  # How many layers there are, up to the last that has no spans.
+        # How many layers there are, up to the last whose record lacks spans or entries.
+        self._incomplete = 0
+        # Whether files may go to the compiled readers. Only `Origins` then has their full records.
+        self.may_hurry = False
 
     def start_from(self, layer: Layer) -> None:
         """For a layer that holds finished options."""
@@ -84,16 +66,32 @@ class Layers(Generic[_O]):
             record.failed += moving.failed
 
     def apply(self, layer: Layer) -> Record:
-        record = Record(layer)
-        if not self._has_given_up:
-            reader = Reader(self.schema, record, self._ignore_unknown, False, self._opened)
-            reader.is_update = bool(self.records) and not reader.is_typed
-            reader.read(self._message, layer.content)
-            self.records.append(record)
-            self._has_given_up = record.has_given_up
-            if layer.with_spans:
-                self._lacking_spans = len(self.records)
+        if self._has_given_up:
+            return Record(layer)
+        record = self._read_hurriedly(layer) if self.may_hurry and layer.source.has_lines else None
+        self.records.append(record := record or self._read(layer, may_hurry=False))
+        self._has_given_up = record.has_given_up
+        if layer.with_spans or record.is_incomplete:
+            self._incomplete = len(self.records)
         return record
+
+    def _read(self, layer: Layer, may_hurry: bool) -> Record:
+        reader = Reader(
+            self.schema, record := Record(layer), self._ignore_unknown, False, self._opened
+        )
+        reader.is_update, reader.may_hurry = bool(self.records) and not reader.is_typed, may_hurry
+        reader.read(self._message, layer.content)
+        return record
+
+    def _read_hurriedly(self, layer: Layer) -> Record | None:
+        self._opened.pack_all()
+        before = self._message.__deepcopy__()
+        try:
+            return self._read(layer, may_hurry=True)
+        except UnusualError:
+            self._message = before
+            self._opened.clear()
+            return None
 
     def value_at(self, path: str) -> Part | None:
         """What the layers so far give, if the path leads to one value."""
@@ -135,12 +133,12 @@ class Layers(Generic[_O]):
         )
 
     def _records_with_spans(self) -> list[Record]:
-        """Reads the files again if one came without spans. Only files do, and they come first."""
-        if count := self._lacking_spans:
+        """Reads the files again if a record is incomplete. Only files' are, and they come first."""
+        if count := self._incomplete:
             again = Layers(self._cls, self._ignore_unknown)
             for record in self.records[:count]:
                 (again.apply if record.top.merges else again.start_from)(record.layer.located())
-            self.records[:count], self._lacking_spans = again.records, 0
+            self.records[:count], self._incomplete = again.records, 0
         return self.records
 
     def _left_by_reading(self, origins: Origins) -> tuple[list[Finding], set[Path]]:

@@ -40,7 +40,7 @@ class Trace:
 
 
 class Origins:
-    """The layers' records, laid over each other as their values were. That waits for a need."""
+    """The layers' records, merged as their values were. That is done only when it is needed."""
 
     def __init__(self, records: Callable[[], Sequence[Record]] = list) -> None:
         self.records = records
@@ -73,7 +73,8 @@ class Origins:
             return traces[-1].named.at_value
         # A flag that sets one field is not to blame for what a file leaves out beside it.
         origin = next((each.replaced for each in traces[::-1] if each.replaced), None)
-        origin = origin or traces[-1].in_file or traces[-1].named
+        in_file = next((each.in_file for each in traces[::-1] if each.in_file), None)
+        origin = origin or in_file or traces[-1].named
         return origin.at_key if origin.entry[0] else origin.at_value
 
     def locate(self, finding: Finding) -> Finding:

@@ -5,8 +5,7 @@ Its methods take the `Place` that holds a value, and the value's step from there
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable
-from functools import cache
+from collections.abc import Iterable
 from typing import Any
 
 from google.protobuf.message import Message
@@ -20,7 +19,8 @@ from optproto._base.errors import (
 )
 from optproto._base.limits import MAX_LEVELS
 from optproto._base.paths import Step, is_in_secret
-from optproto._base.wording import SECRET, fold, quoting, worded
+from optproto._base.wording import SECRET, quoting, worded
+from optproto._layers.compiled import GIVING_UP, UnusualError, reader_if_worthwhile, readers
 from optproto._layers.containers import read_container
 from optproto._layers.keys import Edits, check_name, note_drop, pick, read_other_key
 from optproto._layers.record import IN_MEMORY, GivenUpError, Ignored, Place, Record
@@ -30,7 +30,6 @@ from optproto._layers.well_known import Opened, read_packed, read_plain_data, re
 from optproto._model import (
     AnyKind,
     Choice,
-    EnumKind,
     Extended,
     Field,
     FloatKind,
@@ -64,28 +63,6 @@ _REDACTED = Problem(
 _LEFT_OUT = Doubt("", worded("cannot be read, so it is left out"), code="in-extension")
 # By its oneof, each member that one mapping has set so far.
 Chosen = dict[str, Field]
-_Shortcut = tuple[str, Callable[[Any], Any], Any, Schema | None, Container[str] | None]
-
-
-@cache
-def _shortcuts(schema: Schema) -> dict[object, _Shortcut]:
-    """For the keys of most single fields: the name, the kind's `read` and `doubt`, the schema of a
-    message, and an enum's names. Oneofs, closed enums, secrets, bytes and retired fields need more
-    care.
-    """
-    shortcuts: dict[object, _Shortcut] = {}
-    for key, field in schema.spellings.items():
-        kind = field.kind
-        is_enum = isinstance(kind, EnumKind) and not kind.former_names
-        if (
-            (field.is_scalar or field.takes_function)
-            and not (field.oneof or field.is_closed_enum or field.is_secret or field.is_retired)
-            and (is_enum or isinstance(kind, TextKind) or not kind.doubt)
-            and fold(key) not in field.former_names
-        ):
-            names = kind.numbers if isinstance(kind, EnumKind) else None
-            shortcuts[key] = field.name, kind.read, not is_enum and kind.doubt, field.schema, names
-    return shortcuts
 
 
 class Reader:
@@ -96,6 +73,8 @@ class Reader:
 
     # Whether a program is changing options that it holds, as with setters.
     is_update = False
+    # Whether it may use compiled readers, and so raise UnusualError. For those it is a `Mode`.
+    may_hurry = fills = False
 
     def __init__(
         self,
@@ -116,7 +95,7 @@ class Reader:
         self.picks: dict[Place, list[Choice]] = {}
         # Whether a person may have typed it, so that mistakes are worth looking for.
         self.is_typed = not is_whole and record.layer.source is not IN_MEMORY
-        self._may_mislead = self.is_typed and may_mislead(record.layer.source)
+        self.may_mislead = self.is_typed and may_mislead(record.layer.source)
 
     def read(self, message: Message, document: object) -> None:
         record = self.record
@@ -168,10 +147,11 @@ class Reader:
 
     def value(self, kind: Kind, value: object, place: Place, step: Step) -> Any:
         """The raw form of a value that is read as a whole."""
-        if _is_left_out(value) and is_in_secret((*place.path, step)):
+        if self.top.secret_keys and _is_left_out(value) and is_in_secret((*place.path, step)):
             self._doubt(_REDACTED, place, step, (None, value))
         raw = read_whole(kind, value) if isinstance(kind, Schema) else kind.read(value)
-        if kind.doubt and self.is_typed and isinstance(value, str) and (doubt := kind.doubt(value)):
+        may_mislead = self.may_mislead if type(kind) is TextKind else self.is_typed
+        if may_mislead and kind.doubt and isinstance(value, str) and (doubt := kind.doubt(value)):
             self._doubt(doubt, place, step, (None, value))
         return raw
 
@@ -180,36 +160,16 @@ class Reader:
     def fields(
         self, schema: Schema, message: Message, pairs: Iterable[Entry], place: Place
     ) -> None:
+        if self.may_hurry and self._read_compiled(schema, message, pairs, place):
+            return
         entries, place.schema = place.entries, schema
-        shortcuts = {} if self.top.has_secrets and is_in_secret(place.path) else _shortcuts(schema)
         edits: dict[Field, Edits] = {}
         chosen: Chosen = {}
         for entry in pairs:
-            key, value = entry
-            # Fast path: most keys name a scalar or a message, once, and give it in the usual way.
-            if (shortcut := shortcuts.get(key)) and value is not None:
-                name, read, doubt, inner, names = shortcut
-                is_usual = names is None or (isinstance(value, str) and value in names)
-                if inner is None and name not in entries and is_usual:
-                    entries[name] = entry
-                    try:
-                        setattr(message, name, read(value))
-                    except OptionsError as error:
-                        self.refuse(error, place, name, entry)
-                    if (
-                        doubt
-                        and self._may_mislead
-                        and isinstance(value, str)
-                        and (found := doubt(value))
-                    ):
-                        self._doubt(found, place, name, entry)
-                    continue
-                if inner and type(value) in (Pairs, dict) and name not in entries:
-                    entries[name] = entry
-                    self.merge(inner, getattr(message, name), value, place, name)
-                    continue
+            key = entry[0]
             if field := schema.find(key) if isinstance(key, str) and key != "@type" else None:
-                check_name(self, field, str(key), key, place.path)
+                if field.former_names:
+                    check_name(self, field, str(key), key, place.path)
             else:
                 field = read_other_key(self, schema, entry, place, edits)
             if field and not self.record.is_repeat(place, field.name, entry):
@@ -218,6 +178,24 @@ class Reader:
             self._late_keys(message, place, edits, chosen)
         if schema.replaced and self.is_update:
             reconcile(schema.replaced, message, [*map(schema.field_at, entries)])
+
+    def _read_compiled(
+        self, schema: Schema, message: Message, pairs: Iterable[Entry], place: Place
+    ) -> bool:
+        read = readers.get(schema) or reader_if_worthwhile(schema)
+        if not read or (self.top.secret_keys and is_in_secret(place.path)):
+            return False
+        self.record.is_incomplete = True
+        try:
+            read(message, pairs, place.level, self)
+        except GIVING_UP:
+            raise UnusualError from None
+        return True
+
+    def read_field(self, field: Field, message: Message, entry: Entry, level: int) -> None:
+        """For a compiled reader, which keeps no places."""
+        (place := Place((), True, level)).entries[field.name] = entry
+        self.field(field, message, entry, place, {})
 
     def _late_keys(
         self, message: Message, place: Place, edits: dict[Field, Edits], chosen: Chosen

@@ -118,6 +118,8 @@ class Record:
     most_problems: float = MAX_PROBLEMS
     problems = 0
     has_given_up = False
+    # Whether a compiled reader has read a part, of which nothing is noted here.
+    is_incomplete = False
     # Whether it only moves values within a file of bytes, which has thus set every field.
     restates = False
 

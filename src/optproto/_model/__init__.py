@@ -8,7 +8,15 @@ from optproto._model.annotations import (
     python_module_of,
     rules_of,
 )
-from optproto._model.builder import check_oneofs, compile_getters, compile_setter, with_keywords
+from optproto._model.builder import (
+    attribute_source,
+    check_oneofs,
+    compile_getters,
+    compile_setter,
+    function_source,
+    run_source,
+    with_keywords,
+)
 from optproto._model.catalog import Catalog
 from optproto._model.choices import Choice
 from optproto._model.compat import DECODE_ERRORS, container, is_repeated, proto_of, sorted_keys

@@ -12,7 +12,7 @@ with a bounded integer that has a default, and a sub-message, the source is:
         if value2 is None: message.child.CopyFrom(kind2.empty)
         elif type(value2) in classes2: message.child.CopyFrom(value2._pb)
         else: field2.set(message, value2)
-        options._pb = message
+        options._pb, options._kept = message, None
 
     def get1(options):
         return options._pb.size
@@ -36,8 +36,7 @@ from google.protobuf.message import Message
 
 from optproto._model.compat import container
 from optproto._model.fields import Field, ListField, MapField, MessageField
-from optproto._model.frozen import FrozenMap
-from optproto._model.remembering import FEW_ITEMS, remembered
+from optproto._model.frozen import FrozenMap, is_frozen
 from optproto._model.replaced import pass_on, reconcile
 
 _Function = Callable[..., Any]
@@ -64,9 +63,11 @@ def compile_init(message_class: type[Message], fields: Collection[Field]) -> _Fu
     if replaced := [field for field in fields if field.replaced_by]:
         pairs = "".join(f"(field{f.number}, value{f.number}), " for f in fields)
         body.append(f"reconcile(replaced, message, [f for f, v in ({pairs}) if v is not None])")
-    source = _function(f"init(options{values})", *body, "options._pb = message")
+    source = function_source(
+        f"init(options{values})", *body, "options._pb, options._kept = message, None"
+    )
     names = {"check_oneofs": check_oneofs, "reconcile": reconcile, "replaced": replaced}
-    return _run(source, fields, new=message_class, **names)["init"]
+    return run_source(source, fields, new=message_class, **names)["init"]
 
 
 def with_keywords(init: _Function, names: list[str]) -> _Function:
@@ -86,20 +87,21 @@ def compile_setter(field: Field, replaced: Collection[Field]) -> _Function:
     """A function from options and a value to a copy of the options that has that value."""
     # A list or a map is appended to in line, so only a new message can take that way.
     is_container = isinstance(field, (ListField, MapField))
-    source = _function(
+    source = function_source(
         "setter(options, value)",
         "copy = blank(type(options))",
         "copy._pb = message = options._pb.__deepcopy__()",
+        "copy._kept = None",
         *([_set(field, "value")] if is_container else _storing(field, "value", "if")),
         *([f"reconcile(replaced, message, [field{field.number}])"] if replaced else []),
         "return copy",
     )
-    return _run(source, [field], reconcile=reconcile, replaced=replaced)["setter"]
+    return run_source(source, [field], reconcile=reconcile, replaced=replaced)["setter"]
 
 
 def _storing(field: Field, value: str, first_word: str) -> list[str]:
     """Stores `value`. At the first item that is not plainly good, `Field.set` starts over."""
-    target, slow = _attribute("message", field), _set(field, value)
+    target, slow = attribute_source("message", field), _set(field, value)
     if isinstance(field, MapField):
         key_test = field.key_kind.fast_test.format(value="key")
         test, store = _fast(field, "item", "items[key]")
@@ -135,50 +137,58 @@ def _fast(field: Field, value: str, target: str) -> tuple[str, str]:
 def compile_getters(fields: Collection[Field]) -> list[_Function]:
     """Each field's property, as a function of the options."""
     source = "".join(map(_getter, fields))
-    scope = _run(source, fields, container=container, FrozenMap=FrozenMap, remembered=remembered)
+    scope = run_source(
+        source, fields, container=container, FrozenMap=FrozenMap, is_frozen=is_frozen
+    )
     return [scope[f"get{field.number}"] for field in fields]
 
 
 def _getter(field: Field) -> str:
-    """A large list, map or `Struct` is built once, and so is each message on the way to one."""
-    get, read = f"get{field.number}(options)", f"read{field.number}"
-    remember = f"return remembered(options, {read})"
-    if field.schema and field.schema.may_be_large:
-        return _function(f"{read}(options)", *_reading(field)) + _function(get, remember)
-    if not field.is_container:
-        return _function(get, *_reading(field))
-    first, *rest = _reading(field)
-    check = f"if len(items) > {FEW_ITEMS}: {remember}"
-    return _function(f"{read}(options)", first, *rest) + _function(get, first, check, *rest)
+    """A message, a map or a list is built at its first read, and then kept."""
+    number, (*steps, value) = field.number, _reading(field)
+    if field.is_scalar:
+        return function_source(f"get{number}(options)", *steps, f"return {value}")
+    # An Any of unknown type gives protobuf's own, which can be changed, and may yet be opened.
+    is_any = field.schema and field.schema.full_name == "google.protobuf.Any"
+    return function_source(
+        f"get{number}(options)",
+        "kept = options._kept",
+        "if kept is None: kept = options._kept = {}",
+        f"elif {number} in kept: return kept[{number}]",
+        *steps,
+        f"value = {value}",
+        f"{'if is_frozen(value): ' if is_any else ''}kept[{number}] = value",
+        "return value",
+    )
 
 
 def _reading(field: Field) -> list[str]:
+    """Some statements, and last the expression that gives the value."""
     number, kind = field.number, field.kind
     convert = "{}" if kind.raw_is_python else f"to_python{number}({{}})"
     if isinstance(field, (ListField, MapField)):
-        items = f'container(options._pb, "{field.name}")'
-        items = _attribute("options._pb", field) if container is getattr else items
+        items = raw_source("options._pb", field)
         if isinstance(field, MapField):
             entries = f"field{number}.convert(items, to_python{number})"
-            return [f"items = {items}", f"return FrozenMap({entries})"]
+            return [f"items = {items}", f"FrozenMap({entries})"]
         # Slicing is quicker than protobuf's iterator, which ends on an exception.
         each = "items[:]" if kind.raw_is_python else f"map(to_python{number}, items[:])"
-        return [f"items = {items}", f"return tuple({each}) if items else ()"]
-    value, is_present = _attribute("message", field), f'message.HasField("{field.name}")'
+        return [f"items = {items}", f"tuple({each}) if items else ()"]
+    value, is_present = attribute_source("message", field), f'message.HasField("{field.name}")'
     if isinstance(field, MessageField) and not field.is_always_there:
         unset = "None" if field.unset_is_none else convert.format(f"field{number}.schema.empty")
         return [
             "message = options._pb",
-            f"return {convert.format(value)} if {is_present} else {unset}",
+            f"{convert.format(value)} if {is_present} else {unset}",
         ]
     if not field.unset_is_none:
-        return [f"return {convert.format(_attribute('options._pb', field))}"]
+        return [convert.format(attribute_source("options._pb", field))]
     # Only the value that an unset field would give needs the second call into protobuf.
     is_other = f"value != unset{number}" if field.raw_when_unset else "value"
     return [
         "message = options._pb",
         f"value = {value}",
-        f"return {convert.format('value')} if {is_other} or {is_present} else None",
+        f"{convert.format('value')} if {is_other} or {is_present} else None",
     ]
 
 
@@ -188,7 +198,7 @@ def compile_fill_defaults(fields: Collection[Field]) -> _Function:
     """
     body = ["pass", *(f"pass_on(field{f.number}, message)" for f in fields if f.replaced_by)]
     for field in fields:
-        value, is_present = _attribute("message", field), f'message.HasField("{field.name}")'
+        value, is_present = attribute_source("message", field), f'message.HasField("{field.name}")'
         fill = f"kind{field.number}.fill_defaults"
         if field.default is not None:
             is_unset = f"not field{field.number}.is_set(message)"
@@ -203,8 +213,8 @@ def compile_fill_defaults(fields: Collection[Field]) -> _Function:
             )
             if field.is_always_there:
                 body.append(f"else: {_store_empty(field)}")
-    source = _function("fill_defaults(message)", *body, *_filling_choices(fields))
-    return _run(source, fields, pass_on=pass_on)["fill_defaults"]
+    source = function_source("fill_defaults(message)", *body, *_filling_choices(fields))
+    return run_source(source, fields, pass_on=pass_on)["fill_defaults"]
 
 
 def _filling_choices(fields: Collection[Field]) -> list[str]:
@@ -228,15 +238,22 @@ def _set(field: Field, value: str) -> str:
 
 
 def _store_empty(field: Field) -> str:
-    return f"{_attribute('message', field)}.CopyFrom(kind{field.number}.empty)"
+    return f"{attribute_source('message', field)}.CopyFrom(kind{field.number}.empty)"
 
 
-def _attribute(message: str, field: Field) -> str:
+def attribute_source(message: str, field: Field) -> str:
     name = field.name
     return f'getattr({message}, "{name}")' if keyword.iskeyword(name) else f"{message}.{name}"
 
 
-def _function(head: str, *body: str) -> str:
+def raw_source(message: str, field: Field) -> str:
+    """For a message that others may be reading too."""
+    if field.is_container and container is not getattr:
+        return f'container({message}, "{field.name}")'
+    return attribute_source(message, field)
+
+
+def function_source(head: str, *body: str) -> str:
     return "\n    ".join([f"def {head}:", *body]) + "\n"
 
 
@@ -245,7 +262,7 @@ class _Source:
         self.get_source = lambda name: text
 
 
-def _run(source: str, fields: Collection[Field], **names: Any) -> dict[str, _Function]:
+def run_source(source: str, fields: Collection[Field], **names: Any) -> dict[str, _Function]:
     scope: dict[str, Any] = {"blank": object.__new__, **names}
     for field in fields:
         kind = field.kind

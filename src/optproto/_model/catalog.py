@@ -41,9 +41,7 @@ _INTEGERS = {
     FieldDescriptor.CPPTYPE_UINT32: (32, False),
     FieldDescriptor.CPPTYPE_UINT64: (64, False),
 }
-_TRAITS = attrgetter(
-    "has_defaults", "is_open", "has_buf_rules", "has_secrets", "has_retired", "may_be_large"
-)
+_TRAITS = attrgetter("has_defaults", "is_open", "has_buf_rules", "has_secrets", "has_retired")
 _FLOATS = {FieldDescriptor.CPPTYPE_FLOAT: 32, FieldDescriptor.CPPTYPE_DOUBLE: 64}
 
 
@@ -160,7 +158,6 @@ class _Batch:
         has_default |= any(choice.default for choice in schema.choices.values())
         schema.has_defaults = schema.holds_defaults = has_default
         is_any = isinstance(schema.kind, AnyKind)
-        schema.may_be_large = is_any or any(field.is_container for field in fields)
         schema.has_secrets = any(field.is_secret for field in fields)
         if schema.has_secrets:
             self._catalog.secret_keys |= schema.own_secret_keys()
@@ -242,7 +239,6 @@ def _take_from_children(schema: Schema) -> bool:
         schema.is_open |= child.is_open
         schema.has_buf_rules |= child.has_buf_rules
         schema.has_secrets |= child.has_secrets
-        schema.may_be_large |= child.may_be_large
         schema.has_retired |= child.has_retired
     schema.height, schema.is_recursive = height, height > MAX_LEVELS
     return before != (height, _TRAITS(schema))

@@ -1,9 +1,11 @@
-"""The read-only mapping that properties give."""
+"""The read-only values that properties give."""
 
 from __future__ import annotations
 
 from collections.abc import ItemsView, Iterator, KeysView, Mapping, ValuesView
 from typing import Any, TypeVar
+
+from google.protobuf.message import Message
 
 _K = TypeVar("_K")
 _V_co = TypeVar("_V_co", covariant=True)
@@ -55,3 +57,12 @@ class FrozenMap(Mapping[_K, _V_co]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return dict, (self._entries,)
+
+
+def is_frozen(value: object) -> bool:
+    """Whether a property's value is no message of protobuf's own, and holds none."""
+    items = value if type(value) is tuple else [value]
+    return not any(
+        isinstance(each, Message)
+        for each in (value.values() if type(value) is FrozenMap else items)
+    )

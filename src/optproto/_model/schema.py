@@ -87,8 +87,6 @@ class Schema(NamedKind):
         self.retired: list[Field] = []
         self.has_retired = False
         self.replaced: list[Field] = []
-        # Likewise, whether any is a list, a map or an `Any`.
-        self.may_be_large = False
         # What a value of this type is: the schema itself, unless it is a well-known type.
         self.kind: Kind = self
         self.is_well_known = False
@@ -273,7 +271,7 @@ class Schema(NamedKind):
     def to_python(self, raw: Message) -> Any:
         """Wraps a message that has its defaults, and that nobody will change."""
         options = _new(self._cls or self.cls)
-        options._pb = raw
+        options._pb, options._kept = raw, None
         return options
 
     def class_rules(self) -> tuple[Rule, ...]:
@@ -292,11 +290,15 @@ class Schema(NamedKind):
         return self.to_mapping(raw) if short is None else short
 
     @cached_property
-    def _write_protojson(self) -> Callable[[Message], dict[str, Any]]:
-        return writer.protojson_writer(self.by_descriptor)
+    def to_json(self) -> Callable[[Message], str]:
+        from optproto._model import json_writer  # Many programs write no JSON.
+
+        return json_writer.compile_to_json(self)
 
     def to_protojson(self, raw: Message) -> dict[str, Any]:
-        return self._write_protojson(raw)
+        import json
+
+        return json.loads(self.to_json(raw))  # type: ignore[no-any-return]
 
     def to_canonical(self, raw: Message) -> bytes:
         return writer.to_canonical(self.by_descriptor, raw, with_defaults=not self.family)

@@ -151,8 +151,8 @@ def _into_map(field: MapField, text: str, is_variable: bool) -> TypedStep:
 
 def _key_meant(text: str, has_parts: bool) -> str:
     """By someone who escapes a dot as for Helm, or quotes as in a field mask."""
-    if quoted := re.match("`([^`]*)`", text):
-        return quoted[1]
+    if quoted := re.match("`([^`]*)`|'([^']*)'|\"([^\"]*)\"", text):
+        return quoted[quoted.lastindex or 0]
     return (re.split(r"(?<!\\)\.", text)[0] if has_parts else text).replace("\\.", ".")
 
 

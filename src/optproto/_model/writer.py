@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from google.protobuf.message import Message
 
-from optproto._model.fields import Field, ListField, MapField
+from optproto._model.fields import Field
 
 # A message's fields, by their descriptors.
 Fields = Mapping[Any, Field]
@@ -44,34 +43,3 @@ def to_canonical(fields: Fields, message: Message, *, with_defaults: bool) -> by
         if ((field.has_presence or raw) if with_defaults else not field.is_default(raw))
     ]
     return b"{%b}" % b";".join(parts)
-
-
-def protojson_writer(fields: Fields) -> Callable[[Message], dict[str, Any]]:
-    writers = {descriptor: _field_writer(field) for descriptor, field in fields.items()}
-
-    def to_protojson(message: Message) -> dict[str, Any]:
-        document = {}
-        for descriptor, raw in message.ListFields():
-            try:
-                key, write = writers[descriptor]
-            except KeyError:  # An extension.
-                key, write = _field_writer(fields[descriptor])
-            document[key] = write(raw) if write else raw
-        return document
-
-    return to_protojson
-
-
-def _field_writer(field: Field) -> tuple[str, Callable[[Any], Any] | None]:
-    """The field's key, and the function to its JSON value, unless that is its raw value."""
-    key, each = str(field.json_name), field.kind.to_protojson
-    if isinstance(field, MapField):
-        return key, partial(_map_to_protojson, field)
-    if isinstance(field, ListField):
-        return key, partial(field.convert, each=each)
-    return key, None if field.kind.raw_is_protojson else each
-
-
-def _map_to_protojson(field: MapField, raw: Any) -> dict[str, Any]:
-    entries = field.convert(raw, field.kind.to_protojson).items()
-    return {key if isinstance(key, str) else str(key).lower(): value for key, value in entries}

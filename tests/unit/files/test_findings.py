@@ -262,6 +262,8 @@ def test_the_manual_lists_the_code_of_every_warning():
             if name in ("Doubt", "doubt_at"):
                 given = [word.value for word in call.keywords if word.arg == "code"]
                 assert given, f"{path}:{call.lineno}"
+            if name == "_mistake":
+                codes.add(call.args[0].value)
             if isinstance(call, ast.keyword) and call.arg == "code":
                 codes.add(getattr(call.value, "value", None))
     page = (ROOT / "docs/warnings.md").read_text(encoding="utf-8")

@@ -132,7 +132,7 @@ def test_a_maps_key_may_look_like_a_step():
     assert known.updated({"extra.a-": 1, "extra.'c++'": 1}).extra == {"a": ("b=c",), "c++": 1}
     [problem] = problems_of(known.updated, {"extra.c++": 1})
     assert problem.endswith("put a key that ends in + in quotes")
-    assert known.updated({"extra.a[-1]": 2}).extra["a"] == (2,)
+    assert known.updated({"extra.a[-1]": 2}).extra["a"] == (1, 2)
 
 
 def test_findings_and_settings_follow_an_item_that_moves(write):

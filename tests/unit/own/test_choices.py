@@ -18,6 +18,7 @@ def test_the_properties_give_the_member_and_its_name():
     assert (stage.optimizer, stage.which_optimizer) == (Sgd(momentum=0.9), "sgd")
     assert (stage.length, stage.which_length, stage.epochs) == (0, "steps", None)
     assert (Run().from_, Run().which_from, Run(checkpoint="").from_) == (None, None, "")
+    assert (stage.has("optimizer"), Run().has("from")) == (True, False)
     assert optproto.get(Run(stage=stage), "stage.optimizer") == "sgd"
 
 

@@ -51,7 +51,7 @@ early.next.mode
 from no_package_opt import Bare
 assert optproto.wrap(no_package_pb2.Bare) is Wrapped
 assert early == Bare(mode=Wrapped.Mode.ON, next=early.next)
-assert type(early.next) is Bare and early.mode is Bare.Mode.ON
+assert type(early.replace().next) is Bare and early.mode is Bare.Mode.ON
 """
     subprocess.run([sys.executable, "-c", code], cwd=SCHEMAS, check=True)
 

@@ -220,6 +220,8 @@ def test_every_problem_is_listed(ends):
     [
         ("--hosts a,b", "for several write [a, b]"),
         ("--hosts a --hosts b", "write [a, b] for both"),
+        ("--optimizer.adam.lr 1", "did you mean --adam.lr?"),
+        ("--adam.lr 1 --sgd {}", "--sgd: adam: is dropped with all it holds, since sgd is set"),
         ("--noshuffle", "did you mean --no-shuffle?"),
     ],
 )
@@ -381,8 +383,7 @@ data options:
   --data.no-resume, --no-data.no-resume
 
 adam options:
-  --adam {...}          '{}' sets it, with its defaults. (chosen by
-                        --optimizer adam)
+  --adam {...}          '{}' sets it, with its defaults. (chosen by --optimizer adam)
   --adam.lr DOUBLE
 
 eval-data options:

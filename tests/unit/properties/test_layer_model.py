@@ -54,6 +54,7 @@ def layers(draw, cls):
 @pytest.mark.parametrize(
     "cls", [*MAIN_CLASSES, ConfigProto, awkward.Presence, awkward.Row], ids=class_id
 )
+@pytest.mark.filterwarnings("ignore:.*null gives its default")
 @seeded(40)
 @given(data=st.data())
 def test_layers_merge_like_plain_dicts(cls, data):
@@ -64,5 +65,6 @@ def test_layers_merge_like_plain_dicts(cls, data):
         for path, document in zip(paths, documents, strict=True):
             path.write_text(json.dumps(document))
             model, stepwise = merged(model, document, cls._schema), stepwise.updated(document)
-        loaded = optproto.load(*paths[:-1], type=cls, overrides=documents[-1], validate=False)
+        last = {"overrides": documents[-1], "allow": ["empty-key"]}
+        loaded = optproto.load(*paths[:-1], type=cls, validate=False, **last)
     assert loaded == stepwise == cls.from_dict(model)

@@ -123,7 +123,9 @@ def test_the_path_of_every_change_can_be_set(cls, data):
             continue  # For a Value, null is a value.
         try:
             changed = old.updated({path: value})
-        except optproto.OptionsError:
-            assert not value  # An unset field reads as a zero, which may be out of its bounds.
-            changed = old.updated({path: None})
+        except optproto.OptionsError as error:
+            [problem] = error.problems
+            # An unset field reads as a zero, which may be out of its bounds.
+            assert problem.code == "oneof-dropped" or not value
+            changed = old.updated({path: value, problem.path: None})
         assert path not in [change.path for change in changed.diff(new)]

@@ -34,8 +34,8 @@ class Kind:
     other_argument_types: tuple[str, ...] = ()
     # Whether a value from the wire can be wrong, so that `validate()` must look at it.
     has_rules = False
-    # Whether the raw value is already the Python value; and already the ProtoJSON value.
-    raw_is_python = raw_is_protojson = False
+    # Whether the raw value is already the Python value.
+    raw_is_python = False
     # The type of the raw value, if that is a message.
     schema: Schema | None = None
     # Whether it is an ordinary message, and so its own schema. A well-known type is one value.

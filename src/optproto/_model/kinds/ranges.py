@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from math import inf
 from typing import NamedTuple
 
 from optproto._base.errors import OptionsError, OutOfBoundsError
@@ -24,6 +25,14 @@ class Range(NamedTuple):
         is_above = low is None or number > low or (number == low and not self.is_low_open)
         is_below = high is None or number < high or (number == high and not self.is_high_open)
         return is_above and is_below and number == number  # NaN is outside every range.
+
+    @property
+    def test_source(self) -> str:
+        """`holds`, as a part of a kind's `fast_test`."""
+        low, high = (f'float("{end}")' if end in (inf, -inf) else end for end in self[1:3])
+        above = "" if low is None else f"{low} {'<' if self.is_low_open else '<='} "
+        below = "" if high is None else f" {'<' if self.is_high_open else '<='} {high}"
+        return f"{above}{{value}}{below}" if above or below else "{value} == {value}"
 
     def refusal(self, shown: object) -> OutOfBoundsError:
         return OutOfBoundsError(quoting(f"{{}} is outside the range {self.text}", shown))

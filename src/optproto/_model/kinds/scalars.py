@@ -17,7 +17,7 @@ from optproto._syntax.nodes import Unquoted
 
 _DECIMAL = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _INFINITY = r"(?i)([+-]?)(?:\.?inf|infinity)"
-_PLAIN_DECIMAL = r"(?:0|[1-9][0-9]{0,15})(?:\.[0-9]{1,16})?"
+_is_plain_decimal = re.compile(r"(?:0|[1-9][0-9]{0,15})(?:\.[0-9]{1,20})?").fullmatch
 _FLOAT32_MAX = (2 - 2**-23) * 2**127
 _TRUTH = {
     **dict.fromkeys(("true", "yes", "on", "1"), True),
@@ -44,7 +44,7 @@ class BoolKind(Kind):
     name = "bool"
     expected = "true or false"
     python_type = "builtins.bool"
-    raw_is_python = raw_is_protojson = True
+    raw_is_python = True
     fast_test = "{value} is True or {value} is False"
 
     def check(self, value: Any) -> bool:
@@ -79,7 +79,6 @@ class IntKind(Kind):
         self.has_rules = low is not None or high is not None
         self.low = (-(2 ** (bits - 1)) if signed else 0) if low is None else low
         self.high = 2 ** (bits - signed) - 1 if high is None else high
-        self.raw_is_protojson = not self.is_wide
         self.fast_test = f"type({{value}}) is int and {self.low} <= {{value}} <= {self.high}"
 
     def bounded(self, low: int | None, high: int | None) -> Kind:
@@ -190,7 +189,9 @@ class FloatKind(Kind):
 
     def within(self, text: str) -> Kind:
         kind = FloatKind(64 if self.is_wide else 32)
-        kind.range, kind.fast_test = parse_range(text, self.read), "False"
+        kind.range = parse_range(text, self.read)
+        if self.is_wide:
+            kind.fast_test = f"type({{value}}) is float and {kind.range.test_source}"
         return kind
 
     def check(self, value: Any) -> float:
@@ -213,7 +214,7 @@ class FloatKind(Kind):
 
     def read(self, value: Any) -> Any:
         number = self._parse(value) if isinstance(value, str) else value
-        if type(number) is float and self.is_wide and not self.range:  # Fast path.
+        if type(number) is float and self.is_wide and (not self.range or self.range.holds(number)):
             return number
         # A NaN may come from the wire and be written out, so it must read back.
         if not (type(number) is float and math.isnan(number)):
@@ -228,7 +229,7 @@ class FloatKind(Kind):
         return Doubt("", "is NaN, not a number", code="nan") if math.isnan(raw) else None
 
     def _parse(self, value: str) -> float:
-        if re.fullmatch(_PLAIN_DECIMAL, value):
+        if _is_plain_decimal(value):
             return float(value)
         text = _number_text(value)
         if infinity := re.fullmatch(_INFINITY, text, re.ASCII):
@@ -257,7 +258,7 @@ class FloatKind(Kind):
 
     def to_protojson(self, raw: float) -> float | str:
         if math.isfinite(raw):
-            return self.to_python(raw)
+            return raw if self.is_wide else self.to_python(raw)
         return "NaN" if math.isnan(raw) else "Infinity" if raw > 0 else "-Infinity"
 
     def to_canonical(self, raw: float) -> bytes:

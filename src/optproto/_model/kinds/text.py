@@ -48,7 +48,7 @@ class TextKind(Kind):
     expected = "text"
     python_type = "builtins.str"
     other_argument_types: tuple[str, ...] = ("os.PathLike[builtins.str]",)
-    raw_is_python = raw_is_protojson = True
+    raw_is_python = True
 
     def __init__(self, form: TextForm | None = None) -> None:
         self.form = form

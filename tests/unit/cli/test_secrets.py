@@ -1,5 +1,6 @@
 """What the commands print of a secret, and when they ask for one."""
 
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -94,8 +95,17 @@ def test_convert_does_not_print_a_secret_unasked(run, write, text, flags):
 def test_an_input_is_not_overwritten_by_its_redacted_copy(run, write, out):
     Path("link.yaml").symlink_to(write("a.yaml", SECRETS[0]))
     result = run("convert", write("0.yaml", ""), "a.yaml", *TYPE, "--redact", "-o", out)
-    assert "is one of the inputs" in result.errors[0]
+    assert "one of the inputs" in result.errors[0]
     assert Path("a.yaml").read_text() == SECRETS[0]
+
+
+@pytest.mark.parametrize("flags", ["- --from yaml", "--set key=@a.yaml", "--env-prefix V_"])
+def test_nor_is_one_that_was_piped_in_or_is_a_secrets_own_file(run, write, monkeypatch, flags):
+    monkeypatch.setenv("V_KEY_FILE", write("a.yaml", SECRETS[0]))
+    convert = partial(run, "convert", *flags.split(), *TYPE, "--redact", stdin=SECRETS[0].encode())
+    assert "one of the inputs" in convert("-o", "a.yaml").errors[0]
+    assert Path("a.yaml").read_text() == SECRETS[0]
+    assert convert("-o", "b.yaml").errors == convert("-o", "b.yaml").errors == []
 
 
 @pytest.mark.parametrize("command", ["get wandb", "edit --set name=a --dry-run"])
@@ -117,6 +127,7 @@ def test_get_and_edit_show_a_secret_only_when_asked_to(run, write, command):
         "convert --set wandb.api_key= --4242",
         "convert --set wandb.api_key 4242",
         "convert --s=wandb.api_key=4242",
+        "convert a.yaml wandb.api_key=4242",
         "convert --api-key 4242",
         "convert --api-key=4242",
         "convert a.yaml -- 4242",

@@ -78,14 +78,14 @@ def _refuse_stray_words(
     arguments: argparse.Namespace, words: Sequence[str], strays: set[str]
 ) -> None:
     """A space in a value makes the rest, which may be a secret, a word of its own."""
-    if arguments.set or arguments.where or "--" in words:
-        named = {*arguments.files} - {STDIN}
-        strays |= {word for word in named if not (os.path.lexists(word) or format_by_suffix(word))}
+    has_values = arguments.set or arguments.where or "--" in words
+    doubtful = (word for word in arguments.files if "=" in word or (has_values and word != STDIN))
+    strays |= {word for word in doubtful if not (os.path.lexists(word) or format_by_suffix(word))}
     for position, (before, word) in enumerate(pairwise(words), 2):
         if word in strays and word[:1] == "-" and "=" not in before and "--" not in words:
             arguments.usage_error(f"unrecognized arguments: {word.partition('=')[0]}")
         if word in strays or (word == arguments.path and before.endswith("=")):
-            advice = "put a value that has spaces in quotes"
+            advice = "PATH=VALUE goes after its flag, in quotes if it has spaces"
             arguments.usage_error(f"word {position} is no file or flag of this command; {advice}")
 
 

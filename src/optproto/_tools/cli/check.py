@@ -41,7 +41,7 @@ def _problems(arguments: Namespace) -> Iterator[Problem]:
     except OptionsError as error:
         yield from error.problems
         return
-    if not arguments.files:
+    if not arguments.files and "matches-nothing" not in project.allow:
         yield from project.idle_entries(files)
     for analysis in project.analyse(configs, arguments.env_prefix):
         yield from checked(analysis)

@@ -24,8 +24,6 @@ _LONGEST_LINE = 200
 
 def escaped(line: str) -> str:
     """Control characters as JSON spells them, so that a quoted value keeps its meaning."""
-    if line.isprintable():
-        return line
     return re.sub(CONTROLS, lambda found: f"\\u{ord(found[0]):04x}", line)
 
 

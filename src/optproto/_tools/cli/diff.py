@@ -91,8 +91,8 @@ def _since_revision(arguments: Namespace, problems: list[Problem]) -> Iterator[_
 def _rows(file: str | None, old: Options, new: Options) -> Iterator[_Row]:
     was, now = (Part(each._schema, each._pb) for each in (old, new))
     changes: Iterable[Change] = item_changes(was, now, lambda *lists: aligned(*lists).stays)
-    if (names := (old._schema.short_name, new._schema.short_name))[0] != names[1]:
-        changes = [Change("@type", *names), *changes]
+    if old._schema.full_name != new._schema.full_name:
+        changes = [Change("@type", old._schema.short_name, new._schema.short_name), *changes]
     return ((file, change._action, change) for change in changes)
 
 

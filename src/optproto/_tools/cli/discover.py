@@ -14,6 +14,7 @@ from optproto._inspect.describe import comment_of, describe_fields, template
 from optproto._tools.cli import flags
 from optproto._tools.cli.console import print_json, print_lines, write_file, write_output
 from optproto._tools.export.source import DEFAULT_PACKAGE, FILE_NAMES, check_package, source_in
+from optproto._tools.project.settings import TypeSources
 
 
 def declare_describe(parser: ArgumentParser) -> None:
@@ -54,7 +55,7 @@ def describe(arguments: Namespace) -> None:
     elif arguments.template:
         arguments.usage_error("--template needs a type")
     else:
-        print_lines(_types(arguments.project.has_own_types))
+        print_lines(_types(arguments.project.sources))
 
 
 def schema(arguments: Namespace) -> None:
@@ -78,9 +79,9 @@ def proto_path(arguments: Namespace) -> None:
     print_lines([str(_proto_path.proto_path())])
 
 
-def _types(with_own: bool) -> Iterator[str]:
-    names = sorted(binder.by_name) if with_own else []
-    own = [catalog.kind_of(binder.by_name[name]) for name in names]
+def _types(sources: list[TypeSources]) -> Iterator[str]:
+    has_own = any(each.imports or each.descriptors or each.protos for each in sources)
+    own = [catalog.kind_of(binder.by_name[name]) for name in sorted(binder.by_name) if has_own]
     for described in [*(cls._schema for cls in all_classes()), *own]:
         first_sentence = comment_of(described).partition(". ")[0].removesuffix(".")
         yield f"{described.short_name:<38} {first_sentence}".rstrip()

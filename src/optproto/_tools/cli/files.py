@@ -5,8 +5,10 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 from optproto._base.errors import OptionsError
+from optproto._base.wording import SECRET
 from optproto._classes.options import Options
 from optproto._classes.type_names import resolve_type
+from optproto._files.atomic_write import content_to_replace
 from optproto._files.reading import Input, TypeOrName, analyse
 from optproto._files.saving import as_file, dumps, save
 from optproto._inspect.secrets import holds_secret
@@ -99,7 +101,9 @@ def convert(arguments: Namespace) -> None:
     project, out, format = arguments.project, arguments.out or STDIN, arguments.to_format
     options = options_of(analysis := stacked(arguments))
     spelling = {"standard": arguments.standard, "redact": arguments.redact}
-    is_stream = out == STDIN or out.startswith(("/dev/", "/proc/self/fd/"))
+    is_stream = out == STDIN or out.startswith(
+        ("/dev/std", "/dev/tty", "/dev/fd/", "/proc/self/fd/")
+    )
     is_unasked = is_stream and not (arguments.reveal or arguments.redact)
     if is_unasked and holds_secret(options._schema, options._pb):
         advice = "pass --reveal to print it, --redact to print <secret>, or -o to write a file"
@@ -120,8 +124,11 @@ def convert(arguments: Namespace) -> None:
 def _why_not_written(out: str, arguments: Namespace, analysis: Analysis[Options]) -> str | None:
     records = analysis.origins.records()
     own = [each for each in records if is_same_file(each.layer.source.name or "", out)]
-    if own and arguments.redact:
-        return "is one of the inputs, so --redact would destroy its secrets; name another file"
+    # It may also have been piped in, or be a secret's own file. What was redacted before may go.
+    if arguments.redact and (
+        own or ((old := content_to_replace(out)) and SECRET.encode() not in old)
+    ):
+        return "may be one of the inputs, so --redact would destroy its secrets; name a new file"
     if any(each.passed_over for each in own):
         return "is one of the inputs, and would lose the keys that were passed over; use edit"
     if not arguments.standard and (bases := arguments.project.configs([out])[0].bases):

@@ -124,9 +124,8 @@ def open_project(arguments: Namespace, *, loads_types: bool = True) -> Project:
 
 
 def project_file_of(arguments: Namespace) -> str | None:
-    if arguments.no_project or arguments.project_file is not None:
-        return arguments.project_file  # type: ignore[no-any-return]
-    return find_project_file()
+    named: str | None = arguments.project_file
+    return named if arguments.no_project or named is not None else find_project_file()
 
 
 def type_sources_of(arguments: Namespace) -> TypeSources:

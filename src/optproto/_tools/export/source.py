@@ -177,9 +177,11 @@ def _bounds(field: Field) -> Rule:
 def _not_carried(roots: list[Schema]) -> Iterator[str]:
     """A line for each thing that holds in Python, and that the table cannot say."""
     for schema in _with_held_types(roots):
+        file = schema.descriptor.file
+        is_data = not schema.family and file.pool is not descriptor_pool.Default()
         if schema.cls._rules:
             yield f"{schema.full_name}: its rules written in Python"
-        elif module := _module_not_imported(schema):
+        elif is_data and (module := python_module_of(file)):  # It was not imported.
             yield f"{schema.full_name}: any rules written in Python, in {module}"
         for field in schema.known_fields():
             name = f"{schema.full_name}.{field.name}"
@@ -190,9 +192,3 @@ def _not_carried(roots: list[Schema]) -> Iterator[str]:
     for schema in roots:
         if schema.has_buf_rules:
             yield f"{schema.full_name}: the buf.validate rules in it; run those with protovalidate"
-
-
-def _module_not_imported(schema: Schema) -> str:
-    """The `python_module` of a type from a .proto file or a descriptor set, which is only data."""
-    file = schema.descriptor.file
-    return "" if schema.family or file.pool is descriptor_pool.Default() else python_module_of(file)

@@ -54,10 +54,6 @@ class Project:
         ]
         self.types = OwnTypes(self.include)
 
-    @property
-    def has_own_types(self) -> bool:
-        return any(each.imports or each.descriptors or each.protos for each in self.sources)
-
     def load_types(self) -> None:
         """Makes the project's types known by name."""
         for sources in self.sources:
@@ -112,8 +108,7 @@ class Project:
             for index, entry in enumerate(self.entries)
             if not any(matches(entry.match, self.folder, file) for file in files)
         ]
-        problems = [each for each in problems if each.code not in self.allow]
-        return self._locate(problems) if self._locate and problems else []
+        return self._locate(problems) if self._locate else []
 
     def configs(self, files: Sequence[str], flags: Entry = _NO_ENTRY) -> list[ConfigFile]:
         """How to read each file. The flags win over its entry.

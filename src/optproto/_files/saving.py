@@ -32,6 +32,7 @@ def dumps(
     drop_unknown: bool = False,
     standard: bool = False,
     redact: bool = False,
+    allow: Iterable[str] = (),
 ) -> bytes: ...
 @overload
 def dumps(
@@ -41,6 +42,7 @@ def dumps(
     drop_unknown: bool = False,
     standard: bool = False,
     redact: bool = False,
+    allow: Iterable[str] = (),
 ) -> str: ...
 @overload
 def dumps(
@@ -50,6 +52,7 @@ def dumps(
     drop_unknown: bool = False,
     standard: bool = False,
     redact: bool = False,
+    allow: Iterable[str] = (),
 ) -> str | bytes: ...
 def dumps(
     options: Options,
@@ -58,6 +61,7 @@ def dumps(
     drop_unknown: bool = False,
     standard: bool = False,
     redact: bool = False,
+    allow: Iterable[str] = (),
 ) -> str | bytes:
     """The options in a format: bytes for pb and binpb, otherwise text.
 
@@ -82,6 +86,8 @@ def dumps(
         refuse_lossy_text(options._schema, options._pb)
     if standard or redact:
         data: str | bytes = chosen.module.write(options, standard=standard, redact=redact)
+    elif format == "armnn":  # It is a hand-over.
+        data = chosen.module.write(options, allow=allowed_codes(allow))
     else:
         data = chosen.module.write(options)
     if chosen.has_mark and not standard:
@@ -111,7 +117,7 @@ def save(
             raise OptionsError("only Tensil's compiler writes a .tmodel; save a .tarch")
         chosen = format_named(format or format_of(name))
         data = dumps(
-            options, chosen.name, drop_unknown=drop_unknown, standard=standard, redact=redact
+            options, chosen.name, drop_unknown=drop_unknown, standard=standard, redact=redact, allow=allow
         )
         old = _typed_text(content_to_replace(name))
         found = [*_losses(name, old, chosen, data, options._schema)]

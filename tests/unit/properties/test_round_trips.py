@@ -121,6 +121,8 @@ def test_the_path_of_every_change_can_be_set(cls, data):
     for path, _, value in old.diff(new):
         if path == "anything" and value is None:
             continue  # For a Value, null is a value.
+        if path.endswith(("adam", "epochs")) and value is None:
+            continue  # A default member goes only when another is set.
         try:
             changed = old.updated({path: value})
         except optproto.OptionsError as error:

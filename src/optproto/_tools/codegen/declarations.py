@@ -40,14 +40,13 @@ def read_files(request: plugin_pb2.CodeGeneratorRequest) -> list[File]:
     files = []
     for proto in request.proto_file:
         try:
-            pool.Add(proto)
+            file = pool.AddSerializedFile(proto.SerializeToString())
         except TypeError as error:
             raise OptionsError(f"{proto.name}: this protobuf cannot load it: {error}") from None
         if proto.name in request.file_to_generate:
             _check_comments(proto)
             found = definitions_in(proto, proto.name)
             comments = defaultdict(str, {name: each.comment for name, each in found.items()})
-            file = pool.FindFileByName(proto.name)
             scope = _Scope(pool, comments, proto.package and proto.package + ".")
             files.append(File(file, [*scope.declared(proto.enum_type, proto.message_type)]))
     return sorted(files, key=lambda file: file.descriptor.name)

@@ -100,7 +100,7 @@ def test_a_secret_that_changes_shows_as_a_change_and_only_reveal_gives_it(write)
 
 
 @pytest.mark.parametrize(
-    ("change", "left"), [("name=a", "pin: <secret>\n"), ("pin=1", "pin: 1\n"), ("pin=null", "")]
+    ("change", "left"), [("name=a", "pin: <secret>\n"), ("pin=12", "pin: 12\n"), ("pin=null", "")]
 )
 def test_the_mark_of_a_secret_that_is_left_out_stays_unless_it_is_named(write, run, change, left):
     write("a.yaml", "name: a\npin: <secret>\n")

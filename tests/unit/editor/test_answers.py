@@ -13,7 +13,7 @@ import optproto
 from optproto._tools.edit.splices import spliced
 from optproto._tools.lsp.fixes import fixes
 from optproto._tools.lsp.hover import field_use_at, hover_text
-from optproto._tools.lsp.positions import Lines
+from optproto._tools.lsp.positions import Positions
 from optproto._tools.lsp.workspace import Workspace
 from optproto._tools.project.settings import TypeSources, find_project_file
 from optproto.tensil import CompilerOptions
@@ -244,7 +244,7 @@ def test_a_file_that_no_entry_matches_is_checked_if_it_names_a_type(opened, name
 
 def test_positions_count_the_editors_units_and_its_line_ends():
     text = "\ufeffa😀b\x0c\u2028c\r\nd\re"
-    lines = Lines(text, lambda part: len(part.encode("utf-16-le")) // 2)
+    lines = Positions(text, lambda part: len(part.encode("utf-16-le")) // 2)
     for letter, position in {
         "a": (0, 1),
         "b": (0, 4),

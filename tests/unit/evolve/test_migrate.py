@@ -120,7 +120,8 @@ def test_what_is_allowed_or_ignored_stays_as_it_is(change, write):
     fields = (
         'string text = 2; string key = 3 debug_redact: true; optional int32 n = 4 default: "{}";'
     )
-    moved = 'int32 a = 1 deprecated: true replaced_by: "part.a"; Part part = 5; message Part: int32 a = 1'
+    moved = 'int32 a = 1 deprecated: true replaced_by: "part.a"; Part part = 5;'
+    moved += "message Part: int32 a = 1"
     run = change(fields.format(1) + "int32 a = 1", fields.format(2) + moved)
     kept = "text: None\nkey: <secret>\nnewer: 1\n"
     assert run("migrate", write("a.yaml", f"{kept}a: 1\n")).status == 1

@@ -13,7 +13,7 @@ from optproto._files.formats.interface import Parsed
 from optproto._model import AnyKind, Schema
 from optproto._syntax.nodes import Items, Node, Pairs, value_span
 from optproto._tools.edit.splices import Splice, merged, spliced
-from optproto._tools.edit.targets import Target, repeated_keys, type_name_in
+from optproto._tools.edit.targets import KeyTarget, repeated_keys, type_name_in
 
 # A name that is given a value: `a: b`, `a = b`, `a { b }`, `a.b: c` or TOML's `[a]`.
 _ASSIGNED = re.compile(r"""(?<![\w-])[\w-]+(?=(?:[.\[]\S[^\n:=]{0,200})?[+"' \t]*[:={<\]])""")
@@ -46,7 +46,7 @@ class _Secrets:
         self._others: list[Node] = []
         self._secrets: list[Any] = []
         self._repeats = repeated_keys(tree := file.tree())
-        self._search(tree, Target(format, schema))
+        self._search(tree, KeyTarget(format, schema))
         blanks = sorted({Splice(x.start, x.end, "_" * (x.end - x.start)) for x in self._others})
         for comments in _COMMENTS.finditer(spliced(self._text, blanks)):
             self._hide_assigned(*comments.span())
@@ -63,7 +63,7 @@ class _Secrets:
             masks.append(Splice(start, end, mask))
         return spliced(self._text, masks)
 
-    def _search(self, node: Any, target: Target | None) -> None:
+    def _search(self, node: Any, target: KeyTarget | None) -> None:
         if isinstance(node, Items):
             for item in node:
                 self._search(item, target)

@@ -10,7 +10,7 @@ from optproto._model import AnyKind, Choice, Kind, MapField, Schema, StepError, 
 from optproto._syntax.nodes import Pairs, Text, type_in
 
 
-class Target(NamedTuple):
+class KeyTarget(NamedTuple):
     """Lists are looked through, since one item may stand for a list.
 
     Methods take the `type_name` that the mapping there gives as its "@type".
@@ -32,7 +32,7 @@ class Target(NamedTuple):
             return self.kind.type_named(type_name)
         return self.kind.schema if self.kind.has_fields or self.format == "text" else None
 
-    def under(self, key: str, type_name: str) -> Target | None:
+    def under(self, key: str, type_name: str) -> KeyTarget | None:
         """None for an unknown key, and for one that goes on into an `Any`."""
         if self.map:
             kinds = {"key": self.map.key_kind, "value": self.kind}
@@ -50,7 +50,7 @@ class Target(NamedTuple):
         is_secret = self.is_secret or any(x.role == "field" and x.value.is_secret for x in steps)
         its_map = last.container if isinstance(last.container, MapField) else None
         choice = last.value if last.role == "choice" else None
-        return Target(self.format, last.kind, its_map, is_secret, choice)
+        return KeyTarget(self.format, last.kind, its_map, is_secret, choice)
 
 
 def type_name_in(mapping: Pairs) -> str:

@@ -25,7 +25,7 @@ from optproto._model import (
 from optproto._syntax.nodes import Pairs, Text
 from optproto._tools.edit.splicers import SPLICERS
 from optproto._tools.edit.splices import Splice, merged
-from optproto._tools.edit.targets import Target, repeated_keys, type_name_in
+from optproto._tools.edit.targets import KeyTarget, repeated_keys, type_name_in
 
 RETIRED_CODES = ("old-name", "moved")
 
@@ -40,7 +40,7 @@ class RetiredWords:
         self._respellings: set[Splice] = set()  # An alias repeats those of its anchor.
         # The starts of the keys whose entries must go, since their values belong elsewhere.
         self.moved: set[int] = set()
-        self._value(Target(self._format, schema), self._tree)
+        self._value(KeyTarget(self._format, schema), self._tree)
         self.respellings = merged(self._respellings)
 
     def without_moved(self) -> tuple[str, list[Splice]]:
@@ -51,7 +51,7 @@ class RetiredWords:
                 element.remove()
         return splicer.spliced(removals := splicer.splices()), removals
 
-    def _value(self, target: Target, node: object) -> None:
+    def _value(self, target: KeyTarget, node: object) -> None:
         kind = target.kind
         if isinstance(node, list):
             for item in node:

@@ -9,7 +9,7 @@ from optproto._files.formats.spelling import Word, enum_name, yaml_scalar
 from optproto._inspect.describe import comment_of, facts_of
 from optproto._model import AnyKind, BoolKind, EnumKind, MapField, Schema
 from optproto._tools.edit.splices import Splice
-from optproto._tools.edit.targets import Target
+from optproto._tools.edit.targets import KeyTarget
 from optproto._tools.lsp.cursor import Cursor, cursor_in
 from optproto._tools.lsp.hover import facts_of_choice
 
@@ -27,7 +27,7 @@ class Suggestion(NamedTuple):
 def suggestions(schema: Schema, text: str, offset: int, format: str) -> list[Suggestion]:
     if format not in ("yaml", "text") or not (cursor := cursor_in(text, offset, format)):
         return []
-    target: Target | None = Target(format, schema)
+    target: KeyTarget | None = KeyTarget(format, schema)
     for scope in cursor.scopes:
         if target and scope.outer and scope.key is not None:
             target = target.under(scope.key, scope.outer.values.get("@type", ""))
@@ -46,7 +46,7 @@ def suggestions(schema: Schema, text: str, offset: int, format: str) -> list[Sug
     return [each._replace(splice=_typed(each, cursor, target, way)) for each in found]
 
 
-def _keys(target: Target, siblings: dict[str, str]) -> Iterator[Suggestion]:
+def _keys(target: KeyTarget, siblings: dict[str, str]) -> Iterator[Suggestion]:
     is_text = target.format == "text"
     if owner := target.message(siblings.get("@type", "")):
         given = {field for key in siblings if (field := owner.find(key))}
@@ -73,7 +73,7 @@ def _keys(target: Target, siblings: dict[str, str]) -> Iterator[Suggestion]:
         yield Suggestion("@type", ": ")
 
 
-def _values(target: Target) -> Iterator[Suggestion]:
+def _values(target: KeyTarget) -> Iterator[Suggestion]:
     kind = target.kind.scalar if target.format == "yaml" else target.kind
     if target.choice:
         for name, member in target.choice.members.items():
@@ -87,7 +87,7 @@ def _values(target: Target) -> Iterator[Suggestion]:
             yield Suggestion(name, facts=kind.name, is_deprecated=number in kind.deprecated_numbers)
 
 
-def _typed(suggestion: Suggestion, cursor: Cursor, target: Target, way: str) -> Splice:
+def _typed(suggestion: Suggestion, cursor: Cursor, target: KeyTarget, way: str) -> Splice:
     text = suggestion.label
     if not cursor.is_quoted:
         text = yaml_scalar(text) if target.format == "yaml" and not way else text

@@ -10,7 +10,7 @@ from optproto._base.errors import Problem
 from optproto._base.spans import Source
 
 
-class Lines:
+class Positions:
     """pygls has its own, which also end at a form feed or U+2028. The protocol's do not.
 
     As in every span, offsets start after a byte order mark.

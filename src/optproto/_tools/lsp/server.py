@@ -19,7 +19,7 @@ from optproto._tools.edit.splices import Splice
 from optproto._tools.lsp.completion import suggestions
 from optproto._tools.lsp.fixes import fixes
 from optproto._tools.lsp.hover import field_use_at, hover_text
-from optproto._tools.lsp.positions import Lines
+from optproto._tools.lsp.positions import Positions
 from optproto._tools.lsp.workspace import Report, Workspace
 
 _POLL_SECONDS = 1.0
@@ -98,17 +98,17 @@ class Server(LanguageServer):
     def _uri(self, file: str) -> str:
         return self._uris.get(file) or uris.from_fs_path(file) or file
 
-    def _lines(self, file: str) -> Lines:
+    def _lines(self, file: str) -> Positions:
         if (text := self.files.texts.get(file)) is None:
             try:
                 text = read_file(file).decode("utf-8-sig", errors="replace")
             except OptionsError:  # Which is the problem that is to be shown.
                 text = ""
-        return Lines(text, self.workspace.position_codec.client_num_units)
+        return Positions(text, self.workspace.position_codec.client_num_units)
 
     # Answering.
 
-    def _answer(self, handler: Callable[[Any, Report, Lines], object], params: Any) -> object:
+    def _answer(self, handler: Callable[[Any, Report, Positions], object], params: Any) -> object:
         """None for a file that is no config."""
         self._catch_up()
         file = os.path.realpath(uris.to_fs_path(params.text_document.uri) or "")
@@ -118,7 +118,7 @@ class Server(LanguageServer):
         return handler(params, report, self._lines(file))
 
     def _definition(
-        self, params: lsp.DefinitionParams, report: Report, lines: Lines
+        self, params: lsp.DefinitionParams, report: Report, lines: Positions
     ) -> lsp.Location | None:
         if not (use := field_use_at(report, _offset(params.position, lines))):
             return None
@@ -132,7 +132,7 @@ class Server(LanguageServer):
         return lsp.Location(self._uri(file), _range(*span, lines))
 
 
-def _complete(params: lsp.CompletionParams, report: Report, lines: Lines) -> list[Any]:
+def _complete(params: lsp.CompletionParams, report: Report, lines: Positions) -> list[Any]:
     schema, offset = report.schema(), _offset(params.position, lines)
     return [
         lsp.CompletionItem(
@@ -147,14 +147,14 @@ def _complete(params: lsp.CompletionParams, report: Report, lines: Lines) -> lis
     ]
 
 
-def _hover(params: lsp.HoverParams, report: Report, lines: Lines) -> lsp.Hover | None:
+def _hover(params: lsp.HoverParams, report: Report, lines: Positions) -> lsp.Hover | None:
     if not (use := field_use_at(report, _offset(params.position, lines))):
         return None
     text = lsp.MarkupContent(lsp.MarkupKind.PlainText, hover_text(report, use))
     return lsp.Hover(text, _range(use.span.start, use.span.end, lines))
 
 
-def _fixes(params: lsp.CodeActionParams, report: Report, lines: Lines) -> list[lsp.CodeAction]:
+def _fixes(params: lsp.CodeActionParams, report: Report, lines: Positions) -> list[lsp.CodeAction]:
     start, end = _offset(params.range.start, lines), _offset(params.range.end, lines)
     return [
         lsp.CodeAction(
@@ -167,19 +167,19 @@ def _fixes(params: lsp.CodeActionParams, report: Report, lines: Lines) -> list[l
     ]
 
 
-def _offset(position: lsp.Position, lines: Lines) -> int:
+def _offset(position: lsp.Position, lines: Positions) -> int:
     return lines.offset(position.line, position.character)
 
 
-def _range(start: int, end: int, lines: Lines) -> lsp.Range:
+def _range(start: int, end: int, lines: Positions) -> lsp.Range:
     return lsp.Range(lsp.Position(*lines.position(start)), lsp.Position(*lines.position(end)))
 
 
-def _edit(splice: Splice, lines: Lines) -> lsp.TextEdit:
+def _edit(splice: Splice, lines: Positions) -> lsp.TextEdit:
     return lsp.TextEdit(_range(splice.start, splice.end, lines), splice.text)
 
 
-def _diagnostic(problem: Problem, lines: Lines) -> lsp.Diagnostic:
+def _diagnostic(problem: Problem, lines: Positions) -> lsp.Diagnostic:
     return lsp.Diagnostic(
         _range(*lines.span_of(problem), lines),
         str(Problem(problem.path, problem.message)),

@@ -19,8 +19,7 @@ from optproto._proto_path import proto_path
 
 if TYPE_CHECKING:
     from optproto._classes.binding import wrap
-    from optproto._classes.by_name import from_any, json_schema
-    from optproto._classes.by_path import get
+    from optproto._classes.functions import from_any, get, json_schema
     from optproto._classes.masks import apply_mask, field_mask
     from optproto._classes.options import Options
     from optproto._classes.patches import make_patch
@@ -33,27 +32,21 @@ if TYPE_CHECKING:
     from optproto._tools.edit import edit
 else:
     # Each is imported on first use. A program that only builds and sends options needs few.
-    _HOMES = {
-        "Change": "_inspect.compare",
-        "Options": "_classes.options",
-        "Setting": "_layers.settings",
-        "apply_mask": "_classes.masks",
-        "check": "_files.loading",
-        "dumps": "_files.saving",
-        "edit": "_tools.edit",
-        "explain": "_files.loading",
-        "field_mask": "_classes.masks",
-        "from_any": "_classes.by_name",
-        "get": "_classes.by_path",
-        "json_schema": "_classes.by_name",
-        "load": "_files.loading",
-        "loads": "_files.loading",
-        "make_patch": "_classes.patches",
-        "parse_args": "_files.flags",
-        "save": "_files.saving",
-        "watch": "_files.watching",
-        "wrap": "_classes.binding",
+    _MODULES = {
+        "_classes.binding": ["wrap"],
+        "_classes.functions": ["from_any", "get", "json_schema"],
+        "_classes.masks": ["apply_mask", "field_mask"],
+        "_classes.options": ["Options"],
+        "_classes.patches": ["make_patch"],
+        "_files.flags": ["parse_args"],
+        "_files.loading": ["check", "explain", "load", "loads"],
+        "_files.saving": ["dumps", "save"],
+        "_files.watching": ["watch"],
+        "_inspect.compare": ["Change"],
+        "_layers.settings": ["Setting"],
+        "_tools.edit": ["edit"],
     }
+    _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 
     def __getattr__(name):
         if name not in _HOMES:

@@ -7,7 +7,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NoReturn, TypeVar, overload
+from typing import Any, NoReturn
 
 from google.protobuf.message import Message
 
@@ -20,12 +20,11 @@ from optproto._files.assignments import FLAG, Flagged
 from optproto._files.flag_help import add_sections, literal
 from optproto._files.flag_names import FlagNames
 from optproto._files.formats.interface import Parsed
-from optproto._files.reading import Input, analyse, file_inputs, parse
+from optproto._files.reading import Input, Named, analyse, file_inputs, parse
 from optproto._files.saving import dumps
 from optproto._inspect.describe.summary import comment_of
 from optproto._model import Schema
 
-_O = TypeVar("_O", bound=Options)
 # A flag, and the value after its `=`. A selector such as [name=x] belongs to the flag.
 _WORD = re.compile(r"((?:\[[^\]]*\]|[^=])*)(?:=(.*))?", re.DOTALL)
 _ONE_WORD = "a list is one word, as in '[a, b]', and a bool is true or false"
@@ -38,9 +37,8 @@ _NEGATIVE = re.compile(r"-\.?(\d|inf(inity)?$)", re.IGNORECASE)
 _SETTINGS = ("color", "suggest_on_error", "exit")
 
 
-@overload
 def parse_args(
-    type: type[_O],
+    type: type[Named] | type[Message] | str,
     args: Sequence[str] | None = None,
     *,
     files: Iterable[str | os.PathLike[str]] = (),
@@ -48,28 +46,7 @@ def parse_args(
     parser: argparse.ArgumentParser | None = None,
     namespace: object = None,
     allow: Iterable[str] = (),
-) -> _O: ...
-@overload
-def parse_args(
-    type: type[Message] | str,
-    args: Sequence[str] | None = None,
-    *,
-    files: Iterable[str | os.PathLike[str]] = (),
-    env_prefix: str | None = None,
-    parser: argparse.ArgumentParser | None = None,
-    namespace: object = None,
-    allow: Iterable[str] = (),
-) -> Options: ...
-def parse_args(
-    type: type[Options] | type[Message] | str,
-    args: Sequence[str] | None = None,
-    *,
-    files: Iterable[str | os.PathLike[str]] = (),
-    env_prefix: str | None = None,
-    parser: argparse.ArgumentParser | None = None,
-    namespace: object = None,
-    allow: Iterable[str] = (),
-) -> Options:
+) -> Named:
     """The validated options that the command line gives, with a flag for each field.
 
     `files` come first, then each `--config FILE`, the variables that start with `env_prefix`, and
@@ -93,7 +70,7 @@ def parse_args(
             line.exit()
     except OptionsError as error:
         line.refuse(error.problems)
-    return options
+    return options  # type: ignore[return-value]
 
 
 def _stack(files: list[str], configs: list[str], cls: type[Options]) -> Sequence[Input | Parsed]:

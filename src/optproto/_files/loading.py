@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar, overload
+from typing import Any
 
 from google.protobuf.message import Message
 
@@ -12,17 +12,14 @@ from optproto._base.errors import Problem
 from optproto._base.spans import Source
 from optproto._classes.options import Options
 from optproto._files.formats.interface import Parsed
-from optproto._files.reading import Input, TypeOrName, analyse, file_inputs
+from optproto._files.reading import Input, Named, TypeOrName, analyse, file_inputs
 from optproto._layers import Layer
 from optproto._layers.settings import Setting
 
-_O = TypeVar("_O", bound=Options)
 
-
-@overload
 def load(
     *paths: str | os.PathLike[str],
-    type: type[_O],
+    type: type[Named] | type[Message] | str | None = None,
     format: str | None = None,
     env_prefix: str | None = None,
     assignments: Iterable[str] = (),
@@ -30,30 +27,7 @@ def load(
     validate: bool = True,
     ignore_unknown: bool = False,
     allow: Iterable[str] = (),
-) -> _O: ...
-@overload
-def load(
-    *paths: str | os.PathLike[str],
-    type: type[Message] | str | None = None,
-    format: str | None = None,
-    env_prefix: str | None = None,
-    assignments: Iterable[str] = (),
-    overrides: Mapping[str, Any] | None = None,
-    validate: bool = True,
-    ignore_unknown: bool = False,
-    allow: Iterable[str] = (),
-) -> Options: ...
-def load(
-    *paths: str | os.PathLike[str],
-    type: TypeOrName = None,
-    format: str | None = None,
-    env_prefix: str | None = None,
-    assignments: Iterable[str] = (),
-    overrides: Mapping[str, Any] | None = None,
-    validate: bool = True,
-    ignore_unknown: bool = False,
-    allow: Iterable[str] = (),
-) -> Options:
+) -> Named:
     """Read options from files, each overriding those before it.
 
     Over the files go the variables that start with `env_prefix`, then `assignments` such as
@@ -63,7 +37,7 @@ def load(
 
     Raises OptionsError with every problem, each naming the file or variable that set the value.
     """
-    return analyse(
+    return analyse(  # type: ignore[return-value]
         file_inputs(paths, format),
         type,
         env_prefix=env_prefix,
@@ -138,39 +112,19 @@ def explain(
     return analysis.settings()
 
 
-@overload
 def loads(
     data: str | bytes,
     format: str,
     *,
-    type: type[_O],
+    type: type[Named] | type[Message] | str | None = None,
     validate: bool = True,
     ignore_unknown: bool = False,
     allow: Iterable[str] = (),
-) -> _O: ...
-@overload
-def loads(
-    data: str | bytes,
-    format: str,
-    *,
-    type: type[Message] | str | None = None,
-    validate: bool = True,
-    ignore_unknown: bool = False,
-    allow: Iterable[str] = (),
-) -> Options: ...
-def loads(
-    data: str | bytes,
-    format: str,
-    *,
-    type: TypeOrName = None,
-    validate: bool = True,
-    ignore_unknown: bool = False,
-    allow: Iterable[str] = (),
-) -> Options:
+) -> Named:
     """Read options from text or bytes. Raises OptionsError with every problem."""
     if data is None or not isinstance(format, str):
         raise TypeError("expected text or bytes, and the name of a format")
     inputs = [Input(None, format, data)]
-    return analyse(
+    return analyse(  # type: ignore[return-value]
         inputs, type, validate=validate, ignore_unknown=ignore_unknown, allow=allow
     ).result()

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import gc
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from google.protobuf.message import Message
 
-from optproto._base.collector import LARGE, without_collector
 from optproto._base.errors import OptionsError, Problem, error_at
 from optproto._base.findings import UNKNOWN_TYPE, Finding, SecretKeys, allowed_codes, masked
 from optproto._base.spans import Source, Span
@@ -23,8 +23,18 @@ from optproto._syntax.headers import whole_value_mark
 from optproto._syntax.nodes import Pairs, Valueless
 from optproto._syntax.source import read_file
 
-_MANY_ASSIGNMENTS = 100
+# Below these, pausing the garbage collector gains nothing.
+_LARGE, _MANY_ASSIGNMENTS = 2**17, 100
 TypeOrName = type[Options] | type[Message] | str | None
+if TYPE_CHECKING:
+    from typing_extensions import TypeVar
+
+    # The class that a caller names. A protobuf class or a name gives plain `Options`.
+    Named = TypeVar("Named", bound=Options, default=Options)
+else:
+    from typing import TypeVar
+
+    Named = TypeVar("Named", bound=Options)
 
 
 class Input(NamedTuple):
@@ -33,6 +43,17 @@ class Input(NamedTuple):
     name: str | None
     format: str | None = None
     data: str | bytes | None = None
+
+
+def _run(is_large: bool, function: Callable[..., Any], *arguments: Any) -> Any:
+    """The garbage collector would walk a large document again and again as it grows."""
+    if not (is_large and gc.isenabled()):
+        return function(*arguments)
+    gc.disable()
+    try:
+        return function(*arguments)
+    finally:
+        gc.enable()
 
 
 def file_inputs(paths: Iterable[str | os.PathLike[str]], format: str | None) -> list[Input]:
@@ -59,10 +80,8 @@ def parse(given: Input, type: TypeOrName = None, *, is_later: bool = False) -> P
                 "later layers are JSON, YAML, TOML or text format"
             )
         data = read_file(name) if data is None else data
-        if isinstance(data, (str, bytes)) and len(data) > LARGE:
-            parsed = without_collector(format.module.read, data, given.name)
-        else:
-            parsed = format.module.read(data, given.name)
+        is_large = isinstance(data, (str, bytes)) and len(data) > _LARGE
+        parsed: Parsed = _run(is_large, format.module.read, data, given.name)
         mark = _mark_of(parsed, format)
         parsed.source.is_marked = bool(mark)
         if mark and is_later:
@@ -116,10 +135,7 @@ def analyse(
         if isinstance(assignments, (str, Mapping)):
             raise TypeError("assignments: expected a list of PATH=VALUE")
         assignments = [*(assignments or ())]  # argparse gives None for a flag that was not passed.
-        if len(assignments) > _MANY_ASSIGNMENTS:
-            without_collector(_assign_all, layers, assignments, may_read_files)
-        elif assignments:
-            _assign_all(layers, assignments, may_read_files)
+        _run(len(assignments) > _MANY_ASSIGNMENTS, _assign_all, layers, assignments, may_read_files)
         if overrides is not None:
             layers.apply(_overriding(require_mapping(overrides)))
         return layers.analyse(validate=validate)
@@ -174,10 +190,7 @@ def stack(
     layers = Layers(cls, ignore_unknown, allow)
     layers.may_hurry = may_hurry
     for file in files:
-        if len(file.source.text) > LARGE:
-            without_collector(add_file, file, layers)
-        else:
-            add_file(file, layers)
+        _run(len(file.source.text) > _LARGE, add_file, file, layers)
     return layers
 
 

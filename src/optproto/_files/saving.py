@@ -117,7 +117,12 @@ def save(
             raise OptionsError("only Tensil's compiler writes a .tmodel; save a .tarch")
         chosen = format_named(format or format_of(name))
         data = dumps(
-            options, chosen.name, drop_unknown=drop_unknown, standard=standard, redact=redact, allow=allow
+            options,
+            chosen.name,
+            drop_unknown=drop_unknown,
+            standard=standard,
+            redact=redact,
+            allow=allow,
         )
         old = _typed_text(content_to_replace(name))
         found = [*_losses(name, old, chosen, data, options._schema)]

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from optproto import _proto_path
 from optproto._base.errors import OptionsError
 from optproto._classes.binding import binder, catalog
-from optproto._classes.by_name import json_schema
+from optproto._classes.functions import json_schema
 from optproto._classes.type_names import all_classes, resolve_type
 from optproto._inspect.describe import comment_of, describe_fields, template
 from optproto._tools.cli import flags

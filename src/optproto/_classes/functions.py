@@ -1,16 +1,21 @@
-"""Reading the value at a path."""
+"""Public functions that are no methods of `Options`, where they would take a field's name."""
 
 from __future__ import annotations
 
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from optproto._base.errors import OptionsError
 from optproto._base.paths import QUOTED
-from optproto._classes.options import Options
+from optproto._classes.options import Options, type_name_in
+from optproto._classes.type_names import resolve_type
 from optproto._inspect.lookup import values_at
 from optproto._inspect.walk import Part
 from optproto._model import FrozenMap
+
+if TYPE_CHECKING:
+    from google.protobuf import any_pb2
+    from google.protobuf.message import Message
 
 
 def get(options: Options, path: str) -> Any:
@@ -36,3 +41,20 @@ def _to_python(part: Part | None) -> Any:
         return None
     value = part.convert(lambda each: each.kind.to_python(each.raw))
     return FrozenMap(value) if part.is_map else tuple(value) if part.container else value
+
+
+def from_any(any: any_pb2.Any) -> Options:
+    """Unpack options of any type, without validating. An unknown type raises OptionsError."""
+    return resolve_type(type_name_in(any)).from_any(any)
+
+
+def json_schema(
+    type: str | type[Options] | type[Message], *, complete: bool = False
+) -> dict[str, Any]:
+    """A JSON Schema for the config files of a type, with the fields' comments as descriptions.
+
+    With `complete`, it is that of a whole document in standard ProtoJSON, with its required fields.
+    """
+    from optproto._inspect.describe import to_json_schema
+
+    return to_json_schema(resolve_type(type)._schema, complete)

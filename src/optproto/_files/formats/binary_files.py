@@ -44,13 +44,14 @@ def _read_binpb(data: str | bytes, file: str | None) -> Parsed:
         counts = [*map(len, unknown_values(Empty.FromString(payload)).values())]
         packed = Any.FromString(payload)
     except DECODE_ERRORS:
-        counts, packed = [], Any()
+        packed = Any()
     if "/" not in packed.type_url or unknown_values(packed):
         _refuse_text(payload)
         raise OptionsError(
             "not a whole binpb file: it is corrupt, cut short, or a bare message (the pb format)"
         )
-    if max(counts) > 1:
+    # To an Empty every field is unknown, so it keeps a repeated one, where an Any would not.
+    if any(len(each) > 1 for each in unknown_values(Empty.FromString(payload)).values()):
         raise OptionsError(
             "holds more than one message, as when binpb files are joined; keep each in its own file"
         )

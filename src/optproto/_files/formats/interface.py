@@ -39,12 +39,8 @@ class Codec(NamedTuple):
     """A format's two functions. A module that has them under these names serves as one."""
 
     read: Callable[[str | bytes, str | None], Parsed]
-    # That of JSON, YAML or TOML also takes `standard` and `redact`.
+    # That of JSON, YAML or TOML also takes `standard` and `redact`, and that of armnn `allow`.
     write: Callable[..., str | bytes]
-
-    @property
-    def write_data(self) -> Callable[..., str | bytes]:
-        return self.write
 
 
 def from_document(

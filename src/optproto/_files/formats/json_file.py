@@ -33,6 +33,3 @@ def write(options: Options, *, standard: bool = False, redact: bool = False) -> 
     text = json.dumps(document, indent=2, ensure_ascii=False, default=TextKind().to_plain) + "\n"
     check_nesting(text)
     return text
-
-
-write_data = write

@@ -35,6 +35,3 @@ def write(options: Options, *, standard: bool = False, redact: bool = False) -> 
     document = to_document(options, standard=standard, redact=redact)
     # TOML's integers have 64 bits, with a sign.
     return tomli_w.dumps(map_integers(document, lambda n: n if n < 2**63 else str(n)))
-
-
-write_data = write

@@ -89,6 +89,3 @@ class _Printer:
             if isinstance(field.kind, BytesKind)
             for raw in field.values(field.holder(message))
         }
-
-
-write_data = write

@@ -40,8 +40,6 @@ def _read_binpb(data: str | bytes, file: str | None) -> Parsed:
     check_size(len(data), MAX_BINARY_BYTES)
     payload = _require_bytes(data)
     try:
-        # To an Empty every field is unknown, so it keeps a repeated one, where an Any would not.
-        counts = [*map(len, unknown_values(Empty.FromString(payload)).values())]
         packed = Any.FromString(payload)
     except DECODE_ERRORS:
         packed = Any()

@@ -132,6 +132,14 @@ def test_one_buf_generate_writes_the_rules_for_go_and_typescript(team, manual_bl
     assert (program.folder / "src/acme/v1/deploy_opt.py").exists()
 
 
+def test_a_proto_whose_name_is_not_ascii_is_generated_by_the_newest_protobuf(team):
+    program = team()
+    write(program, "é.proto", 'syntax = "proto3"; message Job { int32 size = 1; }')
+    use = "python -c 'from é_opt import Job; print(Job(size=2).size)'"
+    assert program.bash("optproto generate é.proto -o .", use) == "2\n"
+    assert "size: int32" in program.bash("optproto describe Job --proto é.proto")
+
+
 def test_the_plugin_takes_the_newest_edition_that_protobuf_knows(team):
     """buf compiles an edition before protoc does."""
     program = team()
@@ -140,9 +148,7 @@ def test_the_plugin_takes_the_newest_edition_that_protobuf_knows(team):
     write(program, "new/a.proto", f'edition = "{newest}"; message Job {{ int32 size = 1; }}')
     template = "version: v2\nplugins: [{local: protoc-gen-optproto, out: .}]"
     write(program, "new/buf.gen.yaml", template)
-    assert "def size(self) -> _builtins.int | None" in program.bash(
-        "cd new", "buf generate", "cat a_opt.py"
-    )
+    assert "def size(self) -> int | None" in program.bash("cd new", "buf generate", "cat a_opt.py")
 
 
 def test_the_wheels_requirement_is_the_lowest_protobuf_that_works(team, manual_block):

@@ -15,7 +15,8 @@ spec = optproto.load("base.yaml", "prod.yaml", type=DeploymentSpec)
 spec = spec.with_timeout(timedelta(seconds=5)).replace(labels={"team": "speech"}).validate()
 assert_type(spec, DeploymentSpec)
 assert_type(spec.timeout, timedelta | None)
-assert_type(spec.labels, Mapping[str, str])
+labels: Mapping[str, str] = spec.labels | {"tier": "web"}
+assert_type(spec.labels["team"], str)
 assert_type(spec.tensil, CompilerOptions | None)
 assert_type(spec.resources.limits, Resources.Limits)
 assert_type(spec.with_tier(DeploymentSpec.Tier.TEST).to_proto().replicas, int)
@@ -27,7 +28,8 @@ fleet = fleet.with_canary(
 ).with_canary(
     lambda c: c.with_tensorflow(lambda t: t.with_gpu_options(lambda g: g.with_allow_growth(True)))
 )
-assert_type(fleet.canary.resources.limits.cpus, int)
+assert_type(fleet.canary, DeploymentSpec | None)  # It needs a name, so it may be absent.
+assert_type(spec.resources.limits.cpus, int)
 
 DeploymentSpec(replica=2)  # wrong
 DeploymentSpec(replicas="2")  # wrong

@@ -41,7 +41,7 @@ spec.with_tensil(ConfigProto())  # wrong
 spec.replicas = 2  # wrong
 print(spec.tensil.input_batch_size)  # wrong
 print(DeploymentSpec.Tier.PROD)  # wrong
-print(fleet.canary.resources.limits.cpu)  # wrong
+print(spec.resources.limits.cpu)  # wrong
 Resources.Limits(cpu=2)  # wrong
 spec.resources.limits.with_cpus("2")  # wrong
 fleet.with_added_deployments(Resources())  # wrong

@@ -55,3 +55,10 @@ def test_allow_drops_one_code(run, write):
     assert (allowed.status, allowed.errors) == (0, [])
     write("optproto.toml", 'allow = ["runtime-fails"]')
     assert run(*check, "--allow", "deprecated").status == 0
+
+
+def test_allow_reaches_a_format_that_is_a_hand_over(run):
+    convert = "convert", "--type", "armnn.DelegateOptions", "--set", "backends=NpuAcc", "--to=armnn"
+    assert run(*convert).status == 1
+    allowed = run(*convert, "--allow", "unknown-backend")
+    assert (allowed.errors, "NpuAcc" in allowed.out) == ([], True)

@@ -126,12 +126,13 @@ def warnings_printed(allowed: Callable[[], Container[str | None]]) -> Iterator[s
     printed: set[object] = set()
 
     def show(message: Warning | str, *_: Any, **__: Any) -> None:
-        is_ours = isinstance(message, OptionsWarning) and isinstance(message.args[0], Problem)
-        doubt: Any = message.args[0] if is_ours else Problem("", str(message))  # type: ignore[union-attr]
+        doubt = message.args[0] if isinstance(message, OptionsWarning) else None
+        if not isinstance(doubt, Problem):  # A library's, or a user's own.
+            print_problems([Problem("", f"warning: {message}")])
         # A hand-over validates again, and then repeats a doubt without its file.
-        if (doubt if doubt.file else doubt[:2]) not in printed and doubt.code not in allowed():
-            printed.update((doubt, doubt[:2]) if is_ours else ())
-            print_problems([doubt if is_ours else Doubt(*doubt)])
+        elif (doubt if doubt.file else doubt[:2]) not in printed and doubt.code not in allowed():
+            printed.update((doubt, doubt[:2]))
+            print_problems([doubt])
 
     with warnings.catch_warnings():
         warnings.simplefilter("always", OptionsWarning)

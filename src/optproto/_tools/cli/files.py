@@ -109,7 +109,7 @@ def convert(arguments: Namespace) -> None:
         advice = "pass --reveal to print it, --redact to print <secret>, or -o to write a file"
         raise OptionsError(f"a secret is set; {advice}")
     if out == STDIN:
-        data = dumps(options, format or "yaml", **spelling)
+        data = dumps(options, format or "yaml", allow=project.allow, **spelling)
         write_output(as_file(data), is_text=isinstance(data, str))
         return
     if cause := _why_not_written(out, arguments, analysis):

@@ -21,14 +21,14 @@ import optproto
 FORMATS = ("json", "yaml", "toml", "text", "binpb", "pb", "hex")
 
 
-def check_against(options, expected):
+def check_against(options, expected, allow=()):
     """`options` is `expected`, survives every format, and is read by the stock parsers."""
     cls, stock = type(options), type(expected)
     wanted = json_format.MessageToDict(expected)
     assert options == cls.from_proto(expected)
     assert json_format.MessageToDict(options.to_proto()) == json.loads(options.to_json()) == wanted
     for format in FORMATS:
-        again = optproto.loads(optproto.dumps(options, format), format, type=cls)
+        again = optproto.loads(optproto.dumps(options, format), format, type=cls, allow=allow)
         assert (again, again.fingerprint()) == (options, options.fingerprint()), format
     standard = json.loads(optproto.dumps(options, "json", standard=True))
     for read in (
@@ -43,17 +43,17 @@ def check_against(options, expected):
     return standard
 
 
-# One of the files is a template, whose `${...}` a script fills in.
-@pytest.mark.filterwarnings("ignore:.*is an unfilled placeholder:optproto.OptionsWarning")
 def test_every_triton_file(corpus):
     files = sorted(corpus.glob("triton/*.pbtxt"))
     assert len(files) == 8
     complete = jsonschema.Draft202012Validator(optproto.json_schema(ModelConfig, complete=True))
     for file in files:
-        options = optproto.load(file, type=ModelConfig)
+        # One is a template, whose `${...}` a script fills in.
+        allow = ["placeholder"] if file.stem == "tensorrt_llm" else []
+        options = optproto.load(file, type=ModelConfig, allow=allow)
         expected = text_format.Parse(file.read_text(), ModelConfig())
         assert options.to_proto() == expected
-        complete.validate(check_against(options, expected))
+        complete.validate(check_against(options, expected, allow))
 
 
 def test_every_envoy_file(corpus):

@@ -11,6 +11,7 @@ from google.protobuf.field_mask_pb2 import FieldMask
 from google.protobuf.message import Message
 
 from optproto._base.errors import OptionsError, Problem, capped
+from optproto._base.findings import masked
 from optproto._base.limits import MAX_LEVELS, TOO_DEEP
 from optproto._base.paths import (
     Extension,
@@ -22,7 +23,7 @@ from optproto._base.paths import (
     split_step,
     starts_of,
 )
-from optproto._base.wording import show
+from optproto._base.wording import quoting
 from optproto._classes.options import Options
 from optproto._inspect.compare import is_same
 from optproto._inspect.unknown import unknown_values
@@ -218,14 +219,22 @@ def _copy_paths(
         try:
             parsed[path] = _steps_of(schema, path)
         except OptionsError as error:
-            yield from error.problems
+            yield from masked(error, keys=schema.secret_keys).problems
     # Whole values come first, so that the order of the paths does not matter.
     for path, steps in sorted(parsed.items(), key=lambda each: len(each[1])):
         try:
             if not any(is_output_only(step.field.descriptor) for step in steps):
                 _copy(steps, target, source)
         except OptionsError as error:
-            yield from error.under(path).problems
+            yield from _blamed(error, path, steps).problems
+
+
+def _blamed(error: OptionsError, typed: str, steps: Sequence[MaskStep]) -> OptionsError:
+    """A key inside a secret is part of it, so such a path is shown only as far as the secret."""
+    for count, step in enumerate(steps, 1):
+        if step.field.is_secret:
+            return masked(error, tuple(each.field.name for each in steps[:count]))
+    return error.under(typed)
 
 
 def _copy(steps: Sequence[MaskStep], target: Any, source: Any) -> None:
@@ -289,7 +298,7 @@ def _steps_of(schema: Schema, path: str) -> list[MaskStep]:
         try:
             kind, container = _add_step(kind, container, word, steps)
         except OptionsError as error:
-            raise OptionsError(error.problems).under(".".join(words[:count])) from None
+            raise _blamed(OptionsError(error.problems), ".".join(words[:count]), steps) from None
     return steps
 
 
@@ -299,7 +308,9 @@ def _words(path: str) -> list[str]:
     rest = "." + path
     while rest:
         if len(words) > 2 * MAX_LEVELS:
-            raise OptionsError(f"the mask's path {show(path)} is {TOO_DEEP}")
+            raise OptionsError(
+                quoting(f"the mask's path {{}} is {TOO_DEEP}", path, may_be_secret=True)
+            )
         if quoted := _BACKTICKS.match(rest, 1):
             words.append(repr(quoted[1].replace("``", "`")))
             rest = rest[quoted.end() :]
@@ -308,7 +319,7 @@ def _words(path: str) -> list[str]:
         name, after = split_step(rest[1:], ".", in_message=True)
         typed, rest = rest[1 : len(rest) - len(after)], after
         if not typed or typed.startswith("`") or rest.startswith("["):
-            raise OptionsError(f"{show(path)} is not a path that a mask can hold")
+            raise OptionsError(quoting("{} is not a mask's path", path, may_be_secret=True))
         words.append(typed if typed == "*" or isinstance(name, Extension) else print_key(name))
     return words
 

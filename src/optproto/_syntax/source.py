@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
+import os
+
 from optproto._base.errors import OptionsError, Problem, error_at
 from optproto._base.limits import MAX_BINARY_BYTES, MAX_TEXT_BYTES, check_size
 from optproto._base.spans import Source, Span
 from optproto._base.wording import cause_of
 
 _USUAL_BYTES = 2**16
+_TO_READ = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 
 def read_file(path: str) -> bytes:
     """The file's bytes; of one that is past every limit, only enough to tell."""
     try:
-        # A buffer would cost as much as the reading, and so would room for the limit at once.
-        with open(path, "rb", buffering=0) as file:
-            chunks, size = [], 0
-            while size <= MAX_BINARY_BYTES and (chunk := file.read(_USUAL_BYTES)):
+        # A file object would cost more than the reading, and so would room for the limit at once.
+        file, chunks, size = os.open(path, _TO_READ), [], 0
+        try:
+            while size <= MAX_BINARY_BYTES and (chunk := os.read(file, _USUAL_BYTES)):
                 chunks.append(chunk)
                 size += len(chunk)
-            return b"".join(chunks)
+        finally:
+            os.close(file)
+        return b"".join(chunks)
     except (OSError, ValueError) as error:
         raise OptionsError([Problem("", f"cannot be read: {cause_of(error)}", path)]) from error
 

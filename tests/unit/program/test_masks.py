@@ -8,6 +8,7 @@ from awkward.choices_opt import Sgd, Stage
 from awkward.evolved_opt import Train
 from awkward.known_opt import Known
 from awkward.old_opt import Old
+from awkward.secret_opt import Vault
 from google.protobuf import descriptor_pool, message_factory
 from google.protobuf.field_mask_pb2 import FieldMask
 from support.problems import problems_of
@@ -298,15 +299,22 @@ ONE_VALUE = "is inside a value that a mask can only replace whole"
         (InstantiateOptions, "input_tensor_shapes.x", "input_tensor_shapes.x: expected an integer"),
         (Row, "leaves.0.size", "leaves.0: a mask cannot pick an item"),
         (Row, "leaves[0]", "'leaves[0]': a mask cannot pick an item"),
-        (Tree, "", "'' is not a path that a mask can hold"),
-        (Old, "counts.", "'counts.' is not a path that a mask can hold"),
-        (Old, "counts.`a", "'counts.`a' is not a path that a mask can hold"),
+        (Tree, "", "'' is not a mask's path"),
+        (Index, "counts.", "'counts.' is not a mask's path"),
+        (Index, "counts.`a", "'counts.`a' is not a mask's path"),
         pytest.param(Tree, "left." * 10**5, "the mask's path 'left.left.", id="long"),
     ],
 )
 def test_a_bad_path_is_a_problem_whatever_the_values(cls, path, problem):
     (found,) = problems_of(apply_mask, cls(), cls(), [path])
     assert found.startswith(problem)
+
+
+@pytest.mark.parametrize("path", ["login.pins.hunter2.x", "login.pins.`hunter2"])
+def test_a_problem_does_not_show_a_key_inside_a_secret(path):
+    (problem,) = problems_of(apply_mask, Vault(), Vault(), [path])
+    assert "<secret>" in problem
+    assert "hunter2" not in problem
 
 
 def test_lists_of_two_lengths_cannot_be_paired():

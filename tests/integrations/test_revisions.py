@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -137,6 +138,11 @@ def test_each_side_has_its_own_project_file():
         'jobs/eu.yaml: hosts[0]: removed "a.example"',
     ]
     assert diff("jobs/asia.yaml") == (1, ["jobs/asia.yaml: removed"], [])
+
+
+def test_a_folder_that_is_gone_stands_for_the_files_that_it_had():
+    shutil.rmtree("jobs")
+    assert diff("jobs") == (1, ["jobs/asia.yaml: removed", "jobs/eu.yaml: removed"], [])
 
 
 def test_a_value_is_hidden_if_either_side_has_it_as_a_secret():

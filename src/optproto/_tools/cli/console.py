@@ -39,9 +39,7 @@ def write_output(data: bytes, *, is_text: bool = True) -> None:
     with _stream(sys.stdout, "write the output") as stream:
         if stream.isatty():
             if not is_text:
-                raise OptionsError(
-                    "will not write bytes to a terminal; use -o, a pipe, or --to hex"
-                )
+                raise OptionsError("will not write bytes to a terminal; use a file or a pipe")
             lines = re.split("\r?\n", data.decode(errors="surrogateescape"))
             data = "\n".join(map(escaped, lines)).encode(errors="surrogateescape")
         stream.write(data)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import Any, cast
 
@@ -133,7 +133,7 @@ def type_sources_of(arguments: Namespace) -> TypeSources:
     return TypeSources(".", *lists)
 
 
-def files_of(arguments: Namespace, gone: Iterable[str] = ()) -> list[str]:
+def files_of(arguments: Namespace, gone: Sequence[str] = ()) -> list[str]:
     if not (arguments.files or arguments.project.file):
         arguments.usage_error("name the files, or list them in an optproto.toml")
     return arguments.project.files_in(arguments.files, gone)  # type: ignore[no-any-return]

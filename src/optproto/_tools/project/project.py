@@ -81,18 +81,20 @@ class Project:
     def format_of(self, file: str) -> str | None:
         return _format_of(file, self.entry_for(file))
 
-    def files_in(self, names: Sequence[str], gone: Iterable[str] = ()) -> list[str]:
+    def files_in(self, names: Sequence[str], gone: Sequence[str] = ()) -> list[str]:
         """The names, with each folder replaced by its matched files. No name means them all.
 
         `gone` is files that were matched once. Raises OptionsError if that finds none.
         """
-        if self.file is None or (names and not any(map(os.path.isdir, names))):
+        removed = (x for x in names if not os.path.lexists(x) and any(_is_in(f, x) for f in gone))
+        folders = {*filter(os.path.isdir, names), *removed}
+        if self.file is None or (names and not folders):
             return [*dict.fromkeys(names)]
         every = {file for entry in self.entries for file in expand(entry.match, self.folder)}
         matched = sorted(every.union(gone) - {path_in(self.file, "")})
         found: list[str] = []
         for name in names or [""]:
-            if name and not os.path.isdir(name):
+            if name and name not in folders:
                 found.append(name)
             elif files := [file for file in matched if not name or _is_in(file, name)]:
                 found += files

@@ -1,5 +1,7 @@
 """Hover, quick fixes and which files are checked, without the protocol."""
 
+import os
+import stat
 import sys
 from pathlib import Path
 
@@ -240,6 +242,22 @@ def test_a_fix_names_an_enums_value_unless_it_is_a_secret(opened, field, text, m
 )
 def test_a_file_that_no_entry_matches_is_checked_if_it_names_a_type(opened, name, text, is_checked):
     assert bool(opened(Train, name, text)) == is_checked
+
+
+def test_a_project_file_of_another_user_is_reported_and_not_used(write, monkeypatch):
+    write("optproto.toml", '[[files]]\nmatch = "job.*"\ntype = "awkward.evolved.Train"\n')
+    real = os.lstat
+
+    def as_anothers(path, **keywords):
+        found = [*real(path, **keywords)]
+        found[stat.ST_UID] += 1000 * str(path).endswith("optproto.toml")
+        return os.stat_result(found)
+
+    monkeypatch.setattr(os, "lstat", as_anothers)
+    files = Workspace(find_project_file, TypeSources())
+    files.change(str(Path("job.yaml").resolve()), "nmae: x")
+    [notice] = files.notices()
+    assert ("belongs to another user" in notice, files.reports) == (True, {})
 
 
 def test_positions_count_the_editors_units_and_its_line_ends():

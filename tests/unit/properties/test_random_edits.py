@@ -11,6 +11,7 @@ import awkward
 import pytest
 import yaml
 from awkward import known_opt, old_opt
+from awkward.choices_opt import Run
 from support.layouts import Job, laid_out
 from support.strategies import AWKWARD_TEXT
 
@@ -34,7 +35,7 @@ from optproto._tools.edit import revise
 from optproto.tensil import CompilerOptions
 
 ROUNDS = 120 * int(os.environ.get("OPTPROTO_THOROUGHNESS", "1"))
-CLASSES = [awkward.Tree, awkward.Tree, known_opt.Known, old_opt.Old, CompilerOptions, Job]
+CLASSES = [awkward.Tree, awkward.Tree, known_opt.Known, old_opt.Old, CompilerOptions, Job, Run]
 # The refusals that the manual gives: what no text in the format can say, and a oneof's member.
 MEANT = r".*(a base sets|gives this key|TOML cannot|only mappings|would push|is dropped with)"
 WORDS = ["word", "other", "a\nb", "a\n", "a\n\n"]
@@ -73,7 +74,7 @@ def any_value(kind, random, depth):
     if isinstance(kind, IntKind):
         return random.choice([kind.low, kind.high, *[max(kind.low, random.randrange(9))] * 6])
     if isinstance(kind, FloatKind):
-        return random.choice([0.0, 0.5, -2.0, 1e-5, 1e20])
+        return random.choice([0.5, 1e-5] if kind.range else [0.0, 0.5, -2.0, 1e-5, 1e20])
     if isinstance(kind, BoolKind):
         return random.random() < 0.5
     if isinstance(kind, BytesKind):
@@ -163,8 +164,8 @@ def edit_at_random(format, seed):
     layer, paths = any_layer(old, random)
     try:
         wanted = old.updated(layer)
-    except optproto.OptionsError as error:  # Two changes in one oneof.
-        return str(error)
+    except optproto.OptionsError:  # Two members of one oneof, which is no change to ask for.
+        return None
     is_function = random.random() < 0.4
     change = (lambda given: given.updated(layer)) if is_function else [layer]
     story = f"seed {seed}: {layer}, {is_function=}, over {bases and under}\n{text}\n"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from difflib import SequenceMatcher
+from difflib import Match, SequenceMatcher
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -30,11 +30,11 @@ def aligned(old: Part, new: Part) -> Alignment:
     """
     before, after = identities(old), identities(new)
     shared = {*before}.intersection(after)
-    pairs = equal_pairs(
+    runs = equal_runs(
         [each if each in shared else (repr(_name(old, i)),) for i, each in enumerate(before)],
         [each if each in shared else (repr(_name(new, j)),) for j, each in enumerate(after)],
     )
-    stays = {j: i for i, j in pairs}
+    stays = {j + n: i + n for i, j, size in runs for n in range(size)}
     spare = {before[i]: i for i in sorted({*range(len(before))}.difference(stays.values()))}
     moved = {j: spare.pop(x) for j, x in enumerate(after) if j not in stays and x in spare}
     taken = {*moved.values()}
@@ -74,9 +74,24 @@ def _name(items: Part, index: int) -> object:
     return fields[0][1] if fields else item.raw
 
 
-def equal_pairs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:
-    """The indices of equal values, in order. As in a patience diff, difflib gets the values that
-    each side has once. With those that repeat it is slow, or gives up.
+def equal_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Match]:
+    """In order. The first starts both sides and the last ends them, so those may be empty."""
+    shorter = min(len(old), len(new))
+    head = next((n for n in range(shorter) if old[n] != new[n]), shorter)
+    tail = next((n for n in range(shorter - head) if old[~n] != new[~n]), shorter - head)
+    runs = [Match(0, 0, head)]
+    for i, j in _equal_pairs(old[head : len(old) - tail], new[head : len(new) - tail]):
+        a, b, size = runs[-1]
+        if (a + size, b + size) == (head + i, head + j):
+            runs[-1] = Match(a, b, size + 1)
+        else:
+            runs.append(Match(head + i, head + j, 1))
+    return [*runs, Match(len(old) - tail, len(new) - tail, tail)]
+
+
+def _equal_pairs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:
+    """As in a patience diff, difflib gets the values that each side has once. With those that
+    repeat it is slow, or gives up.
     """
     before, after = Counter(old), Counter(new)
     olds, news = ([n for n, x in enumerate(s) if x in before and x in after] for s in (old, new))

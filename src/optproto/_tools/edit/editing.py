@@ -185,6 +185,7 @@ class _Draft:
 
         layers = stack(self._bases, self._cls, ignored, self._allow)
         self._under = so_far() if self._bases else None
+        layers.may_hurry = not ignored  # Of the file's own record, only what is amiss is needed.
         self._layer = add_file(self._parsed, layers)
         self._old = so_far()
         analysis = _with_changes(layers, given)
@@ -256,7 +257,8 @@ class _Draft:
         except OptionsError as error:
             cause = f"the change would leave a file that is refused: {error.problems[0].message}"
             raise _CheckError(_first_difference(self._old, wanted), cause) from None
-        layers = stack([*self._bases, parsed], self._cls, self._ignore_unknown, self._allow)
+        files, may_hurry = [*self._bases, parsed], not self._history.unknowns
+        layers = stack(files, self._cls, self._ignore_unknown, self._allow, may_hurry)
         analysis = layers.analyse(validate=validate)
         got = wanted if analysis.options is None else analysis.options
         differs = not is_same(self._whole(got), self._whole(wanted))

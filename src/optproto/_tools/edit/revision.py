@@ -16,7 +16,7 @@ from optproto._files.reading import Input, parse
 from optproto._files.saving import as_file, dumps
 from optproto._model import Schema
 from optproto._syntax.comments import comments_in
-from optproto._tools.edit.alignment import equal_pairs
+from optproto._tools.edit.alignment import equal_runs
 from optproto._tools.edit.secrets import masked_texts
 
 
@@ -92,18 +92,11 @@ def _range(first: int, end: int) -> str:
 
 
 class _Comparison(SequenceMatcher[str]):
-    """difflib's hunks, of the lines that `equal_pairs` gives."""
+    """difflib's hunks, of the lines that `equal_runs` pairs."""
 
     def __init__(self, old: list[str], new: list[str]) -> None:
         super().__init__()
-        self._blocks = [Match(0, 0, 0)]
-        for i, j in equal_pairs(old, new):
-            a, b, size = self._blocks[-1]
-            if (a + size, b + size) == (i, j):
-                self._blocks[-1] = Match(a, b, size + 1)
-            else:
-                self._blocks.append(Match(i, j, 1))
-        self._blocks.append(Match(len(old), len(new), 0))
+        self._blocks = equal_runs(old, new)
 
     def get_matching_blocks(self) -> list[Match]:
         return self._blocks

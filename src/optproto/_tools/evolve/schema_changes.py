@@ -64,7 +64,7 @@ def _declared(versions: Versions, comparison: _Comparison) -> Iterator[tuple[Any
     """Each old descriptor, with how a pool finds its like, and how the two are compared."""
     for name in versions.old.files:
         if not _is_left_out(name):
-            messages = [*messages_in(file := versions.old.pool.FindFileByName(name))]
+            messages = [*messages_in(file := versions.old.descriptors[name])]
             yield from ((each, "FindMessageTypeByName", comparison.message) for each in messages)
             for scope in (file, *messages):
                 for enum in scope.enum_types_by_name.values():

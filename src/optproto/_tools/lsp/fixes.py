@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Iterator
-from itertools import takewhile
 from typing import Any, NamedTuple
 
 from optproto._base.errors import OptionsError, Problem
@@ -18,6 +16,7 @@ from optproto._layers.record import Record
 from optproto._model import Choice, EnumKind, Field
 from optproto._syntax.nodes import Text
 from optproto._tools.edit import revise
+from optproto._tools.edit.alignment import equal_runs
 from optproto._tools.edit.splices import Splice
 from optproto._tools.evolve.retired_words import RETIRED_CODES, RetiredWords, respelt_word
 from optproto._tools.lsp.hover import field_use_at
@@ -131,7 +130,6 @@ def _moved(report: Report, finding: Finding, target: str) -> Iterator[Fix]:
 def _difference(old: str, new: str) -> Splice:
     """One splice of whole lines, so that the editor's cursor and marks stay where they are."""
     before, after = old.splitlines(keepends=True), new.splitlines(keepends=True)
-    while before and after and before[-1] == after[-1]:
-        del before[-1], after[-1]
-    same = len([*takewhile(bool, map(operator.eq, before, after))])
-    return Splice(len("".join(before[:same])), len("".join(before)), "".join(after[same:]))
+    (*_, head), *_, (old_end, new_end, _) = equal_runs(before, after)
+    start, end = (len("".join(before[:count])) for count in (head, old_end))
+    return Splice(start, end, "".join(after[head:new_end]))

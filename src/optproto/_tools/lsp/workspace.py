@@ -128,7 +128,11 @@ class Workspace:
         """The nearest above the file, or else that of the editor's folder."""
         for folder in (*Path(name).parents, Path(self.root)):
             self._watch(*(os.path.join(folder, each) for each in PROJECT_FILES))
-        file = self._find(os.path.dirname(name)) or self._find(self.root)
+        try:
+            file = self._find(os.path.dirname(name)) or self._find(self.root)
+        except OptionsError as error:  # It belongs to another user.
+            self._trouble[error.problems[0].file] = [*error.problems]
+            return None
         if file not in self._projects:
             self._watch(file)
             self._projects[file], problems = None, self._trouble.setdefault(file, [])

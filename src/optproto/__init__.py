@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from optproto._files.saving import dumps, save
     from optproto._files.watching import watch
     from optproto._inspect.compare import Change
-    from optproto._layers.settings import Setting
+    from optproto._layers.origins import Setting
     from optproto._tools.edit import edit
 else:
     # Each is imported on first use. A program that only builds and sends options needs few.
@@ -43,7 +43,7 @@ else:
         "_files.saving": ["dumps", "save"],
         "_files.watching": ["watch"],
         "_inspect.compare": ["Change"],
-        "_layers.settings": ["Setting"],
+        "_layers.origins": ["Setting"],
         "_tools.edit": ["edit"],
     }
     _HOMES = {name: module for module, names in _MODULES.items() for name in names}

@@ -7,7 +7,7 @@ _MODULES = ("_core.comparison", "_core.errors", "_documents.settings", "_errors"
 _PACKAGES = ("_core", "_documents")
 _HOMES = {
     "Change": "_inspect.compare",
-    "Setting": "_layers.settings",
+    "Setting": "_layers.origins",
 }
 
 

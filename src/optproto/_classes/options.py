@@ -346,12 +346,6 @@ def _shown(field: Field, raw: Any) -> object:
     return field.schema.to_python(value) if field.schema and isinstance(value, Message) else value
 
 
-def require_mapping(value: _T) -> _T:
-    if pairs_of(value) is None:
-        raise TypeError(f"expected a mapping, got {type(value).__name__}")
-    return value
-
-
 def type_name_in(any: any_pb2.Any) -> str:
     if not isinstance(any, Message) or any.DESCRIPTOR.full_name != "google.protobuf.Any":
         raise TypeError(f"expected a google.protobuf.Any, got {type(any).__name__}")

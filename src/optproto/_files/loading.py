@@ -14,7 +14,7 @@ from optproto._classes.options import Options
 from optproto._files.formats.interface import Parsed
 from optproto._files.reading import Input, Named, TypeOrName, analyse, file_inputs
 from optproto._layers import Layer
-from optproto._layers.settings import Setting
+from optproto._layers.origins import Setting
 
 
 def load(

@@ -13,7 +13,7 @@ from optproto._base.errors import OptionsError, Problem, error_at
 from optproto._base.findings import UNKNOWN_TYPE, Finding, SecretKeys, allowed_codes, masked
 from optproto._base.spans import Source, Span
 from optproto._base.wording import show
-from optproto._classes.options import Options, require_mapping
+from optproto._classes.options import Options
 from optproto._classes.type_names import resolve_type
 from optproto._files.assignments import assign, assign_environment
 from optproto._files.formats.interface import Parsed
@@ -137,7 +137,7 @@ def analyse(
         assignments = [*(assignments or ())]  # argparse gives None for a flag that was not passed.
         _run(len(assignments) > _MANY_ASSIGNMENTS, _assign_all, layers, assignments, may_read_files)
         if overrides is not None:
-            layers.apply(_overriding(require_mapping(overrides)))
+            layers.apply(_overriding(overrides))
         return layers.analyse(validate=validate)
     except OptionsError as error:
         found = [doubt for file in files for doubt in file.doubts]
@@ -147,13 +147,12 @@ def analyse(
 
 def _overriding(overrides: Mapping[str, Any]) -> Layer:
     """argparse gives None for each flag that was not passed, so None may be no value at all."""
-    pairs = [
-        (
-            Valueless(key) if value is None and isinstance(key, str) and key[-1:] != "]" else key,
-            value,
-        )
-        for key, value in overrides.items()
-    ]
+    if not isinstance(overrides, Mapping):
+        raise TypeError(f"expected a mapping, got {type(overrides).__name__}")
+    pairs = []
+    for key, value in overrides.items():
+        may_be_no_value = value is None and isinstance(key, str) and not key.endswith("]")
+        pairs.append((Valueless(key) if may_be_no_value else key, value))
     return Layer(Pairs(pairs), Source("overrides", has_lines=False))
 
 

@@ -69,11 +69,11 @@ _reads: dict[Schema, int] = {}
 
 
 def reader_if_worthwhile(schema: Schema) -> _Read | None:
-    if schema not in readers:
-        _reads[schema] = _reads.get(schema, 0) + 1
-        if _reads[schema] <= READS_BEFORE_COMPILING or schema.is_well_known:
-            return None
-    return _reader_of(schema)
+    if read := readers.get(schema):
+        return read
+    _reads[schema] = _reads.get(schema, 0) + 1
+    is_worthwhile = _reads[schema] > READS_BEFORE_COMPILING and not schema.is_well_known
+    return _reader_of(schema) if is_worthwhile else None
 
 
 def _reader_of(schema: Schema) -> _Read:

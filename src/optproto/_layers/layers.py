@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from operator import attrgetter
 from typing import Generic, TypeVar
 
-from optproto._base.findings import Finding
+from optproto._base.errors import Problem, capped, report
+from optproto._base.findings import UNKNOWN_TYPE, Finding, SecretKeys
 from optproto._base.paths import Path, starts_of
 from optproto._base.spans import Span
 from optproto._inspect.lookup import values_at
 from optproto._inspect.validate import findings
 from optproto._inspect.walk import Part
-from optproto._layers.analysis import Analysis
 from optproto._layers.compiled import UnusualError
-from optproto._layers.origins import Origins
+from optproto._layers.origins import Origins, Setting, settings
 from optproto._layers.reader import Reader
 from optproto._layers.record import IN_MEMORY, Ignored, Layer, Record
 from optproto._layers.retired import retired_in
@@ -25,6 +25,50 @@ from optproto._model import Wrapper
 
 _O = TypeVar("_O", bound=Wrapper)
 _FINDINGS = attrgetter("findings")
+
+
+class Analysis(Generic[_O]):
+    def __init__(
+        self,
+        options: _O | None,
+        findings: Sequence[Finding],
+        origins: Origins,
+        secret_keys: SecretKeys = UNKNOWN_TYPE,
+        allow: Collection[str] = (),
+    ) -> None:
+        # As far as they could be read. None if reading could not start, or gave up.
+        self.options = options
+        self.origins, self.allow = origins, allow
+        self.findings = findings and [
+            each._replace(secret_keys=secret_keys)
+            for each in findings
+            if each.problem.code not in allow
+        ]
+
+    @property
+    def problems(self) -> list[Problem]:
+        """The errors and the doubts, in words."""
+        return capped(finding.to_problem() for finding in self.findings)
+
+    @property
+    def has_error(self) -> bool:
+        return any(finding.is_error for finding in self.findings)
+
+    def result(self) -> _O:
+        """The options. Raises if there is an error, and otherwise warns of each doubt."""
+        if self.findings:
+            report(finding.to_problem() for finding in self.findings)
+        assert self.options is not None
+        return self.options
+
+    def settings(self) -> list[Setting]:
+        assert self.options is not None
+        return list(settings(self.options._schema, self.options._pb, self.origins.top))
+
+    def locate(self, problems: Iterable[Problem]) -> list[Problem]:
+        """Problems that were found later, each at the place that set its value."""
+        found = (Finding((), problem) for problem in problems if problem.code not in self.allow)
+        return [self.origins.locate(finding).to_problem() for finding in found]
 
 
 class Layers(Generic[_O]):

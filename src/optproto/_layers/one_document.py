@@ -13,7 +13,7 @@ from optproto._base.errors import report
 from optproto._base.findings import problems_in
 from optproto._base.limits import MAX_LEVELS
 from optproto._base.wording import SECRET
-from optproto._layers.compiled import GIVING_UP, UnusualError, reader_if_worthwhile, readers
+from optproto._layers.compiled import GIVING_UP, UnusualError, reader_if_worthwhile
 from optproto._layers.reader import Reader
 from optproto._layers.record import Layer, Record
 from optproto._model import Field, Schema
@@ -24,8 +24,6 @@ from optproto._syntax.source import to_source
 
 class _Filling:
     """How a compiled reader reads into a message that starts out with its defaults."""
-
-    __slots__ = ("_ignore_unknown", "_is_wire", "_top", "fills", "may_mislead")
 
     def __init__(self, top: Schema, ignore_unknown: bool, is_wire: bool) -> None:
         self._top, self._ignore_unknown, self._is_wire = top, ignore_unknown, is_wire
@@ -55,31 +53,27 @@ def _can_be_read_twice(value: object, level: int) -> bool:
     return not isinstance(value, Iterator)
 
 
-@cache
-def _filling(top: Schema, ignore_unknown: bool, is_wire: bool) -> _Filling:
-    return _Filling(top, ignore_unknown, is_wire)
+_filling = cache(_Filling)
 
 
-def _compiled_read(schema: Schema, pairs: Any, ignore_unknown: bool, is_wire: bool) -> Any:
+def _read_compiled(schema: Schema, pairs: Any, ignore_unknown: bool, is_wire: bool) -> Any:
     """None if the general reader must do it."""
-    if read := readers.get(schema) or reader_if_worthwhile(schema):
+    if read := reader_if_worthwhile(schema):
         message = schema.empty.__deepcopy__()
         try:
             read(message, pairs, 1, _filling(schema, ignore_unknown, is_wire))
+            return message
         except GIVING_UP:
-            return None
-        return message
+            pass
     return None
 
 
-def read_dict(schema: Schema, document: Any, ignore_unknown: bool) -> Message:
-    """The message, which is not validated."""
-    message = None
-    if type(document) is dict:
-        message = _compiled_read(schema, document.items(), ignore_unknown, False)
+def read_dict(schema: Schema, document: Any, ignore_unknown: bool) -> Any:
+    is_dict = type(document) is dict
+    message = _read_compiled(schema, document.items(), ignore_unknown, False) if is_dict else None
     if message is None:
         return update(schema, schema.message_class(), document, ignore_unknown, is_update=False)
-    return message  # type: ignore[no-any-return]
+    return message
 
 
 def update(
@@ -102,13 +96,12 @@ def update(
     return message
 
 
-def read_json(schema: Schema, text: str | bytes, ignore_unknown: bool) -> Message:
+def read_json(schema: Schema, text: str | bytes, ignore_unknown: bool) -> Any:
     document = parse_json(source := to_source(text))
-    message: Any = None
-    if type(document) is Pairs:
-        message = _compiled_read(schema, document.pairs, ignore_unknown, True)
+    is_mapping = type(document) is Pairs
+    message = _read_compiled(schema, document.pairs, ignore_unknown, True) if is_mapping else None  # type: ignore[attr-defined]
     if message is not None:
-        return message  # type: ignore[no-any-return]
+        return message
     message = schema.message_class()
     Reader(schema, record := Record(), ignore_unknown, True).read(message, document)
     if record.findings:  # Once more, for their positions.
@@ -119,4 +112,4 @@ def read_json(schema: Schema, text: str | bytes, ignore_unknown: bool) -> Messag
         report(problems_in(record.findings, schema.secret_keys))
     if schema.has_defaults:
         schema.fill_defaults(message)
-    return message  # type: ignore[no-any-return]
+    return message

@@ -20,12 +20,11 @@ from optproto._base.errors import (
 from optproto._base.limits import MAX_LEVELS
 from optproto._base.paths import Step, is_in_secret
 from optproto._base.wording import SECRET, quoting, worded
-from optproto._layers.compiled import GIVING_UP, UnusualError, reader_if_worthwhile, readers
-from optproto._layers.containers import read_container
+from optproto._layers.compiled import GIVING_UP, UnusualError, reader_if_worthwhile
+from optproto._layers.containers import read_container, read_whole
 from optproto._layers.keys import Edits, check_name, note_drop, pick, read_other_key
 from optproto._layers.record import IN_MEMORY, GivenUpError, Ignored, Place, Record
 from optproto._layers.retired import deprecation, move, stated_part
-from optproto._layers.shorthand import read_whole
 from optproto._layers.well_known import Opened, read_packed, read_plain_data, read_struct
 from optproto._model import (
     AnyKind,
@@ -182,7 +181,7 @@ class Reader:
     def _read_compiled(
         self, schema: Schema, message: Message, pairs: Iterable[Entry], place: Place
     ) -> bool:
-        read = readers.get(schema) or reader_if_worthwhile(schema)
+        read = reader_if_worthwhile(schema)
         if not read or (self.top.secret_keys and is_in_secret(place.path)):
             return False
         self.record.is_incomplete = True

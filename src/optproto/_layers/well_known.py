@@ -8,10 +8,9 @@ from optproto._base.errors import OptionsError, error_at
 from optproto._base.limits import MAX_LEVELS
 from optproto._base.paths import Step
 from optproto._base.wording import first_word, show
-from optproto._layers.containers import read_container, read_map
+from optproto._layers.containers import read_container, read_map, resolved
 from optproto._layers.keys import Edits
 from optproto._layers.record import Place
-from optproto._layers.shorthand import resolved
 from optproto._model import AnyKind, Kind, ListField, Schema, TextKind
 from optproto._syntax.nodes import Pairs, blamed_span, pairs_of, type_in
 

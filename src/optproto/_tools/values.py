@@ -13,7 +13,7 @@ from optproto._classes.options import Options
 from optproto._classes.patches import _strict_json
 from optproto._inspect.compare import Change
 from optproto._inspect.secrets import redacted
-from optproto._layers.settings import Setting
+from optproto._layers.origins import Setting
 from optproto._model import OptionsEnum
 
 

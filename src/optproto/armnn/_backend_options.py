@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from optproto._base.errors import Doubt, OptionsError, Problem
 from optproto._base.wording import did_you_mean, show
 from optproto._classes.handover import no_effect, shell_doubts
-from optproto.armnn._backend_ids import BUILT_IN, check_id
-from optproto.armnn._key_table import KNOWN, MODEL, RUNTIME, known_option
+from optproto.armnn._backends import BUILT_IN, KNOWN, MODEL, RUNTIME, check_id, known_option
 from optproto.armnn.v1 import backend_options_opt as generated
 from optproto.armnn.v1.backend_options_opt import Compute
 from optproto.armnn.v1.delegate_options_opt import DelegateOptions

@@ -19,9 +19,9 @@ from optproto._base.paths import print_key
 from optproto._base.wording import did_you_mean, fold, show
 from optproto._classes.handover import check_handover, misread
 from optproto._syntax.nodes import is_list
-from optproto.armnn._backend_ids import GPU_ACC
 from optproto.armnn._backend_options import BackendOption, ListedOption, listed_options, with_known
-from optproto.armnn._key_table import (
+from optproto.armnn._backends import (
+    GPU_ACC,
     KEYS,
     KNOWN,
     OPTIMIZER_PROFILING,

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from optproto._base.errors import Doubt, Problem, report
 from optproto._base.wording import show
 from optproto._classes.handover import fails, no_effect, shell_doubts
-from optproto.armnn._backend_ids import check_id, check_order
 from optproto.armnn._backend_options import check_placement, with_known
+from optproto.armnn._backends import check_id, check_order
 from optproto.armnn._delegate_keys import read_keys, write_keys
 from optproto.armnn.v1 import delegate_options_opt as generated
 

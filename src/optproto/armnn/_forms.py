@@ -1,8 +1,7 @@
 """Loose spellings of a backend's id, and the hint for a delegate key given as a field."""
 
 from optproto._model import EnumForm, TextForm
-from optproto.armnn._backend_ids import BuiltInBackend, normalise_id
-from optproto.armnn._key_table import key_hint
+from optproto.armnn._backends import BuiltInBackend, key_hint, normalise_id
 
 _BACKEND = TextForm(normalise_id, enum="optproto.armnn.v1.Compute")
 FORMS = {

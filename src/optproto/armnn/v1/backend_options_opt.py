@@ -3,7 +3,7 @@
 # isort: skip_file
 from __future__ import annotations
 
-from optproto.armnn._backend_ids import BuiltInBackend as _BuiltInBackend
+from optproto.armnn._backends import BuiltInBackend as _BuiltInBackend
 from optproto.armnn.v1 import backend_options_pb2 as _pb2
 from optproto import gencode_v1 as _gencode
 from typing import TYPE_CHECKING as _TYPE_CHECKING

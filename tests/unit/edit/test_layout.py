@@ -97,6 +97,12 @@ YAML = [
     # Aliases.
     (
         Tree,
+        "weight: &n 1\nrow: {leaves: [{size: *n}]}\n",
+        "weight=0.5",
+        "weight: &n 0.5\nrow: {leaves: [{size: 1}]}\n",
+    ),
+    (
+        Tree,
         "name: &n a\nleft:\n  name: *n # c\n",
         "left.name=b",
         "name: &n a\nleft:\n  name: b # c\n",

@@ -235,11 +235,13 @@ class _Draft:
         result = encoded_like(data, splicer.spliced(splices := splicer.splices()))
         try:
             return result, self._check(result, wanted, validate, planner.path_now)
-        except _CheckError:
+        except (_CheckError, OptionsError) as error:
             # In YAML, a change reaches each alias, and a block of text takes in what follows it.
             if format != "yaml" or is_wary:
                 raise
             plain = YamlSplicer(text, tree).written_out(splices)
+            if plain == text and isinstance(error, OptionsError):
+                raise
             return self._spliced(wanted, validate, encoded_like(data, plain), is_wary=plain == text)
 
     def _check(

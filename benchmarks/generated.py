@@ -13,7 +13,8 @@ import optproto
 
 HERE = Path(__file__).resolve().parent
 _folder = tempfile.TemporaryDirectory()
-sys.path.insert(0, _folder.name)
+FOLDER = _folder.name
+sys.path.insert(0, FOLDER)
 
 
 def names_in(*modules):

@@ -7,7 +7,8 @@ import sys
 from pathlib import Path
 from statistics import median
 
-from harness import command_line, figure, in_fresh_process, print_table
+import generated
+from harness import command_line, figure, in_fresh_process, print_table, require_same
 
 import optproto
 
@@ -28,6 +29,41 @@ text = "static_resources: {clusters: [{name: web, connect_timeout: 5s, type: STR
 cluster = optproto.loads(text, "yaml", type=Bootstrap).static_resources.clusters[0]
 if cluster.connect_timeout.seconds != 5: raise SystemExit("read another value")
 """,
+}
+
+# The same small program in each library, and the arguments that set its learning rate.
+_DATACLASSES = """
+from dataclasses import dataclass, field
+@dataclass
+class Optimizer:
+    lr: float = 0.001
+@dataclass
+class Training:
+    epochs: int = 10
+    optimizer: Optimizer = field(default_factory=Optimizer)
+"""
+_WITH_HYDRA = """
+import hydra
+from hydra.core.config_store import ConfigStore
+ConfigStore.instance().store(name="training", node=Training)
+hydra.main(version_base=None, config_name="training")(lambda job: print(job.optimizer.lr))()
+"""
+PROGRAMS = {
+    "argparse": (
+        "import argparse\nparser = argparse.ArgumentParser()\n"
+        "parser.add_argument('--lr', type=float)\nprint(parser.parse_args().lr)",
+        "--lr 0.5",
+    ),
+    "`optproto.parse_args`": (
+        "import optproto, training_opt\n"
+        "print(optproto.parse_args(training_opt.Training).optimizer.lr)",
+        "--optimizer.lr 0.5",
+    ),
+    "tyro": (
+        _DATACLASSES + "import tyro\nprint(tyro.cli(Training).optimizer.lr)",
+        "--optimizer.lr 0.5",
+    ),
+    "Hydra": (_DATACLASSES + _WITH_HYDRA, "optimizer.lr=0.5 hydra.output_subdir=null"),
 }
 
 
@@ -65,7 +101,7 @@ def compare_wrapping(rounds):
 
 def compare_commands(rounds):
     """Whole processes, since a hook that runs on every commit pays for all of one."""
-    layer = Path(__file__).parent / "layers/CompilerOptions.base.yaml"
+    layer = Path(__file__).resolve().parent / "layers/CompilerOptions.base.yaml"
     check = [Path(sys.executable).with_name("optproto"), "check", "--no-project"]
     commands = {
         '`python -c "import yaml, google.protobuf.json_format"`': [
@@ -76,17 +112,33 @@ def compare_commands(rounds):
         "`optproto check` of one YAML file": [*check, layer, "--type", "tensil.CompilerOptions"],
     }
 
-    def seconds(command):
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        subprocess.run(command, check=True)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    times = [[run(command)[0] for command in commands.values()] for _ in range(rounds)]
+    print_ratios("Command", commands, times)
 
-    print_ratios("Command", commands, [[*map(seconds, commands.values())] for _ in range(rounds)])
+
+def compare_programs(rounds):
+    generated.wrappers("training")
+    commands = {}
+    for number, (name, (code, arguments)) in enumerate(PROGRAMS.items()):
+        (script := Path(generated.FOLDER, f"program{number}.py")).write_text(code)
+        commands[name] = [sys.executable, script, *arguments.split()]
+    compileall.compile_dir(generated.FOLDER, quiet=1)
+    require_same("a flag", {name: run(command)[1] for name, command in commands.items()})
+    times = [[run(command)[0] for command in commands.values()] for _ in range(rounds)]
+    print_ratios("A program that reads one flag", commands, times)
+
+
+def run(command):
+    """The CPU seconds of a whole process, and what it prints."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    printed = subprocess.check_output(command, cwd=generated.FOLDER)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, printed
 
 
 def main():
     parts = {"modules": compare_imports, "wrap": compare_wrapping, "command": compare_commands}
+    parts["programs"] = compare_programs
     arguments = command_line(__doc__, parts, rounds=20)
     compileall.compile_dir(Path(optproto.__file__).parent, quiet=1)  # As pip does.
     for part in arguments.parts:

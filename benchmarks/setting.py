@@ -17,6 +17,8 @@ PACKAGES = (
     "pydantic",
     "pydantic-settings",
     "OmegaConf",
+    "hydra-core",
+    "tyro",
     "msgspec",
     "PyYAML",
     "ryaml",

@@ -6,7 +6,6 @@ import os
 import re
 import time
 import timeit
-import warnings
 from functools import partial
 from importlib.metadata import files
 from pathlib import Path
@@ -129,7 +128,8 @@ def envoy(corpus):
 def corpus_row(rounds, title, raw, paths, baseline, parse):
     if not paths:
         raise SystemExit(f"OPTPROTO_CORPUS has no files for {title}")
-    load, loaders = partial(optproto.load, type=optproto.wrap(raw)), {}
+    # One Triton file is a template.
+    load, loaders = partial(optproto.load, type=optproto.wrap(raw), allow=["placeholder"]), {}
     for path in map(str, paths):
         # As plain data, since equal messages inside an Any may have different bytes.
         results = {baseline: parse(path), "optproto": load(path).to_proto()}
@@ -146,7 +146,6 @@ def times_of(loaders, rounds):
 
 
 def main():
-    warnings.simplefilter("ignore", optproto.OptionsWarning)  # One Triton file is a template.
     corpora = {"triton": triton, "envoy": envoy}
     arguments = command_line(__doc__, ["layers", *corpora], rounds=60, has_peers=True)
     if "layers" in arguments.parts:

@@ -1,30 +1,25 @@
-"""Options and enums as field types of pydantic 2. Only pydantic causes this to be imported."""
+"""Options and enums as field types of pydantic 2. Only pydantic calls these."""
 
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
-from pydantic_core import (
-    InitErrorDetails,
-    PydanticCustomError,
-    PydanticSerializationUnexpectedValue,
-    ValidationError,
-    core_schema,
-)
-
-from optproto._base.errors import OptionsError, Problem
-from optproto._base.paths import Step, parse_path
+from optproto._base.errors import OptionsError
+from optproto._base.paths import parse_path
 
 
 def field_type(cls: type, read: Callable[[Any], Any], write: Callable[[Any], Any]) -> Any:
+    from pydantic_core import PydanticSerializationUnexpectedValue, core_schema
+
     def validate(value: Any) -> Any:
         try:
             return read(value)
         except OptionsError as error:
-            details = [*map(_details, error.problems)]
-            raise ValidationError.from_exception_data("options", details) from None
+            raise _validation_error(error) from None
 
     def serialize(value: Any, handler: Any, info: Any) -> Any:
         if not isinstance(value, cls):  # In a union, pydantic offers each value to each type.
@@ -40,14 +35,17 @@ def field_type(cls: type, read: Callable[[Any], Any], write: Callable[[Any], Any
     return core_schema.no_info_plain_validator_function(validate, serialization=serialization)
 
 
-def _details(problem: Problem) -> InitErrorDetails:
-    error = PydanticCustomError("options", "{message}", {"message": problem.message})
-    # The input is left out: FastAPI would copy it into every entry, and fail on a NaN in it.
-    return {"type": error, "loc": tuple(map(_location, parse_path(problem.path))), "input": None}
+def _validation_error(error: OptionsError) -> Exception:
+    from pydantic_core import InitErrorDetails, PydanticCustomError, ValidationError
 
-
-def _location(step: Step) -> Step:
-    return step if isinstance(step, int) or step.isprintable() else repr(step)
+    details = []
+    for problem in error.problems:
+        cause = PydanticCustomError("options", "{message}", {"message": problem.message})
+        path = parse_path(problem.path)
+        steps = (x if isinstance(x, int) or x.isprintable() else repr(x) for x in path)
+        # The input is left out: FastAPI would copy it into every entry, and fail on a NaN in it.
+        details.append(InitErrorDetails(type=cause, loc=tuple(steps), input=None))
+    return ValidationError.from_exception_data("options", details)
 
 
 def _finite(data: Any) -> Any:
@@ -63,6 +61,7 @@ def _finite(data: Any) -> Any:
 
 def with_definitions(name: str, definitions: dict[str, Any], handler: Any) -> Any:
     """A reference to `name`. pydantic must make each reference itself, to know where it leads."""
+    from pydantic_core import core_schema
 
     def adopted(part: Any, handler: Any) -> Any:
         if isinstance(part, list):
@@ -80,3 +79,19 @@ def with_definitions(name: str, definitions: dict[str, Any], handler: Any) -> An
     reference = core_schema.definition_reference_schema(name)
     made = handler(core_schema.definitions_schema(reference, [*map(definition, definitions)]))
     return {"allOf": [made]}  # pydantic would replace a bare reference by a copy of its target.
+
+
+class PydanticSerializer:
+    """What pydantic asks a value for under `serialize_as_any`, where it has no field to go by."""
+
+    def __get__(self, instance: object, owner: type) -> Any:
+        # Only pydantic asks, and only an instance. Anything that lists a class must not import it.
+        if instance is None or "pydantic_core" not in sys.modules:
+            return self
+        return _serializer_of(owner)
+
+
+@cache
+def _serializer_of(cls: Any) -> Any:
+    schema = cls.__get_pydantic_core_schema__(cls, None)
+    return sys.modules["pydantic_core"].SchemaSerializer(schema)

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 from google.protobuf.message import Message
 
 from optproto import _inspect
-from optproto._base.any_serializer import PydanticSerializer
 from optproto._base.errors import OptionsError, report
 from optproto._base.findings import problems_in
 from optproto._base.limits import MAX_BINARY_BYTES, too_large
+from optproto._base.pydantic_types import PydanticSerializer, field_type, with_definitions
 from optproto._base.wording import SECRET, did_you_mean, quoting, show
 from optproto._model import Field, Rule, Schema, check_oneofs, reconcile, stated
 from optproto._syntax.nodes import pairs_of
@@ -305,7 +305,6 @@ class Options:
 
     @classmethod
     def __get_pydantic_core_schema__(cls, source: object, handler: object) -> Any:
-        from optproto._base.pydantic_types import field_type
         from optproto._layers import Layer, Layers, read_whole
 
         def read(value: Any) -> Any:
@@ -322,7 +321,6 @@ class Options:
 
     @classmethod
     def __get_pydantic_json_schema__(cls, core_schema: object, handler: Any) -> Any:
-        from optproto._base.pydantic_types import with_definitions
         from optproto._inspect.describe import definitions
 
         return with_definitions(cls._schema.short_name, definitions(cls._schema), handler)

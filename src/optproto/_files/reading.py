@@ -19,7 +19,7 @@ from optproto._files.assignments import assign, assign_environment
 from optproto._files.formats.interface import Parsed
 from optproto._files.formats.table import Format, format_by_suffix, format_named, format_of
 from optproto._layers import Analysis, Ignored, Layer, Layers, Origins
-from optproto._syntax.headers import whole_value_mark
+from optproto._syntax.comments import whole_value_mark
 from optproto._syntax.nodes import Pairs, Valueless
 from optproto._syntax.source import read_file
 

@@ -20,8 +20,7 @@ from optproto._inspect.secrets import holds_secret
 from optproto._inspect.unknown import drop_unknown_fields, refuse_lossy_text, unknown_fields
 from optproto._inspect.validate import findings
 from optproto._model import Schema
-from optproto._syntax.comments import FORMATS_WITH_COMMENTS, comments_in
-from optproto._syntax.headers import WHOLE_VALUE
+from optproto._syntax.comments import FORMATS_WITH_COMMENTS, WHOLE_VALUE, comments_in
 
 
 @overload

@@ -11,7 +11,7 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 
 from optproto._base.errors import MAX_PROBLEMS, Doubt, Problem
 from optproto._base.findings import Finding
-from optproto._base.paths import Path
+from optproto._base.paths import Path, Step, key_step
 from optproto._base.wording import worded
 from optproto._inspect.secrets import is_missing_secret, with_secrets_marked
 from optproto._model import Field, Kind, Rule, Schema, Wrapper
@@ -145,12 +145,37 @@ def _apply(rules: Iterable[Rule], options: object, path: Path, found: list[Findi
 def _buf_findings(
     schema: Schema, message: Message, path: Path, incomplete: Set[Path]
 ) -> list[Finding]:
-    from optproto._inspect.buf_validate import violations
-
     found = []
-    for steps, problem in violations(message):
+    for steps, problem in _buf_violations(message):
         finding = Finding(path + with_secrets_marked(schema, steps), problem, is_ours=False)
         if is_missing_secret(schema, message, steps):
             finding = finding.coded("missing-secret", Problem)
         found.append(finding)
     return [each for each in found if each.under not in incomplete]
+
+
+def _buf_violations(message: Message) -> Iterator[tuple[Path, Problem]]:
+    """Of the rules written with buf.validate, which the protovalidate library runs."""
+    try:
+        import protovalidate
+    except ImportError:
+        advice = "install the extra optproto[validate], on Python 3.11 or later"
+        cause = f"its buf.validate rules cannot be checked; {advice}, or allow unchecked"
+        yield (), Problem("", cause, code="unchecked")
+        return
+    try:
+        for each in (found.proto for found in protovalidate.collect_violations(message)):
+            cause = each.message or f"breaks the rule {each.rule_id}"
+            yield (
+                tuple(_steps_to(each)),
+                Problem("", f"the key: {cause}" if each.for_key else cause),
+            )
+    except (protovalidate.CompilationError, protovalidate.EvaluationError) as error:
+        yield (), Problem("", f"a buf.validate rule cannot be run: {error}")
+
+
+def _steps_to(violation: Any) -> Iterator[Step]:
+    for element in violation.field.elements if violation.field else ():
+        yield element.field_name
+        if subscript := element.subscript:
+            yield subscript.value if subscript.field == "index" else key_step(subscript.value)

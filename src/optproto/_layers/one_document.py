@@ -17,7 +17,7 @@ from optproto._layers.compiled import GIVING_UP, UnusualError, reader_if_worthwh
 from optproto._layers.reader import Reader
 from optproto._layers.record import Layer, Record
 from optproto._model import Field, Schema
-from optproto._syntax.json_text import parse_json
+from optproto._syntax.json_text import parse_json, with_json_spans
 from optproto._syntax.nodes import Entry, Pairs, pairs_of
 from optproto._syntax.source import to_source
 
@@ -105,8 +105,6 @@ def read_json(schema: Schema, text: str | bytes, ignore_unknown: bool) -> Any:
     message = schema.message_class()
     Reader(schema, record := Record(), ignore_unknown, True).read(message, document)
     if record.findings:  # Once more, for their positions.
-        from optproto._syntax.json_spans import with_json_spans
-
         record = Record(Layer(located := with_json_spans(source, document), source))
         Reader(schema, record, ignore_unknown, True).read(schema.message_class(), located)
         report(problems_in(record.findings, schema.secret_keys))

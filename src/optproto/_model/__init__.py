@@ -21,7 +21,15 @@ from optproto._model.catalog import Catalog
 from optproto._model.choices import Choice
 from optproto._model.compat import DECODE_ERRORS, container, is_repeated, proto_of, sorted_keys
 from optproto._model.extensions import Extended
-from optproto._model.fields import Field, ListField, MapField, MessageField, default_texts
+from optproto._model.fields import (
+    Field,
+    ListField,
+    MapField,
+    MessageField,
+    default_texts,
+    listed,
+    stated,
+)
 from optproto._model.forms import EnumForm, ShortForm, TextForm, built_in_name, family_of
 from optproto._model.frozen import FrozenMap
 from optproto._model.kinds.enums import EnumKind, OptionsEnum
@@ -41,4 +49,3 @@ from optproto._model.steps import (
     follow,
     next_step,
 )
-from optproto._model.writer import listed, stated

@@ -1,16 +1,20 @@
-"""The places where protobuf's releases and backends differ."""
+"""The places where protobuf's releases and backends differ, or all fall short."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
+from google.protobuf import descriptor_pool, message_factory
 from google.protobuf.descriptor import FieldDescriptor, FileDescriptor
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from google.protobuf.internal import api_implementation
 from google.protobuf.message import DecodeError, Message
+from google.protobuf.unknown_fields import UnknownFieldSet
 
 from optproto._base.errors import OptionsError
+from optproto._model.extensions import Extended
 
 # The pure-Python backend reports bad UTF-8 and deep nesting in its own ways.
 DECODE_ERRORS = (DecodeError, UnicodeDecodeError, RecursionError)
@@ -55,3 +59,31 @@ def _listed_container(message: Message, name: str) -> Any:
 container: Callable[[Message, str], Any] = (
     _listed_container if api_implementation.Type() == "python" else getattr
 )
+
+
+def drop_unknown_value(message: Any, number: int) -> None:
+    """A closed enum, as in proto2, keeps a number that it does not know as an unknown field.
+
+    That is written last, so at a newer reader it would win over any value that was set since.
+    """
+    message = message.message if isinstance(message, Extended) else message
+    # A packed list, and an entry of a map, have a length as bytes do.
+    for type_name in ("TYPE_INT64", "TYPE_BYTES"):
+        unknown: Any = UnknownFieldSet(message)
+        if not any(field.field_number == number for field in unknown):
+            return
+        # protobuf can drop only all unknown fields. A type that knows just this one can drop it.
+        rest = _type_with_only(number, type_name).FromString(message.SerializePartialToString())
+        rest.ClearField("value")
+        message.ParseFromString(rest.SerializeToString())
+
+
+@cache
+def _type_with_only(number: int, type_name: str) -> Any:
+    file = FileDescriptorProto(name="only.proto")
+    file.message_type.add(name="Only").field.add(
+        name="value", number=number, type=type_name, label="LABEL_OPTIONAL"
+    )
+    pool: Any = descriptor_pool.DescriptorPool()
+    pool.Add(file)
+    return message_factory.GetMessageClass(pool.FindMessageTypeByName("Only"))

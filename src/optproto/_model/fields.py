@@ -14,9 +14,8 @@ from optproto._base.errors import OptionsError, Problem
 from optproto._base.findings import masked
 from optproto._base.paths import Extension, Path, Secret, SecretExtension, key_step, print_key
 from optproto._base.wording import fold, worded
-from optproto._model.closed_enums import drop_unknown_value
-from optproto._model.compat import container, is_required, sorted_keys
-from optproto._model.extensions import Extended
+from optproto._model.compat import container, drop_unknown_value, is_required, sorted_keys
+from optproto._model.extensions import Extended, FieldTable
 from optproto._model.kinds.kind import Kind
 from optproto._model.kinds.text import TextKind
 from optproto._syntax.nodes import is_list
@@ -361,3 +360,18 @@ class MapField(Field):
     def to_canonical(self, raw: Any) -> bytes:
         values = self.convert(raw, self.kind.to_canonical).items()
         return b"[%b]" % b",".join(self.key_kind.to_canonical(k) + b"=" + v for k, v in values)
+
+
+def listed(fields: FieldTable, message: Message) -> Iterator[tuple[Field, Any]]:
+    """The fields of a message that are set, by number, with their raw values."""
+    for descriptor, raw in message.ListFields():
+        field = fields.get(descriptor) or fields[descriptor]  # `get` is quicker.
+        if not field.is_container or raw:  # protobuf 4 may list an empty repeated extension.
+            yield field, raw
+
+
+def stated(fields: FieldTable, message: Message) -> Iterator[tuple[Field, Any]]:
+    """Those of them that are not at their default."""
+    for field, raw in listed(fields, message):
+        if not field.is_default(raw) or (type(raw) is float and str(raw) == "-0.0"):
+            yield field, raw

@@ -14,13 +14,12 @@ from optproto._base.errors import OptionsError
 from optproto._base.findings import SecretKeys
 from optproto._base.limits import MAX_LEVELS, TOO_DEEP
 from optproto._base.wording import Spellings, did_you_mean, fold, show
-from optproto._model import writer
 from optproto._model.annotations import python_module_of
 from optproto._model.builder import compile_fill_defaults, compile_init
 from optproto._model.choices import Choice
 from optproto._model.compat import DECODE_ERRORS
 from optproto._model.extensions import FieldTable, extension_named
-from optproto._model.fields import Field
+from optproto._model.fields import Field, listed
 from optproto._model.forms import ShortForm, family_of, form_of
 from optproto._model.kinds.kind import Binder, Json, Kind, NamedKind, Rule
 from optproto._syntax.nodes import is_list
@@ -129,8 +128,8 @@ class Schema(NamedKind):
         """Those that are set in any of the messages, by number."""
         if not self.is_extensible:
             return []
-        listed = {each for message in messages for each, _ in message.ListFields()}
-        found = [self.by_descriptor[each] for each in listed if each.is_extension]
+        present = {each for message in messages for each, _ in message.ListFields()}
+        found = [self.by_descriptor[each] for each in present if each.is_extension]
         return sorted(found, key=lambda field: field.number)
 
     def fields_in(self, *messages: Message) -> list[Field]:
@@ -279,7 +278,8 @@ class Schema(NamedKind):
         return (self._cls or self.cls)._rules if self._has_module else ()
 
     def to_mapping(self, raw: Message) -> dict[str, Any]:
-        return writer.to_mapping(self.by_descriptor, raw)
+        """snake_case keys, short enum names and short forms."""
+        return {f.key: f.to_plain(value) for f, value in listed(self.by_descriptor, raw)}
 
     def to_short_form(self, raw: Message) -> Any:
         form = self.short_form
@@ -301,7 +301,16 @@ class Schema(NamedKind):
         return json.loads(self.to_json(raw))  # type: ignore[no-any-return]
 
     def to_canonical(self, raw: Message) -> bytes:
-        return writer.to_canonical(self.by_descriptor, raw, with_defaults=not self.family)
+        """The known fields in a form that no backend or release affects; see compatibility.md."""
+        fields, with_defaults = self.by_descriptor, not self.family
+        parts = [
+            b"%d=%b" % (field.number, field.to_canonical(value))
+            for descriptor, value in raw.ListFields()
+            for field in [fields.get(descriptor) or fields[descriptor]]
+            # The backends list -0.0, which without presence is no more set than 0 is.
+            if ((field.has_presence or value) if with_defaults else not field.is_default(value))
+        ]
+        return b"{%b}" % b";".join(parts)
 
     def json_schema(self, standard: bool) -> Json:
         return {"$ref": f"#/$defs/{self.short_name}"}

@@ -20,7 +20,6 @@ from optproto._base.errors import OptionsError, error_at
 from optproto._base.limits import MAX_LEVELS, MAX_TEXT_BYTES, MAX_YAML_VALUES, TOO_DEEP
 from optproto._base.spans import Source, Span
 from optproto._base.wording import Bare, quoting
-from optproto._syntax.causes import syntax_error
 from optproto._syntax.nodes import (
     Inherited,
     Items,
@@ -33,6 +32,7 @@ from optproto._syntax.nodes import (
     span_of,
     stand_in,
 )
+from optproto._syntax.source import syntax_error
 
 _PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})

@@ -8,8 +8,7 @@ from optproto._base.errors import OptionsError
 from optproto._base.findings import Finding
 from optproto._base.spans import Source
 from optproto._classes.handover import check_handover, no_effect
-from optproto._syntax.json_spans import with_json_spans
-from optproto._syntax.json_text import parse_json
+from optproto._syntax.json_text import parse_json, with_json_spans
 from optproto._syntax.nodes import Pairs, span_of
 from optproto.tensil._architecture import Architecture
 

@@ -20,7 +20,7 @@ from support.problems import problems_of
 
 import optproto
 from optproto import Problem
-from optproto._syntax import json_spans, toml_spans
+from optproto._syntax import json_text, toml_text
 from optproto.armnn import DelegateOptions
 from optproto.tensil import CompilerOptions
 
@@ -141,8 +141,8 @@ def test_explain_has_positions_in_every_format(write):
 
 
 def test_a_clean_load_scans_nothing(write, monkeypatch):
-    monkeypatch.setattr(json_spans, "_located", None)
-    monkeypatch.setattr(toml_spans, "_Scanner", None)
+    monkeypatch.setattr(json_text, "_located", None)
+    monkeypatch.setattr(toml_text, "_Scanner", None)
     layers = write("a.json", '{"size": 1}'), write("b.toml", "on = false")
     assert optproto.load(*layers, type=awkward.Leaf) == awkward.Leaf(size=1, on=False)
     with pytest.raises(TypeError, match="not callable"):

@@ -30,7 +30,7 @@ from optproto._model import (
     MapField,
     Schema,
 )
-from optproto._syntax.headers import WHOLE_VALUE
+from optproto._syntax.comments import WHOLE_VALUE
 from optproto._tools.edit import revise
 from optproto.tensil import CompilerOptions
 

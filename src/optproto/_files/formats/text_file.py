@@ -22,7 +22,7 @@ from optproto._base.wording import worded
 from optproto._classes.options import Options
 from optproto._files.formats.interface import Parsed
 from optproto._files.formats.text_document import to_layer
-from optproto._syntax.headers import headers_in
+from optproto._syntax.comments import headers_in
 from optproto._syntax.source import to_source
 from optproto._syntax.text_format import parse_text
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from optproto._base.errors import Problem
 from optproto._base.findings import Finding
 from optproto._classes.options import Options
 from optproto._files.formats.interface import Parsed, from_document, to_document
 from optproto._syntax.source import to_source
-from optproto._syntax.toml_text import loses_spelling, map_integers, parse_toml
+from optproto._syntax.toml_text import loses_spelling, map_integers, parse_toml, with_toml_spans
 
 _CUT = Problem(
     "", "other TOML readers cut this time to microseconds; put it in quotes", code="time-cut"
@@ -16,12 +18,7 @@ _CUT = Problem(
 
 def read(data: str | bytes, file: str | None) -> Parsed:
     document, cut_times = parse_toml(source := to_source(data, file))
-
-    def with_spans() -> object:
-        from optproto._syntax.toml_spans import with_toml_spans
-
-        return with_toml_spans(source, document)
-
+    with_spans = partial(with_toml_spans, source, document)
     doubts = [Finding((), _CUT, span) for span in cut_times]
     if loses_spelling(source.text):
         source.may_mislead = True

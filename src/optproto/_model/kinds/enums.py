@@ -7,8 +7,8 @@ import re
 from functools import cached_property
 from typing import Any, TypeVar
 
-from optproto._base.any_serializer import PydanticSerializer
 from optproto._base.errors import Doubt, OptionsError, Problem, UnknownNameError
+from optproto._base.pydantic_types import PydanticSerializer, field_type
 from optproto._base.wording import Bare, Spellings, did_you_mean, fold, quoting, show
 from optproto._model.forms import EnumForm, family_of, form_of
 from optproto._model.kinds.kind import Binder, Json, NamedKind
@@ -64,8 +64,6 @@ class OptionsEnum(enum.IntEnum):
 
     @classmethod
     def __get_pydantic_core_schema__(cls, source: object, handler: object) -> Any:
-        from optproto._base.pydantic_types import field_type
-
         def read(value: object) -> OptionsEnum:
             if (member := cls._kind.to_python(cls._kind.read(value))) is None:
                 raise cls._kind.unexpected(value)

@@ -30,7 +30,7 @@ from optproto._inspect.compare import is_same
 from optproto._inspect.secrets import safe_path
 from optproto._inspect.walk import Part
 from optproto._layers import Analysis, Ignored, Layer, Layers, Origins
-from optproto._syntax.json_spans import top_node
+from optproto._syntax.json_text import top_node
 from optproto._syntax.nodes import pairs_of
 from optproto._syntax.source import read_file
 from optproto._tools.edit.outline import RefusalError

@@ -21,7 +21,7 @@ from optproto._files.watching import file_stamp
 from optproto._layers import Analysis
 from optproto._layers.record import Record
 from optproto._model import Schema
-from optproto._syntax.headers import headers_in
+from optproto._syntax.comments import headers_in
 from optproto._tools.project.patterns import path_in
 from optproto._tools.project.project import ConfigFile, Project, checked
 from optproto._tools.project.settings import PROJECT_FILES, TypeSources

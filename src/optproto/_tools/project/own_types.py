@@ -18,7 +18,7 @@ from optproto._base.wording import did_you_mean, show
 from optproto._classes.binding import binder, catalog
 from optproto._classes.options import Options
 from optproto._files.reading import Input
-from optproto._syntax.headers import Header, headers_in
+from optproto._syntax.comments import Header, headers_in
 from optproto._syntax.source import read_file, to_source
 from optproto._tools.project import pools
 from optproto._tools.project.patterns import ImportRoot, find_import, path_in

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from optproto._syntax.json_spans import parts_in
+from optproto._syntax.json_text import parts_in
 from optproto._tools.edit.outline import Element, Group, New
 from optproto._tools.edit.splicers.printer import Printer
 from optproto._tools.edit.splices import SPACES, Splice, merged, spliced

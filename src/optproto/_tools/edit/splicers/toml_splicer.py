@@ -12,7 +12,7 @@ from typing import Any
 from optproto._base.paths import Path, starts_of
 from optproto._files.formats.spelling import toml_key, toml_scalar
 from optproto._syntax.nodes import Pairs
-from optproto._syntax.toml_spans import TomlDocument
+from optproto._syntax.toml_text import TomlDocument
 from optproto._tools.edit.outline import Element, Group, New, RefusalError
 from optproto._tools.edit.splicers.printer import entries_of
 from optproto._tools.edit.splicers.splicer import Splicer

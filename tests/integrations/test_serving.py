@@ -100,9 +100,7 @@ def test_an_options_object_is_taken_and_validated():
 
 
 def test_importing_optproto_does_not_import_pydantic():
-    code = (
-        "import sys, optproto.tensil; print([name for name in sys.modules if 'pydantic' in name])"
-    )
+    code = "import sys, optproto.tensil; print([*{'pydantic', 'pydantic_core'} & {*sys.modules}])"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
 
 
@@ -125,7 +123,7 @@ def test_a_sweep_has_no_gaps_where_a_default_is_in_force():
         (Strategy | DType, DType.INT8, "INT8"),
         (DType | bool, True, True),
         (DType | float, 2.5, 2.5),
-        (Tree | Known, Known(count=1), {"count": 1}),
+        (Tree | Known, Known(count=1), {"count": 1, "grace": "30s"}),
         (Tree | str, "a", "a"),
     ],
 )

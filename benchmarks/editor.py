@@ -10,7 +10,7 @@ from pathlib import Path
 from harness import best_times, command_line, figure, print_table, require_same
 
 import optproto
-from optproto._tools.lsp.completion import suggestions
+from optproto._tools.lsp.hints import suggestions
 from optproto._tools.lsp.workspace import Workspace
 from optproto._tools.project.settings import TypeSources
 from optproto.tensil import CompilerOptions, TracepointCondition

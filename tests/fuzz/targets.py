@@ -15,8 +15,8 @@ from awkward.old_opt import Old
 import optproto
 from optproto._files.reading import Input, analyse
 from optproto._tools.edit import revise
-from optproto._tools.lsp.completion import suggestions
 from optproto._tools.lsp.cursor import cursor_in
+from optproto._tools.lsp.hints import suggestions
 from optproto.armnn import DelegateOptions
 from optproto.lamp import STenOptions
 from optproto.tensil import Architecture, CompilerOptions

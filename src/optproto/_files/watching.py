@@ -9,7 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Generic, TypeVar, overload
+from typing import Any, Generic, TypeVar
 
 from google.protobuf.message import Message
 
@@ -18,7 +18,7 @@ from optproto._base.findings import allowed_codes
 from optproto._classes.options import Options
 from optproto._files.assignments import secret_files
 from optproto._files.formats.table import format_by_suffix
-from optproto._files.reading import Input, TypeOrName, analyse, file_inputs
+from optproto._files.reading import Input, Named, analyse, file_inputs
 from optproto._syntax.source import read_file
 
 _O = TypeVar("_O", bound=Options)
@@ -160,11 +160,10 @@ def _log_error(error: OptionsError) -> None:
     _log.error("keeping the last good options:\n%s", error)
 
 
-@overload
 def watch(
     *paths: str | os.PathLike[str],
-    type: type[_O],
-    on_change: Callable[[_O, _O], object] | None = None,
+    type: type[Named] | type[Message] | str | None = None,
+    on_change: Callable[[Named, Named], object] | None = None,
     on_error: Callable[[OptionsError], object] | None = None,
     interval: float = 1.0,
     format: str | None = None,
@@ -174,36 +173,7 @@ def watch(
     validate: bool = True,
     ignore_unknown: bool = False,
     allow: Iterable[str] = (),
-) -> Watcher[_O]: ...
-@overload
-def watch(
-    *paths: str | os.PathLike[str],
-    type: type[Message] | str | None = None,
-    on_change: Callable[[Options, Options], object] | None = None,
-    on_error: Callable[[OptionsError], object] | None = None,
-    interval: float = 1.0,
-    format: str | None = None,
-    env_prefix: str | None = None,
-    assignments: Iterable[str] = (),
-    overrides: Mapping[str, Any] | None = None,
-    validate: bool = True,
-    ignore_unknown: bool = False,
-    allow: Iterable[str] = (),
-) -> Watcher[Options]: ...
-def watch(
-    *paths: str | os.PathLike[str],
-    type: TypeOrName = None,
-    on_change: Callable[[Any, Any], object] | None = None,
-    on_error: Callable[[OptionsError], object] | None = None,
-    interval: float = 1.0,
-    format: str | None = None,
-    env_prefix: str | None = None,
-    assignments: Iterable[str] = (),
-    overrides: Mapping[str, Any] | None = None,
-    validate: bool = True,
-    ignore_unknown: bool = False,
-    allow: Iterable[str] = (),
-) -> Watcher[Any]:
+) -> Watcher[Named]:
     """Load as `load` does, and again whenever a file changes, a secret's too. `.current` has it.
 
     A thread looks at the files every `interval` seconds, and calls `on_change(old, new)` when the
@@ -216,9 +186,9 @@ def watch(
         assignments = list(assignments)
     codes = allowed_codes(allow)
 
-    def load(inputs: list[Input]) -> Options:
+    def load(inputs: list[Input]) -> Any:
         nonlocal type
-        options = analyse(
+        options: Any = analyse(
             inputs,
             type,
             env_prefix=env_prefix,

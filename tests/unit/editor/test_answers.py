@@ -14,7 +14,7 @@ from support.versions import top_class
 import optproto
 from optproto._tools.edit.splices import spliced
 from optproto._tools.lsp.fixes import fixes
-from optproto._tools.lsp.hover import field_use_at, hover_text
+from optproto._tools.lsp.hints import field_use_at, hover_text
 from optproto._tools.lsp.positions import Positions
 from optproto._tools.lsp.workspace import Workspace
 from optproto._tools.project.settings import TypeSources, find_project_file

@@ -10,7 +10,7 @@ from support.schemas import class_from
 
 import optproto
 from optproto._tools.edit.splices import spliced
-from optproto._tools.lsp.completion import suggestions
+from optproto._tools.lsp.hints import suggestions
 from optproto.tensorflow import ConfigProto
 
 Job = optproto.wrap(

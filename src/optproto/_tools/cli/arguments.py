@@ -29,7 +29,7 @@ _COMMANDS = {
     "diff": ("diff", "compare two files, or each with a git revision; exit 1 if values differ"),
     "edit": ("edit", "change values in files, and keep their comments and layout"),
     "breaking": ("breaking", "list the changes to a schema that break old files or programs"),
-    "migrate": ("migrate", "bring files up to date with their schema, in place"),
+    "migrate": ("breaking", "bring files up to date with their schema, in place"),
     "describe": ("discover", "list the types, or the fields of one"),
     "schema": ("discover", "print a JSON Schema, for completion in editors"),
     "generate": ("generate", "write x_pb2.py, x_pb2.pyi and wrappers, x_opt.py, for .proto files"),

@@ -1,21 +1,26 @@
-"""The command that says what a change to a schema breaks."""
+"""The commands that say what a change to a schema breaks, and that bring files up to date."""
 
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
+from functools import partial
+from itertools import chain
 
 from optproto._base.errors import OptionsError, Problem
 from optproto._tools.cli import flags
 from optproto._tools.cli.check import print_report
-from optproto._tools.cli.console import labelled, print_lines
+from optproto._tools.cli.console import STDIN, labelled, print_lines, print_problems
+from optproto._tools.cli.edit import for_all, write_or_show
 from optproto._tools.evolve.meaning import Stack, effects_on
+from optproto._tools.evolve.migration import Migration
 from optproto._tools.evolve.retired_words import RETIRED_CODES
 from optproto._tools.evolve.schema_changes import schema_changes
 from optproto._tools.evolve.versions import Versions
 
 AGAINST = "the old schema: a descriptor set, or a git revision"
 _TROUBLE = 2
+_UNCHANGED = Problem("", "no file was changed")
 
 
 def declare_breaking(parser: ArgumentParser) -> None:
@@ -62,3 +67,26 @@ def stacks_of(arguments: Namespace) -> list[Stack]:
         Stack([*x.bases, x.input], project.type_of(x), allow, x.validate, x.ignore_unknown)
         for x in configs
     ]
+
+
+def declare_migrate(parser: ArgumentParser) -> None:
+    flags.add_example(parser, "--against main --proto train.proto runs/*.yaml --dry-run")
+    flags.add_files(parser, "*", f"each is changed in place; {flags.MATCHED}")
+    meaning = f"{AGAINST}. Its defaults are written in, where they differ"
+    parser.add_argument("--against", metavar="OLD", help=meaning)
+    flags.add_input_options(parser, "--base", "--dry-run", "--no-validate", "--reveal")
+
+
+def migrate(arguments: Namespace) -> int:
+    if STDIN in (*arguments.files, *arguments.bases):
+        arguments.usage_error("standard input cannot be migrated in place")
+    stacks, against = stacks_of(arguments), arguments.against
+    migration = Migration(None if against is None else Versions(against, arguments.project))
+    for_all(stacks, migration.add, _UNCHANGED)
+    prove = partial(migration.prove, reveal=arguments.reveal)
+    left = dict.fromkeys(chain(*for_all(stacks, prove, _UNCHANGED)))
+    write_or_show(revisions := migration.revisions(), arguments)
+    if not arguments.dry_run:
+        print_lines(f"migrated {each.name}" for each in revisions)
+    print_problems(left)
+    return int(bool(left))

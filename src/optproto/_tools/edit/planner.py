@@ -10,10 +10,9 @@ from optproto._inspect.walk import Part
 from optproto._model import AnyKind, Choice, EnumKind, Field, Kind, ListField, MapField
 from optproto._syntax.nodes import Pairs
 from optproto._tools.edit.alignment import Alignment, aligned, guessed
-from optproto._tools.edit.given import GivenMapping, GivenValue
 from optproto._tools.edit.outline import Element, Group, Name, New, RefusalError
 from optproto._tools.edit.sides import History, Sides, unpacked
-from optproto._tools.edit.style import Style
+from optproto._tools.edit.style import GivenMapping, GivenValue, Style
 
 
 class Planner:

@@ -19,7 +19,7 @@ from optproto._tools.edit import revise
 from optproto._tools.edit.alignment import equal_runs
 from optproto._tools.edit.splices import Splice
 from optproto._tools.evolve.retired_words import RETIRED_CODES, RetiredWords, respelt_word
-from optproto._tools.lsp.hover import field_use_at
+from optproto._tools.lsp.hints import field_use_at
 from optproto._tools.lsp.workspace import Report
 
 

@@ -16,9 +16,8 @@ from optproto import __version__
 from optproto._base.errors import OptionsError, Problem
 from optproto._syntax.source import read_file
 from optproto._tools.edit.splices import Splice
-from optproto._tools.lsp.completion import suggestions
 from optproto._tools.lsp.fixes import fixes
-from optproto._tools.lsp.hover import field_use_at, hover_text
+from optproto._tools.lsp.hints import field_use_at, hover_text, suggestions
 from optproto._tools.lsp.positions import Positions
 from optproto._tools.lsp.workspace import Report, Workspace
 

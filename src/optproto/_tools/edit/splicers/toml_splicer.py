@@ -14,8 +14,7 @@ from optproto._files.formats.spelling import toml_key, toml_scalar
 from optproto._syntax.nodes import Pairs
 from optproto._syntax.toml_text import TomlDocument
 from optproto._tools.edit.outline import Element, Group, New, RefusalError
-from optproto._tools.edit.splicers.printer import entries_of
-from optproto._tools.edit.splicers.splicer import Splicer
+from optproto._tools.edit.splicers.splicer import Splicer, entries_of
 from optproto._tools.edit.splices import Splice, merged
 
 # One that TOML's own type holds whole.

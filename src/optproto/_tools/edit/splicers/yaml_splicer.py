@@ -11,8 +11,7 @@ from typing import Any
 from optproto._files.formats.spelling import Word, is_plain_yaml, yaml_block, yaml_key, yaml_scalar
 from optproto._syntax.nodes import Node, Pairs, Text, Unquoted
 from optproto._tools.edit.outline import Base64, Element, Group, Name, New
-from optproto._tools.edit.splicers.printer import entries_of
-from optproto._tools.edit.splicers.splicer import Splicer
+from optproto._tools.edit.splicers.splicer import Splicer, entries_of
 from optproto._tools.edit.splices import Splice, merged
 
 # What comes between a key and its value, on the key's line: the colon, an anchor and a tag.

@@ -33,12 +33,14 @@ from optproto._syntax.nodes import Assigned, Pairs, Text, Variable, Verbatim, at
 from optproto._syntax.source import read_file, to_source
 
 FLAG = "--set"
+_UP_TO_VALUE = rf"(?:[^=]*?\.(?:{QUOTED})(?=[.\[=]))?[^=]*"
 # Kubernetes gives each pod variables such as JOB_PORT and JOB_SERVICE_HOST, for each service.
 _SERVICE_ADDRESS = r"(?:tcp|udp|sctp)://\S+"
 _OF_A_SERVICE = (
     r"(?:\A|_)(?:SERVICE_HOST=|SERVICE_PORT[_=]|PORT_\d+_(?:TCP|UDP|SCTP)[_=]"
     rf"|PORT={_SERVICE_ADDRESS})"
 )
+_is_quoted = re.compile(r""""[^"]*"|'[^']*'""").fullmatch
 _EMPTY = 'is empty, which would replace a value; unset it, or for empty text give it as ""'
 # Reads the options in a file, given their class if the field says it, and the allowed codes.
 ReadOptions = Callable[[str, Any, Collection[str]], Analysis[Options]]
@@ -62,6 +64,7 @@ def split_assignment(text: str, schema: Schema | None = None) -> tuple[str, str]
     end = _end_of_path(text, 0)
     while (
         schema
+        and "[" in text
         and (opened := re.search(r"\[[\w .-]{1,200}\Z", text[:end]))
         and (closed := re.match(rf"= *(?:(?:{QUOTED}) *|[^\]]*)\]", text[end:]))
         and _names_a_list(schema, text[: opened.start()].strip(), if_unknown=True)
@@ -86,7 +89,7 @@ def _names_a_list(schema: Schema, path: str, *, if_unknown: bool = False) -> boo
 
 def _end_of_path(text: str, start: int) -> int:
     # A quoted step may hold an equals sign.
-    path = re.match(rf"(?:[^=]*?\.(?:{QUOTED})(?=[.\[=]))?[^=]*", text[start:])
+    path = re.match(_UP_TO_VALUE, text[start:])
     return start + (path.end() if path else 0)
 
 
@@ -123,21 +126,21 @@ def assign(
     record = layers.apply(Layer({path: value}, source))
     record.findings += doubts
     is_bare = type(value) is Assigned and not text.lstrip().startswith(("[", "{"))
-    names = re.findall(r",\s*(\w[\w-]*)[^\s,=]{0,200}=", text) if is_bare else []
-    advice = None
+    names = re.findall(r",\s*(\w[\w-]*)[^\s,=]{0,200}=", text) if is_bare and "," in text else []
+    advice, folded = None, fold(path)
     if any(map(layers.schema.find, names)):
         advice = (
             "all after the first = is the value; give each field a --set of its own, or quote it"
         )
-    elif is_bare and fold(path) in layers.assigned and _names_a_list(layers.schema, path):
+    elif is_bare and folded in layers.assigned and _names_a_list(layers.schema, path):
         advice = "replaces the list that was just given; write [a, b] for both, or [b] for the last"
     if advice:
         problem = Problem("", worded(advice), code="one-assignment")
         record.findings.append(Finding(_first_path(record), problem, Span(source)))
     if value is None or text == "[]":
-        layers.assigned.discard(fold(path))
+        layers.assigned.discard(folded)
     else:
-        layers.assigned.add(fold(path))
+        layers.assigned.add(folded)
 
 
 def _first_path(record: Record) -> Path:
@@ -263,7 +266,7 @@ def _value(
 ) -> Text | None:
     if source.text == "null":
         return None
-    if re.fullmatch(r""""[^"]*"|'[^']*'""", source.text):
+    if _is_quoted(source.text):
         return at(Verbatim(source.text[1:-1]), Span(source, 0, len(source.text)))
     value = at(Assigned(source.text), Span(source, 0, len(source.text)))
     value.resolve = partial(_resolve, value, from_file, is_variable)

@@ -210,8 +210,9 @@ def _storing(field: Field, value: str, child: str, store: str, other: str) -> li
     if kind.schema or (kind.doubt and not isinstance(kind, TextKind)):
         return [other]
     is_doubtful = f"mode.may_mislead and isinstance({value}, str) and kind{number}.doubt({value})"
-    lines = [f"if {is_doubtful}: raise UnusualError"] * isinstance(kind, TextKind)
-    lines.append(f"if {kind.fast_test.format(value=value)}: {store.format(value)}")
+    lines = [f"if {kind.fast_test.format(value=value)}: {store.format(value)}"]
+    if isinstance(kind, TextKind):
+        lines = [f"if {is_doubtful}: {other}", "el" + lines[0]]
     if isinstance(kind, FloatKind):  # Neither too small nor too large, which its digits would tell.
         is_exact = f"type({value}) is Numeral and 0 < abs(number := float({value})) < 1e308"
         lines.append(

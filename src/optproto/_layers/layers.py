@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Iterable, Sequence
 from functools import partial
-from operator import attrgetter
 from typing import Generic, TypeVar
 
 from optproto._base.errors import Problem, capped, report
@@ -24,7 +23,6 @@ from optproto._layers.well_known import Opened
 from optproto._model import Wrapper
 
 _O = TypeVar("_O", bound=Wrapper)
-_FINDINGS = attrgetter("findings")
 
 
 class Analysis(Generic[_O]):
@@ -168,13 +166,18 @@ class Layers(Generic[_O]):
         options = self._cls._wrap(self._message)
         found = []
         failed: set[Path] = set()
-        if any(map(_FINDINGS, self.records)):
+        if any(map(self._has_trouble, self.records)):
             found, failed = self._left_by_reading(origins)
         if validate and (more := _validated(options, failed) if failed else findings(options)):
             found += map(origins.locate, more)
         return Analysis(
             options, found, origins, self.schema.secret_keys if found else None, self.allow
         )
+
+    def _has_trouble(self, record: Record) -> bool:
+        """What is allowed needs no position, which would take a second reading."""
+        codes = [each.problem.code for each in record.findings]
+        return bool(codes) and bool(record.failed or any(c not in self.allow for c in codes))
 
     def _records_with_spans(self) -> list[Record]:
         """Reads the files again if a record is incomplete. Only files' are, and they come first."""

@@ -120,7 +120,7 @@ def _overlay(trace: Trace | None, place: Place | None, origin: Origin, replaces:
     if place:
         for step in place.entries | place.inner:
             inner, entry = place.inner.get(step), place.entries.get(step)
-            has_span = entry and (span_of(entry[0]) or value_span(entry))
+            has_span = entry and (hasattr(entry[0], "source") or value_span(entry))
             its_origin = (
                 Origin(origin.layer, origin.source, entry) if entry and has_span else origin
             )

@@ -161,12 +161,12 @@ class Reader:
     ) -> None:
         if self.may_hurry and self._read_compiled(schema, message, pairs, place):
             return
-        entries, place.schema = place.entries, schema
+        entries, spellings, place.schema = place.entries, schema.spellings, schema
         edits: dict[Field, Edits] = {}
         chosen: Chosen = {}
         for entry in pairs:
             key = entry[0]
-            if field := schema.find(key) if isinstance(key, str) and key != "@type" else None:
+            if field := spellings.get(key) if isinstance(key, str) and key != "@type" else None:
                 if field.former_names:
                     check_name(self, field, str(key), key, place.path)
             else:

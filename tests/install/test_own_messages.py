@@ -101,7 +101,8 @@ def test_both_generators_write_the_same_wrappers(fresh):
         fresh.generate(generator)
         return {name: text for name, text in fresh.sources().items() if name.endswith("_opt.py")}
 
-    assert wrappers("optproto") == wrappers("buf")
+    keep_off = b"# flake8: noqa\n# fmt: off\n"  # For `generate --check`, which buf lacks.
+    assert wrappers("optproto") == {name: keep_off + text for name, text in wrappers("buf").items()}
 
 
 def test_buf_lint_passes_over_our_files(fresh):

@@ -9,8 +9,7 @@ from optproto._base.errors import OptionsError
 from optproto._base.paths import QUOTED
 from optproto._classes.options import Options, type_name_in
 from optproto._classes.type_names import resolve_type
-from optproto._inspect.lookup import values_at
-from optproto._inspect.walk import Part
+from optproto._inspect.walk import Part, values_at
 from optproto._model import FrozenMap
 
 if TYPE_CHECKING:

@@ -19,7 +19,7 @@ from optproto._classes.type_names import resolve_type
 from optproto._files.assignments import FLAG, Flagged
 from optproto._files.flag_help import add_sections, literal
 from optproto._files.flag_names import FlagNames
-from optproto._files.formats.interface import Parsed
+from optproto._files.formats.table import Parsed
 from optproto._files.reading import Input, Named, analyse, file_inputs, parse
 from optproto._files.saving import dumps
 from optproto._inspect.describe.summary import comment_of

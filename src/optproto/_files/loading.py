@@ -11,7 +11,7 @@ from google.protobuf.message import Message
 from optproto._base.errors import Problem
 from optproto._base.spans import Source
 from optproto._classes.options import Options
-from optproto._files.formats.interface import Parsed
+from optproto._files.formats.table import Parsed
 from optproto._files.reading import Input, Named, TypeOrName, analyse, file_inputs
 from optproto._layers import Layer
 from optproto._layers.origins import Setting

@@ -16,8 +16,7 @@ from optproto._base.wording import show
 from optproto._classes.options import Options
 from optproto._classes.type_names import resolve_type
 from optproto._files.assignments import assign, assign_environment
-from optproto._files.formats.interface import Parsed
-from optproto._files.formats.table import Format, format_by_suffix, format_named, format_of
+from optproto._files.formats.table import Format, Parsed, format_by_suffix, format_named, format_of
 from optproto._layers import Analysis, Ignored, Layer, Layers, Origins
 from optproto._syntax.comments import whole_value_mark
 from optproto._syntax.nodes import Pairs, Valueless

@@ -11,7 +11,7 @@ from google.protobuf.message import Message
 from optproto._base.errors import OptionsError, OutOfBoundsError, Problem
 from optproto._base.paths import Path, Step, key_step
 from optproto._base.wording import Bare, quoting, worded
-from optproto._inspect.lookup import Selector, keys_for
+from optproto._inspect.walk import Selector, keys_for
 from optproto._layers.keys import Edits, changes_length, note_drop
 from optproto._layers.record import Place
 from optproto._layers.retired import check_selector

@@ -11,9 +11,8 @@ from optproto._base.errors import Problem, capped, report
 from optproto._base.findings import UNKNOWN_TYPE, Finding, SecretKeys
 from optproto._base.paths import Path, starts_of
 from optproto._base.spans import Span
-from optproto._inspect.lookup import values_at
 from optproto._inspect.validate import findings
-from optproto._inspect.walk import Part
+from optproto._inspect.walk import Part, values_at
 from optproto._layers.compiled import UnusualError
 from optproto._layers.origins import Origins, Setting, settings
 from optproto._layers.reader import Reader

@@ -13,7 +13,7 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 
 from optproto._base.errors import OptionsError
 from optproto._base.wording import did_you_mean
-from optproto._model.compat import is_repeated
+from optproto._model.compat import is_repeated, reachable
 from optproto._model.fields import NO_RULES, Field, MapField, default_texts
 from optproto._model.kinds.enums import EnumKind
 from optproto._model.kinds.kind import Kind
@@ -115,9 +115,7 @@ def has_buf_rules(message: Any) -> bool:
 def _may_import_buf_validate(file: Any) -> bool:
     if b"editions" in file.serialized_pb:  # A descriptor does not keep an `import option`.
         return True
-    imports = [*file.dependencies]
-    for imported in imports:
-        imports += imported.public_dependencies
+    imports = reachable(file.dependencies, lambda imported: imported.public_dependencies)
     return any(imported.package == "buf.validate" for imported in imports)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from collections import defaultdict
 from operator import attrgetter
 from typing import Any
 
@@ -10,7 +11,7 @@ from google.protobuf import descriptor_pool
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
 
 from optproto._base.errors import OptionsError
-from optproto._base.limits import MAX_LEVELS
+from optproto._base.limits import MAX_DEFAULTS, MAX_LEVELS
 from optproto._model.annotations import (
     check_aliases,
     check_default,
@@ -22,7 +23,7 @@ from optproto._model.annotations import (
     rules_of,
 )
 from optproto._model.choices import Choice
-from optproto._model.compat import is_repeated
+from optproto._model.compat import is_repeated, reachable
 from optproto._model.fields import NO_RULES, Field, ListField, MapField, MessageField, default_texts
 from optproto._model.forms import built_in_name, family_of, form_of
 from optproto._model.kinds.enums import EnumKind
@@ -31,7 +32,6 @@ from optproto._model.kinds.scalars import BoolKind, FloatKind, IntKind
 from optproto._model.kinds.text import BytesKind, TextKind
 from optproto._model.names import field_names
 from optproto._model.packed import AnyKind
-from optproto._model.presence import settle_presence
 from optproto._model.schema import CopiedSchema, Schema
 from optproto.v1.annotations_pb2 import FieldRules
 
@@ -111,7 +111,7 @@ class _Batch:
         while changed := {*filter(_take_from_children, stale)}:
             stale = [s for s in innermost_first if not changed.isdisjoint(s.nested.values())]
         if any(schema.has_defaults for schema in self._schemas):
-            settle_presence(self._schemas)
+            _settle_presence(self._schemas)
         return self._new
 
     def _named(self, descriptor: Any) -> Any:
@@ -242,3 +242,81 @@ def _take_from_children(schema: Schema) -> bool:
         schema.has_retired |= child.has_retired
     schema.height, schema.is_recursive = height, height > MAX_LEVELS
     return before != (height, _TRAITS(schema))
+
+
+def _settle_presence(schemas: list[Schema]) -> None:
+    """Which message fields are always there, and which are None when absent.
+
+    A type *holds defaults* if its empty value has an annotated default in it. An absent field of
+    such a type cannot read as that empty value, since a reader in another language would see zeros.
+    Raises OptionsError if the defaults are too many.
+    """
+    holders: dict[Schema, list[tuple[Schema, Field]]] = defaultdict(list)
+    for schema in schemas:
+        _refuse_endless_default(schema)
+        for field, held in _plain_fields(schema):
+            holders[held].append((schema, field))
+    pending = [schema for schema in holders if schema.holds_defaults]
+    for held in pending:  # It grows as types come to hold defaults through their fields.
+        may_be_empty = _may_be_empty(held)
+        below = reachable([held], _held_when_empty)
+        for owner, field in holders[held]:
+            field.is_always_there = may_be_empty and not field.is_deprecated and owner not in below
+            field.unset_is_none = not field.is_always_there
+            if field.is_always_there and not owner.holds_defaults:
+                owner.holds_defaults = True
+                pending.append(owner)
+    sizes: dict[Schema, tuple[int, int]] = {}
+    for schema in schemas:
+        if schema.holds_defaults:
+            _measure(schema, 1, sizes)
+
+
+def _plain_fields(schema: Schema) -> list[tuple[Field, Schema]]:
+    return [
+        (field, held)
+        for field, held in schema.nested.items()
+        if field.takes_function and not (field.descriptor.containing_oneof or field.required)
+    ]
+
+
+def _default_members(schema: Schema) -> list[Schema]:
+    members = (choice.default for choice in schema.choices.values())
+    return [member.schema for member in members if member and member.schema]
+
+
+def _held_when_empty(schema: Schema) -> list[Schema]:
+    return [held for _, held in _plain_fields(schema)] + _default_members(schema)
+
+
+def _refuse_endless_default(start: Schema) -> None:
+    cause = "the default leads back to this message, so an empty value would have no end"
+    for schema in reachable([start], _default_members):
+        for choice in schema.choices.values():
+            if choice.default and choice.default.schema is start:
+                raise OptionsError(cause).under(f"{schema.full_name}.{choice.name}")
+
+
+def _may_be_empty(schema: Schema) -> bool:
+    return (
+        not any(field.problem_if_unset for field in schema.fields.values())
+        and not any(choice.required for choice in schema.choices.values())
+        and all(map(_may_be_empty, _default_members(schema)))
+    )
+
+
+def _measure(schema: Schema, level: int, sizes: dict[Schema, tuple[int, int]]) -> tuple[int, int]:
+    """The count of defaults in the empty value, and its height. Two fields of the next type at each
+    level would double the count with every level.
+    """
+    if schema not in sizes and level <= MAX_LEVELS:
+        always = (held for field, held in schema.nested.items() if field.is_always_there)
+        inner = [_measure(held, level + 1, sizes) for held in (*always, *_default_members(schema))]
+        own = sum(field.default is not None for field in schema.fields.values())
+        sizes[schema] = own + sum(n for n, _ in inner), 1 + max((n for _, n in inner), default=0)
+    count, height = sizes.get(schema, (0, 1))
+    if count > MAX_DEFAULTS or level + height - 1 > MAX_LEVELS:
+        limit = f"{MAX_DEFAULTS:,} defaults" if count > MAX_DEFAULTS else f"{MAX_LEVELS} levels"
+        cause = f"an empty value would have more than {limit}; mark some message fields optional"
+        raise OptionsError(cause).under(schema.full_name)
+    return count, height

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, KeysView
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 from google.protobuf import descriptor_pool, message_factory
 from google.protobuf.descriptor import FieldDescriptor, FileDescriptor
@@ -16,6 +16,7 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 from optproto._base.errors import OptionsError
 from optproto._model.extensions import Extended
 
+_T = TypeVar("_T")
 # The pure-Python backend reports bad UTF-8 and deep nesting in its own ways.
 DECODE_ERRORS = (DecodeError, UnicodeDecodeError, RecursionError)
 
@@ -40,6 +41,16 @@ def proto_of(descriptor: Any) -> Any:
     outer = proto_of(descriptor.containing_type or descriptor.file)
     messages = outer.nested_type if descriptor.containing_type else outer.message_type
     return next(each for each in messages if each.name == descriptor.name)
+
+
+def reachable(starts: Iterable[_T], leads_to: Callable[[_T], Iterable[_T]]) -> KeysView[_T]:
+    """The starts and all that they lead to, once each and nearest first. Types form circles."""
+    found = dict.fromkeys(starts)
+    for each in (waiting := [*found]):
+        new = {other: None for other in leads_to(each) if other not in found}
+        found |= new
+        waiting += new
+    return found.keys()
 
 
 def sorted_keys(entries: Any) -> list[Any]:

@@ -17,7 +17,7 @@ from optproto._base.wording import Spellings, did_you_mean, fold, show
 from optproto._model.annotations import python_module_of
 from optproto._model.builder import compile_fill_defaults, compile_init
 from optproto._model.choices import Choice
-from optproto._model.compat import DECODE_ERRORS
+from optproto._model.compat import DECODE_ERRORS, reachable
 from optproto._model.extensions import FieldTable, extension_named
 from optproto._model.fields import Field, listed
 from optproto._model.forms import ShortForm, family_of, form_of
@@ -156,12 +156,7 @@ class Schema(NamedKind):
     @cached_property
     def held_types(self) -> list[Schema]:
         """Every type that can occur inside this one, nearest first."""
-        found = list(seen := dict.fromkeys(self.nested.values()))
-        for inner in found:
-            new = {each: None for each in inner.nested.values() if each not in seen}
-            seen |= new
-            found += new
-        return found
+        return [*reachable(self.nested.values(), lambda inner: inner.nested.values())]
 
     @cached_property
     def secret_keys(self) -> SecretKeys:

@@ -9,7 +9,7 @@ from optproto._base.findings import Finding
 from optproto._base.spans import Span
 from optproto._classes.handover import AS_IT_IS
 from optproto._classes.options import Options
-from optproto._files.formats.interface import Parsed, require_class
+from optproto._files.formats.table import Parsed, require_class
 from optproto._layers import Layer
 from optproto._syntax.source import to_source
 from optproto.armnn import DelegateOptions

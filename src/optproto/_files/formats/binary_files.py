@@ -13,7 +13,7 @@ from optproto._base.limits import MAX_BINARY_BYTES, check_size
 from optproto._base.spans import Source, Span
 from optproto._base.wording import worded
 from optproto._classes.options import Options
-from optproto._files.formats.interface import Codec, Parsed
+from optproto._files.formats.table import Codec, Parsed
 from optproto._inspect.unknown import unknown_values
 from optproto._layers import Layer
 from optproto._model import DECODE_ERRORS, Schema

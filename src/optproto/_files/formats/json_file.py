@@ -7,7 +7,7 @@ from functools import partial
 
 from optproto._base.limits import check_nesting
 from optproto._classes.options import Options
-from optproto._files.formats.interface import Parsed, from_document, to_document
+from optproto._files.formats.table import Parsed, from_document, to_document
 from optproto._model import TextKind
 from optproto._syntax.json_text import parse_json, with_json_spans
 from optproto._syntax.source import to_source

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from optproto._classes.options import Options
-from optproto._files.formats.interface import Parsed, require_class
+from optproto._files.formats.table import Parsed, require_class
 from optproto._layers import Layer
 from optproto._syntax.source import to_source
 from optproto.tensil import Architecture

@@ -7,7 +7,7 @@ from functools import partial
 from optproto._base.errors import Problem
 from optproto._base.findings import Finding
 from optproto._classes.options import Options
-from optproto._files.formats.interface import Parsed, from_document, to_document
+from optproto._files.formats.table import Parsed, from_document, to_document
 from optproto._syntax.source import to_source
 from optproto._syntax.toml_text import loses_spelling, map_integers, parse_toml, with_toml_spans
 

@@ -8,8 +8,8 @@ from typing import Any
 from optproto._base.errors import OptionsError
 from optproto._base.limits import MAX_LEVELS, MAX_YAML_VALUES, TOO_DEEP
 from optproto._classes.options import Options
-from optproto._files.formats.interface import Parsed, from_document, to_document
 from optproto._files.formats.spelling import yaml_block, yaml_key, yaml_scalar
+from optproto._files.formats.table import Parsed, from_document, to_document
 from optproto._inspect.walk import messages
 from optproto._model import BytesKind, TextKind, listed
 from optproto._syntax.source import to_source

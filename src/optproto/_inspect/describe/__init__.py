@@ -1,5 +1,12 @@
 """A type, explained: in words, as a file to start from, and as a JSON Schema."""
 
 from optproto._inspect.describe.json_schema import definitions, to_json_schema
-from optproto._inspect.describe.listings import describe_fields, template
-from optproto._inspect.describe.summary import choices_of, comment_of, facts_of, rules_of, type_of
+from optproto._inspect.describe.summary import (
+    choices_of,
+    comment_of,
+    describe_fields,
+    facts_of,
+    rules_of,
+    template,
+    type_of,
+)

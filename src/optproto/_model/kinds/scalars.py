@@ -11,8 +11,7 @@ from typing import Any
 
 from optproto._base.errors import Doubt, OptionsError, OutOfBoundsError, Problem
 from optproto._base.wording import Bare, quoting, worded
-from optproto._model.kinds.kind import Json, Kind
-from optproto._model.kinds.ranges import parse_range
+from optproto._model.kinds.kind import Json, Kind, parse_range
 from optproto._syntax.nodes import Unquoted
 
 _DECIMAL = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"

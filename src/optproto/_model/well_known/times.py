@@ -8,8 +8,7 @@ from typing import Any
 
 from optproto._base.errors import OptionsError, OutOfBoundsError, Problem
 from optproto._base.wording import quoting
-from optproto._model.kinds.kind import Json, Kind
-from optproto._model.kinds.ranges import parse_range
+from optproto._model.kinds.kind import Json, Kind, parse_range
 from optproto._model.well_known.simple import WellKnownKind
 from optproto._syntax.nodes import Unquoted
 

@@ -12,8 +12,7 @@ from optproto._base.paths import Path, hidden_path, is_in_secret, print_path, sp
 from optproto._base.wording import SECRET
 from optproto._files.assignments import split_assignment
 from optproto._inspect.compare import is_same
-from optproto._inspect.lookup import NoValueError, values_at
-from optproto._inspect.walk import Part
+from optproto._inspect.walk import NoValueError, Part, values_at
 from optproto._model import StepError, follow
 from optproto._syntax.nodes import Unquoted
 from optproto._tools.cli import flags

@@ -14,8 +14,7 @@ from optproto._base.paths import Path, parse_path
 from optproto._base.spans import Source, placed
 from optproto._classes.options import Options
 from optproto._files.assignments import FLAG, assign
-from optproto._files.formats.interface import Parsed
-from optproto._files.formats.table import format_of
+from optproto._files.formats.table import Parsed, format_of
 from optproto._files.reading import (
     Input,
     TypeOrName,

@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 from optproto._base.wording import SECRET, closest, fold
-from optproto._files.formats.interface import Parsed
+from optproto._files.formats.table import Parsed
 from optproto._model import AnyKind, Schema
 from optproto._syntax.nodes import Items, Node, Pairs, value_span
 from optproto._tools.edit.splices import Splice, merged, spliced

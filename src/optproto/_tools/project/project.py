@@ -11,8 +11,7 @@ from optproto._base.errors import Doubt, OptionsError, Problem, capped
 from optproto._base.findings import Finding
 from optproto._classes.options import Options
 from optproto._classes.type_names import resolve_type
-from optproto._files.formats.interface import Parsed
-from optproto._files.formats.table import format_by_suffix
+from optproto._files.formats.table import Parsed, format_by_suffix
 from optproto._files.reading import Input, TypeOrName, analyse, parse
 from optproto._inspect.unknown import unknown_enum_numbers, unknown_fields
 from optproto._layers import Analysis, Ignored, Origins

@@ -14,8 +14,7 @@ from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from optproto._base.errors import OptionsError, Problem
 from optproto._classes.binding import catalog
 from optproto._classes.options import Options
-from optproto._files.formats.interface import Parsed, from_document
-from optproto._files.formats.table import format_named
+from optproto._files.formats.table import Parsed, format_named, from_document
 from optproto._files.reading import Input, analyse, parse
 from optproto._layers import Ignored
 from optproto._syntax.nodes import pairs_of

@@ -202,8 +202,8 @@ def _path_of(variable: str, prefix: str) -> str:
 
 
 def _without_line_end(text: str) -> str:
-    """Text of several lines, such as a certificate, stays as it is."""
-    return re.sub(r"\A([^\r\n]*)(?:\r\n?|\n)\Z", r"\1", text)
+    """Blank lines after it go too. Text of several lines, such as a certificate, stays as it is."""
+    return re.sub(r"\A([^\r\n]*)[\r\n]\s*\Z", r"\1", text)
 
 
 def secret_files(schema: Schema, env_prefix: str) -> dict[str, str]:

@@ -23,6 +23,7 @@ def load(cls=Vault):
             for content, text in [
                 ("hunter2\n", "hunter2"),
                 ("\ufeffhunter2\r\n", "hunter2"),
+                ("hunter2\n\n  \n", "hunter2"),
                 (PEM, PEM),
                 *((text, text) for text in ("null", "'a'", "${A}", " a ", "[a]", "@a", "<secret>")),
             ]

@@ -6,9 +6,9 @@ import argparse
 from collections.abc import Iterator
 from typing import Any
 
-from optproto._base.wording import SECRET, show
+from optproto._base.wording import SECRET
 from optproto._files.flag_names import FlagNames, Row, flag_of, negated, path_of, rows_of
-from optproto._inspect.describe.summary import comment_of, rules_of, rules_of_choice, type_of
+from optproto._inspect.describe import about_choice, comment_of, implicit_default, rules_of, type_of
 from optproto._model import Choice, EnumKind, Field, ListField, MapField
 
 _LONGEST_CHOICES = 40
@@ -42,8 +42,7 @@ def _add_choice(section: Any, row: Row, choice: Choice, names: FlagNames) -> Non
     path: list[Field | Choice] = [*row.fields[:-1], choice]
     members = ",".join(choice.members)
     flag = flag_of(path) if names.find(flag_of(path)) else f"--set {path_of(path)}="
-    rules = "".join(f" ({rule})" for rule in rules_of_choice(choice))
-    text = (comment_of(row.owner, choice) + rules).strip().replace("%", "%%")
+    text = about_choice(row.owner, choice).replace("%", "%%")
     shown = {"dest": "shown", "default": argparse.SUPPRESS, "metavar": f"{{{members}}}"}
     section.add_argument(flag, help=text, **shown)
 
@@ -101,7 +100,8 @@ def _facts(row: Row) -> Iterator[str]:
     if field.kind.has_fields and not field.takes_function:
         yield type_of(field)
     is_secret = any(each.is_secret for each in row.fields)
-    for rule in [*_implicit_default(field), *rules_of(field)]:
+    zero = (rule for rule in implicit_default(field) if rule != 'default ""')
+    for rule in [*zero, *rules_of(field)]:
         if is_secret and rule.startswith("default"):
             yield f"default {SECRET}"
         elif rule == "required" and not all(each.required for each in above):
@@ -112,12 +112,3 @@ def _facts(row: Row) -> Iterator[str]:
             yield f"replaced by {flag_of((*above, *field.replaced_by))}"
         elif not rule.startswith("formerly "):
             yield rule
-
-
-def _implicit_default(field: Field) -> Iterator[str]:
-    """What a number, a bool or an enum that declares no default reads as."""
-    if not field.is_scalar or field.has_default or field.unset_is_none or field.required:
-        return
-    zero = field.kind.to_plain(field.raw_when_unset)
-    if zero != "" and not field.zero_is_unset:
-        yield f"default {zero if isinstance(zero, str) else show(zero)}"

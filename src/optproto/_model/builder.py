@@ -29,7 +29,7 @@ import itertools
 import keyword
 from collections.abc import Callable, Collection, Mapping
 from importlib.machinery import ModuleSpec
-from types import FunctionType
+from types import FunctionType, SimpleNamespace
 from typing import Any
 
 from google.protobuf.message import Message
@@ -177,10 +177,7 @@ def _reading(field: Field) -> list[str]:
     value, is_present = attribute_source("message", field), f'message.HasField("{field.name}")'
     if isinstance(field, MessageField) and not field.is_always_there:
         unset = "None" if field.unset_is_none else convert.format(f"field{number}.schema.empty")
-        return [
-            "message = options._pb",
-            f"{convert.format(value)} if {is_present} else {unset}",
-        ]
+        return ["message = options._pb", f"{convert.format(value)} if {is_present} else {unset}"]
     if not field.unset_is_none:
         return [convert.format(attribute_source("options._pb", field))]
     # Only the value that an unset field would give needs the second call into protobuf.
@@ -257,11 +254,6 @@ def function_source(head: str, *body: str) -> str:
     return "\n    ".join([f"def {head}:", *body]) + "\n"
 
 
-class _Source:
-    def __init__(self, text: str) -> None:
-        self.get_source = lambda name: text
-
-
 def run_source(source: str, fields: Collection[Field], **names: Any) -> dict[str, _Function]:
     scope: dict[str, Any] = {"blank": object.__new__, **names}
     for field in fields:
@@ -270,7 +262,8 @@ def run_source(source: str, fields: Collection[Field], **names: Any) -> dict[str
         own |= {"classes": getattr(kind, "classes", None), "unset": field.raw_when_unset}
         scope |= {f"{name}{field.number}": value for name, value in own.items()}
     # `linecache` asks a frame's loader for source that is in no file, so a traceback can show it.
-    name, loader = f"optproto compiled {next(_serial_numbers)}", _Source(source)
-    scope |= {"__name__": __name__, "__loader__": loader, "__spec__": ModuleSpec(name, loader)}  # type: ignore[arg-type]
+    loader: Any = SimpleNamespace(get_source=lambda name: source)
+    name = f"optproto compiled {next(_serial_numbers)}"
+    scope |= {"__name__": __name__, "__loader__": loader, "__spec__": ModuleSpec(name, loader)}
     exec(compile(source, name, "exec"), scope)
     return scope

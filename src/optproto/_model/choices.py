@@ -12,7 +12,7 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 from optproto._base.errors import OptionsError, Problem
 from optproto._base.wording import Spellings, did_you_mean, quoting, worded
 from optproto._model.annotations import oneof_rules_of
-from optproto._model.fields import Field
+from optproto._model.fields import Field, spellings_of
 from optproto._model.names import field_names
 
 _MAY_BE_NEWER = (
@@ -78,9 +78,7 @@ class Choice:
 
     @cached_property
     def _spellings(self) -> Spellings[Field]:
-        members = self.members.values()
-        others = {name: f for f in members for name in (*f.rules.formerly, *f.rules.aliases)}
-        return Spellings(others | {f.json_name: f for f in members} | self.members)
+        return spellings_of(self.members)
 
     def member_named(self, value: object) -> Field:
         """For the value that a layer gives the oneof's own name."""

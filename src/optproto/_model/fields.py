@@ -13,7 +13,7 @@ from google.protobuf.message import Message
 from optproto._base.errors import OptionsError, Problem
 from optproto._base.findings import masked
 from optproto._base.paths import Extension, Path, Secret, SecretExtension, key_step, print_key
-from optproto._base.wording import fold, worded
+from optproto._base.wording import Spellings, fold, worded
 from optproto._model.compat import container, drop_unknown_value, is_required, sorted_keys
 from optproto._model.extensions import Extended, FieldTable
 from optproto._model.kinds.kind import Kind
@@ -116,6 +116,12 @@ class Field:
         schemas = (self.schema, *self.schema.held_types) if self.schema else ()
         is_other = re.fullmatch(r"@type|#\d+", name)  # An unknown field goes by its number.
         return bool(is_other) or any(schema.field_at(name) for schema in schemas)
+
+    @property
+    def keys(self) -> list[str]:
+        """Its exact spellings in a document."""
+        keys = self.name, self.json_name, *self.rules.aliases, *self.rules.formerly
+        return [*dict.fromkeys(keys)]
 
     @property
     def has_default(self) -> bool:
@@ -375,3 +381,7 @@ def stated(fields: FieldTable, message: Message) -> Iterator[tuple[Field, Any]]:
     for field, raw in listed(fields, message):
         if not field.is_default(raw) or (type(raw) is float and str(raw) == "-0.0"):
             yield field, raw
+
+
+def spellings_of(fields: dict[str, Field]) -> Spellings[Field]:
+    return Spellings({key: field for field in fields.values() for key in field.keys} | fields)

@@ -47,10 +47,8 @@ def _extension(field: Field, message: Any) -> str:
 
 def _is_set(field: Field) -> str:
     """A test that also reads the field into `value`."""
-    read, is_present = (
-        f"(value := {raw_source('message', field)})",
-        f'message.HasField("{field.name}")',
-    )
+    read = f"(value := {raw_source('message', field)})"
+    is_present = f'message.HasField("{field.name}")'
     if not field.has_presence:
         is_float = field.is_scalar and isinstance(field.kind, FloatKind)
         return read + ' or str(value) == "-0.0"' * is_float

@@ -19,7 +19,7 @@ from optproto._model.builder import compile_fill_defaults, compile_init
 from optproto._model.choices import Choice
 from optproto._model.compat import DECODE_ERRORS, reachable
 from optproto._model.extensions import FieldTable, extension_named
-from optproto._model.fields import Field, listed
+from optproto._model.fields import Field, listed, spellings_of
 from optproto._model.forms import ShortForm, family_of, form_of
 from optproto._model.kinds.kind import Binder, Json, Kind, NamedKind, Rule
 from optproto._syntax.nodes import is_list
@@ -96,10 +96,8 @@ class Schema(NamedKind):
 
     @cached_property
     def spellings(self) -> Spellings[Field]:
-        fields = self.fields.values()
-        aliases = {name: f for f in fields for name in (*f.rules.formerly, *f.rules.aliases)}
-        in_json = {field.json_name: field for field in fields}
-        spellings = Spellings(aliases | in_json | self.fields)
+        spellings = spellings_of(self.fields)
+        in_json = {field.json_name: field for field in self.fields.values()}
         for name, field in self.fields.items():
             if in_json.get(name, field) is not field:  # One field's name is another's json_name.
                 spellings.forget(name)

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from optproto._base.wording import SECRET
-from optproto._inspect.describe.summary import comment_of, facts_of, rules_of_choice
+from optproto._inspect.describe.summary import about_choice, comment_of, facts_of
 from optproto._model import EnumKind, Field, IntKind, Json, ListField, MapField, Schema
 
 
@@ -47,14 +47,13 @@ def _mapping(schema: Schema, complete: bool) -> Json:
     fields, properties = schema.fields.values(), {}
     for field in fields:
         described = _field(field, field.kind.json_schema(complete), complete)
-        for key in [field.json_name] if complete else _keys_of(field):
+        for key in [field.json_name] if complete else field.keys:
             properties[key] = described | {"description": comment_of(schema, field)}
             if key in field.rules.formerly and not complete:
                 old = {"description": f"The old name of {field.name}.", "deprecated": True}
                 properties[key] |= old
     for choice in () if complete else schema.choices.values():
-        facts = "".join(f" ({rule})" for rule in rules_of_choice(choice))
-        description = (comment_of(schema, choice) + facts).lstrip()
+        description = about_choice(schema, choice)
         properties[choice.name] = {"enum": [*choice.members, None], "description": description}
     required = [field.json_name for field in fields if complete and field.problem_if_unset]
     oneofs = _oneof_rules(schema, complete)
@@ -68,15 +67,10 @@ def _mapping(schema: Schema, complete: bool) -> Json:
     }
 
 
-def _keys_of(field: Field) -> list[str]:
-    keys = field.name, field.json_name, *field.rules.aliases, *field.rules.formerly
-    return [*dict.fromkeys(keys)]
-
-
 def _for_editors(schema: Schema) -> Json:
     """It passes the same documents, and offers one spelling. Hover shows only a description."""
     mapping = _mapping(schema, complete=False)
-    by_key = {key: field for field in schema.fields.values() for key in _keys_of(field)}
+    by_key = {key: field for field in schema.fields.values() for key in field.keys}
     for key, field in by_key.items():
         described = mapping["properties"][key]
         facts = ", ".join(facts_of(field))
@@ -118,7 +112,7 @@ def _oneof_rules(schema: Schema, complete: bool) -> list[Json]:
     members = [field for field in schema.fields.values() if field.oneof and not field.replaced_by]
     may_be_left_out = not complete and any(field.is_secret for field in members)
     unset: Json = {"enum": [None, SECRET]} if may_be_left_out else {"type": "null"}
-    spelt = {field: [k for k in _keys_of(field) if schema.find(k) is field] for field in members}
+    spelt = {field: [k for k in field.keys if schema.find(k) is field] for field in members}
     keys = {field: [field.json_name] for field in members} if complete else spelt
     rules: list[Json] = [
         {"anyOf": [{"required": [member.json_name]} for member in choice.members.values()]}

@@ -24,14 +24,11 @@ def type_of(field: Field) -> str:
 def rules_of(field: Field) -> list[str]:
     rules = field.rules
     stated = [name for name in ("default", "min", "max", "range") if rules.HasField(name)]
+    declared = [field.kind.to_plain(field.raw_when_unset)] if field.has_declared_default else []
     return [
         *(["required"] if field.required else []),
         *(["secret"] if field.is_secret else []),
-        *(
-            [f"default {field.kind.to_plain(field.raw_when_unset)}"]
-            if field.has_declared_default
-            else []
-        ),
+        *(f"default {value}" for value in declared),
         *(f"{name} {getattr(rules, name)}" for name in stated),
         *([f"default [{', '.join(rules.default_items)}]"] if rules.default_items else []),
         *(["deprecated"] if field.is_deprecated else []),
@@ -43,9 +40,13 @@ def rules_of(field: Field) -> list[str]:
 
 
 def rules_of_choice(choice: Choice) -> list[str]:
-    return ["required"] * choice.required + (
-        [f"default {choice.default.name}"] if choice.default else []
-    )
+    """A oneof with a default cannot be required."""
+    return [f"default {choice.default.name}"] if choice.default else ["required"] * choice.required
+
+
+def about_choice(owner: Schema, choice: Choice) -> str:
+    rules = (f"({rule})" for rule in rules_of_choice(choice))
+    return " ".join([comment_of(owner, choice), *rules]).lstrip()
 
 
 def stated_rules_of(field: Field, is_in_secret: bool = False) -> list[str]:
@@ -56,14 +57,16 @@ def stated_rules_of(field: Field, is_in_secret: bool = False) -> list[str]:
 
 def facts_of(field: Field, is_in_secret: bool = False) -> list[str]:
     """The type and those rules, with the default also where that is just zero."""
-    rules = stated_rules_of(field, is_in_secret)
-    reads_as_zero = field.is_scalar and not (field.has_presence or field.zero_is_unset)
-    if reads_as_zero and not (
-        field.required or field.has_default or field.is_secret or is_in_secret
-    ):
-        zero = field.kind.to_plain(field.raw_when_unset)
-        rules.insert(0, f"default {zero if zero and isinstance(zero, str) else json.dumps(zero)}")
-    return [type_of(field), *rules]
+    zero = [] if field.is_secret or is_in_secret else implicit_default(field)
+    return [type_of(field), *zero, *stated_rules_of(field, is_in_secret)]
+
+
+def implicit_default(field: Field) -> list[str]:
+    """As a rule, what a scalar that declares no default reads as, unless that is None."""
+    if not field.is_scalar or field.has_presence or field.zero_is_unset or field.required:
+        return []
+    zero = field.kind.to_plain(field.raw_when_unset)
+    return [f"default {zero if zero and isinstance(zero, str) else json.dumps(zero)}"]
 
 
 def choices_of(field: Field) -> str:
@@ -135,36 +138,31 @@ def _settings(owner: Schema, indent: str, is_live: bool, shown: set[Schema]) -> 
                 yield key if field.schema.fields else key + " {}"
                 yield from _settings(field.schema, indent + "  ", not mark, shown)
         else:
-            yield f"{key} {_default(owner, field)}".rstrip()
+            yield f"{key} {_default(field)}".rstrip()
 
 
-def _default(owner: Schema, field: Field) -> str:
+def _default(field: Field) -> str:
+    """For a member of a oneof, the plainest value that chooses it. Null would choose nothing."""
+    kind, raw = field.kind, field.raw_when_unset
     if field.required:
         return ""
     if field.default is not None:
-        return json.dumps(field.convert(field.default, field.kind.to_plain))
-    if field.oneof:
-        return _choosing(field)
-    if isinstance(field, (ListField, MapField)):
+        raw = field.default
+    elif field.is_container:
         return "{}" if isinstance(field, MapField) else "[]"
-    if field.unset_is_none or field.zero_is_unset:
+    elif not field.oneof and (field.unset_is_none or field.zero_is_unset):
         return "null"
-    return json.dumps(field.kind.to_plain(getattr(owner.empty, field.name)))
-
-
-def _choosing(member: Field) -> str:
-    """The plainest value that makes it the member of its oneof. Null would choose nothing."""
-    kind, raw = member.kind, member.raw_when_unset
-    if member.rules.HasField("default") and member.choice:
-        return json.dumps(kind.to_plain(member.choice.raw_default_of(member)))
-    if kind.schema:
-        is_mapping = kind.has_fields or not kind.is_atomic
-        return "{}" if is_mapping else json.dumps(kind.to_plain(kind.schema.empty))
-    if isinstance(kind, IntKind):
+    elif field.rules.HasField("default") and field.choice:
+        raw = field.choice.raw_default_of(field)
+    elif kind.schema:
+        if kind.has_fields or not kind.is_atomic:
+            return "{}"
+        raw = kind.schema.empty
+    elif field.oneof and isinstance(kind, IntKind):
         raw = min(max(0, kind.low), kind.high)
     elif isinstance(kind, EnumKind) and kind.zero_is_unset:
         raw = next(iter(kind.names))
-    return json.dumps(kind.to_plain(raw))
+    return json.dumps(field.to_plain(raw))
 
 
 def _explanation(owner: Schema, field: Field) -> str:

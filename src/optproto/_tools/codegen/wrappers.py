@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Iterator, Set
+from typing import Any
 
 from optproto._base.errors import OptionsError
 from optproto._base.wording import printable
 from optproto._inspect.describe.summary import RULES, rules_of_choice, stated_rules_of
-from optproto._model import OPTIONS_MEMBERS, EnumKind, Field, ListField, MapField, NamedKind, Schema
-from optproto._tools.codegen.declarations import EnumDeclaration, File, MessageDeclaration
+from optproto._model import OPTIONS_MEMBERS, EnumKind, Field, ListField, MapField, Schema
+from optproto._tools.codegen.declarations import File, declared_in
 from optproto._tools.codegen.python_types import (
     Imports,
     argument_type,
@@ -28,73 +29,65 @@ _HEADER = """\
 from __future__ import annotations
 """
 _WIDTH = 88
-_Declaration = EnumDeclaration | MessageDeclaration
 
 
 def wrapper_module(file: File, together: Set[str]) -> str:
-    imports = Imports(file.descriptor, {*_names_in(file.declarations)}, together)
-    classes = [_class(each, imports, 0) for each in file.declarations]
+    imports = Imports(file.descriptor, {*_names_in(file.descriptor)}, together)
+    classes = [_class(each, file.comments, imports, 0) for each in declared_in(file.descriptor)]
     check = f'_gencode.check_current(_pb2.DESCRIPTOR, "{digest(file.descriptor)}", level={LEVEL})\n'
     head = [_HEADER.format(source=file.descriptor.name), imports.source(), check]
     return "\n\n".join(["\n".join(head), *classes])
 
 
-def _names_in(declarations: list[_Declaration]) -> Iterator[str]:
-    for each in declarations:
-        yield _kind_of(each).descriptor.name
-        if isinstance(each, MessageDeclaration):
-            yield from (field.python_name for field in each.schema.fields.values())
-            yield from filter(None, (choice.python_name for choice in each.schema.choices.values()))
-            yield from _names_in(each.nested)
+def _names_in(scope: Any) -> Iterator[str]:
+    for kind in declared_in(scope):
+        yield kind.descriptor.name
+        if isinstance(kind, Schema):
+            yield from (field.python_name for field in kind.fields.values())
+            yield from filter(None, (choice.python_name for choice in kind.choices.values()))
+            yield from _names_in(kind.descriptor)
 
 
-def _class(declaration: _Declaration, imports: Imports, depth: int) -> str:
-    kind = _kind_of(declaration)
+def _class(kind: EnumKind | Schema, comments: dict[str, str], imports: Imports, depth: int) -> str:
     if not is_python_name(kind.descriptor.name) or kind.descriptor.name.startswith("_"):
         raise OptionsError(f"{kind.full_name}: Python cannot use this name for a class")
-    if isinstance(declaration, EnumDeclaration):
-        return _enum(declaration, imports, depth)
-    schema = declaration.schema
-    _check_names(declaration)
-    members = [
-        "__slots__ = ()\n",
-        *(_class(each, imports, depth + 1) for each in declaration.nested),
-        *_constructors(declaration, imports, depth + 1),
-        f"if {imports.spell_for_run_time('typing.TYPE_CHECKING')}:\n\n"
-        f"    def to_proto(self) -> _pb2.{schema.name}: ...\n",
-    ]
-    for name, field in schema.fields.items():
-        members += _accessors(field, schema, declaration.field_comments[name], imports, depth + 1)
-    for name, choice in schema.choices.items():
-        comment = _with_rules(declaration.field_comments[name], rules_of_choice(choice))
-        properties = zip((choice.python_name, choice.which_name), choice_types(choice), strict=True)
-        members += (
-            _property(n, type, comment, "", imports, depth + 1) for n, type in properties if n
-        )
-    head = f"@_gencode.wraps(_pb2.{schema.name})\nclass {schema.descriptor.name}(_gencode.Options):"
-    return _block(head, declaration.comment, "\n".join(members), depth)
-
-
-def _enum(declaration: EnumDeclaration, imports: Imports, depth: int) -> str:
-    kind, base = declaration.kind, "_gencode.Enum"
-    if kind.form.base:
-        base = imports.spell_for_run_time(f"{kind.form.base.__module__}.{kind.form.base.__name__}")
-    comments = declaration.value_comments[kind.zero_is_unset :]
-    members = "".join(
-        f"{_member_name(kind, name)} = {number}\n"
-        + _docstring(_marked(kind, number, comment), depth + 1)
-        for (name, number), comment in zip(kind.member_numbers.items(), comments, strict=True)
-    )
+    if isinstance(kind, Schema):
+        base, body = "_gencode.Options", "\n".join(_members(kind, comments, imports, depth + 1))
+    else:
+        base, body = "_gencode.Enum", "".join(_values(kind, comments, depth + 1))
+        if own := kind.form.base:
+            base = imports.spell_for_run_time(f"{own.__module__}.{own.__name__}")
     head = f"@_gencode.wraps(_pb2.{kind.name})\nclass {kind.descriptor.name}({base}):"
-    return _block(head, declaration.comment, members, depth)
+    return _block(head, comments[kind.full_name], body, depth)
 
 
-def _marked(kind: EnumKind, number: int, comment: str) -> str:
-    """Python's types have no way to deprecate one member."""
-    return f"Deprecated. {comment}" if number in kind.deprecated_numbers else comment
+def _members(
+    schema: Schema, comments: dict[str, str], imports: Imports, depth: int
+) -> Iterator[str]:
+    _check_names(schema)
+    yield "__slots__ = ()\n"
+    yield from (_class(each, comments, imports, depth) for each in declared_in(schema.descriptor))
+    yield from _constructors(schema, comments[schema.full_name], imports, depth)
+    yield f"if {imports.spell_for_run_time('typing.TYPE_CHECKING')}:\n"
+    yield f"    def to_proto(self) -> _pb2.{schema.name}: ...\n"
+    for field in schema.fields.values():
+        yield from _accessors(field, schema, comments[field.descriptor.full_name], imports, depth)
+    for name, choice in schema.choices.items():
+        comment = _with_rules(comments[f"{schema.full_name}.{name}"], rules_of_choice(choice))
+        properties = zip((choice.python_name, choice.which_name), choice_types(choice), strict=True)
+        yield from (_property(n, type, comment, "", imports, depth) for n, type in properties if n)
 
 
-def _member_name(kind: NamedKind, name: str) -> str:
+def _values(kind: EnumKind, comments: dict[str, str], depth: int) -> Iterator[str]:
+    proto_names = [*kind.values][kind.zero_is_unset :]
+    for (name, number), proto_name in zip(kind.member_numbers.items(), proto_names, strict=True):
+        # Python's types have no way to deprecate one member.
+        mark = "Deprecated. " * (number in kind.deprecated_numbers)
+        yield f"{_member_name(kind, name)} = {number}\n"
+        yield _docstring(mark + comments[f"{kind.full_name}.{proto_name}"], depth)
+
+
+def _member_name(kind: EnumKind, name: str) -> str:
     """`_1080P` keeps its underscore, without which it would start with a digit."""
     if name[:1].isalpha():
         return name
@@ -103,13 +96,13 @@ def _member_name(kind: NamedKind, name: str) -> str:
     return "_" + name
 
 
-def _constructors(declaration: MessageDeclaration, imports: Imports, depth: int) -> Iterator[str]:
-    fields = declaration.schema.fields.values()
+def _constructors(schema: Schema, comment: str, imports: Imports, depth: int) -> Iterator[str]:
+    fields = schema.fields.values()
     parameters = [f"{f.python_name}: {imports.spell(argument_type(f))}" for f in fields]
     names, star = [field.python_name for field in fields], ["self", "*"] if fields else ["self"]
     yield _block(
         _call("def __init__", [*star, *(p + " = None" for p in parameters)], " -> None:", depth),
-        declaration.comment,
+        comment,
         _call("self._init", names, "\n", depth + 1),
         depth,
     )
@@ -142,18 +135,14 @@ def _accessors(
     mark = f'@_gencode.deprecated("{name} is deprecated{advice}")\n' * field.is_deprecated
     comment = _with_rules(comment, stated_rules_of(field))
     yield _property(field.python_name, result_type(field), comment, mark, imports, depth)
-    value, body = (
-        f"value: {spell(setter_type(field))}",
-        f'return self._setters["{name}"](self, value)',
-    )
+    value = f"value: {spell(setter_type(field))}"
+    body = f'return self._setters["{name}"](self, value)'
     if field.takes_function:
         body = f'return self._with_edit("{name}", value)'
     yield mark + _method(f"with_{name}", [value], comment, body, imports, depth)
     if isinstance(field, ListField):
-        items, body = (
-            f"*items: {spell(item_type(field))}",
-            f'return self._with_added("{name}", items)',
-        )
+        items = f"*items: {spell(item_type(field))}"
+        body = f'return self._with_added("{name}", items)'
         comment = f"A copy with `items` appended. {comment}"
         yield mark + _method(f"with_added_{name}", [items], comment, body, imports, depth)
     elif isinstance(field, MapField) and f"added_{name}" not in owner.fields:
@@ -163,9 +152,8 @@ def _accessors(
         yield mark + _method(f"with_added_{name}", [entries], comment, body, imports, depth)
 
 
-def _check_names(declaration: MessageDeclaration) -> None:
-    schema = declaration.schema
-    taken = {_kind_of(each).descriptor.name for each in declaration.nested}
+def _check_names(schema: Schema) -> None:
+    taken = {kind.descriptor.name for kind in declared_in(schema.descriptor)}
     for name in taken & OPTIONS_MEMBERS:
         raise OptionsError(f"{schema.full_name}.{name}: the name {name} is taken")
     for name, field in schema.fields.items():
@@ -176,10 +164,6 @@ def _check_names(declaration: MessageDeclaration) -> None:
         if not is_python_name(field.python_name):
             raise OptionsError(f"{schema.full_name}.{name}: Python cannot use this name")
         taken |= members
-
-
-def _kind_of(declaration: _Declaration) -> NamedKind:
-    return declaration.kind if isinstance(declaration, EnumDeclaration) else declaration.schema
 
 
 def _method(

@@ -45,31 +45,32 @@ def holds_secret(schema: Schema, message: Message) -> bool:
     return any(field.is_secret and field.is_set(field.holder(inner)) for field, inner in fields)
 
 
-def redacted(kind: Kind, document: Any) -> Any:
-    """A value's plain data or ProtoJSON, with `<secret>` in place of each secret."""
+def redacted(kind: Kind, document: Any, standard: bool = False) -> Any:
+    """A value's plain data, or if `standard` its ProtoJSON, with `<secret>` for each secret."""
     if not isinstance(document, dict):
         return document
     held = kind.type_named(document.get("@type", "")) if isinstance(kind, AnyKind) else kind
     if not isinstance(held, Schema):
         return document
     if held.is_well_known and held is not kind:
-        return document | {"value": redacted(held.kind, document["value"])}
-    in_json = {field.json_name: field for field in held.fields.values()}
-    fields = {key: held.field_at(key) or in_json.get(key) for key in document}
+        return document | {"value": redacted(held.kind, document["value"], standard)}
+    # One field's json_name may be another's name.
+    in_json = {field.json_name: field for field in held.fields.values()} if standard else {}
+    fields = {key: in_json.get(key) or held.field_at(key) for key in document}
     return {
-        key: redacted_field(field, document[key]) if field else document[key]
+        key: _redacted_field(field, document[key], standard) if field else document[key]
         for key, field in fields.items()
     }
 
 
-def redacted_field(field: Field, value: Any) -> Any:
+def _redacted_field(field: Field, value: Any, standard: bool) -> Any:
     if field.is_secret:
         return SECRET
     if isinstance(field, MapField):
-        return {key: redacted(field.kind, item) for key, item in value.items()}
+        return {key: redacted(field.kind, item, standard) for key, item in value.items()}
     if isinstance(field, ListField):
-        return [redacted(field.kind, item) for item in value]
-    return redacted(field.kind, value)
+        return [redacted(field.kind, item, standard) for item in value]
+    return redacted(field.kind, value, standard)
 
 
 class MayBeSecret(Attributed):

@@ -17,7 +17,7 @@ from awkward.old_opt import Old
 from awkward.secret_opt import Login, Tracker, Vault
 from google.protobuf import descriptor_pb2, text_format
 from support.problems import problems_of
-from support.schemas import class_from
+from support.schemas import class_from, wrapped
 
 import optproto
 from optproto import OptionsError
@@ -191,6 +191,18 @@ def test_yaml_errors_quote_no_value_where_it_may_be_a_secret(text):
         with pytest.raises(OptionsError) as caught:
             optproto.loads(text, "yaml", type=cls)
         assert ("sk-123" in str(caught.value)) == is_quoted
+
+
+@pytest.mark.parametrize("format", ["json", "yaml"])
+@pytest.mark.parametrize("standard", [False, True])
+def test_a_secret_is_redacted_where_its_json_name_is_another_fields_name(format, standard):
+    cls = wrapped("""
+        field { name: "a" json_name: "b" number: 1 type: TYPE_STRING
+                options { debug_redact: true } }
+        field { name: "b" json_name: "c" number: 2 type: TYPE_STRING }""")
+    text = optproto.dumps(cls(a=MARK, b="public"), format, standard=standard, redact=True)
+    assert not leaks(text)
+    assert "public" in text
 
 
 def test_a_report_is_redacted_unless_told_otherwise():

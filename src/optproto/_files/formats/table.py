@@ -73,7 +73,7 @@ def to_document(options: Options, *, standard: bool, redact: bool) -> dict[str, 
         return schema.kind.to_plain(message)  # type: ignore[no-any-return]
     named = {} if standard else {"@type": schema.short_name}
     document = named | (schema.to_protojson if standard else schema.to_mapping)(message)
-    return redacted(schema, document) if redact else document
+    return redacted(schema, document, standard) if redact else document
 
 
 def require_class(options: Options, cls: type[_O], format: str) -> _O:

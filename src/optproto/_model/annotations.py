@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cache
 from typing import Any
 
@@ -22,6 +22,7 @@ from optproto.v1.annotations_pb2 import FieldRules, OneofRules
 
 _BUF_VALIDATE = 1159  # The number of its option on fields, oneofs and messages.
 _FIELD_BEHAVIOR, _OUTPUT_ONLY = 1052, 3
+_NONE = OneofRules()
 
 
 def rules_of(field: Any) -> FieldRules:
@@ -32,7 +33,7 @@ def rules_of(field: Any) -> FieldRules:
 
 
 def oneof_rules_of(oneof: Any) -> OneofRules:
-    return oneof.GetOptions().Extensions[annotations_pb2.oneof]  # type: ignore[no-any-return]
+    return oneof.GetOptions().Extensions[annotations_pb2.oneof] if oneof.has_options else _NONE
 
 
 def oneofs_of(message: Any) -> list[Any]:
@@ -47,6 +48,8 @@ def oneofs_of(message: Any) -> list[Any]:
 
 def is_secret(field: Any, rules: FieldRules) -> bool:
     """It is marked as one, or it hands its value to a field that is."""
+    if not field.has_options:
+        return False
     way, holder = [field], field.containing_type
     for name in rules.replaced_by.split(".") if rules is not NO_RULES else ():
         if step := holder and holder.fields_by_name.get(name):
@@ -69,7 +72,7 @@ def _is_marked_secret(field: Any) -> bool:
 
 def _holds_redacted_enum_value(message: Message) -> bool:
     for field, value in message.ListFields():
-        if field.full_name == "optproto.v1.field":
+        if not _may_hold_redacted_enum_value(field):
             continue
         for each in value if is_repeated(field) else [value]:
             named = field.enum_type and field.enum_type.values_by_number.get(each)
@@ -78,6 +81,15 @@ def _holds_redacted_enum_value(message: Message) -> bool:
             if isinstance(each, Message) and _holds_redacted_enum_value(each):
                 return True
     return False
+
+
+@cache
+def _may_hold_redacted_enum_value(option: Any) -> bool:
+    """Few options can, and looking through the values of all would slow a large schema down."""
+    fields = reachable([option], lambda each: getattr(each.message_type, "fields", ()))
+    values = (value for each in fields if each.enum_type for value in each.enum_type.values)
+    is_open = any(each.message_type.extension_ranges for each in fields if each.message_type)
+    return is_open or any(value.GetOptions().debug_redact for value in values)
 
 
 def python_module_of(file: Any) -> str:
@@ -115,7 +127,9 @@ def has_buf_rules(message: Any) -> bool:
 def _may_import_buf_validate(file: Any) -> bool:
     if b"editions" in file.serialized_pb:  # A descriptor does not keep an `import option`.
         return True
-    imports = reachable(file.dependencies, lambda imported: imported.public_dependencies)
+    imports = [*file.dependencies]
+    for imported in imports:
+        imports += imported.public_dependencies
     return any(imported.package == "buf.validate" for imported in imports)
 
 
@@ -168,13 +182,13 @@ def _type_of(field: Field) -> tuple[object, ...]:
     return type(field), key, getattr(field.kind, "full_name", field.kind.name)
 
 
-def check_aliases(message: Any) -> None:
-    owners = {name: field for field in message.fields for name in (field.name, field.json_name)}
-    for field in message.fields:
-        for role, alias in _other_names(rules_of(field)):
+def check_aliases(fields: Collection[Field]) -> None:
+    owners = {name: field for field in fields for name in (field.name, field.json_name)}
+    for field in fields:
+        for role, alias in _other_names(field.rules):
             if owners.setdefault(alias, field) is not field:
                 taken = f"the {role} {alias} is taken by {owners[alias].name}"
-                raise OptionsError(taken).under(field.full_name)
+                raise OptionsError(taken).under(field.descriptor.full_name)
 
 
 def check_enum_aliases(kind: EnumKind) -> None:

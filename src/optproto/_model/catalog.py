@@ -150,18 +150,20 @@ class _Batch:
                 raise (error if is_placed else error.under(descriptor.full_name)) from None
             schema.by_descriptor[descriptor] = schema.fields[field.name] = field
         fields = schema.fields.values()
-        if any(f.rules.aliases or f.rules.formerly for f in fields if f.rules is not NO_RULES):
-            check_aliases(schema.descriptor)
-        _add_choices(schema)
+        if annotated := [field for field in fields if field.rules is not NO_RULES]:
+            check_aliases(fields)
+        for oneof in oneofs_of(schema.descriptor):
+            try:
+                schema.choices[oneof.name] = Choice(oneof, schema.fields)
+            except OptionsError as error:
+                raise error.under(oneof.full_name) from None
         schema.nested = {field: field.schema for field in fields if field.schema}
-        has_default = any(field.default is not None for field in fields)
-        has_default |= any(choice.default for choice in schema.choices.values())
-        schema.has_defaults = schema.holds_defaults = has_default
-        is_any = isinstance(schema.kind, AnyKind)
+        defaults = [each.default for each in (*annotated, *schema.choices.values())]
+        schema.has_defaults = schema.holds_defaults = any(each is not None for each in defaults)
         schema.has_secrets = any(field.is_secret for field in fields)
         if schema.has_secrets:
             self._catalog.secret_keys |= schema.own_secret_keys()
-        schema.is_open = is_any or schema.is_extensible
+        schema.is_open = isinstance(schema.kind, AnyKind) or schema.is_extensible
         schema.has_buf_rules = not schema.family and has_buf_rules(schema.descriptor)
 
     def field(self, descriptor: Any, python_name: str, rules: FieldRules) -> Field:
@@ -200,18 +202,6 @@ def _scalar(descriptor: Any) -> Kind:
     if descriptor.type == FieldDescriptor.TYPE_STRING:
         return TextKind(form_of(descriptor))
     return BoolKind() if descriptor.type == FieldDescriptor.TYPE_BOOL else BytesKind()
-
-
-def _add_choices(schema: Schema) -> None:
-    if oneofs := oneofs_of(schema.descriptor):
-        fields = schema.fields.values()
-        taken = {name for f in fields for name in (f.python_name, f"with_{f.name}")}
-    for oneof in oneofs:
-        members = {each.name: schema.fields[each.name] for each in oneof.fields}
-        try:
-            schema.choices[oneof.name] = Choice(oneof, members, taken)
-        except OptionsError as error:
-            raise error.under(oneof.full_name) from None
 
 
 def _settle_retired(schema: Schema) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from functools import cached_property
 from typing import Any
 
@@ -23,18 +22,15 @@ _MAY_BE_NEWER = (
 class Choice:
     """Raises OptionsError if the oneof misuses its annotation."""
 
-    def __init__(self, descriptor: Any, members: dict[str, Field], taken: Collection[str]) -> None:
-        """`taken` has the Python names of the message's fields and setters, which win over ours."""
+    def __init__(self, descriptor: Any, fields: dict[str, Field]) -> None:
+        """`fields` are all of its message's."""
         self.name: str = descriptor.name
-        self.members = members
-        names = *field_names([self.name]), f"which_{self.name}"
-        self.python_name, self.which_name = (None if each in taken else each for each in names)
+        self.members = {each.name: fields[each.name] for each in descriptor.fields}
+        self._fields = fields
         rules = oneof_rules_of(descriptor)
         self.required: bool = rules.required
-        self.default = (
-            self._member_for_default(rules.default) if rules.HasField("default") else None
-        )
-        for member in members.values():
+        self.default = self._default_member(rules.default) if rules.HasField("default") else None
+        for member in self.members.values():
             member.choice = self
             if member.default is not None and (member.oneof or member is self.default):
                 if member is not self.default:
@@ -43,7 +39,7 @@ class Choice:
                 self._raw_default, member.default = member.default, None
                 member.unset_is_none = True
 
-    def _member_for_default(self, name: str) -> Field:
+    def _default_member(self, name: str) -> Field:
         if self.required:
             raise OptionsError("a oneof with a default cannot be required")
         if not (member := self.members.get(name)):
@@ -54,6 +50,19 @@ class Choice:
         if member.rules.HasField("replaced_by"):
             raise OptionsError(f"the default: {name} is replaced")
         return member
+
+    @property
+    def python_name(self) -> str | None:
+        return self._if_free(*field_names([self.name]))
+
+    @property
+    def which_name(self) -> str | None:
+        return self._if_free(f"which_{self.name}")
+
+    def _if_free(self, name: str) -> str | None:
+        """The names of the message's fields and setters win over ours."""
+        is_taken = any(name in (f.python_name, f"with_{f.name}") for f in self._fields.values())
+        return None if is_taken else name
 
     @cached_property
     def _raw_default(self) -> Any:

@@ -98,7 +98,8 @@ def form_of(descriptor: Any, suffix: str = "") -> Any:
     Under a message's name and the suffix ".*" is a function like `EnumForm.hint`, for unknown keys.
     """
     package = descriptor.file.package
-    return (_forms(package) or {}).get(descriptor.full_name.removeprefix(package + ".") + suffix)
+    forms = _forms(package)
+    return forms and forms.get(descriptor.full_name.removeprefix(package + ".") + suffix)
 
 
 @lru_cache(maxsize=256)

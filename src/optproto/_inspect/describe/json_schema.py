@@ -7,7 +7,7 @@ may be one layer. It has a few keywords that only editors know, and validators p
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 
 from optproto._base.wording import SECRET
@@ -21,26 +21,19 @@ def to_json_schema(schema: Schema, complete: bool) -> Json:
     if not complete:
         names = [*dict.fromkeys([schema.short_name, schema.full_name, schema.type_url])]
         root["properties"] |= {"$schema": {"type": "string"}, "@type": {"enum": names}}
+    held = (each for each in schema.held_types if not each.is_well_known)
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": schema.short_name,
         **root,
-        "$defs": _definitions(schema.held_types, mapping_of, complete),
+        "$defs": {each.short_name: _message(each, mapping_of(each), complete) for each in held},
     }
 
 
 def definitions(schema: Schema) -> dict[str, Json]:
     """The schema of `schema` and of each type in it, by the names that references use."""
-    mapping_of = partial(_mapping, complete=False)
-    own = {schema.short_name: _message(schema, mapping_of(schema), False)}
-    return _definitions(schema.held_types, mapping_of, False) | own
-
-
-def _definitions(
-    schemas: list[Schema], mapping_of: Callable[[Schema], Json], complete: bool
-) -> dict[str, Json]:
-    ordinary = (each for each in schemas if not each.is_well_known)
-    return {each.short_name: _message(each, mapping_of(each), complete) for each in ordinary}
+    types = [each for each in schema.held_types if not each.is_well_known] + [schema]
+    return {each.short_name: _message(each, _mapping(each, False), False) for each in types}
 
 
 def _mapping(schema: Schema, complete: bool) -> Json:

@@ -158,8 +158,9 @@ class _Batch:
             except OptionsError as error:
                 raise error.under(oneof.full_name) from None
         schema.nested = {field: field.schema for field in fields if field.schema}
-        defaults = [each.default for each in (*annotated, *schema.choices.values())]
-        schema.has_defaults = schema.holds_defaults = any(each is not None for each in defaults)
+        has_default = any(field.default is not None for field in annotated)
+        has_default |= any(choice.default for choice in schema.choices.values())
+        schema.has_defaults = schema.holds_defaults = has_default
         schema.has_secrets = any(field.is_secret for field in fields)
         if schema.has_secrets:
             self._catalog.secret_keys |= schema.own_secret_keys()

@@ -136,6 +136,7 @@ import "buf/validate/validate.proto";
 import "google/protobuf/any.proto";
 message Port { uint32 number = 1 [(buf.validate.field).uint32.lte = 65535]; }
 message Plain { int32 a = 1; }
+message Login { string key = 1 [debug_redact = true, (buf.validate.field).string.min_len = 8]; }
 message Service {
   option (buf.validate.message).cel = {
     id: "order", message: "low is above high", expression: "this.low <= this.high"
@@ -192,6 +193,11 @@ extra: {"@type": checked.Port, number: 70000}
     }
     assert (found[""][1], found["extra.number"][1][-5:]) == ("low is above high", "65535")
     assert checked.Service(name="a").validate().name == "a"
+
+
+def test_a_buf_rule_on_a_secret_that_is_left_out_has_the_code_that_commands_allow(checked):
+    found = [optproto.check(checked.Login(key=key)) for key in ("", "short")]
+    assert [problem.code for [problem] in found] == ["missing-secret", None]
 
 
 def test_without_protovalidate_its_rules_are_not_passed_over(checked, monkeypatch):

@@ -28,8 +28,12 @@ ORDINARY = [ConfigProto, DelegateOptions, Leaf, Row, Index, Presence, Tree, Old]
 
 
 def as_json(options):
-    """As `to_dict`, with ProtoJSON's text for the floats that JSON lacks."""
-    return json.loads(json.dumps(options.to_dict()), parse_constant=str)
+    """As `to_dict`, with ProtoJSON's text for the numbers that JSON or JavaScript lacks."""
+
+    def exact(digits):
+        return int(digits) if abs(int(digits)) <= 2**53 else digits
+
+    return json.loads(json.dumps(options.to_dict()), parse_constant=str, parse_int=exact)
 
 
 @pytest.mark.parametrize("cls", ORDINARY, ids=class_id)
@@ -68,9 +72,9 @@ def test_a_mask_means_what_it_does_to_protobuf(cls, data):
     assert optproto.apply_mask(old, new, mask) == cls.from_proto(merged)
 
 
-@pytest.mark.filterwarnings("ignore:.*is an unfilled placeholder")  # One file is a template.
 def test_from_each_real_triton_file_to_each_other(corpus):
-    configs = [optproto.load(file, type=ModelConfig) for file in corpus.glob("triton/*.pbtxt")]
+    files = corpus.glob("triton/*.pbtxt")  # One is a template.
+    configs = [optproto.load(file, type=ModelConfig, allow=["placeholder"]) for file in files]
     assert len(configs) == 8
     for old, new in itertools.permutations(configs, 2):
         patch = optproto.make_patch(old, new)

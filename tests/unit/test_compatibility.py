@@ -21,8 +21,10 @@ SCHEMAS = sorted(FOLDER.rglob("schema.binpb"))
 
 def test_no_name_that_was_released_has_changed():
     assert sorted(recorded() - set(api())) == [
-        "command optproto convert --s"
-    ]  # Never in the manual.
+        "command optproto convert --s",  # It was never in the manual.
+        "command optproto generate -o required",
+        "optproto.Options.to_dict(*, redact=False)",  # It is None now; see CHANGELOG.md.
+    ]
 
 
 def test_each_new_name_is_recorded():

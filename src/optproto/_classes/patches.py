@@ -34,7 +34,7 @@ def make_patch(old: _O, new: _O) -> dict[str, Any]:
         patch = _struct_patch(Part(schema.kind, old._pb), Part(schema.kind, new._pb))
     else:
         patch = _message_patch(schema, old._pb, new._pb, ())
-    strict: Json = _strict_json(patch)
+    strict: Json = strict_json(patch)
     if problems := [*_left_over(old, strict, new)]:
         raise OptionsError(problems)
     return strict
@@ -118,14 +118,14 @@ def _whole(part: Part, path: Path) -> Any:
         raise error.under(print_path(path)) from None
 
 
-def _strict_json(data: Any) -> Any:
+def strict_json(data: Any) -> Any:
     """JSON has only text for keys, and no number for infinity or NaN. JavaScript would round
     an integer past 2^53.
     """
     if isinstance(data, dict):
-        return {key_step(key): _strict_json(value) for key, value in data.items()}
+        return {key_step(key): strict_json(value) for key, value in data.items()}
     if isinstance(data, (list, tuple)):
-        return [_strict_json(item) for item in data]
+        return [strict_json(item) for item in data]
     if type(data) is int and abs(data) > 2**53:
         return str(data)
     is_special = isinstance(data, float) and not math.isfinite(data)

@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from optproto._base.errors import OptionsError
 from optproto._base.wording import SECRET
 from optproto._classes.options import Options
-from optproto._classes.patches import _strict_json
+from optproto._classes.patches import strict_json
 from optproto._inspect.compare import Change
 from optproto._inspect.secrets import redacted
 from optproto._layers.origins import Setting
@@ -27,7 +27,7 @@ def spelt(subject: Change | Setting, values: Iterable[object], *, reveal: bool) 
 def as_json(change: Change, reveal: bool) -> list[object]:
     """Its path and its two values, as data that every reader of JSON keeps."""
     if reveal or change._hidden_path is None:
-        return [change.path, *(_strict_json(plain(value, reveal)) for value in change[1:])]
+        return [change.path, *(strict_json(plain(value, reveal)) for value in change[1:])]
     return [change._hidden_path, *(None if value is None else SECRET for value in change[1:])]
 
 

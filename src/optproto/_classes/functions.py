@@ -54,6 +54,6 @@ def json_schema(
 
     With `complete`, it is that of a whole document in standard ProtoJSON, with its required fields.
     """
-    from optproto._inspect.describe import to_json_schema
+    from optproto._inspect.json_schema import to_json_schema
 
     return to_json_schema(resolve_type(type)._schema, complete)

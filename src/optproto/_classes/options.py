@@ -321,7 +321,7 @@ class Options:
 
     @classmethod
     def __get_pydantic_json_schema__(cls, core_schema: object, handler: Any) -> Any:
-        from optproto._inspect.describe import definitions
+        from optproto._inspect.json_schema import definitions
 
         return with_definitions(cls._schema.short_name, definitions(cls._schema), handler)
 

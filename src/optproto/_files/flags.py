@@ -22,7 +22,7 @@ from optproto._files.flag_names import FlagNames
 from optproto._files.formats.table import Parsed
 from optproto._files.reading import Input, Named, analyse, file_inputs, parse
 from optproto._files.saving import dumps
-from optproto._inspect.describe.summary import comment_of
+from optproto._inspect.describe import comment_of
 from optproto._model import Schema
 
 # A flag, and the value after its `=`. A selector such as [name=x] belongs to the flag.

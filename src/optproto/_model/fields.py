@@ -37,21 +37,6 @@ def default_texts(rules: FieldRules) -> list[str]:
 class Field:
     """A field that holds one scalar or enum."""
 
-    # Python reads slots faster than the attributes of an object that has this many.
-    __slots__ = (
-        "__dict__",
-        "default",
-        "extension",
-        "has_presence",
-        "is_scalar",
-        "key",
-        "kind",
-        "name",
-        "number",
-        "raw_when_unset",
-        "schema",
-    )
-
     # Few fields have these. Its old names are folded, as every spelling of a key is.
     former_names: frozenset[str] = frozenset()
     # The catalog sets its oneof; and the fields on the way to the one that takes its place, with
@@ -220,8 +205,8 @@ class Field:
         return ((self.path, getattr(message, self.name)),) if self.is_set(message) else ()
 
     def values(self, message: Message) -> Iterable[Any]:
-        """The same values, in any order. Subclasses do this without building the paths."""
-        return [raw for _, raw in self.items(message)]
+        """The same values, in any order and without their paths."""
+        return (getattr(message, self.name),) if self.is_set(message) else ()
 
     def convert(self, raw: Any, each: Callable[[Any], Any]) -> Any:
         """The field's raw value as plain Python, with `each` applied to every value in it."""
@@ -238,12 +223,6 @@ class MessageField(Field):
         if self.is_always_there and self.schema:
             return bool(raw.SerializePartialToString() == self.schema.empty_bytes)
         return super().is_default(raw)
-
-    def values(self, message: Message) -> Iterable[Any]:
-        return (getattr(message, self.name),) if message.HasField(self.name) else ()
-
-    def items(self, message: Message) -> Iterable[tuple[Path, Any]]:
-        return ((self.path, getattr(message, self.name)),) if message.HasField(self.name) else ()
 
     def store(self, message: Message, raw: Any) -> None:
         getattr(message, self.name).CopyFrom(raw)

@@ -30,20 +30,6 @@ _new = object.__new__
 class Schema(NamedKind):
     """The `Catalog` builds one for each descriptor, and it does not change after that."""
 
-    # Python reads slots faster than the attributes of an object that has this many.
-    __slots__ = (
-        "by_descriptor",
-        "has_buf_rules",
-        "has_defaults",
-        "is_extensible",
-        "is_open",
-        "is_recursive",
-        "is_well_known",
-        "kind",
-        "message_class",
-        "replaced",
-        "retired",
-    )
     fast_test, fast_raw = "type({value}) in {classes}", "{value}._pb"
     has_fields = True
     schema: Schema
@@ -164,8 +150,7 @@ class Schema(NamedKind):
         return {key for schema in schemas for key in schema.own_secret_keys()} or None
 
     def own_secret_keys(self) -> set[str]:
-        secrets = [field for field in self.fields.values() if field.is_secret]
-        return {fold(key) for f in secrets for key in (f.name, *f.rules.aliases, *f.rules.formerly)}
+        return {fold(key) for f in self.fields.values() if f.is_secret for key in f.keys}
 
     def is_named(self, type_name: str) -> bool:
         """Whether a type URL, a full name or a short name means this type."""

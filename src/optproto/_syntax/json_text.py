@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from optproto._base.errors import OptionsError
-from optproto._base.limits import MAX_LEVELS, check_nesting
+from optproto._base.limits import MAX_LEVELS
 from optproto._base.spans import Source, Span
-from optproto._syntax.nodes import Items, Node, Numeral, Pairs, Text, stand_in
-from optproto._syntax.source import syntax_error
+from optproto._syntax.nodes import Items, Node, Numeral, Pairs, Text
+from optproto._syntax.source import check_nesting, syntax_error
 
 _DECODER = json.JSONDecoder(object_pairs_hook=Pairs, parse_float=Numeral, parse_constant=Numeral)
 _GAP: Callable[[str, int], Any] = re.compile(r"[ \t\r\n]*(,|:|)[ \t\r\n]*").match
@@ -79,9 +79,9 @@ def _located(node: Any) -> Any:
             key.value_span = Span(node.source, start, end)
             node.pairs.append((key, _located(value)))
     elif isinstance(node, Items):
-        node.keys = {}
         for index, (_, value, start, end, _) in enumerate(parts_in(node)):
-            node[index], node.keys[index] = _located(value), stand_in(Span(node.source, start, end))
+            node[index] = _located(value)
+            node.note_span(index, Span(node.source, start, end))
     return node
 
 

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from optproto._base.spans import Source, Span
 
 _N = TypeVar("_N", bound="Node")
-# A key and its value, as a document has them. A list's item has no key, or a `stand_in`.
+# A key and its value, as a document has them. A list's item has no key, or that in `keys`.
 Entry = tuple[object, object]
 
 
@@ -82,8 +82,14 @@ class Valueless(Text):
 
 class Items(list[object], Node):
     __slots__ = ("end", "keys", "source", "start")
-    # By index: the key that text format repeats before an item, or a `stand_in`.
+    # By index: the key that text format repeats before an item, or one from `note_span`.
     keys: dict[int, Text]
+
+    def note_span(self, index: int, span: Span) -> None:
+        """For an item that cannot say where it stands. An empty key says so in its place."""
+        self.keys = getattr(self, "keys", {})
+        self.keys[index] = key = Text()
+        key.value_span = span
 
 
 class Pairs(Node):
@@ -167,10 +173,3 @@ def respelt(text: str, node: object, kind: type[Text] = Text) -> Text:
     if span := getattr(node, "value_span", None):
         new.value_span = span
     return new
-
-
-def stand_in(span: Span) -> Text:
-    """A key for a list's item that cannot say where it stands."""
-    key = Text()
-    key.value_span = span
-    return key

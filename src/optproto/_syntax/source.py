@@ -1,17 +1,20 @@
-"""From a path to bytes, and from bytes to text, within the limits; and errors in that text."""
+"""From a path to text within the limits, and what the parsers of that text have in common."""
 
 from __future__ import annotations
 
 import os
 import re
+from itertools import accumulate
 
 from optproto._base.errors import OptionsError, Problem, error_at
-from optproto._base.limits import MAX_BINARY_BYTES, MAX_TEXT_BYTES, check_size
+from optproto._base.limits import MAX_BINARY_BYTES, MAX_LEVELS, MAX_TEXT_BYTES, TOO_DEEP, check_size
 from optproto._base.spans import Source, Span
 from optproto._base.wording import Bare, cause_of, quoting
 
 _USUAL_BYTES = 2**16
 _TO_READ = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+_STEPS = dict.fromkeys(b"[{", 1) | dict.fromkeys(b"]}", -1)
+_NOT_BRACKETS = bytes(byte for byte in range(256) if byte not in _STEPS)
 _CAUSES = {
     r"^\s*```": "remove the Markdown fence",
     "[\xa0\u2000-\u200b\u202f\u3000]": "there is a no-break or other special space; retype it",
@@ -59,7 +62,7 @@ def _to_text(data: str | bytes) -> str:
 
 
 def without_escapes(text: str) -> str:
-    """JSON or TOML of the same length, in which every string ends at its next quote."""
+    """Text of the same length, in which every string ends at its next quote."""
     # TOML's literal strings have no escapes, but there these two pairs cannot hold an end either.
     return text.replace("\\\\", "__").replace('\\"', "__")
 
@@ -79,3 +82,23 @@ def syntax_error(source: Source, offset: int, template: str, *quoted: str) -> Op
     end = start + bool(text[start : start + 1].strip("\r\n"))
     message = quoting("; ".join([template, *causes]), *map(Bare, quoted), may_be_secret=True)
     return error_at(Span(source, start, end), message)
+
+
+def check_nesting(text: str, strings_and_comments: str = r'"[^"]*"?') -> None:
+    """Refuse deep brackets before a recursive parser meets them."""
+    if text.count("{") + text.count("[") > MAX_LEVELS:
+        check_brackets(structure_of(text, strings_and_comments))
+
+
+def check_brackets(structure: bytes) -> None:
+    brackets = structure.translate(None, _NOT_BRACKETS)
+    if MAX_LEVELS + 1 in accumulate(map(_STEPS.__getitem__, brackets)):
+        raise OptionsError(TOO_DEEP)
+
+
+def structure_of(text: str, strings_and_comments: str) -> bytes:
+    """`text` without the stretches that the regular expression matches.
+
+    It need not know of escapes. To stay linear, it must match an unclosed string too.
+    """
+    return re.sub(strings_and_comments, "", without_escapes(text)).encode(errors="replace")

@@ -9,10 +9,11 @@ from operator import itemgetter
 from typing import NoReturn
 
 from optproto._base.errors import OptionsError, error_at
-from optproto._base.limits import MAX_LEVELS, check_nesting
+from optproto._base.limits import MAX_LEVELS
 from optproto._base.spans import Source, Span, placed
 from optproto._base.wording import Bare, quoting, show
 from optproto._syntax.nodes import Items, Node, Pairs, Text, Unquoted, at
+from optproto._syntax.source import check_nesting
 
 # What lies before a token, and the token. At the end of the text, that is empty.
 _TOKEN = re.compile(r"""(\s*(?:#.*\s*)*)([\w.+-]+|\$\{[\w.:-]+\}|"[^"\n]*"|'[^'\n]*'|\S|)""")

@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 import tomli
 
 from optproto._base.errors import OptionsError
-from optproto._base.limits import MAX_LEVELS, TOO_DEEP, check_brackets, structure_of
+from optproto._base.limits import MAX_LEVELS, TOO_DEEP
 from optproto._base.paths import Path
 from optproto._base.spans import Source, Span
-from optproto._syntax.nodes import Items, Node, Numeral, Pairs, Text, stand_in
-from optproto._syntax.source import syntax_error, without_escapes
+from optproto._syntax.nodes import Items, Node, Numeral, Pairs, Text
+from optproto._syntax.source import check_brackets, structure_of, syntax_error, without_escapes
 
 _KEY_BYTES = b" \t_-" + bytes(byte for byte in range(128) if chr(byte).isalnum())
 STRINGS_AND_COMMENTS = (
@@ -227,6 +227,5 @@ class _Scanner:
     def _item(self, items: Items, value: object) -> None:
         node, start, end = self._value(value)
         if not isinstance(node, Node):
-            items.keys = getattr(items, "keys", {})
-            items.keys[len(items)] = stand_in(Span(self._source, start, end))
+            items.note_span(len(items), Span(self._source, start, end))
         items.append(node)

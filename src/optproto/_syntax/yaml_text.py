@@ -30,7 +30,6 @@ from optproto._syntax.nodes import (
     at,
     respelt,
     span_of,
-    stand_in,
 )
 from optproto._syntax.source import syntax_error
 
@@ -149,8 +148,7 @@ def _past_properties(source: Source, start: int, end: int) -> int:
 def _note_span(items: list[Any], span: Span) -> None:
     """For the next value, which is a null or an alias."""
     if isinstance(items, Items):
-        items.keys = getattr(items, "keys", {})
-        items.keys[len(items)] = stand_in(span)
+        items.note_span(len(items), span)
     else:
         items[-1].value_span = span
 

@@ -5,12 +5,11 @@ from __future__ import annotations
 import json
 from functools import partial
 
-from optproto._base.limits import check_nesting
 from optproto._classes.options import Options
 from optproto._files.formats.table import Parsed, from_document, to_document
 from optproto._model import TextKind
 from optproto._syntax.json_text import parse_json, with_json_spans
-from optproto._syntax.source import to_source
+from optproto._syntax.source import check_nesting, to_source
 
 
 def read(data: str | bytes, file: str | None) -> Parsed:

@@ -16,7 +16,6 @@ from google.protobuf.text_encoding import CEscape
 
 from optproto._base.errors import MAX_PROBLEMS, Doubt, OptionsError, Problem
 from optproto._base.findings import Finding
-from optproto._base.limits import check_nesting
 from optproto._base.paths import Path, Step, key_step
 from optproto._base.spans import Source, Span
 from optproto._base.wording import Bare, fold, quoting, worded
@@ -52,7 +51,7 @@ from optproto._syntax.nodes import (
     respelt,
     span_of,
 )
-from optproto._syntax.source import to_source
+from optproto._syntax.source import check_nesting, to_source
 from optproto._syntax.text_format import Escaped, parse_text
 
 _UNSEEN = r"\0|[^\S\0-\x7f]"

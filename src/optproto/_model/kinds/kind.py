@@ -30,6 +30,8 @@ class Kind:
     name: str
     # Completes "expected ...".
     expected: str
+    # For a kind whose JSON Schema is only a type.
+    json_type: str
     # For generated signatures. Names are written with their module, and a proto type's as <name>.
     # <raw name> is protobuf's own class for it.
     python_type: str
@@ -131,7 +133,7 @@ class Kind:
 
     def json_schema(self, standard: bool) -> Json:
         """What config files may hold, or if `standard`, what ProtoJSON writes."""
-        raise NotImplementedError
+        return {"type": self.json_type}
 
     def unexpected(self, value: object) -> OptionsError:
         """Text in the place of a mapping may be one of its entries, mistyped."""

@@ -42,6 +42,7 @@ def _number_text(value: str) -> str:
 class BoolKind(Kind):
     name = "bool"
     expected = "true or false"
+    json_type = "boolean"
     python_type = "builtins.bool"
     raw_is_python = True
     fast_test = "{value} is True or {value} is False"
@@ -60,9 +61,6 @@ class BoolKind(Kind):
         if _is_number(value, int) and value in (0, 1):
             return bool(value)
         return super().read(value)
-
-    def json_schema(self, standard: bool) -> Json:
-        return {"type": "boolean"}
 
 
 class IntKind(Kind):

@@ -46,6 +46,7 @@ def _mistake(code: str, template: str, *values: object) -> Problem:
 class TextKind(Kind):
     name = "string"
     expected = "text"
+    json_type = "string"
     python_type = "builtins.str"
     other_argument_types: tuple[str, ...] = ("os.PathLike[builtins.str]",)
     raw_is_python = True
@@ -120,9 +121,6 @@ class TextKind(Kind):
     def to_canonical(self, raw: str | bytes) -> bytes:
         data = raw.encode() if isinstance(raw, str) else raw
         return b"%d:%b" % (len(data), data)
-
-    def json_schema(self, standard: bool) -> Json:
-        return {"type": "string"}
 
 
 class BytesKind(Kind):

@@ -125,6 +125,7 @@ class _PlainDataKind(WellKnownKind):
 
 class StructKind(_PlainDataKind):
     expected = "a mapping"
+    json_type = "object"
     python_type = "collections.abc.Mapping[builtins.str, typing.Any]"
 
     def from_python(self, value: Any) -> Any:
@@ -133,12 +134,10 @@ class StructKind(_PlainDataKind):
         _fill_struct(raw := self.schema.message_class(), value, level=2)
         return raw
 
-    def json_schema(self, standard: bool) -> Json:
-        return {"type": "object"}
-
 
 class ListValueKind(_PlainDataKind):
     expected = "a list"
+    json_type = "array"
     python_type = "builtins.tuple[typing.Any, ...]"
     other_argument_types = ("gencode.ListOf[typing.Any]",)
 
@@ -147,9 +146,6 @@ class ListValueKind(_PlainDataKind):
             self.refuse_type(value)
         _fill_list(raw := self.schema.message_class(), value, level=2)
         return raw
-
-    def json_schema(self, standard: bool) -> Json:
-        return {"type": "array"}
 
 
 class ValueKind(_PlainDataKind):

@@ -8,7 +8,7 @@ from typing import Any
 
 from optproto._base.errors import OptionsError
 from optproto._base.wording import printable
-from optproto._inspect.describe.summary import RULES, rules_of_choice, stated_rules_of
+from optproto._inspect.describe import RULES, rules_of_choice, stated_rules_of
 from optproto._model import OPTIONS_MEMBERS, EnumKind, Field, ListField, MapField, Schema
 from optproto._tools.codegen.declarations import File, declared_in
 from optproto._tools.codegen.python_types import (

@@ -10,8 +10,7 @@ from optproto._base.paths import Path, is_in_secret, parse_path
 from optproto._base.spans import Source, Span
 from optproto._files.formats.spelling import Word, enum_name, yaml_scalar
 from optproto._files.reading import analyse
-from optproto._inspect.describe import choices_of, comment_of, facts_of
-from optproto._inspect.describe.summary import rules_of_choice
+from optproto._inspect.describe import choices_of, comment_of, facts_of, rules_of_choice
 from optproto._layers.record import Place
 from optproto._model import AnyKind, BoolKind, Choice, EnumKind, Field, MapField, Schema
 from optproto._syntax.nodes import Pairs, span_of, value_span

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from functools import partial
 
 from optproto._base.wording import SECRET
-from optproto._inspect.describe.summary import about_choice, comment_of, facts_of
+from optproto._inspect.describe import about_choice, comment_of, facts_of
 from optproto._model import EnumKind, Field, IntKind, Json, ListField, MapField, Schema
 
 

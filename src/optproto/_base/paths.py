@@ -94,7 +94,7 @@ def join_path(parent: str, child: str) -> str:
 
 def split_step(
     text: str, marks: str = ".[", *, in_list: bool = False, in_message: bool = False
-) -> tuple[Step, str]:
+) -> tuple[str, str]:
     """The first step of a path as it was typed, and the rest with its dot or bracket.
 
     The caller knows the schema, and says what may come: an index if `in_list`, an extension if
@@ -104,23 +104,23 @@ def split_step(
     if in_message and text[:1] == "[" and (found := re.match(rf"{_EXTENSION}(?=[.\[+-]|\Z)", text)):
         return Extension(found[0]), text[found.end() :]
     if in_list and (bracketed := re.match(_BRACKETED, text)):
-        name, rest = bracketed[1], text[bracketed.end() :]
-    elif quoted := _split_quoted(text):
-        name, rest = quoted
-    else:
-        end = min((text.index(mark) for mark in marks if mark in text), default=len(text))
-        name, rest = text[:end], text[end:]
-    return int(name) if in_list and re.fullmatch(r"0|[1-9][0-9]{0,17}", name) else name, rest
+        return bracketed[1], text[bracketed.end() :]
+    if text.startswith(("'", '"')) and (quoted := _split_quoted(text)):
+        return quoted
+    name = text
+    for mark in marks:
+        name = name.partition(mark)[0]
+    return text[: len(name)], text[len(name) :]
 
 
 def parse_path(text: str) -> Path:
     """The steps of a printed path. That needs no schema, since printing quotes what is unclear."""
-    steps = []
+    steps: list[Step] = []
     while text:
-        step, rest = split_step(text, in_list=text.startswith("["), in_message=True)
+        step, rest = split_step(text, in_list=(in_list := text.startswith("[")), in_message=True)
         if rest == text:  # A user's own rule may give any text.
             step, rest = text, ""
-        steps.append(step)
+        steps.append(int(step) if in_list and re.fullmatch(r"0|[1-9][0-9]{0,17}", step) else step)
         text = rest.removeprefix(".")
     return tuple(steps)
 
@@ -137,8 +137,7 @@ def is_within(path: str, parent: str) -> bool:
 
 
 def _split_quoted(text: str) -> tuple[str, str] | None:
-    quoted = text.startswith(("'", '"')) and re.match(rf"(?:{QUOTED})(?=[.\[]|\Z)", text)
-    if not quoted:
+    if not (quoted := re.match(rf"(?:{QUOTED})(?=[.\[]|\Z)", text)):
         return None
     import ast  # Seldom needed.
 

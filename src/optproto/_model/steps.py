@@ -80,7 +80,7 @@ def _error(message: str, *at: str) -> StepError:
 
 
 def _into_message(schema: Schema, text: str, is_variable: bool) -> TypedStep:
-    name, rest = map(_as_text, split_step(text, in_message=True))
+    name, rest = split_step(text, in_message=True)
     if not rest and name.endswith((APPEND, REMOVE)):
         name, rest = name[:-1], name[-1]
     # A variable is in upper case by custom, so there that is no loose spelling.
@@ -100,10 +100,6 @@ def _into_message(schema: Schema, text: str, is_variable: bool) -> TypedStep:
     return TypedStep("field", field, name, rest, field.kind, container)
 
 
-def _as_text(step: object) -> str:
-    return step if isinstance(step, str) else str(step)
-
-
 def extension_hint(schema: Schema, name: str) -> str:
     """The end of the message about a key that names no field; empty unless it is an extension's."""
     advice = "; if it is an extension, import the module that defines it (--import, or --proto)"
@@ -113,7 +109,7 @@ def extension_hint(schema: Schema, name: str) -> str:
 def _into_list(kind: Kind, text: str) -> TypedStep:
     if text in (APPEND, REMOVE):
         return TypedStep("append" if text == APPEND else "remove", None, text, "", kind)
-    name, rest = map(_as_text, split_step(text, in_list=True))
+    name, rest = split_step(text, in_list=True)
     if name == "*":
         return TypedStep("every", None, name, rest, kind)
     if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name):
@@ -126,14 +122,14 @@ def _into_list(kind: Kind, text: str) -> TypedStep:
 
 def _into_map(field: MapField, text: str, is_variable: bool) -> TypedStep:
     kind = field.kind
-    if every := re.match(r"(?:\*|\[\*\])(?=[.\[]|\Z)", text):
+    if "*" in text and (every := re.match(r"(?:\*|\[\*\])(?=[.\[]|\Z)", text)):
         return TypedStep("every", None, "*", text[every.end() :], kind)
     # Where a value has no parts, a dot belongs to the key.
     marks = ".[" if kind.takes_null else "." * (kind.has_fields or not kind.is_atomic)
-    name, rest = map(_as_text, split_step(text, marks))
+    name, rest = split_step(text, marks)
     if rest == text and rest.startswith("["):
         raise _error(quoting("is not a list, so it has no {}", Bare(re.sub("=.*", "=...]", text))))
-    if name + rest == text and re.search(r"[\\`]", name):
+    if ("\\" in name or "`" in name) and name + rest == text:
         advice = "a path has no escapes or backticks; put the key in quotes, as {}"
         raise _error(quoting(advice, _key_meant(text, has_parts=bool(marks))))
     if kind.takes_null and name == text and name.endswith((APPEND, REMOVE)):

@@ -69,7 +69,7 @@ def variables(text):
 
 
 def indexed_paths(text):
-    """Keys laid over options that have lists, maps, plain data and an Any to reach into."""
+    """Keys that override options that have lists, maps, plain data and an Any to reach into."""
     for sample in _SAMPLES:
         for value in ("1", None, {}):
             _survives(sample.updated, dict.fromkeys(text.split("|"), value))

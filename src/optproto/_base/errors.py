@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple, TypeVar
 
 from optproto._base.paths import join_path
-from optproto._base.spans import Placed, Span, placed
+from optproto._base.spans import Span, WithColumns, at_span
 from optproto._base.wording import Wording, printable
 
 _E = TypeVar("_E", bound="OptionsError")
@@ -25,7 +25,7 @@ class _ProblemFields(NamedTuple):
     line: int | None = None
 
 
-class Problem(Placed, _ProblemFields):
+class Problem(WithColumns, _ProblemFields):
     """One thing that is wrong: at which field, why, and where in which file."""
 
     severity = "error"
@@ -121,7 +121,7 @@ MissingRuntimeError.__module__ = "optproto.gencode_v1"  # For pickles.
 
 
 def error_at(span: Span | None, message: str, path: str = "") -> OptionsError:
-    return OptionsError([placed(Problem(path, message), span)])
+    return OptionsError([at_span(Problem(path, message), span)])
 
 
 def report(findings: Iterable[Problem], error: type[OptionsError] = OptionsError) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from optproto._base.errors import Doubt, OptionsError, Problem
 from optproto._base.paths import Path, hidden_path, is_in_secret, join_path, parse_path, print_path
-from optproto._base.spans import Span, placed
+from optproto._base.spans import Span, at_span
 from optproto._base.wording import SECRET, SHAPES, filled, fold
 
 # The folded names of the secrets that the input may hold. None if it can hold no secret.
@@ -58,7 +58,7 @@ class Finding(NamedTuple):
             if self.is_about_key and self.under and not re.fullmatch(_KEY, str(self.under[-1])):
                 start = re.split(r"\W", str(self.under[-1]))[0]
                 path = print_path((*self.under[:-1], start + SECRET))
-        problem = placed(self.problem, self.span, path=path, message=message)
+        problem = at_span(self.problem, self.span, path=path, message=message)
         vars(problem).pop("_parts", None)
         if problem.column and problem._may_show_line is not False:
             is_safe = self.secret_keys is None or self._is_alone_on_its_line(problem)

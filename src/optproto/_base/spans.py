@@ -10,7 +10,7 @@ from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 _A = TypeVar("_A", bound="Attributed")
-_P = TypeVar("_P", bound="Placed")
+_P = TypeVar("_P", bound="WithColumns")
 
 
 class Source:
@@ -61,7 +61,7 @@ class Attributed:
     __replace__ = _replace
 
 
-class Placed(Attributed):
+class WithColumns(Attributed):
     """For a named tuple with a `file` and a `line`: the rest of its position.
 
     They count from 1, in characters, and the end is just past the last one.
@@ -72,7 +72,7 @@ class Placed(Attributed):
     end_column: int | None = None
 
 
-def placed(subject: _P, span: Span | None, **fields: Any) -> _P:
+def at_span(subject: _P, span: Span | None, **fields: Any) -> _P:
     """A copy of a problem or a setting, at `span`, with those other fields."""
     if span is None:
         return subject._replace(**fields)

@@ -11,7 +11,7 @@ from google.protobuf.message import Message
 from optproto._base.paths import Path, Step, print_path
 from optproto._inspect.secrets import MayBeSecret
 from optproto._inspect.unknown import unknown_values
-from optproto._inspect.walk import Part, in_force, part_of
+from optproto._inspect.walk import Part, effective_value, part_of
 from optproto._model import AnyKind, EnumKind, Field, Kind, MapField, Schema, sorted_keys, stated
 
 
@@ -74,7 +74,9 @@ class _Comparison(NamedTuple):
             # Absent messages may nest without end. A scalar's default may be protobuf's own.
             if is_set or (before and after and not (before.schema or after.schema)):
                 name = before.name if before and before.is_secret else field.name
-                parts = (in_force(each, message) if each else None for each, message in sides)
+                parts = (
+                    effective_value(each, message) if each else None for each, message in sides
+                )
                 yield from self.down(name).parts(*parts)
         yield from self._unknown(old, new)
 

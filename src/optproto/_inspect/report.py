@@ -12,7 +12,7 @@ from optproto._base.errors import OptionsError
 from optproto._base.limits import MAX_DEFAULTS
 from optproto._base.wording import SECRET
 from optproto._inspect.secrets import redacted
-from optproto._inspect.walk import in_force
+from optproto._inspect.walk import effective_value
 from optproto._model import AnyKind, Field, Kind, MessageField, Schema, listed
 
 
@@ -56,7 +56,7 @@ def _with_unset(schema: Schema, message: Message) -> Iterator[tuple[Field, Any]]
         if field.is_set(field.holder(message)):
             yield field, getattr(field.holder(message), field.name)
             continue
-        part, held = in_force(field, message), None if field.is_container else field.schema
+        part, held = effective_value(field, message), None if field.is_container else field.schema
         if (
             not part
             or field.replaced_by

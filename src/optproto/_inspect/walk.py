@@ -86,7 +86,7 @@ def part_of(field: Field, message: Message) -> Part | None:
     return None if is_absent else Part(field.kind, getattr(message, field.name))
 
 
-def in_force(field: Field, message: Message) -> Part | None:
+def effective_value(field: Field, message: Message) -> Part | None:
     """What a program reads, whether or not the defaults have been written in."""
     holder, container = field.holder(message), field if field.is_container else None
     if field.is_set(holder):
@@ -162,7 +162,7 @@ def _one_step(part: Part, text: str, step_of: _StepOf) -> tuple[str, list[tuple[
         raise NoValueError(worded("is one value, so a path cannot go on into it"))
     step = step_of(kind, container, text)
     if step.role == "field":
-        return step.rest, [(step.value.name, in_force(step.value, raw))]
+        return step.rest, [(step.value.name, effective_value(step.value, raw))]
     if step.role == "choice":
         member = step.value.chosen(raw)
         return "", [(step.value.name, member and Part(_TEXT, member.key))]

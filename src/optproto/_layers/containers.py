@@ -13,7 +13,7 @@ from optproto._base.paths import Path, Step, key_step
 from optproto._base.wording import Bare, quoting, worded
 from optproto._inspect.walk import Selector, keys_for
 from optproto._layers.keys import Edits, changes_length, note_drop
-from optproto._layers.record import Place
+from optproto._layers.record import Section
 from optproto._layers.retired import check_selector
 from optproto._model import Field, IntKind, Kind, ListField, MapField, Schema, TextKind, next_step
 from optproto._syntax.nodes import (
@@ -43,26 +43,26 @@ def read_container(
     field: Field,
     message: Message,
     value: object,
-    outer: Place,
+    outer: Section,
     step: Step,
     *,
     deeper: int = 0,
 ) -> None:
-    place = outer.enter(step, isinstance(field, MapField) or type(value) is Edits, deeper)
+    section = outer.enter(step, isinstance(field, MapField) or type(value) is Edits, deeper)
     if isinstance(field, MapField):
-        read_map(reader, field, message, value, place)
+        read_map(reader, field, message, value, section)
     elif isinstance(field, ListField) and type(value) is Edits:
-        _change_list(reader, field, message, value, place)
+        _change_list(reader, field, message, value, section)
     elif isinstance(field, ListField):
         key, _ = outer.entries.get(step, (None, None))
-        _replace_list(reader, field, message, (key, value), place)
+        _replace_list(reader, field, message, (key, value), section)
 
 
 class _Container:
-    """One list or map of a message, and the place that notes what a layer does to it."""
+    """One list or map of a message, and the section that notes what a layer does to it."""
 
-    def __init__(self, reader: Reader, field: Field, message: Message, place: Place) -> None:
-        self.reader, self.record, self.place = reader, reader.record, place
+    def __init__(self, reader: Reader, field: Field, message: Message, section: Section) -> None:
+        self.reader, self.record, self.section = reader, reader.record, section
         self.field, self.kind, self.stored = field, field.kind, getattr(message, field.name)
         # By item: the keys that remove from a list inside it, or append to one.
         self._late: dict[tuple[object, Step], Edits] = {}
@@ -71,7 +71,7 @@ class _Container:
         """One item or entry. `rest` is the part of the key that goes on into it."""
         key, item = entry
         if not rest:
-            if not self.record.is_repeat(self.place, step, entry):
+            if not self.record.is_repeat(self.section, step, entry):
                 self._store(index, step, entry, item)
         elif changes_length(self.kind, None, rest, item):
             self._late.setdefault((index, step), Edits(key)).add(key, rest, item)
@@ -84,54 +84,54 @@ class _Container:
             self._store(index, step, (edits.key, edits), edits)
 
     def _store(self, index: object, step: Step, entry: Entry, item: object) -> None:
-        kind, place = self.kind, self.place
+        kind, section = self.kind, self.section
         if type(item) is Edits:
-            item.note(self.record, place, step)
+            item.note(self.record, section, step)
         try:
-            item = resolved(item, kind, place.path)
+            item = resolved(item, kind, section.path)
             if kind.schema:
-                self.reader.message(kind, self.stored[index], item, place, step)
+                self.reader.message(kind, self.stored[index], item, section, step)
             else:
-                self.stored[index] = self.reader.value(kind, item, place, step)
+                self.stored[index] = self.reader.value(kind, item, section, step)
         except OptionsError as error:
-            self.reader.refuse(error, place, step, entry)
+            self.reader.refuse(error, section, step, entry)
 
     def refuse_key(self, error: OptionsError, key: object, *steps: Step) -> None:
-        path = (*self.place.path, *steps, *getattr(error, "at", ()))
+        path = (*self.section.path, *steps, *getattr(error, "at", ()))
         self.record.refuse(error, path, (key, None), at_key=True)
 
 
 def _replace_list(
-    reader: Reader, field: ListField, message: Message, entry: Entry, place: Place
+    reader: Reader, field: ListField, message: Message, entry: Entry, section: Section
 ) -> None:
     items = as_items(field, entry[1])
     if not items and not reader.is_whole:
         field.check_may_be_empty()
     field.clear(message)
-    _append(reader, field, getattr(message, field.name), items, entry, place)
+    _append(reader, field, getattr(message, field.name), items, entry, section)
 
 
 def _append(
-    reader: Reader, field: Field, stored: Any, items: list[object], whole: Entry, place: Place
+    reader: Reader, field: Field, stored: Any, items: list[object], whole: Entry, section: Section
 ) -> None:
     """`whole` is the entry that gave the items. It is blamed for one with no span of its own."""
     kind, value, index = field.kind, whole[1], len(stored)
     if isinstance(value, str) and isinstance(kind, TextKind) and (doubt := _one_item(kind, value)):
-        reader.record.doubt(doubt, place.path, whole)
+        reader.record.doubt(doubt, section.path, whole)
     keys = getattr(value, "keys", {}) if type(value) is Items else {}
     for position, item in enumerate(items):
-        place.entries[index] = entry = keys.get(position), item
+        section.entries[index] = entry = keys.get(position), item
         try:
             if field.schema:
-                reader.message(kind, stored.add(), item, place, index)
+                reader.message(kind, stored.add(), item, section, index)
             else:
-                stored.append(reader.value(kind, item, place, index))
+                stored.append(reader.value(kind, item, section, index))
         except OptionsError as error:
-            if not reader.refuse(error, place, index, entry if blamed_span(entry) else whole):
-                del place.entries[index]
+            if not reader.refuse(error, section, index, entry if blamed_span(entry) else whole):
+                del section.entries[index]
                 continue
             if not isinstance(error, OutOfBoundsError):
-                reader.record.failed.append(place.path)
+                reader.record.failed.append(section.path)
             elif not field.schema:
                 stored.append(0)  # It keeps its place, so that a later layer can fix it.
         index += 1
@@ -159,15 +159,15 @@ def _one_item(kind: TextKind, text: str) -> Problem | None:
 
 
 def _change_list(
-    reader: Reader, field: ListField, message: Message, edits: Edits, place: Place
+    reader: Reader, field: ListField, message: Message, edits: Edits, section: Section
 ) -> None:
     """Changes items, then removes and appends. Every step means the list as it was before."""
     if not field.is_set(message):
         field.set(message, None)  # The default's items can be changed too.
-    items = _Container(reader, field, message, place)
-    if place.removed:
+    items = _Container(reader, field, message, section)
+    if section.removed:
         cause = "another key has removed items from it; spell both alike"
-        reader.record.refuse_key(cause, place.path, edits.key)
+        reader.record.refuse_key(cause, section.path, edits.key)
         return
     selector = Selector(field.kind, items.stored)
     changes, appends = [], []
@@ -182,40 +182,40 @@ def _change_list(
                 appends.append(entry)
                 continue
             if step.role == "remove":
-                removed.update(_equal_items(reader, field, items.stored, item, place))
+                removed.update(_equal_items(reader, field, items.stored, item, section))
                 continue
             indices = selector.indices(step)
             if item is not None or step.rest or field.kind.takes_null:
                 changes += [(index, entry, step.rest) for index in indices]
             else:
                 removed.update(indices)
-                note_drop(reader.record, (*place.path, indices[0]), key)
+                note_drop(reader.record, (*section.path, indices[0]), key)
             if step.role == "match":
-                check_selector(reader, field.kind, step, key, (*place.path, indices[0]))
+                check_selector(reader, field.kind, step, key, (*section.path, indices[0]))
         except OptionsError as error:
             items.refuse_key(error, key)
     for index, entry, rest in changes:
         items.put(index, index, entry, rest)
     items.finish()
     for key, item in appends:
-        value = resolved(item, field.kind, place.path, is_list=True)
-        _append(reader, field, items.stored, as_items(field, value), (key, value), place)
-    place.removed = sorted(removed)
-    for index in reversed(place.removed):
+        value = resolved(item, field.kind, section.path, is_list=True)
+        _append(reader, field, items.stored, as_items(field, value), (key, value), section)
+    section.removed = sorted(removed)
+    for index in reversed(section.removed):
         del items.stored[index]
     if removed and not items.stored:
         field.check_may_be_empty()
 
 
 def _equal_items(
-    reader: Reader, field: ListField, stored: Any, value: object, place: Place
+    reader: Reader, field: ListField, stored: Any, value: object, section: Section
 ) -> Iterator[int]:
     """For `hosts-`: the indices of the items that are equal to one of those given."""
     kind = field.kind
     present = [_identity(kind, raw) for raw in stored]
-    for item in as_items(field, resolved(value, kind, place.path, is_list=True)):
+    for item in as_items(field, resolved(value, kind, section.path, is_list=True)):
         if kind.schema:
-            apart = Place(place.path, True, place.level)
+            apart = Section(section.path, True, section.level)
             reader.message(kind, raw := kind.schema.message_class(), item, apart, len(stored))
             reader.opened.pack_all()
         else:
@@ -231,13 +231,13 @@ def _identity(kind: Kind, raw: Any) -> bytes:
 
 
 def read_map(
-    reader: Reader, field: MapField, message: Message, value: object, place: Place
+    reader: Reader, field: MapField, message: Message, value: object, section: Section
 ) -> None:
     pairs, kind, is_edit = pairs_of(value), field.kind, type(value) is Edits
     if pairs is None:
         is_near = bool(kind.schema and kind.schema.secret_keys is not None)
         raise OptionsError(quoting("expected a mapping, got {}", value, may_be_secret=is_near))
-    entries = _Container(reader, field, message, place)
+    entries = _Container(reader, field, message, section)
     key: Any
     for entry in pairs:
         key, item = entry
@@ -265,11 +265,11 @@ def read_map(
             if is_value or is_there:
                 entries.put(raw_key, step, entry, rest)
             elif rest:  # Nothing is created, but the key is checked.
-                _Container(reader, field, type(message)(), place).put(raw_key, step, entry, rest)
-            elif not reader.record.is_repeat(place, step, entry):
-                note_drop(reader.record, (*place.path, step), key, raw_key in entries.stored)
+                _Container(reader, field, type(message)(), section).put(raw_key, step, entry, rest)
+            elif not reader.record.is_repeat(section, step, entry):
+                note_drop(reader.record, (*section.path, step), key, raw_key in entries.stored)
                 entries.stored.pop(raw_key, None)
-                place.note_reset(step)
+                section.note_reset(step)
     entries.finish()
 
 

@@ -12,7 +12,7 @@ from google.protobuf.message import Message
 from optproto._base.errors import Doubt, OptionsError, Problem
 from optproto._base.paths import Path, Step, key_step, print_path
 from optproto._base.wording import closest, fold, quoting, worded
-from optproto._layers.record import Place, Record, UnknownKey
+from optproto._layers.record import Record, Section, UnknownKey
 from optproto._model import (
     Choice,
     Container,
@@ -61,13 +61,15 @@ class Edits(Pairs):
             for key, value in self.pairs
         )
 
-    def note(self, record: Record, place: Place, step: Step) -> None:
-        if step in place.entries:
-            if place.entries[step][1] is None and any(value is not None for _, value in self.pairs):
-                record.doubt(_REVIVES, (*place.path, step), (self.key, None))
-            place.enter(step, merges=False)  # If this layer replaced the value, that still holds.
+    def note(self, record: Record, section: Section, step: Step) -> None:
+        if step in section.entries:
+            if section.entries[step][1] is None and any(
+                value is not None for _, value in self.pairs
+            ):
+                record.doubt(_REVIVES, (*section.path, step), (self.key, None))
+            section.enter(step, merges=False)  # If this layer replaced the value, that still holds.
         else:
-            place.entries[step] = self.key, self
+            section.entries[step] = self.key, self
 
 
 def note_drop(record: Record, path: Path, key: object, was_set: bool = True) -> None:
@@ -97,35 +99,35 @@ def changes_length(kind: Kind, container: Container, key: str, value: object) ->
 
 
 def read_other_key(
-    reader: Reader, schema: Schema, entry: Entry, place: Place, edits: dict[Field, Edits]
+    reader: Reader, schema: Schema, entry: Entry, section: Section, edits: dict[Field, Edits]
 ) -> Field | None:
     """Gives the field, if the key names just that. A dotted key is added to `edits`."""
     (key, value), record = entry, reader.record
     if not isinstance(key, str):
-        _unknown_key(reader, schema, entry, key_step(key), place)
+        _unknown_key(reader, schema, entry, key_step(key), section)
         return None
-    if not place.path and key in ("@type", "$schema"):
+    if not section.path and key in ("@type", "$schema"):
         if key == "@type" and not (isinstance(value, str) and schema.is_named(value)):
             message = quoting(f"expected {schema.short_name}, got {{}}", value)
             raise record.give_up(message, (key,), entry)
-        record.is_repeat(place, key, entry)
+        record.is_repeat(section, key, entry)
         return None
     try:
         step = next_step(schema, None, key)
     except UnknownFieldError as error:
-        _unknown_key(reader, schema, entry, error.name, place)
+        _unknown_key(reader, schema, entry, error.name, section)
         return None
     except StepError as error:
-        record.refuse(error, (*place.path, *error.at), (key, None), at_key=True)
+        record.refuse(error, (*section.path, *error.at), (key, None), at_key=True)
         return None
     if step.role == "choice":
-        if not record.is_repeat(place, step.value.name, entry):
-            reader.picks.setdefault(place, []).append(step.value)
+        if not record.is_repeat(section, step.value.name, entry):
+            reader.picks.setdefault(section, []).append(step.value)
         return None
     field: Field = step.value
-    if step.rest and _yields(key, place.entries.get(field.name, entry)[0]):
+    if step.rest and _yields(key, section.entries.get(field.name, entry)[0]):
         return None
-    check_name(reader, field, step.name, key, place.path)
+    check_name(reader, field, step.name, key, section.path)
     if step.rest:
         edits.setdefault(field, Edits(key)).add(key, step.rest, value)
     return None if step.rest else field
@@ -136,31 +138,33 @@ def _yields(dotted: object, whole: object) -> bool:
     return isinstance(dotted, Inherited) and not isinstance(whole, Inherited)
 
 
-def pick(reader: Reader, choice: Choice, message: Message, place: Place, chosen: Chosen) -> None:
+def pick(
+    reader: Reader, choice: Choice, message: Message, section: Section, chosen: Chosen
+) -> None:
     """For a oneof's name as a key. `chosen` has the members that the same mapping sets."""
-    key, value = entry = place.entries[choice.name]
+    key, value = entry = section.entries[choice.name]
     before = choice.chosen(message)
     if value is None:
         if before and choice.name not in chosen:
-            note_drop(reader.record, (*place.path, choice.name), key)
+            note_drop(reader.record, (*section.path, choice.name), key)
             before.clear(message)
-            place.note_reset(before.name)
+            section.note_reset(before.name)
         return
     try:
         member = choice.member_named(value)
         if chosen.get(choice.name, member) is not member:
             cause = f"is {member.name}, so {chosen[choice.name].name} cannot be set beside it"
             raise OptionsError(worded(cause))
-        check_name(reader, member, str(value), key, place.path)
-        if member is before or place.entries.get(member.name, (None, None))[1] is not None:
+        check_name(reader, member, str(value), key, section.path)
+        if member is before or section.entries.get(member.name, (None, None))[1] is not None:
             return
         if (raw := choice.raw_default_of(member)) is None:
             raise OptionsError(worded(f"{member.name} needs a value; give it under that name"))
     except OptionsError as error:
-        reader.refuse(error, place, choice.name, entry)
+        reader.refuse(error, section, choice.name, entry)
         return
-    place.entries[member.name] = key, {} if member.may_be_empty_message else member.to_plain(raw)
-    reader.field(member, message, place.entries[member.name], place, chosen)
+    section.entries[member.name] = key, {} if member.may_be_empty_message else member.to_plain(raw)
+    reader.field(member, message, section.entries[member.name], section, chosen)
 
 
 def check_name(reader: Reader, field: Field, name: str, key: object, holder: Path) -> None:
@@ -169,12 +173,12 @@ def check_name(reader: Reader, field: Field, name: str, key: object, holder: Pat
         reader.record.doubt(old, (*holder, field.name), (key, None))
 
 
-def _unknown_key(reader: Reader, schema: Schema, entry: Entry, name: str, place: Place) -> None:
+def _unknown_key(reader: Reader, schema: Schema, entry: Entry, name: str, section: Section) -> None:
     key, value = entry
-    record, path, fields = reader.record, (*place.path, name), schema.fields.items()
+    record, path, fields = reader.record, (*section.path, name), schema.fields.items()
     if fitting := [each for each, f in fields if fold(name) in (fold(each), fold(f.json_name))]:
         record.refuse_key(f"could be {' or '.join(fitting)}", path, key)
-    elif reader.ignore_unknown or (not place.path and _is_ignored(reader, key)):
+    elif reader.ignore_unknown or (not section.path and _is_ignored(reader, key)):
         record.passed_over.append((path, value))
     else:
         meant, is_from_top = _meant_by(name, schema, reader.top)
@@ -182,7 +186,7 @@ def _unknown_key(reader: Reader, schema: Schema, entry: Entry, name: str, place:
         if meant and not hint:
             hint = f"; did you mean {print_path(meant)}{', at the top' * is_from_top}?"
         record.refuse_key(f"unknown field{hint or ''}", path, key)
-        start = () if is_from_top else place.path
+        start = () if is_from_top else section.path
         record.unknown_keys.append(UnknownKey(key, len(start), meant))
         if meant:  # So that it is not reported as missing too.
             record.failed.append((*start, *meant))

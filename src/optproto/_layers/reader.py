@@ -1,6 +1,6 @@
 """The one converter from documents to a message. It reads by field type and reports all it can.
 
-Its methods take the `Place` that holds a value, and the value's step from there.
+Its methods take the `Section` that holds a value, and the value's step from there.
 """
 
 from __future__ import annotations
@@ -23,7 +23,7 @@ from optproto._base.wording import SECRET, quoting, worded
 from optproto._layers.compiled import GIVING_UP, UnusualError, reader_if_worthwhile
 from optproto._layers.containers import read_container, read_whole
 from optproto._layers.keys import Edits, check_name, note_drop, pick, read_other_key
-from optproto._layers.record import IN_MEMORY, GivenUpError, Ignored, Place, Record
+from optproto._layers.record import IN_MEMORY, GivenUpError, Ignored, Record, Section
 from optproto._layers.retired import deprecation, move, stated_part
 from optproto._layers.well_known import Opened, read_packed, read_plain_data, read_struct
 from optproto._model import (
@@ -89,9 +89,9 @@ class Reader:
         self.ignore_keys = ignore_unknown if isinstance(ignore_unknown, tuple) else ()
         self.ignore_unknown, self.is_whole = bool(ignore_unknown and not self.ignore_keys), is_whole
         # Replaced fields, until it is clear whether their mapping names the new ones too.
-        self._waiting: dict[Place, list[tuple[Field, Entry]]] = {}
+        self._waiting: dict[Section, list[tuple[Field, Entry]]] = {}
         # Likewise the oneofs that it names.
-        self.picks: dict[Place, list[Choice]] = {}
+        self.picks: dict[Section, list[Choice]] = {}
         # Whether a person may have typed it, so that mistakes are worth looking for.
         self.is_typed = not is_whole and record.layer.source is not IN_MEMORY
         self.may_mislead = self.is_typed and may_mislead(record.layer.source)
@@ -119,7 +119,7 @@ class Reader:
 
     def _read_well_known(self, message: Message, document: object) -> None:
         """Such a type is one value, so it is read as if a field held it."""
-        record, holder = self.record, Place((), True, 0)
+        record, holder = self.record, Section((), True, 0)
         try:
             self.message(self.top.kind, message, document, holder, "value")
         except OptionsError as error:
@@ -127,90 +127,90 @@ class Reader:
         finally:
             record.findings = [each._replace(under=each.under[1:]) for each in record.findings]
 
-    def refuse(self, error: OptionsError, place: Place, step: Step, entry: Entry) -> bool:
+    def refuse(self, error: OptionsError, section: Section, step: Step, entry: Entry) -> bool:
         """Blames the entry's value. False if `ignore_unknown` passes over it."""
         if isinstance(entry[1], Unreadable):
             error = OptionsError(entry[1].cause)
         elif self.ignore_unknown and isinstance(error, UnknownNameError):
-            self.record.passed_over.append(((*place.path, step), entry[1]))
+            self.record.passed_over.append(((*section.path, step), entry[1]))
             return False
         if isinstance(entry[1], str) and is_placeholder(entry[1]):
             error = OptionsError(quoting("{} is an unfilled template", entry[1]))
         elif isinstance(entry[1], Unquoted) and entry[1].startswith(("\u2018", "\u201c")):
             error = OptionsError(quoting("{} has curly quotes; use straight ones", entry[1]))
-        self.record.refuse(error, (*place.path, step), entry)
+        self.record.refuse(error, (*section.path, step), entry)
         return True
 
-    def _doubt(self, doubt: Problem, place: Place, step: Step, entry: Entry) -> None:
-        self.record.doubt(doubt, (*place.path, step), entry)
+    def _doubt(self, doubt: Problem, section: Section, step: Step, entry: Entry) -> None:
+        self.record.doubt(doubt, (*section.path, step), entry)
 
-    def value(self, kind: Kind, value: object, place: Place, step: Step) -> Any:
+    def value(self, kind: Kind, value: object, section: Section, step: Step) -> Any:
         """The raw form of a value that is read as a whole."""
-        if self.top.secret_keys and _is_left_out(value) and is_in_secret((*place.path, step)):
-            self._doubt(_REDACTED, place, step, (None, value))
+        if self.top.secret_keys and _is_left_out(value) and is_in_secret((*section.path, step)):
+            self._doubt(_REDACTED, section, step, (None, value))
         raw = read_whole(kind, value) if isinstance(kind, Schema) else kind.read(value)
         may_mislead = self.may_mislead if type(kind) is TextKind else self.is_typed
         if may_mislead and kind.doubt and isinstance(value, str) and (doubt := kind.doubt(value)):
-            self._doubt(doubt, place, step, (None, value))
+            self._doubt(doubt, section, step, (None, value))
         return raw
 
     # Messages.
 
     def fields(
-        self, schema: Schema, message: Message, pairs: Iterable[Entry], place: Place
+        self, schema: Schema, message: Message, pairs: Iterable[Entry], section: Section
     ) -> None:
-        if self.may_hurry and self._read_compiled(schema, message, pairs, place):
+        if self.may_hurry and self._read_compiled(schema, message, pairs, section):
             return
-        entries, spellings, place.schema = place.entries, schema.spellings, schema
+        entries, spellings, section.schema = section.entries, schema.spellings, schema
         edits: dict[Field, Edits] = {}
         chosen: Chosen = {}
         for entry in pairs:
             key = entry[0]
             if field := spellings.get(key) if isinstance(key, str) and key != "@type" else None:
                 if field.former_names:
-                    check_name(self, field, str(key), key, place.path)
+                    check_name(self, field, str(key), key, section.path)
             else:
-                field = read_other_key(self, schema, entry, place, edits)
-            if field and not self.record.is_repeat(place, field.name, entry):
-                self.field(field, message, entry, place, chosen)
+                field = read_other_key(self, schema, entry, section, edits)
+            if field and not self.record.is_repeat(section, field.name, entry):
+                self.field(field, message, entry, section, chosen)
         if edits or self._waiting or self.picks:
-            self._late_keys(message, place, edits, chosen)
+            self._late_keys(message, section, edits, chosen)
         if schema.replaced and self.is_update:
             reconcile(schema.replaced, message, [*map(schema.field_at, entries)])
 
     def _read_compiled(
-        self, schema: Schema, message: Message, pairs: Iterable[Entry], place: Place
+        self, schema: Schema, message: Message, pairs: Iterable[Entry], section: Section
     ) -> bool:
         read = reader_if_worthwhile(schema)
-        if not read or (self.top.secret_keys and is_in_secret(place.path)):
+        if not read or (self.top.secret_keys and is_in_secret(section.path)):
             return False
         self.record.is_incomplete = True
         try:
-            read(message, pairs, place.level, self)
+            read(message, pairs, section.level, self)
         except GIVING_UP:
             raise UnusualError from None
         return True
 
     def read_field(self, field: Field, message: Message, entry: Entry, level: int) -> None:
-        """For a compiled reader, which keeps no places."""
-        (place := Place((), True, level)).entries[field.name] = entry
-        self.field(field, message, entry, place, {})
+        """For a compiled reader, which keeps no sections."""
+        (section := Section((), True, level)).entries[field.name] = entry
+        self.field(field, message, entry, section, {})
 
     def _late_keys(
-        self, message: Message, place: Place, edits: dict[Field, Edits], chosen: Chosen
+        self, message: Message, section: Section, edits: dict[Field, Edits], chosen: Chosen
     ) -> None:
         """Dotted keys, so that `a.b` refines `a` in any order; then oneofs and replaced fields."""
         for field, edit in edits.items():
-            edit.note(self.record, place, field.name)
+            edit.note(self.record, section, field.name)
             if edit.only_reset(field) and not field.is_set(field.holder(message)):
                 # The keys are checked, but nothing is created.
-                self.field(field, type(message)(), (edit.key, edit), place, {})
+                self.field(field, type(message)(), (edit.key, edit), section, {})
             else:
-                self.field(field, message, (edit.key, edit), place, chosen)
-        for choice in self.picks.pop(place, ()):
-            pick(self, choice, message, place, chosen)
-        for field, entry in self._waiting.pop(place, ()):
-            move(self, field, message, entry, place)
+                self.field(field, message, (edit.key, edit), section, chosen)
+        for choice in self.picks.pop(section, ()):
+            pick(self, choice, message, section, chosen)
+        for field, entry in self._waiting.pop(section, ()):
+            move(self, field, message, entry, section)
 
     def alone(self, schema: Schema, message: Message, entry: Entry) -> Record:
         """Reads one entry as a program's own data, apart from this layer."""
@@ -218,58 +218,58 @@ class Reader:
         return record
 
     def field(
-        self, field: Field, message: Message, entry: Entry, place: Place, chosen: Chosen
+        self, field: Field, message: Message, entry: Entry, section: Section, chosen: Chosen
     ) -> None:
         if field.extension and not isinstance(message, Extended):
-            self._extension(field, message, entry, place)
+            self._extension(field, message, entry, section)
             return
         if field.replaced_by and self.is_typed:
-            self._waiting.setdefault(place, []).append((field, entry))
+            self._waiting.setdefault(section, []).append((field, entry))
             return
         key, value = entry
         name, is_container = field.name, field.is_container
         if value is None and (is_container or not field.kind.takes_null):
             if isinstance(key, Valueless) and field.is_set(message) and stated_part(field, message):
-                note_drop(self.record, (*place.path, name), key)
+                note_drop(self.record, (*section.path, name), key)
             elif (
                 self.record.layer.source.has_lines
                 and self.is_typed
                 and (doubt := _null_gives(field))
             ):
-                self._doubt(doubt, place, name, entry)
+                self._doubt(doubt, section, name, entry)
             field.clear(message)  # Its default is written in with all the others.
-            place.note_reset(name)
+            section.note_reset(name)
             return
         if field.is_secret and _is_left_out(value):
-            place.entries.pop(name, None)  # It replaces nothing.
+            section.entries.pop(name, None)  # It replaces nothing.
             if not field.is_set(message):
-                self._doubt(_REDACTED, place, name, entry)
-                self.record.failed.append((*place.path, name))
+                self._doubt(_REDACTED, section, name, entry)
+                self.record.failed.append((*section.path, name))
             return
-        if field.oneof and not self._choose(field, message, key, place, chosen):
+        if field.oneof and not self._choose(field, message, key, section, chosen):
             return
         try:
             if type(value) is Assigned:
                 kind = None if isinstance(field, MapField) else field.kind
-                value = value.resolve(kind, isinstance(field, ListField), (*place.path, name))
+                value = value.resolve(kind, isinstance(field, ListField), (*section.path, name))
             if is_container:
-                read_container(self, field, message, value, place, name)
+                read_container(self, field, message, value, section, name)
             elif field.schema:
-                self.message(field.kind, getattr(message, name), value, place, name)
+                self.message(field.kind, getattr(message, name), value, section, name)
             else:
-                field.store(message, self.value(field.kind, value, place, name))
+                field.store(message, self.value(field.kind, value, section, name))
         except OptionsError as error:
-            is_problem = self.refuse(error, place, name, entry)
+            is_problem = self.refuse(error, section, name, entry)
             if is_problem and field.oneof and field.is_scalar:  # So that a rival replaces it.
                 setattr(message, name, field.raw_when_unset)
         else:
             if field.is_retired and self.is_typed and (doubt := deprecation(field, message)):
-                self._doubt(doubt, place, name, (key, None) if field.is_deprecated else entry)
+                self._doubt(doubt, section, name, (key, None) if field.is_deprecated else entry)
 
-    def _extension(self, field: Field, message: Message, entry: Entry, place: Place) -> None:
+    def _extension(self, field: Field, message: Message, entry: Entry, section: Section) -> None:
         record, holder = self.record, field.holder(message)
         start = len(record.findings)
-        self.field(field, holder, entry, place, {})
+        self.field(field, holder, entry, section, {})
         if self.ignore_unknown and any(each.is_error for each in record.findings[start:]):
             # It is left out if its module is not imported, so importing that must not stop a load.
             # A broken rule still does, as it would in `validate`.
@@ -277,60 +277,62 @@ class Reader:
                 each.coded("in-extension", Problem if each.is_fixable else Doubt)
                 for each in record.findings[start:]
             ]
-            self._doubt(_LEFT_OUT, place, field.name, (entry[0], None))
+            self._doubt(_LEFT_OUT, section, field.name, (entry[0], None))
             field.clear(holder)
 
     def _choose(
-        self, field: Field, message: Message, key: object, place: Place, chosen: Chosen
+        self, field: Field, message: Message, key: object, section: Section, chosen: Chosen
     ) -> bool:
         """Makes `field` the member of its oneof. False if this mapping has set another."""
         try:
             field.claim_oneof(chosen)
         except OptionsError as error:
-            self.record.refuse_key(str(error), (*place.path, field.name), key)
+            self.record.refuse_key(str(error), (*section.path, field.name), key)
             return False
         if field.choice and (rival := field.choice.chosen(message)) and rival is not field:
             self.opened.pack_all()
-            place.note_reset(rival.name)
+            section.note_reset(rival.name)
             dropped = getattr(message, rival.name)
-            self.record.push_out(rival, dropped, (*place.path, field.name), key)
+            self.record.push_out(rival, dropped, (*section.path, field.name), key)
         return True
 
     def message(
-        self, kind: Kind, message: Message, value: object, place: Place, step: Step
+        self, kind: Kind, message: Message, value: object, section: Section, step: Step
     ) -> None:
         if self.opened and type(value) is not Edits:
             self.opened.pack_all()
         pairs = value.pairs if type(value) is Pairs else pairs_of(value)
         if pairs is None:
-            entry = place.entries.get(step, (None, value))
+            entry = section.entries.get(step, (None, value))
             if (
                 kind.takes_null
                 and value is None
                 and message.WhichOneof("kind") not in (None, "null_value")
             ):
-                note_drop(self.record, (*place.path, step), entry[0])
+                note_drop(self.record, (*section.path, step), entry[0])
             if type(value) is Assigned and kind.takes_null and message.HasField("string_value"):
                 value = respelt(value, value)  # Plain data has no type but that of its last value.
-            raw = self.value(kind, value, place, step)
-            if kind.schema and place.level + kind.schema.height > MAX_LEVELS:
-                kind.check_depth(raw, place.level + 1)
+            raw = self.value(kind, value, section, step)
+            if kind.schema and section.level + kind.schema.height > MAX_LEVELS:
+                kind.check_depth(raw, section.level + 1)
             message.CopyFrom(raw)
         elif kind.has_fields:
-            self.merge(kind, message, value, place, step)
+            self.merge(kind, message, value, section, step)
         elif isinstance(kind, AnyKind) and (type(value) is not Fields or type_in(pairs)):
             message.SetInParent()
-            read_packed(self, kind, message, value, place, step)
+            read_packed(self, kind, message, value, section, step)
         elif kind.reads_fields or type(value) is Fields:
-            self.merge(kind, message, value, place, step)
+            self.merge(kind, message, value, section, step)
             problem = kind.has_rules and kind.problem_in(message)
             if type(problem) is Problem:
                 raise OutOfBoundsError([problem])
         else:
             message.SetInParent()
-            read_plain_data(self, kind, message, value, place, step)
+            read_plain_data(self, kind, message, value, section, step)
 
-    def merge(self, kind: Kind, message: Message, value: object, outer: Place, step: Step) -> None:
+    def merge(
+        self, kind: Kind, message: Message, value: object, outer: Section, step: Step
+    ) -> None:
         """A mapping of a message's own fields."""
         if outer.level >= MAX_LEVELS:
             raise self.record.too_deep(outer, step)

@@ -50,7 +50,7 @@ class Layer:
         return Layer(self.with_spans(), self.source, self.doubts) if self.with_spans else self
 
 
-class Place:
+class Section:
     """A message, map or list that a layer wrote into."""
 
     __slots__ = ("entries", "inner", "level", "merges", "path", "removed", "schema")
@@ -66,24 +66,24 @@ class Place:
         # Each step that the layer named, with the key and the value that did so.
         self.entries: dict[Step, Entry] = {}
         # The steps that it went on into. Each other one was replaced whole.
-        self.inner: dict[Step, Place] = {}
+        self.inner: dict[Step, Section] = {}
         # The items that it removed from a list, in order. All steps count as before that.
         self.removed: Sequence[int] = ()
 
-    def enter(self, step: Step, merges: bool, deeper: int = 0) -> Place:
+    def enter(self, step: Step, merges: bool, deeper: int = 0) -> Section:
         if step in self.inner:
-            place = self.inner[step]
-            place.level = self.level + deeper
+            section = self.inner[step]
+            section.level = self.level + deeper
         else:
             path = self.path + (step,)  # noqa: RUF005 - unpacking would build a list first.
-            place = self.inner[step] = Place(path, merges, self.level + deeper)
-        return place
+            section = self.inner[step] = Section(path, merges, self.level + deeper)
+        return section
 
     def note_reset(self, step: Step) -> None:
         self.inner[step] = Reset((*self.path, step), False, self.level)
 
 
-class Reset(Place):
+class Reset(Section):
     """A value that the layer removed: by null, or by setting another member of its oneof."""
 
     __slots__ = ()
@@ -125,7 +125,7 @@ class Record:
 
     def __init__(self, layer: Layer = _FROM_A_PROGRAM, merges: bool = True) -> None:
         self.layer = layer
-        self.top = Place((), merges, 1)
+        self.top = Section((), merges, 1)
         self.findings: list[Finding] = [*layer.doubts]
 
     # Most layers have none of the following, so each is made when it is first needed.
@@ -177,8 +177,8 @@ class Record:
         self.refuse(OptionsError(message), path, entry)
         return GivenUpError()
 
-    def too_deep(self, place: Place, step: Step) -> GivenUpError:
-        key, _ = place.entries.get(step, (None, None))
+    def too_deep(self, section: Section, step: Step) -> GivenUpError:
+        key, _ = section.entries.get(step, (None, None))
         return self.give_up(TOO_DEEP, (), (key, None))
 
     def doubt(self, problem: Problem, path: Path, entry: Entry) -> None:
@@ -210,21 +210,21 @@ class Record:
             span = span_of(key) or Span(self.layer.source)
             self.findings.append(Finding(pushed.path, dropped, span))
 
-    def place_at(self, path: Path) -> Place | None:
-        place: Place | None = self.top
+    def section_at(self, path: Path) -> Section | None:
+        section: Section | None = self.top
         for step in path:
-            place = place.inner.get(step) if place else None
-        return place
+            section = section.inner.get(step) if section else None
+        return section
 
     def entry_at(self, path: Path) -> Entry | None:
         """The key and the value with which the layer names `path`, if it does."""
-        return place.entries.get(path[-1]) if (place := self.place_at(path[:-1])) else None
+        return section.entries.get(path[-1]) if (section := self.section_at(path[:-1])) else None
 
     def _choice_at(self, path: Path) -> tuple[Choice | None, dict[Step, Entry]]:
         """The oneof of the member at `path`, and the entries of the mapping that holds it."""
-        place = self.place_at(path[:-1])
-        field = place and place.schema and place.schema.field_at(path[-1])
-        return field.choice if field else None, place.entries if place else {}
+        section = self.section_at(path[:-1])
+        field = section and section.schema and section.schema.field_at(path[-1])
+        return field.choice if field else None, section.entries if section else {}
 
     def drops(self, path: Path) -> bool:
         """Whether the layer gives null for a member of a oneof, or names the oneof."""
@@ -244,27 +244,27 @@ class Record:
 
     def after_removals(self, path: Path) -> Path | None:
         """Where the value at `path` is once the layer's items are removed; None if it is gone."""
-        place: Place | None = self.top
+        section: Section | None = self.top
         moved: list[Step] = []
         for step in path:
-            removed = place.removed if place else ()
+            removed = section.removed if section else ()
             if step in removed:
                 return None
             moved.append(step - bisect_left(removed, step) if isinstance(step, int) else step)
-            place = place.inner.get(step) if place else None
+            section = section.inner.get(step) if section else None
         return tuple(moved)
 
-    def is_repeat(self, place: Place, step: Step, entry: Entry) -> bool:
+    def is_repeat(self, section: Section, step: Step, entry: Entry) -> bool:
         """Records that `entry` names `step`. If another one already did, that is a problem."""
-        if step not in place.entries:
-            place.entries[step] = entry
+        if step not in section.entries:
+            section.entries[step] = entry
             return False
         if not isinstance(entry[0], Inherited):
-            earlier = place.entries[step]
+            earlier = section.entries[step]
             message, first = "given twice", span_of(earlier[0]) or value_span(earlier)
             if first and first.line:
                 message += f" (first on line {first.line})"
             elif first and first.source is not self.layer.source:
                 message += f" (also by {first.source.name})"
-            self.refuse_key(message, (*place.path, step), entry[0])
+            self.refuse_key(message, (*section.path, step), entry[0])
         return True

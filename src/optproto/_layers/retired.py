@@ -13,7 +13,7 @@ from optproto._base.paths import Path, print_path
 from optproto._base.wording import Bare, quoting, worded
 from optproto._inspect.walk import Part, messages, part_of
 from optproto._layers.keys import Edits, check_name
-from optproto._layers.record import Place
+from optproto._layers.record import Section
 from optproto._model import EnumKind, Field, Kind, Schema, TypedStep, follow
 from optproto._syntax.nodes import Entry
 
@@ -33,16 +33,16 @@ def check_selector(reader: Reader, item: Kind, step: TypedStep, key: object, pat
             reader.record.doubt(old, path, (key, None))
 
 
-def move(reader: Reader, field: Field, message: Message, entry: Entry, place: Place) -> None:
+def move(reader: Reader, field: Field, message: Message, entry: Entry, section: Section) -> None:
     """Reads what a layer gives for a replaced field as if it had named the new one."""
     key: Any
     (key, value), (first, *rest) = entry, field.replaced_by
-    path, record = (*place.path, field.name), reader.record
+    path, record = (*section.path, field.name), reader.record
     doubt = Doubt("", worded(f"is deprecated, and read as {field.rules.replaced_by}"), code="moved")
     record.doubt(doubt, path, (key, None))
     reader.opened.pack_all()
     field.clear(message)
-    if path not in record.moved and not _may_move(reader, field, message, entry, place):
+    if path not in record.moved and not _may_move(reader, field, message, entry, section):
         return
     record.moved.add(path)
     if rest:
@@ -53,35 +53,37 @@ def move(reader: Reader, field: Field, message: Message, entry: Entry, place: Pl
         else:
             value.add(key, way, inner)
     if type(value) is not Edits:
-        place.entries[first.name] = key, value
+        section.entries[first.name] = key, value
     elif value.only_reset(first) and not first.is_set(message):
         return
     else:
-        value.note(record, place, first.name)
+        value.note(record, section, first.name)
     count = len(record.pushed_out)
-    reader.field(first, message, (key, value), place, {})
+    reader.field(first, message, (key, value), section, {})
     for rival, _ in record.pushed_out[count:]:
         if record.restates or record.entry_at(rival):
             record.refuse_key(f"cannot be set together with {rival[-1]}", path, key)
 
 
-def _may_move(reader: Reader, field: Field, message: Message, entry: Entry, place: Place) -> bool:
+def _may_move(
+    reader: Reader, field: Field, message: Message, entry: Entry, section: Section
+) -> bool:
     """Where the layer gives both fields, the one that is not at its default wins."""
     *holders, target = field.replaced_by
-    holder: Place | None = place
+    holder: Section | None = section
     spare = type(message)()
     for each in holders:
         message, holder = getattr(message, each.name), holder and holder.inner.get(each.name)
     if not (reader.record.restates or (holder and target.name in holder.entries)):
         return True
     key, value = entry
-    assert place.schema
-    is_bad = bool(reader.alone(place.schema, spare, (field.name, value)).failed)
+    assert section.schema
+    is_bad = bool(reader.alone(section.schema, spare, (field.name, value)).failed)
     old, new = stated_part(field, spare), stated_part(target, message)
     differs = old and new and not _inspect.compare.is_same(old, old._replace(raw=new.raw))
     if new and (is_bad or differs):
         cause = f"differs from {field.rules.replaced_by}, which replaces it; keep one of them"
-        reader.record.refuse_key(cause, (*place.path, field.name), key)
+        reader.record.refuse_key(cause, (*section.path, field.name), key)
     if new or not (old or is_bad):
         return False
     if holder:

@@ -10,7 +10,7 @@ from optproto._base.paths import Step
 from optproto._base.wording import first_word, show
 from optproto._layers.containers import read_container, read_map, resolved
 from optproto._layers.keys import Edits
-from optproto._layers.record import Place
+from optproto._layers.record import Section
 from optproto._model import AnyKind, Kind, ListField, Schema, TextKind
 from optproto._syntax.nodes import Pairs, blamed_span, pairs_of, type_in
 
@@ -45,7 +45,7 @@ class Opened(dict[int, tuple[Any, Schema, Any]]):
 
 
 def read_plain_data(
-    reader: Reader, kind: Kind, message: Any, value: object, outer: Place, step: Step
+    reader: Reader, kind: Kind, message: Any, value: object, outer: Section, step: Step
 ) -> None:
     is_edit = type(value) is Edits
     if kind.takes_null and not (is_edit and kind.as_container(message)):
@@ -80,7 +80,7 @@ def read_struct(reader: Reader, message: Any, document: object) -> None:
 
 
 def read_packed(
-    reader: Reader, kind: AnyKind, message: Any, value: object, outer: Place, step: Step
+    reader: Reader, kind: AnyKind, message: Any, value: object, outer: Section, step: Step
 ) -> None:
     pairs, type_url = [*(pairs_of(value) or ())], message.type_url
     held = reader.opened.held_by(message) or kind.unpack(message)
@@ -101,18 +101,18 @@ def read_packed(
         raise reader.record.too_deep(outer, step)
     inner = held[1] if held and held[0] is schema else schema.message_class()
     reader.opened.forget(message)
-    place = outer.enter(step, bool(held and held[0] is schema), 1)
+    section = outer.enter(step, bool(held and held[0] is schema), 1)
     for entry in pairs:
         if entry[0] == "@type":
-            reader.record.is_repeat(place, "@type", entry)
+            reader.record.is_repeat(section, "@type", entry)
     rest = [entry for entry in pairs if entry[0] != "@type"]
     if not schema.is_well_known or [key for key, _ in rest] != ["value"]:
-        reader.fields(schema, inner, rest, place)
+        reader.fields(schema, inner, rest, section)
     else:  # A well-known type stands under the key "value", in its own form.
-        place.entries["value"] = rest[0]
-        place.level -= not isinstance(schema.kind, AnyKind)
+        section.entries["value"] = rest[0]
+        section.level -= not isinstance(schema.kind, AnyKind)
         reader.message(
-            schema.kind, inner, resolved(rest[0][1], schema.kind, place.path), place, "value"
+            schema.kind, inner, resolved(rest[0][1], schema.kind, section.path), section, "value"
         )
     message.type_url = type_url
     reader.opened.keep(message, schema, inner)

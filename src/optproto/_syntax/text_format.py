@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from optproto._base.errors import OptionsError, error_at
 from optproto._base.limits import MAX_LEVELS
-from optproto._base.spans import Source, Span, placed
+from optproto._base.spans import Source, Span, at_span
 from optproto._base.wording import Bare, quoting, show
 from optproto._syntax.nodes import Items, Node, Pairs, Text, Unquoted, at
 from optproto._syntax.source import check_nesting
@@ -206,6 +206,6 @@ class _Parser:
                 string = Escaped(b"".join(map(unescape, parts)))
             except OptionsError as error:
                 span = Span(self._source, start, end)
-                raise OptionsError([placed(error.problems[0], span)]) from None
+                raise OptionsError([at_span(error.problems[0], span)]) from None
         string.source, string.start, string.end = self._source, start, end
         return string

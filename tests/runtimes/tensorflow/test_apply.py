@@ -19,15 +19,15 @@ def config(document):
     return ConfigProto.from_dict(document)
 
 
-def in_force():
+def effective_config():
     """The config that TensorFlow's eager context builds from what `tf.config` was told."""
     return ConfigProto.from_tensorflow(context.context().config)
 
 
 def changes_exactly(document):
-    before = in_force()
+    before = effective_config()
     config(document).apply()
-    assert in_force() == before.updated(document), before.diff(in_force())
+    assert effective_config() == before.updated(document), before.diff(effective_config())
 
 
 @pytest.mark.parametrize(
@@ -64,9 +64,9 @@ def each_grappler_setting():
                 changes_exactly({f"{GRAPPLER}.{name}": value})
                 applied.add(name)
             except UnsupportedOptionError:
-                before = in_force()
+                before = effective_config()
                 tf.config.optimizer.set_experimental_options({name: True})
-                assert in_force() == before, name
+                assert effective_config() == before, name
     assert len(applied) == 19
 
 
@@ -130,7 +130,7 @@ def too_late():
     tf.zeros([])
     early.apply()  # It asks for nothing new.
 
-    before = in_force()
+    before = effective_config()
     late = early.replace(
         inter_op_parallelism_threads=3, device_count={"CPU": 4}, log_device_placement=True
     )
@@ -138,10 +138,10 @@ def too_late():
         late.apply()
     paths = [problem.path for problem in caught.value.problems]
     assert paths == ["inter_op_parallelism_threads", "device_count.CPU"]
-    assert in_force() == before
+    assert effective_config() == before
 
     late.apply(ignore=paths)
-    assert in_force() == before.with_log_device_placement(True)
+    assert effective_config() == before.with_log_device_placement(True)
 
 
 def test_a_start_up_setting_that_comes_too_late_changes_nothing(fresh):
@@ -149,13 +149,13 @@ def test_a_start_up_setting_that_comes_too_late_changes_nothing(fresh):
 
 
 def all_or_nothing(path, value):
-    before = in_force()
+    before = effective_config()
     mixed = config({"intra_op_parallelism_threads": 3, JIT: "ON_1", path: value})
     with pytest.raises(UnsupportedOptionError, match=path):
         mixed.apply()
-    assert in_force() == before
+    assert effective_config() == before
     mixed.apply(ignore=[path])
-    assert in_force() == before.updated({"intra_op_parallelism_threads": 3, JIT: "ON_1"})
+    assert effective_config() == before.updated({"intra_op_parallelism_threads": 3, JIT: "ON_1"})
 
 
 @pytest.mark.parametrize(

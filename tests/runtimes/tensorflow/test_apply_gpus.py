@@ -30,16 +30,18 @@ def apply(document, ignore=()):
     ConfigProto.from_dict(document).apply(ignore)
 
 
-def in_force():
+def effective_config():
     return ConfigProto.from_tensorflow(context.context().config)
 
 
 def gives(document, consequences):
     pretend()
-    before = in_force()
+    before = effective_config()
     apply(document)
     apply(document)  # A second time asks for nothing new.
-    assert in_force() == before.updated(document).updated(consequences), before.diff(in_force())
+    assert effective_config() == before.updated(document).updated(consequences), before.diff(
+        effective_config()
+    )
 
 
 @pytest.mark.parametrize(
@@ -65,10 +67,10 @@ def test_tensorflow_would_start_with_the_gpu_settings(fresh, document, consequen
 def refuses(earlier, document, message):
     pretend()
     apply(earlier)
-    before = in_force()
+    before = effective_config()
     with pytest.raises(UnsupportedOptionError, match=message):
         apply(document | {"intra_op_parallelism_threads": 2})
-    assert in_force() == before
+    assert effective_config() == before
 
 
 @pytest.mark.parametrize(
@@ -94,7 +96,7 @@ def keeps_growth(visible, growth):
     if not growth:
         tf.config.experimental.set_memory_growth(tf.config.get_visible_devices("GPU")[0], False)
     apply({VISIBLE: visible})
-    gpus = in_force().gpu_options
+    gpus = effective_config().gpu_options
     assert (gpus.visible_device_list, gpus.allow_growth) == (visible, growth)
 
 
@@ -135,7 +137,7 @@ def growth_is_dropped():
     apply({GROWTH: True})
     [cpu] = tf.config.list_physical_devices("CPU")
     tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
-    assert not in_force().gpu_options.allow_growth
+    assert not effective_config().gpu_options.allow_growth
 
 
 def test_tf_config_does_drop_growth_beside_a_divided_device(fresh):
@@ -146,13 +148,13 @@ def too_late():
     tf.zeros([])
     pretend()
     context.context()._initialize_physical_devices(reinitialize=True)
-    before = in_force()
+    before = effective_config()
     for document in ({GROWTH: True}, {VISIBLE: "1"}, {VIRTUAL: [HALVES] * 3}):
         [path] = document
         with pytest.raises(OptionsError, match=f"^{path}: TensorFlow has already started[^\n]*$"):
             apply(document)
     apply({VISIBLE: "0,1,2", "device_count.XPU": 2})
-    assert in_force() == before
+    assert effective_config() == before
 
 
 def test_gpu_settings_come_too_late_after_the_start(fresh):

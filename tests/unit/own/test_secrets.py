@@ -56,7 +56,7 @@ def random_vault(rng):
 
 
 def damaged(rng, text):
-    """As a hand slips: a character is lost, added or mistyped, most often at a mark or a space."""
+    """A typo: a character is lost, added or mistyped, most often at a mark or a space."""
     marks = [index for index, character in enumerate(text) if not character.isalnum()]
     place = rng.choice(marks) if rng.random() < 0.8 else rng.randrange(len(text))
     added = rng.choice(["", "", "", *" \n:=,\"'{}[]#-\\*&!x"])

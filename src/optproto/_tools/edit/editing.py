@@ -11,7 +11,7 @@ from google.protobuf.message import Message
 from optproto._base.errors import OptionsError, Problem, report
 from optproto._base.findings import allowed_codes
 from optproto._base.paths import Path, parse_path
-from optproto._base.spans import Source, placed
+from optproto._base.spans import Source, at_span
 from optproto._classes.options import Options
 from optproto._files.assignments import FLAG, assign
 from optproto._files.formats.table import Parsed, format_of
@@ -282,7 +282,7 @@ class _Draft:
         problem = Problem(safe_path(self._schema, path), cause, self._file.name, code=code)
         records = self._origins.records()
         span = Origins(lambda: records[len(self._bases) :][:1]).span_of(path)
-        return OptionsError([placed(problem, span) if span.line else problem])
+        return OptionsError([at_span(problem, span) if span.line else problem])
 
 
 def _with_changes(layers: Layers[Options], given: _Layers) -> Analysis[Options]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from optproto._base.findings import Finding
 from optproto._base.paths import Path, Step, parse_path, starts_of
 from optproto._inspect.walk import Part, part_of
-from optproto._layers.origins import Origins, Trace
+from optproto._layers.origins import Origins, Provenance
 from optproto._layers.record import PushedOut, Record
 from optproto._model import AnyKind, Field, Kind, Schema, listed
 from optproto._syntax.nodes import pairs_of
@@ -60,7 +60,7 @@ class History:
         return is_in_file and (path in self.dropped or not self._all.path_now(0, path))
 
     @property
-    def named(self) -> Trace | None:
+    def named(self) -> Provenance | None:
         """What the change says. A function names nothing."""
         return self._origins.top if self._changes else None
 
@@ -80,8 +80,8 @@ class History:
         """
         kept = [*range(count)]
         for record in self._changes:
-            place = record.place_at(path)
-            if removed := {*place.removed} if place else None:
+            section = record.section_at(path)
+            if removed := {*section.removed} if section else None:
                 kept = [each for index, each in enumerate(kept) if index not in removed]
             path = record.after_removals(path) or ()
         return kept
@@ -96,7 +96,7 @@ class Sides(NamedTuple):
     old: Part | None
     wanted: Part | None
     # What a layer says about it. A function names nothing.
-    named: Trace | None
+    named: Provenance | None
 
     @property
     def parts(self) -> tuple[Part | None, ...]:
@@ -203,10 +203,14 @@ def _is_legal(scalar: Part) -> bool:
     return not (scalar.kind.has_rules and scalar.kind.problem_in(scalar.raw))
 
 
-def _gives_a_value(trace: Trace) -> bool:
-    if trace.is_reset:
+def _gives_a_value(provenance: Provenance) -> bool:
+    if provenance.is_reset:
         return False
-    return bool(trace.replaced) or not trace.inner or any(map(_gives_a_value, trace.inner.values()))
+    return (
+        bool(provenance.replaced)
+        or not provenance.inner
+        or any(map(_gives_a_value, provenance.inner.values()))
+    )
 
 
 def _field_in(field: Field, message: Any) -> Part | None:

@@ -17,7 +17,7 @@ from optproto._classes.options import Options
 from optproto._files.reading import Input, TypeOrName, analyse, parse
 from optproto._inspect.secrets import with_secrets_marked
 from optproto._inspect.unknown import unknown_fields
-from optproto._inspect.walk import Part, in_force
+from optproto._inspect.walk import Part, effective_value
 from optproto._layers import Analysis, Ignored
 from optproto._layers.retired import stated_part
 from optproto._model import AnyKind, Field, Kind, Schema
@@ -158,9 +158,14 @@ def is_given(analysis: Analysis[Options], difference: Difference) -> bool:
     at, old, new, field, _ = difference
     (*holder, last), choice = at.path, field and field.choice
     names = choice.members if choice and not (old and new) else [last]
-    traces = (analysis.origins.trace_at((*holder, name)) for name in names)
+    traces = (analysis.origins.provenance_at((*holder, name)) for name in names)
     keys = {trace.named.entry[0] for trace in traces if trace and not trace.is_reset}
-    if choice and old and new and (picked := analysis.origins.trace_at((*holder, choice.name))):
+    if (
+        choice
+        and old
+        and new
+        and (picked := analysis.origins.provenance_at((*holder, choice.name)))
+    ):
         keys.discard(picked.named.entry[0])
     return bool(keys)
 
@@ -219,7 +224,7 @@ class _Walk:
             self._moved_through.add(at.path)
         at = at.down(way[-1].name, way[-1], before)._replace(is_moved=True)
         if is_lost:
-            yield Difference(at, in_force(before, old), None, way[-1], is_default=True)
+            yield Difference(at, effective_value(before, old), None, way[-1], is_default=True)
         else:
             yield from self._field(before, old, way[-1], new, at)
         self._moved_to.add(at.path)
@@ -227,7 +232,7 @@ class _Walk:
     def _field(
         self, before: Field, old: Message, after: Field, new: Message, at: ValuePath
     ) -> Iterator[Difference]:
-        was, now = in_force(before, old), in_force(after, new)
+        was, now = effective_value(before, old), effective_value(after, new)
         if was and now and _is_absent(before, old) and _is_absent(after, new):
             kinds = was.kind, now.kind
             if kinds not in self._entered and (at.absent is not None or _read_otherwise(*kinds)):

@@ -16,7 +16,7 @@ from optproto._files.reading import Input
 from optproto._inspect.walk import Part
 from optproto._layers import Analysis
 from optproto._layers.keys import Edits
-from optproto._layers.record import Place, Record
+from optproto._layers.record import Record, Section
 from optproto._model import EnumKind, ListField
 from optproto._syntax.comments import comments_in
 from optproto._syntax.nodes import span_of
@@ -217,7 +217,7 @@ class _Moved:
         self._keys: list[tuple[int, Path]] = []
         self._search(record.top, is_moved=False, targets=set())
 
-    def _search(self, place: Place, is_moved: bool, targets: set[Path]) -> None:
+    def _search(self, place: Section, is_moved: bool, targets: set[Path]) -> None:
         for field in place.schema.retired if place.schema else ():
             if field.replaced_by and field.name in place.entries:
                 targets.add((*place.path, *(each.name for each in field.replaced_by)))

@@ -16,7 +16,7 @@ from google.protobuf.descriptor_pb2 import FieldDescriptorProto
 from optproto._base.errors import Doubt, Problem
 from optproto._base.wording import SECRET, fold
 from optproto._classes.binding import catalog
-from optproto._inspect.walk import in_force
+from optproto._inspect.walk import effective_value
 from optproto._model import (
     Choice,
     EnumKind,
@@ -126,7 +126,7 @@ class _Comparison:
             cause = "is new, and unset it is 0, which is out of its bounds"
             yield Problem(field.name, cause, code="new-required")
         elif (field.has_default or field.is_always_there) and not is_moved_to:
-            default = spelt(in_force(field, schema.empty), field.is_secret, self._reveal)
+            default = spelt(effective_value(field, schema.empty), field.is_secret, self._reveal)
             cause = f"is new, so every old file gets its default, {default}"
             yield Doubt(field.name, cause, code="new-default")
 
@@ -148,7 +148,10 @@ class _Comparison:
         # A value that moves comes under the rules of the field that takes it.
         target = way[-1] if way else after
         is_secret = any(each.is_secret for each in way or [after])
-        defaults = in_force(before, old.empty), moved_value(before, way or [after], new.empty)
+        defaults = (
+            effective_value(before, old.empty),
+            moved_value(before, way or [after], new.empty),
+        )
         is_relied_on = before.has_default or not old_way(old, new, way)
         # That is said once, of the oneof.
         is_other_member = None in defaults and any(map(_is_default_member, (before, target)))

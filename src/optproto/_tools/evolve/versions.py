@@ -18,7 +18,7 @@ from optproto._base.errors import OptionsError
 from optproto._base.wording import SECRET
 from optproto._classes.binding import catalog
 from optproto._inspect.compare import is_same
-from optproto._inspect.walk import Part, in_force
+from optproto._inspect.walk import Part, effective_value
 from optproto._model import EnumKind, Field, OptionsEnum, Schema
 from optproto._tools.project.checkout import checked_out
 from optproto._tools.project.pools import load_pool, read_descriptor_set
@@ -123,7 +123,7 @@ def holder_of(way: FieldChain, message: Message) -> Message:
 
 def moved_value(old: Field, way: FieldChain, message: Message) -> Part | None:
     """What stands for the old field. A default is lost in a message that is None."""
-    steps = [in_force(field, holder_of(way[:n], message)) for n, field in enumerate(way, 1)]
+    steps = [effective_value(field, holder_of(way[:n], message)) for n, field in enumerate(way, 1)]
     return None if old.has_default and None in steps else steps[-1]
 
 

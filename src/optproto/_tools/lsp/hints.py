@@ -11,7 +11,7 @@ from optproto._base.spans import Source, Span
 from optproto._files.formats.spelling import Word, enum_name, yaml_scalar
 from optproto._files.reading import analyse
 from optproto._inspect.describe import choices_of, comment_of, facts_of, rules_of_choice
-from optproto._layers.record import Place
+from optproto._layers.record import Section
 from optproto._model import AnyKind, BoolKind, Choice, EnumKind, Field, MapField, Schema
 from optproto._syntax.nodes import Pairs, span_of, value_span
 from optproto._tools.edit.splices import Splice
@@ -45,7 +45,7 @@ def field_use_at(report: Report, offset: int) -> FieldUse | None:
     return max(found, key=rank, default=None)
 
 
-def _uses_in(place: Place, outer: FieldUse | None, merges: bool) -> Iterator[FieldUse]:
+def _uses_in(place: Section, outer: FieldUse | None, merges: bool) -> Iterator[FieldUse]:
     for step, entry in place.entries.items():
         path, inner = (*place.path, step), place.inner.get(step)
         replaces = path if merges and not (inner and inner.merges) else None

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Collection, Iterator, Mapping
 from functools import cache
 from typing import Any
 
 from google.protobuf import message_factory
+from google.protobuf.descriptor_pb2 import FieldOptions
 from google.protobuf.message import Message
 from google.protobuf.unknown_fields import UnknownFieldSet
 
@@ -61,13 +61,20 @@ def is_secret(field: Any, rules: FieldRules) -> bool:
 def _is_marked_secret(field: Any) -> bool:
     options = field.GetOptions()
     if len(UnknownFieldSet(options)):  # Only the field's own pool knows the other options.
-        with contextlib.suppress(KeyError):
-            pool = field.file.pool
-            own = pool.FindMessageTypeByName(options.DESCRIPTOR.full_name)
-            files = [each.file.name for each in pool.FindAllExtensions(own)]
-            message_factory.GetMessageClassesForFiles(files, pool)  # It registers them.
-            options = message_factory.GetMessageClass(own).FromString(options.SerializeToString())
+        options = _options_class(field.file).FromString(options.SerializeToString())
     return options.debug_redact or _holds_redacted_enum_value(options)
+
+
+@cache
+def _options_class(file: Any) -> Any:
+    """FieldOptions, with the extensions that the file's pool has."""
+    try:
+        own = file.pool.FindMessageTypeByName(FieldOptions.DESCRIPTOR.full_name)
+    except KeyError:
+        return FieldOptions
+    files = {each.file.name for each in file.pool.FindAllExtensions(own)}
+    message_factory.GetMessageClassesForFiles([*files], file.pool)  # It registers them.
+    return message_factory.GetMessageClass(own)
 
 
 def _holds_redacted_enum_value(message: Message) -> bool:

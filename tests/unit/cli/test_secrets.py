@@ -148,8 +148,8 @@ def test_get_and_edit_show_a_secret_only_when_asked_to(run, write, command):
 def test_no_mistake_in_a_command_prints_a_secret(run, write, words):
     write("a.yaml", "mirrors: [{}]")
     result = run(*words.split(), *TYPE * ("--" not in words.split()))
-    assert result.status != 0
-    assert result.errors
+    # Python 3.13 takes a word that starts with -h for that flag.
+    assert (result.status and result.errors) or result.out.startswith("usage:")
     assert MARK not in result.out + "".join(result.errors)
 
 

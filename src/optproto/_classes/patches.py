@@ -63,9 +63,6 @@ def _message_patch(schema: Schema, old: Message, new: Message, path: Path) -> Js
             patch |= {print_path(each[len(path) :], whole=True): None for each in removed}
         elif not (field.kind.takes_null and field.has_presence):  # There, null would be a value.
             patch[field.key] = None
-    for field in schema.replaced:  # Changing its replacement alone would clear it.
-        if field.replaced_by[0].key in patch and field in written and (kept := part_of(field, new)):
-            patch.setdefault(field.key, _whole(kept, (*path, field.name)))
     return patch
 
 

@@ -76,7 +76,8 @@ def test_decoding_writes_the_defaults_into_an_any():
     for known in (Known.from_bytes(sparse.SerializeToString()), Known.from_proto(sparse)):
         assert nesting_pb2.Leaf.FromString(known.to_proto().plugin.value) == Leaf(size=1).to_proto()
     unknown = any_pb2.Any(type_url="type.googleapis.com/absent.Type", value=b"\x08\x01")
-    assert Known.from_bytes(Known(plugin=unknown).to_bytes()).plugin == unknown
+    relayed = Known.from_bytes(Known(plugin=unknown).to_bytes()).plugin
+    assert relayed.SerializeToString() == unknown.SerializeToString()
 
 
 def test_in_a_built_in_type_a_section_at_its_defaults_leaves_the_digest():

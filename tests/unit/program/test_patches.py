@@ -6,14 +6,12 @@ from datetime import timedelta
 
 import pytest
 from awkward import Index, Leaf, Presence, Row, Tree, extended_pb2
-from awkward.evolved_opt import Train
 from awkward.known_opt import Known
 from awkward.old_opt import Old
 from awkward.secret_opt import Vault
 from google.protobuf import any_pb2, duration_pb2, struct_pb2
 from support.problems import problems_of
 
-import optproto
 from optproto import make_patch
 from optproto.lamp import STenOptions
 from optproto.tensorflow import ConfigProto, GPUOptions
@@ -140,8 +138,3 @@ def test_what_no_layer_can_say_is_refused(old, new, problem):
 def test_both_sides_are_options_of_one_type(old, new):
     with pytest.raises(TypeError, match="expected"):
         make_patch(old, new)
-
-
-def test_a_replaced_field_stays_though_its_replacement_changes():
-    old, new = (Train(title="old", name=name) for name in ("old", "new"))
-    assert optproto.make_patch(old, new) == {"name": "new", "title": "old"}

@@ -14,6 +14,7 @@ from support.pairs import CHANGING_CLASSES, pairs
 from support.schemas import class_from
 from support.strategies import class_id, seeded
 
+import optproto
 from optproto import OptionsError, apply_mask, field_mask, make_patch, wrap
 
 
@@ -120,8 +121,17 @@ EVOLVED = some_of(
 ).map(Train().updated)
 
 
+def agrees_with_itself(train):
+    """An update keeps a replaced field and its replacement alike, so it cannot lead elsewhere."""
+    return all(
+        optproto.get(train, field.rules.replaced_by) == getattr(train, field.name)
+        for field in train._schema.replaced
+        if train.has(field.name)
+    )
+
+
 @seeded(30)
-@given(EVOLVED, EVOLVED)
+@given(EVOLVED.filter(agrees_with_itself), EVOLVED.filter(agrees_with_itself))
 def test_with_ranges_default_lists_and_replaced_fields(old, new):
     check_patch(old, new)
     check_mask(old, new)

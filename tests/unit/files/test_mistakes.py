@@ -94,7 +94,7 @@ TWICE = '.txtpb name: "a" counts { key: "k" value: 1 } counts { key: "k" value: 
         ("repeated-key", TWICE, Old(name="a", counts={"k": 2}), "keep one"),
         *(
             ("newer-schema", layer, Leaf.from_bytes(b"\x18\x07"), "use one of SLOW, FAST")
-            for layer in ("speed: 7", ".toml speed = 7", "--speed=7", "J_SPEED=7")
+            for layer in ("speed: 7", ".toml speed = 7", "--speed=7", "J_SPEED=7\x1f")
         ),
     ],
 )

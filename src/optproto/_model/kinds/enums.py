@@ -171,10 +171,10 @@ class EnumKind(NamedKind):
         return fold(text) in map(fold, self.former_names) and fold(text) not in current
 
     def doubt(self, text: str) -> Problem | None:
-        if re.fullmatch(_DIGITS, text) and int(text) not in self.proto_names:
+        if re.fullmatch(_DIGITS, text) and (given := int(text.strip())) not in self.proto_names:
             advice = "to keep a number from a newer schema, allow newer-schema"
             cause = f"{{}} is not a known {self.name}{self._hint(text)}; {advice}"
-            return Problem("", quoting(cause, int(text)), code="newer-schema")
+            return Problem("", quoting(cause, given), code="newer-schema")
         if (
             not (self.former_names and self.is_former_name(text))
             or (number := self.numbers.find(text)) is None

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from optproto._base.errors import OptionsError
-from optproto._base.limits import MAX_LEVELS, MAX_YAML_VALUES, TOO_DEEP
+from optproto._base.limits import MAX_LEVELS, MAX_TEXT_BYTES, MAX_YAML_VALUES, TOO_DEEP, check_size
 from optproto._classes.options import Options
 from optproto._files.formats.spelling import yaml_block, yaml_key, yaml_scalar
 from optproto._files.formats.table import Parsed, from_document, to_document
@@ -74,6 +74,7 @@ class _Printer:
         return spelt
 
     def _text(self, text: str, indent: str) -> str:
+        check_size(len(text), MAX_TEXT_BYTES)  # Before the work of spelling it.
         if "\n" in text[:-1] and (block := yaml_block(text, indent)):
             return "\n".join(block)
         is_base64 = len(text) % 4 == 0 and text.isalnum() and text in self._base64_texts

@@ -5,10 +5,7 @@ import sys
 
 _MODULES = ("_core.comparison", "_core.errors", "_documents.settings", "_errors", "_handover")
 _PACKAGES = ("_core", "_documents")
-_HOMES = {
-    "Change": "_inspect.compare",
-    "Setting": "_layers.origins",
-}
+_HOMES = {"Change": "_inspect.compare", "Setting": "_layers.origins"}
 
 
 def __getattr__(name: str) -> object:

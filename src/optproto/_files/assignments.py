@@ -89,14 +89,12 @@ def _names_a_list(schema: Schema, path: str, *, if_unknown: bool = False) -> boo
 
 def _end_of_path(text: str, start: int) -> int:
     # A quoted step may hold an equals sign.
-    path = re.match(_UP_TO_VALUE, text[start:])
+    path = re.match(_UP_TO_VALUE if "'" in text or '"' in text else "[^=]*", text[start:])
     return start + (path.end() if path else 0)
 
 
 def assign(
-    layers: Layers[Options],
-    assignment: str,
-    read_options: ReadOptions | None = None,
+    layers: Layers[Options], assignment: str, read_options: ReadOptions | None = None
 ) -> None:
     """Applies one assignment as a layer. With `read_options`, VALUE may be @FILE."""
     path, text = split_assignment(assignment, layers.schema)

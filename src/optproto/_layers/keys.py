@@ -25,6 +25,7 @@ from optproto._model import (
     UnknownFieldError,
     extension_hint,
     follow,
+    form_of,
     next_step,
 )
 from optproto._syntax.nodes import Entry, Inherited, Pairs, Text, Valueless, respelt, span_of
@@ -182,7 +183,8 @@ def _unknown_key(reader: Reader, schema: Schema, entry: Entry, name: str, sectio
         record.passed_over.append((path, value))
     else:
         meant, is_from_top = _meant_by(name, schema, reader.top)
-        hint = schema.key_hint(name) if schema.key_hint else extension_hint(schema, name)
+        key_hint = form_of(schema.descriptor, ".*")
+        hint = key_hint(name) if key_hint else extension_hint(schema, name)
         if meant and not hint:
             hint = f"; did you mean {print_path(meant)}{', at the top' * is_from_top}?"
         record.refuse_key(f"unknown field{hint or ''}", path, key)

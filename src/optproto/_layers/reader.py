@@ -10,13 +10,7 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from optproto._base.errors import (
-    Doubt,
-    OptionsError,
-    OutOfBoundsError,
-    Problem,
-    UnknownNameError,
-)
+from optproto._base.errors import Doubt, OptionsError, OutOfBoundsError, Problem, UnknownNameError
 from optproto._base.limits import MAX_LEVELS
 from optproto._base.paths import Step, is_in_secret
 from optproto._base.wording import SECRET, quoting, worded

@@ -30,7 +30,7 @@ from optproto._model.fields import (
     listed,
     stated,
 )
-from optproto._model.forms import EnumForm, ShortForm, TextForm, built_in_name, family_of
+from optproto._model.forms import EnumForm, ShortForm, TextForm, built_in_name, family_of, form_of
 from optproto._model.frozen import FrozenMap
 from optproto._model.kinds.enums import EnumKind, OptionsEnum
 from optproto._model.kinds.kind import Json, Kind, NamedKind, Rule, Wrapper

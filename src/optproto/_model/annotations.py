@@ -21,6 +21,7 @@ from optproto.v1 import annotations_pb2
 from optproto.v1.annotations_pb2 import FieldRules, OneofRules
 
 _BUF_VALIDATE = 1159  # The number of its option on fields, oneofs and messages.
+_BUF_VALIDATE_TAG = b"\xba\x48"  # How that option starts on the wire.
 _FIELD_BEHAVIOR, _OUTPUT_ONLY = 1052, 3
 _NONE = OneofRules()
 
@@ -48,10 +49,10 @@ def oneofs_of(message: Any) -> list[Any]:
 
 def is_secret(field: Any, rules: FieldRules) -> bool:
     """It is marked as one, or it hands its value to a field that is."""
-    if not field.has_options:
-        return False
+    if rules is NO_RULES:
+        return field.has_options and _is_marked_secret(field)
     way, holder = [field], field.containing_type
-    for name in rules.replaced_by.split(".") if rules is not NO_RULES else ():
+    for name in rules.replaced_by.split("."):
         if step := holder and holder.fields_by_name.get(name):
             way.append(step)
         holder = step and step.message_type
@@ -127,17 +128,11 @@ def is_output_only(field: Any) -> bool:
 
 
 def has_buf_rules(message: Any) -> bool:
-    return _may_import_buf_validate(message.file) and any(buf_rules(message))
-
-
-@cache
-def _may_import_buf_validate(file: Any) -> bool:
-    if b"editions" in file.serialized_pb:  # A descriptor does not keep an `import option`.
-        return True
-    imports = [*file.dependencies]
-    for imported in imports:
-        imports += imported.public_dependencies
-    return any(imported.package == "buf.validate" for imported in imports)
+    """The file's imports cannot tell, since a descriptor does not keep an `import option`."""
+    for owner in (message, *message.oneofs, *message.fields):
+        if owner.has_options and _BUF_VALIDATE_TAG in owner.GetOptions().SerializeToString():
+            return any(buf_rules(message))  # Those two bytes may be part of another option.
+    return False
 
 
 def check_default(field: Any, rules: FieldRules, kind: Kind, is_map: bool) -> None:

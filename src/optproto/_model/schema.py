@@ -44,13 +44,12 @@ class Schema(NamedKind):
         self.schema = self
         self.message_class: Any = message_factory.GetMessageClass(descriptor)
         self.type_url = "type.googleapis.com/" + self.full_name
-        self.short_form: ShortForm | None = form_of(descriptor)
         self._has_module = bool(python_module_of(descriptor.file))
-        self.key_hint: Callable[[str], str | None] | None = form_of(descriptor, ".*")
-        form = self.short_form or ShortForm("")
-        self.expected = f"{self.name}, such as {form.example}" if form.example else self.name
-        self.is_atomic, self.split = form.is_atomic, form.split
-        self.other_argument_types = (f"<raw {self.full_name}>", *form.python_types())
+        self.short_form: ShortForm | None = form_of(descriptor) if self.family else None
+        self.expected, self.is_atomic = self.name, False
+        if form := self.short_form:
+            self.expected += f", such as {form.example}"
+            self.is_atomic, self.split = form.is_atomic, form.split
         # The catalog settles the rest once it has every type that this one can hold.
         self.by_descriptor = FieldTable(make_extension)
         self.is_extensible = bool(descriptor.extension_ranges)
@@ -77,6 +76,10 @@ class Schema(NamedKind):
         self.is_well_known = False
         # At the top, a Struct is read and written as the plain data that it is.
         self.is_struct = self.full_name == "google.protobuf.Struct"
+
+    @property
+    def other_argument_types(self) -> tuple[str, ...]:  # type: ignore[override]
+        return f"<raw {self.full_name}>", *(self.short_form or ShortForm("")).python_types()
 
     # Fields.
 

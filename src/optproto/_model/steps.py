@@ -8,9 +8,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from optproto._base.errors import OptionsError
+from optproto._base.errors import OptionsError, Problem
 from optproto._base.paths import Path, key_step, split_step
 from optproto._base.wording import Bare, did_you_mean, quoting, worded
 from optproto._model.fields import ListField, MapField
@@ -45,7 +46,16 @@ class StepError(OptionsError):
 
 
 class UnknownFieldError(StepError):
-    name: str
+    """Most callers only note the name. The search for a close one is slow, so it waits."""
+
+    def __init__(self, schema: Schema, name: str) -> None:
+        self._schema, self.name, self.at = schema, name, (name,)
+
+    @cached_property
+    def problems(self) -> tuple[Problem, ...]:  # type: ignore[override]
+        schema, name = self._schema, self.name
+        hint = extension_hint(schema, name) or did_you_mean(name, [*schema.fields, *schema.choices])
+        return (Problem("", worded(f"unknown field{hint}")),)
 
 
 def follow(kind: Kind, text: str, container: Container = None) -> Iterator[TypedStep]:
@@ -91,11 +101,7 @@ def _into_message(schema: Schema, text: str, is_variable: bool) -> TypedStep:
             raise _error(worded(advice), choice.name)
         return TypedStep("choice", choice, name, "", _MEMBER_NAME)
     if field is None:
-        hint = extension_hint(schema, name) or did_you_mean(name, [*schema.fields, *schema.choices])
-        error = UnknownFieldError(worded(f"unknown field{hint}"))
-        error.name = name or text
-        error.at = (error.name,)
-        raise error
+        raise UnknownFieldError(schema, name or text)
     container = field if isinstance(field, (ListField, MapField)) else None
     return TypedStep("field", field, name, rest, field.kind, container)
 

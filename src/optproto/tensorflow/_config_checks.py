@@ -87,12 +87,11 @@ def config_doubts(config: ConfigProto) -> Iterator[Doubt]:
         if count > MAX_THREADS:
             yield fails(path, f"TensorFlow aborts the process if it cannot start {count} threads")
     for name, count in config.device_count.items():
-        path = f"device_count.{print_key(name)}"
         if name != name.upper():
             message = f"TensorFlow ignores a type that is not in upper case; write {name.upper()}"
-            yield no_effect(path, message)
+            yield no_effect(f"device_count.{print_key(name)}", message)
         elif name == "CPU" and count < 1:
-            yield fails(path, "a session cannot start without a CPU; write 1")
+            yield fails("device_count.CPU", "a session cannot start without a CPU; write 1")
     # GPUOptions itself lets "TYPE:0" pass, since pluggable_device_options is written so.
     text = config.gpu_options.visible_device_list
     if any(device_type for device_type, _ in listed_devices(text) or ()):

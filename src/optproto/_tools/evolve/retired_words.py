@@ -14,14 +14,7 @@ from optproto._base.wording import fold
 from optproto._files.formats.spelling import enum_name, yaml_scalar
 from optproto._files.formats.table import format_of
 from optproto._files.reading import Input, parse
-from optproto._model import (
-    EnumKind,
-    Field,
-    Kind,
-    Schema,
-    StepError,
-    follow,
-)
+from optproto._model import EnumKind, Field, Kind, Schema, StepError, follow
 from optproto._syntax.nodes import Pairs, Text
 from optproto._tools.edit.splicers import SPLICERS
 from optproto._tools.edit.splices import Splice, merged

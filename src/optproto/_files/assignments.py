@@ -15,7 +15,6 @@ from optproto._base.paths import QUOTED, Path, is_in_secret, print_path
 from optproto._base.spans import Source, Span
 from optproto._base.wording import Bare, fold, quoting, worded
 from optproto._classes.options import Options
-from optproto._inspect.walk import Part
 from optproto._layers import Analysis, Layer, Layers, NamedFileError
 from optproto._layers.keys import Edits
 from optproto._layers.record import Record
@@ -25,8 +24,6 @@ from optproto._model import (
     Kind,
     ListField,
     Schema,
-    StepError,
-    TypedStep,
     follow,
 )
 from optproto._syntax.nodes import Assigned, Pairs, Text, Variable, Verbatim, at
@@ -158,7 +155,7 @@ def assign_environment(layers: Layers[Options], prefix: str) -> None:
         raise TypeError(f"env_prefix: expected text, got {type(prefix).__name__}")
     if not prefix:
         raise OptionsError("env_prefix cannot be empty: PATH or HOME would then set a field")
-    secrets = _secrets_by_variable(layers.schema, prefix)
+    secrets = _secrets_by_variable(layers, prefix)
     pairs: dict[str, tuple[str, object]] = {}
     found: list[Finding] = []
     for name in sorted(name for name in os.environ if name.startswith(prefix)):
@@ -167,15 +164,12 @@ def assign_environment(layers: Layers[Options], prefix: str) -> None:
             continue  # Kubernetes has set it, even if `port` is a field.
         source, path = Source(name, text, has_lines=False), _path_of(name, prefix)
         value: object = _value(source, None, is_variable=True)
-        if secret := secrets.get(name):
+        if name in secrets:
             if (plain := name.removesuffix("_FILE")) in os.environ:
                 raise OptionsError([Problem("", f"is set, and so is {plain}; unset one", name)])
-            path, value = (
-                _path_of(plain, prefix),
-                _secret_in(text, None if secret.container else secret.kind, name),
-            )
+            path, value = _path_of(plain, prefix), _secret_in(text, secrets[name], name)
         pairs[name] = at(Variable(path), Span(source)), value
-        if not text and (found_there := layers.value_at(Variable(path))) and _is_text(found_there):
+        if not text and _holds_text(layers, path):
             found.append(_about_variable(Problem, name, _EMPTY))
     # An unknown variable is left out whole, so that it does not even make a message present.
     for key, depth, meant in layers.try_out(Pairs([*pairs.values()])).unknown_keys:
@@ -204,28 +198,36 @@ def _without_line_end(text: str) -> str:
     return re.sub(r"\A([^\r\n]*)[\r\n]\s*\Z", r"\1", text)
 
 
-def secret_files(schema: Schema, env_prefix: str) -> dict[str, str]:
-    """Each variable that names a secret's file, with that file."""
-    variables = _secrets_by_variable(schema, env_prefix)
-    return {name: _without_line_end(os.environ[name]) for name in variables}
+def secret_files(options: Options, env_prefix: str) -> list[str]:
+    """The files that variables name for the secrets of these options."""
+    (layers := Layers(type(options))).start_from(Layer(options))
+    variables = _secrets_by_variable(layers, env_prefix)
+    return [_without_line_end(os.environ[name]) for name in variables]
 
 
-def _secrets_by_variable(schema: Schema, prefix: str) -> dict[str, TypedStep]:
+def _secrets_by_variable(layers: Layers[Options], prefix: str) -> dict[str, Kind | None]:
     """A name that means something as it stands, as a field's or a key, is taken as that."""
-    found = {}
-    for name in os.environ:
-        if name.startswith(prefix) and name.endswith("_FILE") and not _steps(schema, name, prefix):
-            steps = _steps(schema, name.removesuffix("_FILE"), prefix)
-            if any(step.role == "field" and step.value.is_secret for step in steps):
-                found[name] = steps[-1]
-    return found
+    names = (name for name in os.environ if name.startswith(prefix) and name.endswith("_FILE"))
+    return {
+        name: kind
+        for name in names
+        if not _targets(layers, _path_of(name, prefix))
+        for kind, path in _targets(layers, _path_of(name.removesuffix("_FILE"), prefix))
+        if is_in_secret(path)
+    }
 
 
-def _steps(schema: Schema, variable: str, prefix: str) -> list[TypedStep]:
-    try:
-        return [*follow(schema, Variable(_path_of(variable, prefix)))]
-    except StepError:
-        return []
+def _targets(layers: Layers[Options], path: str) -> list[tuple[Kind | None, Path]]:
+    """What a variable would set. Only the reader knows the type in an `Any`, so it is asked."""
+    targets = []
+
+    def note(kind: Kind | None, is_list: bool, its_path: Path) -> str:
+        targets.append((None if is_list else kind, its_path))
+        return ""
+
+    (probe := Assigned()).resolve = note
+    layers.try_out({Variable(path): probe})
+    return targets
 
 
 def _secret_in(file: str, kind: Kind | None, named_by: str) -> object:
@@ -253,9 +255,11 @@ def _about_variable(kind: type[Problem], name: str, message: str) -> Finding:
     return Finding((), kind("", message, name, code="unknown-variable"))
 
 
-def _is_text(part: Part) -> bool:
-    """Whether it is text that is not empty. For any other value, empty text is refused anyway."""
-    value = None if part.container else part.kind.to_shown(part.raw)
+def _holds_text(layers: Layers[Options], path: str) -> bool:
+    """Whether a variable names text that is not empty. Any other value refuses empty text."""
+    meant = _first_path(layers.try_out({Variable(path): ""}))  # A key may be spelt otherwise.
+    part = layers.value_at(print_path(meant, whole=True))
+    value = part.kind.to_shown(part.raw) if part and not part.container else None
     return isinstance(value, (str, bytes)) and bool(value)
 
 

@@ -85,8 +85,8 @@ class Watcher(Generic[_O]):
         self._filled: set[_File] = set()
         self._last_seen = self._last_tried = [file.look() for file in self._files]
         self._current = self._options_in(self._last_tried)
-        # Only the type says which these are. They are seen after this load, so another follows.
-        paths = secret_files(self._current._schema, env_prefix).values() if env_prefix else ()
+        # Only the options say which these are. They are seen after this load, so another follows.
+        paths = secret_files(self._current, env_prefix) if env_prefix else ()
         self._secrets = [_File(Input(path)) for path in paths]
         self._closed = threading.Event()
         self._thread = threading.Thread(

@@ -6,6 +6,7 @@ from support.problems import problems_of
 from support.schemas import wrapped
 
 import optproto
+from optproto._files.assignments import secret_files
 
 PEM = "-----BEGIN KEY-----\nQUJD\n-----END KEY-----\n"
 NOT_GIVEN = "is <secret>, and no layer gives the value that it stands for"
@@ -122,3 +123,27 @@ def test_load_asks_for_a_required_secret():
     assert [(each.path, each.code) for each in optproto.check(type=cls)] == [
         ("key", "missing-secret")
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "variable", "path"),
+    [
+        ("plugin: {'@type': awkward.secret.Tracker}", "PLUGIN__API_KEY", "plugin.api_key"),
+        ("named: {eu-west: {}}", "NAMED__EU_WEST__API_KEY", "named.eu-west.api_key"),
+    ],
+)
+def test_a_secrets_file_goes_where_its_variable_would(write, monkeypatch, text, variable, path):
+    monkeypatch.setenv(f"V_{variable}_FILE", write("mounted", "hunter2\n"))
+    vault = optproto.load(write("a.yaml", text), type=Vault, env_prefix="V_")
+    assert optproto.get(vault, path) == "hunter2"
+    assert secret_files(vault, "V_") == ["mounted"]  # Which `watch` follows.
+
+
+@pytest.mark.parametrize("variable", ["V_HEADERS__X_TOKEN", "V_NAMED__EU__API_KEY"])
+def test_an_empty_variable_is_refused_over_a_key_that_is_spelt_otherwise(
+    write, monkeypatch, variable
+):
+    file = write("a.yaml", "headers: {x-token: a}\nnamed: {eu: {api_key: b}}")
+    monkeypatch.setenv(variable, "")
+    [problem] = problems_of(optproto.load, file, type=Vault, env_prefix="V_")
+    assert problem.startswith(f"{variable}: is empty, which would replace a value")

@@ -153,6 +153,34 @@ def test_a_value_is_hidden_if_either_side_has_it_as_a_secret():
     assert diff("--reveal")[1] == ['jobs/eu.yaml: token: "hunter2" -> "hunter3"']
 
 
+@pytest.mark.parametrize("name", ["name", "key"])
+def test_a_removed_item_does_not_show_what_has_become_a_secret(name):
+    rules = ', (optproto.v1.field).formerly = "name"' * (name == "key")
+    change("job.proto", "name = 1", f"{name} = 1 [debug_redact = true{rules}]")
+    change("jobs/eu.yaml", "ports: [{name: http}]\n", "")
+    assert diff()[1] == ['jobs/eu.yaml: ports[0]: removed {"name": "<secret>"}']
+    assert "http" not in str(diff("--report", "json"))
+    assert diff("--reveal")[1] == ['jobs/eu.yaml: ports[0]: removed {"name": "http"}']
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "value", "lines"),
+    [
+        ("optional float", "optional double", "0.1", []),
+        ("optional int32", "optional double", "2", []),
+        ("optional int32", "optional bool", "1", ["extra: 1 -> true"]),
+        ("optional int32", "optional string", "1", ['extra: 1 -> "1"']),
+        ("map<int32, int32>", "map<string, bool>", "{7: 1}", ["extra.7: 1 -> true"]),
+    ],
+)
+def test_a_field_that_changes_its_type_differs_only_if_it_reads_otherwise(old, new, value, lines):
+    change("job.proto", "= 7;", f"= 7; {old} extra = 8;")
+    change("jobs/eu.yaml", "tier:", f"extra: {value}\ntier:")
+    commit()
+    change("job.proto", f"{old} extra", f"{new} extra")
+    assert diff()[1:] == ([f"jobs/eu.yaml: {line}" for line in lines], [])
+
+
 def test_trouble_is_named_and_the_other_files_are_still_compared():
     status, lines, [error] = diff(against="mian")
     assert (status, lines) == (2, [])

@@ -243,10 +243,8 @@ class Options:
     def from_dict(cls, mapping: Mapping[str, Any], *, ignore_unknown: bool = False) -> Self:
         """Read plain data, checking each value. Raises OptionsError with every problem."""
         options = _new(cls)
-        options._pb, options._kept = (
-            _reading().read_dict(cls._schema, mapping, ignore_unknown),
-            None,
-        )
+        options._pb = _reading().read_dict(cls._schema, mapping, ignore_unknown)
+        options._kept = None
         return options
 
     def updated(self, mapping: Mapping[str, Any]) -> Self:

@@ -95,10 +95,9 @@ class FlagNames:
         """People also leave out the start of a path, as in --lr for --optimizer.adam.lr."""
         above, _, rest = self._follow(flag)
         choice, _, inner = rest.removeprefix(".").partition(".")
-        if inner and (holder := above[-1].schema if above else self.schema):
-            rest = (
-                inner if holder.find_choice(choice) else rest
-            )  # A path leaves a oneof's name out.
+        holder = above[-1].schema if above else self.schema
+        if inner and holder and holder.find_choice(choice):  # A path leaves a oneof's name out.
+            rest = inner
         known = {own: own for own in self._taken.values()}
         for start in (tuple(above), ()):
             schema = start[-1].schema if start else self.schema

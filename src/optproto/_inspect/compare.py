@@ -12,7 +12,7 @@ from optproto._base.paths import Path, Step, print_path
 from optproto._inspect.secrets import MayBeSecret
 from optproto._inspect.unknown import unknown_values
 from optproto._inspect.walk import Part, effective_value, part_of
-from optproto._model import AnyKind, EnumKind, Field, Kind, MapField, Schema, sorted_keys, stated
+from optproto._model import AnyKind, Field, Kind, MapField, OptionsEnum, Schema, sorted_keys, stated
 
 
 class _ChangeFields(NamedTuple):
@@ -83,10 +83,8 @@ class _Comparison(NamedTuple):
     def _choices(self, was: Schema, old: Message, now: Schema, new: Message) -> Iterator[Change]:
         """For a reader: each oneof that went from one member to another."""
         for name, choice in now.choices.items() if self.align else ():
-            before, after = (
-                name in was.choices and was.choices[name].chosen(old),
-                choice.chosen(new),
-            )
+            before = name in was.choices and was.choices[name].chosen(old)
+            after = choice.chosen(new)
             if before and after and now.find(before.name) is not after:
                 yield self.down(name).change(before.key, after.key)
 
@@ -141,6 +139,8 @@ class _Comparison(NamedTuple):
         if not old.is_map and len(old.raw) != len(new.raw):
             return None
         before, after = old.items(), new.items()
+        if len({*map(type, before | after)}) > 1:  # The keys have changed their type.
+            before, after = ({old.step(key): side[key] for key in side} for side in (before, after))
         return (
             change
             for key in sorted(before | after)
@@ -162,7 +162,7 @@ class _Comparison(NamedTuple):
     def _unlike(self, old: Part, new: Part) -> bool:
         if old.kind is new.kind:
             return self._differs(old.kind, old.raw, new.raw)
-        return _in_any_version(old) != _in_any_version(new)
+        return not is_alike(old, new)
 
     def _differs(self, kind: Kind, old: Any, new: Any) -> bool:
         if kind.schema is None:
@@ -175,13 +175,16 @@ class _Comparison(NamedTuple):
         return held is not also_held or self._differs(held, before, after)
 
 
-def _in_any_version(part: Part) -> object:
-    """What two equal values share, though each has its own schema."""
-    if isinstance(part.kind, EnumKind):
-        return str(part.shown())
-    if part.kind.schema:
-        return part.raw.SerializePartialToString(deterministic=True)
-    return part.kind.to_canonical(part.raw)
+def is_alike(old: Part, new: Part) -> bool:
+    """Whether two single values read the same, though each has its own schema."""
+    if old.kind.schema and new.kind.schema and old.kind.name == new.kind.name:
+        return bool(_bytes_of(old.raw) == _bytes_of(new.raw))
+    was, now = old.shown(), new.shown()
+    if any(isinstance(was, each) != isinstance(now, each) for each in (bool, OptionsEnum)):
+        return False
+    if isinstance(was, OptionsEnum):
+        return str(was) == str(now)
+    return bool(was == now or (was != was and now != now))  # NaN stays NaN.
 
 
 def _are_plainly_equal(field: Field, old: Any, new: Any) -> bool:

@@ -11,7 +11,7 @@ from optproto._base.paths import Path, hidden_path, is_in_secret, print_path
 from optproto._base.spans import Attributed
 from optproto._base.wording import SECRET
 from optproto._inspect.walk import messages
-from optproto._model import AnyKind, Field, Kind, ListField, MapField, Schema, StepError, follow
+from optproto._model import AnyKind, Field, Kind, MapField, Schema, StepError, follow
 
 _S = TypeVar("_S", bound="MayBeSecret")
 
@@ -56,7 +56,7 @@ def redacted(kind: Kind, document: Any, standard: bool = False) -> Any:
         return document | {"value": redacted(held.kind, document["value"], standard)}
     # One field's json_name may be another's name.
     in_json = {field.json_name: field for field in held.fields.values()} if standard else {}
-    fields = {key: in_json.get(key) or held.field_at(key) for key in document}
+    fields = {key: in_json.get(key) or held.field_at(key) or held.find(key) for key in document}
     return {
         key: _redacted_field(field, document[key], standard) if field else document[key]
         for key, field in fields.items()
@@ -66,9 +66,9 @@ def redacted(kind: Kind, document: Any, standard: bool = False) -> Any:
 def _redacted_field(field: Field, value: Any, standard: bool) -> Any:
     if field.is_secret:
         return SECRET
-    if isinstance(field, MapField):
+    if isinstance(field, MapField) and isinstance(value, dict):
         return {key: redacted(field.kind, item, standard) for key, item in value.items()}
-    if isinstance(field, ListField):
+    if isinstance(value, list):
         return [redacted(field.kind, item, standard) for item in value]
     return redacted(field.kind, value, standard)
 

@@ -48,6 +48,10 @@ class Analysis(Generic[_O]):
         return capped(finding.to_problem() for finding in self.findings)
 
     @property
+    def errors(self) -> list[Problem]:
+        return capped(finding.to_problem() for finding in self.findings if finding.is_error)
+
+    @property
     def has_error(self) -> bool:
         return any(finding.is_error for finding in self.findings)
 

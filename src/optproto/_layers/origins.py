@@ -116,10 +116,8 @@ def _overlay(
 ) -> Provenance:
     if provenance is None or replaces:
         provenance = Provenance(origin, origin if replaces else None)
-    provenance.named, provenance.is_reset = (
-        origin,
-        isinstance(section, Reset) and not section.entries,
-    )
+    provenance.named = origin
+    provenance.is_reset = isinstance(section, Reset) and not section.entries
     if origin.source.has_lines:
         provenance.in_file = origin
     if section:

@@ -19,7 +19,14 @@ from optproto._model.builder import (
 )
 from optproto._model.catalog import Catalog
 from optproto._model.choices import Choice
-from optproto._model.compat import DECODE_ERRORS, container, is_repeated, proto_of, sorted_keys
+from optproto._model.compat import (
+    DECODE_ERRORS,
+    container,
+    is_repeated,
+    proto_of,
+    reachable,
+    sorted_keys,
+)
 from optproto._model.extensions import Extended
 from optproto._model.fields import (
     Field,

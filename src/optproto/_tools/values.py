@@ -11,6 +11,7 @@ from optproto._base.errors import OptionsError
 from optproto._base.wording import SECRET
 from optproto._classes.options import Options
 from optproto._classes.patches import strict_json
+from optproto._classes.type_names import find_type
 from optproto._inspect.compare import Change
 from optproto._inspect.secrets import redacted
 from optproto._layers.origins import Setting
@@ -44,7 +45,9 @@ def plain(value: object, reveal: bool) -> object:
             data = kind.to_plain(value._pb)
         except OptionsError:  # Such as a duration that is out of range.
             return repr(value)
-        return data if reveal else redacted(kind, data)
+        # A value of an earlier revision may hold what is a secret today.
+        today = find_type(value._schema.full_name) or value._schema
+        return data if reveal else redacted(today.kind, redacted(kind, data))
     if isinstance(value, Mapping):
         return {key: plain(item, reveal) for key, item in value.items()}
     if isinstance(value, tuple):

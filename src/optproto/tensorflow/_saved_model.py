@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from optproto._base.errors import OptionsError
 from optproto._base.wording import show
-from optproto._model import DECODE_ERRORS
+from optproto._model import DECODE_ERRORS, reachable
 from optproto.tensorflow.v1.function_spec_opt import FunctionSpec
 
 if TYPE_CHECKING:
@@ -159,14 +159,7 @@ def _find_xla_marks(graph: pb2.GraphDef) -> _XlaMarks:
                 callers[callee].add(name)
                 if _is_marked(node.attr):
                     marked.add(callee)
-
-    compiling = set(marked)
-    pending = list(marked)
-    while pending:
-        found = callers[pending.pop()] - compiling
-        compiling |= found
-        pending.extend(found)
-    return _XlaMarks(defined, marked, compiling & defined)
+    return _XlaMarks(defined, marked, reachable(marked, callers.__getitem__) & defined)
 
 
 def _is_marked(attributes: Mapping[str, pb2.AttrValue]) -> bool:

@@ -16,7 +16,6 @@ from optproto._tools.cli import flags
 from optproto._tools.cli.console import STDIN, print_json, print_lines
 from optproto._tools.cli.files import options_of, shared_type
 from optproto._tools.edit.alignment import aligned
-from optproto._tools.project.project import errors_in
 from optproto._tools.values import as_json, spelt
 
 # A file, if there are many; what happened; and to which value, unless it was to the whole file.
@@ -80,7 +79,7 @@ def _since_revision(arguments: Namespace, problems: list[Problem]) -> Iterator[_
         sides = [side[file] for side in (old, new) if file in side]
         if file not in new:
             yield file, "removed", None
-        elif errors := [error for side in sides for error in errors_in(side)]:
+        elif errors := [error for side in sides for error in side.errors]:
             problems += errors
         elif file not in old:
             yield file, "added", None

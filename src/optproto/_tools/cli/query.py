@@ -17,7 +17,7 @@ from optproto._model import StepError, follow
 from optproto._syntax.nodes import Unquoted
 from optproto._tools.cli import flags
 from optproto._tools.cli.console import print_lines, write_output
-from optproto._tools.project.project import ConfigFile, errors_in
+from optproto._tools.project.project import ConfigFile
 from optproto._tools.values import plain, spell
 
 _MOST_CAUSES = 5
@@ -72,7 +72,7 @@ def selected(
     analyses = arguments.project.analyse(each._replace(validate=False) for each in configs)
     for config, analysis in zip(configs, analyses, strict=True):
         if analysis.has_error:
-            problems += errors_in(analysis)
+            problems += analysis.errors
             continue
         whole = Part(analysis.options._schema, analysis.options._pb)
         if all(_holds(each, whole, misses) for each in arguments.where):

@@ -159,9 +159,8 @@ class Migration:
                 each._replace(message=f"cannot keep its old value: {each.message}")
                 for each in error.problems
             ) from None
-        if (
-            {} in values.values() and self._files[key].new != before
-        ):  # The old default member of a oneof may have new defaults too.
+        # The old default member of a oneof may have new defaults too.
+        if {} in values.values() and self._files[key].new != before:
             self._keep_defaults(stack, versions)
 
 
@@ -171,7 +170,7 @@ def _key(file: Input) -> str:
 
 def _loaded(analysis: Analysis[Options]) -> Options:
     if analysis.options is None or analysis.has_error:
-        raise OptionsError(each for each in analysis.problems if each.severity == "error")
+        raise OptionsError(analysis.errors)
     return analysis.options
 
 

@@ -17,9 +17,9 @@ from google.protobuf.message import Message
 from optproto._base.errors import OptionsError
 from optproto._base.wording import SECRET
 from optproto._classes.binding import catalog
-from optproto._inspect.compare import is_same
+from optproto._inspect.compare import is_alike
 from optproto._inspect.walk import Part, effective_value
-from optproto._model import EnumKind, Field, OptionsEnum, Schema
+from optproto._model import EnumKind, Field, Schema
 from optproto._tools.project.checkout import checked_out
 from optproto._tools.project.pools import load_pool, read_descriptor_set
 from optproto._tools.project.project import Project
@@ -139,12 +139,7 @@ def is_kept(old: Part | None, new: Part | None) -> bool:
     if isinstance(old.kind, EnumKind) and isinstance(new.kind, EnumKind):
         name = old.kind.proto_names.get(old.raw)
         return bool(new.raw == (new_numbers(old.kind, new.kind)[name] if name else old.raw))
-    if type(old.kind) is type(new.kind) and old.kind.name == new.kind.name:
-        copy = old.kind.schema and type(old.raw).FromString(new.raw.SerializePartialToString())
-        return is_same(old, old._replace(raw=new.raw if copy is None else copy))
-    was, now = old.shown(), new.shown()
-    is_alike = all(isinstance(was, each) == isinstance(now, each) for each in (bool, OptionsEnum))
-    return is_alike and bool(was == now or (was != was and now != now))  # NaN stays NaN.
+    return is_alike(old, new)
 
 
 def spelt(part: Part | None, is_secret: bool, reveal: bool) -> str:

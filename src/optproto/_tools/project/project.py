@@ -187,10 +187,6 @@ def _is_in(file: str, folder: str) -> bool:
     return its.startswith(wanted)
 
 
-def errors_in(analysis: Analysis[Options]) -> list[Problem]:
-    return [problem for problem in analysis.problems if not isinstance(problem, Doubt)]
-
-
 def checked(analysis: Analysis[Options]) -> list[Problem]:
     """The findings, and what optproto or a relay may pass on, but other readers will not take."""
     code = "not-standard"

@@ -35,6 +35,7 @@ from optproto._model import (
     ListField,
     MapField,
     Schema,
+    changing_part,
     container,
     is_output_only,
     listed,
@@ -132,10 +133,10 @@ def apply_mask(current: _O, update: _O | Message, mask: Iterable[str] | FieldMas
 
 def _reconcile_replaced(schema: Schema, old: Message, new: Message) -> None:
     """As after a setter, so that a client that knows only a replaced field still has an effect."""
-    before = {path: message for path, _, message in messages(schema, old)}
+    earlier = {(path, owner): message for path, owner, message in messages(schema, old)}
     for path, owner, message in [*messages(schema, new)]:
-        if owner.replaced and path in before:
-            parts = ((f, part_of(f, before[path]), part_of(f, message)) for f in owner.fields_in())
+        if owner.replaced and (before := earlier.get((path, owner))) is not None:
+            parts = ((f, part_of(f, before), part_of(f, message)) for f in owner.fields_in())
             reconcile(owner.replaced, message, [f for f, *sides in parts if not is_same(*sides)])
 
 
@@ -157,7 +158,8 @@ def _keep_output_only(schema: Schema, update: Any, current: Any) -> None:
     for field in schema.fields.values() if _has_output_only(schema) else ():
         if is_output_only(field.descriptor):
             field.clear(update)
-            if current is not None and field.is_set(current):
+            has_other = field.choice and field.choice.chosen(update)
+            if current is not None and field.is_set(current) and not has_other:
                 field.store(update, getattr(current, field.name))
         elif field.schema:
             if field.is_always_there and current is not None:
@@ -190,8 +192,9 @@ def _copy_what_is_set(schema: Schema, target: Any, source: Any, path: Path) -> I
             cause = "would be reset by a default that the update may not mean; send a mask"
             yield Problem(print_path(hidden_path((*path, field.name))), cause)
         elif is_merged and field.schema:
-            (inner := getattr(holder, field.name)).SetInParent()
-            yield from _copy_what_is_set(field.schema, inner, raw, (*path, field.name))
+            with changing_part(field, holder):
+                (inner := getattr(holder, field.name)).SetInParent()
+                yield from _copy_what_is_set(field.schema, inner, raw, (*path, field.name))
         else:
             field.store(holder, raw)
 
@@ -246,23 +249,29 @@ def _copy(steps: Sequence[MaskStep], target: Any, source: Any) -> None:
     if may_be_key and any(field.name in container(side, field.name) for side in (target, source)):
         raise OptionsError("could mean the Struct's key `fields`; for that, put it in backticks")
     part, target = part_of(field, source), field.holder(target)
-    if part and key is not None:
-        ours, theirs = getattr(target, field.name), part.raw
-        if isinstance(field, MapField):
-            for each in {*ours, *theirs} if key is _EVERY else [key]:
-                _copy_entry(field, each, rest, ours, theirs)
-        else:
-            _copy_items(rest, ours, theirs)
-    elif rest:
-        if part or field.is_set(target):  # Otherwise a reset would create the message.
-            (inner := getattr(target, field.name)).SetInParent()
-            _copy(rest, inner, part.raw if part else type(inner)())
+    if rest or key is not None:
+        with changing_part(field, target):
+            _copy_inside(field, key, rest, target, part.raw if part else None)
     elif field.is_closed_enum and f"#{field.number}" in unknown_values(source):
         raise OptionsError(f"the update's number is not a known {field.kind.name}")
     elif part and (part.raw or not field.is_container):
         field.store(target, part.raw)
     else:
         field.clear(target)
+
+
+def _copy_inside(
+    field: Field, key: Any, rest: Sequence[MaskStep], target: Any, theirs: Any
+) -> None:
+    ours = getattr(target, field.name)
+    if isinstance(field, MapField):
+        for each in {*ours, *theirs} if key is _EVERY else [key]:
+            _copy_entry(field, each, rest, ours, theirs)
+    elif isinstance(field, ListField):
+        _copy_items(rest, ours, theirs)
+    elif theirs is not None or field.is_set(target):  # Otherwise a reset would create the message.
+        ours.SetInParent()
+        _copy(rest, ours, type(ours)() if theirs is None else theirs)
 
 
 def _copy_entry(field: Field, key: Any, rest: Sequence[MaskStep], ours: Any, theirs: Any) -> None:

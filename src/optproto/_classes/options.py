@@ -14,7 +14,7 @@ from optproto._base.findings import problems_in
 from optproto._base.limits import MAX_BINARY_BYTES, too_large
 from optproto._base.pydantic_types import PydanticSerializer, field_type, with_definitions
 from optproto._base.wording import SECRET, did_you_mean, quoting, show
-from optproto._model import Field, Rule, Schema, check_oneofs, reconcile, stated
+from optproto._model import Field, Rule, Schema, changing_part, check_oneofs, reconcile, stated
 from optproto._syntax.nodes import pairs_of
 
 if TYPE_CHECKING:
@@ -97,8 +97,9 @@ class Options:
         return self._setters[name](self, value)  # type: ignore[no-any-return]
 
     def _with_added(self, name: str, items: tuple[Any, ...]) -> Self:
-        message = self._pb.__deepcopy__()
-        (field := self._fields[name]).add(message, items)  # type: ignore[attr-defined]
+        message, field = self._pb.__deepcopy__(), self._fields[name]
+        with changing_part(field, message):
+            field.add(message, items)  # type: ignore[attr-defined]
         reconcile(self._schema.replaced, message, [field])
         return self._wrap(message)
 

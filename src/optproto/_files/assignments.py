@@ -81,7 +81,8 @@ def _names_a_list(schema: Schema, path: str, *, if_unknown: bool = False) -> boo
         *_, last = follow(schema, path)
     except ValueError:
         return if_unknown
-    return if_unknown if last.rest else isinstance(last.container, ListField)
+    parts = last.container or last.kind.parts_field(is_list=True)  # Plain data may be a list.
+    return if_unknown if last.rest else isinstance(parts, ListField)
 
 
 def _end_of_path(text: str, start: int) -> int:

@@ -11,15 +11,14 @@ from google.protobuf.message import Message
 
 from optproto._base.errors import OptionsError, Problem, error_at
 from optproto._base.findings import UNKNOWN_TYPE, Finding, SecretKeys, allowed_codes, masked
-from optproto._base.spans import Source, Span
+from optproto._base.spans import Span
 from optproto._base.wording import show
 from optproto._classes.options import Options
 from optproto._classes.type_names import resolve_type
 from optproto._files.assignments import assign, assign_environment
 from optproto._files.formats.table import Format, Parsed, format_by_suffix, format_named, format_of
-from optproto._layers import Analysis, Ignored, Layer, Layers, Origins
+from optproto._layers import OVERRIDES, Analysis, Ignored, Layer, Layers, Origins
 from optproto._syntax.comments import whole_value_mark
-from optproto._syntax.nodes import Pairs, Valueless
 from optproto._syntax.source import read_file
 
 # Below these, pausing the garbage collector gains nothing.
@@ -136,23 +135,14 @@ def analyse(
         assignments = [*(assignments or ())]  # argparse gives None for a flag that was not passed.
         _run(len(assignments) > _MANY_ASSIGNMENTS, _assign_all, layers, assignments, may_read_files)
         if overrides is not None:
-            layers.apply(_overriding(overrides))
+            if not isinstance(overrides, Mapping):
+                raise TypeError(f"expected a mapping, got {overrides.__class__.__name__}")
+            layers.apply(Layer(overrides, OVERRIDES))
         return layers.analyse(validate=validate)
     except OptionsError as error:
         found = [doubt for file in files for doubt in file.doubts]
         found += (Finding((), problem) for problem in error.problems)
         return Analysis(None, found, Origins(), _secret_keys(type), allow)
-
-
-def _overriding(overrides: Mapping[str, Any]) -> Layer:
-    """argparse gives None for each flag that was not passed, so None may be no value at all."""
-    if not isinstance(overrides, Mapping):
-        raise TypeError(f"expected a mapping, got {type(overrides).__name__}")
-    pairs = []
-    for key, value in overrides.items():
-        may_be_no_value = value is None and isinstance(key, str) and not key.endswith("]")
-        pairs.append((Valueless(key) if may_be_no_value else key, value))
-    return Layer(Pairs(pairs), Source("overrides", has_lines=False))
 
 
 def _parse_all(inputs: Iterable[Input | Parsed], type: TypeOrName, files: list[Parsed]) -> None:

@@ -95,6 +95,8 @@ def effective_value(field: Field, message: Message) -> Part | None:
             raw = field.convert(raw, field.kind.adopt)
     elif field.default is not None:
         raw = field.default
+    elif field.choice and field.choice.default is field and field.choice.effective(holder) is field:
+        raw = field.choice.raw_default_of(field)
     elif field.unset_is_none:
         return None
     elif container:
@@ -164,7 +166,7 @@ def _one_step(part: Part, text: str, step_of: _StepOf) -> tuple[str, list[tuple[
     if step.role == "field":
         return step.rest, [(step.value.name, effective_value(step.value, raw))]
     if step.role == "choice":
-        member = step.value.chosen(raw)
+        member = step.value.effective(raw)
         return "", [(step.value.name, member and Part(_TEXT, member.key))]
     if step.role in ("append", "remove"):
         raise OptionsError(worded(f"{step.name} changes a list, and names no value"))

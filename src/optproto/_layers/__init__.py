@@ -3,4 +3,4 @@
 from optproto._layers.containers import read_whole
 from optproto._layers.layers import Analysis, Layers
 from optproto._layers.origins import Origins
-from optproto._layers.record import Ignored, Layer, NamedFileError
+from optproto._layers.record import OVERRIDES, Ignored, Layer, NamedFileError

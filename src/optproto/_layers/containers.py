@@ -36,6 +36,11 @@ if TYPE_CHECKING:
 
 
 _TEXT, _INTEGER = TextKind(), IntKind(64, signed=True)
+_NOT_A_LIST = Problem(
+    "",
+    worded("would be a new key, since + and - change only a list; for that key, put it in quotes"),
+    code="not-a-list",
+)
 
 
 def read_container(
@@ -249,6 +254,8 @@ def read_map(
                 raw_keys, rest = keys_for(typed, entries.stored), typed.rest
                 if type(key) is Variable and raw_keys[0] not in entries.stored:
                     raw_keys = [_key_of_variable(raw_keys[0], entries.stored)]
+                elif not rest and _has_sign(key) and raw_keys[0] not in entries.stored:
+                    reader.record.doubt(_NOT_A_LIST, (*section.path, typed.name), (key, None))
             else:  # The key of a mapping is always literal.
                 raw_keys, rest = [field.key_kind.read(key)], ""
         except OptionsError as error:
@@ -271,6 +278,11 @@ def read_map(
                 entries.stored.pop(raw_key, None)
                 section.note_reset(step)
     entries.finish()
+
+
+def _has_sign(path: str) -> bool:
+    """As in `env.PATH+=:/opt/bin`, and not in the key `c++`."""
+    return path.endswith(("+", "-")) and not path.endswith("++")
 
 
 def _key_of_variable(typed: Any, entries: Any) -> Any:

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 from google.protobuf.message import Message
 
-from optproto._base.errors import Doubt, OptionsError, Problem
+from optproto._base.errors import Doubt, OptionsError, OutOfBoundsError, Problem
 from optproto._base.paths import Path, Step, key_step, print_path
 from optproto._base.wording import closest, fold, quoting, worded
-from optproto._layers.record import Record, Section, UnknownKey
+from optproto._layers.record import OVERRIDES, Record, Section, UnknownKey
 from optproto._model import (
     Choice,
     Container,
@@ -38,6 +38,7 @@ _REVIVES = Problem(
     worded("is null too; remove that to keep what it holds, or reset it in a layer of its own"),
     code="null-and-set",
 )
+_NO_VALUE = worded("is chosen, but has no value; give it one")
 _VERY_CLOSE = 0.85
 
 
@@ -73,13 +74,20 @@ class Edits(Pairs):
             section.entries[step] = self.key, self
 
 
+def may_lack_value(record: Record, key: object) -> bool:
+    """Only a null that was spelt out is surely meant. argparse gives None for an absent flag."""
+    if record.layer.source is OVERRIDES:
+        return isinstance(key, str) and not key.endswith("]")
+    return isinstance(key, Valueless)
+
+
 def note_drop(record: Record, path: Path, key: object, was_set: bool = True) -> None:
-    """For a null that drops a value. Only one that was spelt out is surely meant."""
-    if not isinstance(key, Valueless) or not (was_set or span_of(key)):
+    """For a null that drops a value, or leaves one out."""
+    if not may_lack_value(record, key) or not (was_set or span_of(key)):
         return
     cause = "has no value, which drops what was set before; give one, remove the key, or write null"
     if not was_set:
-        cause = "has no value, so the entry is left out; give one, such as '' or {}, or write null"
+        cause = "has no value, so it is left out; give one, such as '' or {}, or write null"
     elif span_of(key) is None:
         cause = "is None, which drops what was set before; leave it out, or assign null to it"
     record.doubt(Problem("", worded(cause), code="empty-key"), path, (key, None))
@@ -157,15 +165,20 @@ def pick(
             cause = f"is {member.name}, so {chosen[choice.name].name} cannot be set beside it"
             raise OptionsError(worded(cause))
         check_name(reader, member, str(value), key, section.path)
-        if member is before or section.entries.get(member.name, (None, None))[1] is not None:
-            return
-        if (raw := choice.raw_default_of(member)) is None:
-            raise OptionsError(worded(f"{member.name} needs a value; give it under that name"))
     except OptionsError as error:
         reader.refuse(error, section, choice.name, entry)
         return
-    section.entries[member.name] = key, {} if member.may_be_empty_message else member.to_plain(raw)
-    reader.field(member, message, section.entries[member.name], section, chosen)
+    reader.picked.add((*section.path, member.name))
+    if member is before or section.entries.get(member.name, (None, None))[1] is not None:
+        return
+    if (raw := choice.raw_default_of(member)) is not None:
+        value = {} if member.may_be_empty_message else member.to_plain(raw)
+        section.entries[member.name] = key, value
+        reader.field(member, message, (key, value), section, chosen)
+    else:  # It takes its place, and a later layer may give the value: `--limit steps --steps 4`.
+        reader.choose(member, message, key, section, chosen)
+        member.store(message, member.schema.empty if member.schema else member.raw_when_unset)
+        reader.refuse(OutOfBoundsError(_NO_VALUE), section, member.name, entry)
 
 
 def check_name(reader: Reader, field: Field, name: str, key: object, holder: Path) -> None:

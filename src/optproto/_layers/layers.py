@@ -85,6 +85,7 @@ class Layers(Generic[_O]):
         # The paths that assignments have given a value, folded.
         self.assigned: set[str] = set()
         self._opened = Opened()
+        self._picked: set[Path] = set()
         self._has_given_up = False
         # How many layers there are, up to the last whose record lacks spans or entries.
         self._incomplete = 0
@@ -121,9 +122,9 @@ class Layers(Generic[_O]):
         return record
 
     def _read(self, layer: Layer, may_hurry: bool) -> Record:
-        reader = Reader(
-            self.schema, record := Record(layer), self._ignore_unknown, False, self._opened
-        )
+        record = Record(layer)
+        reader = Reader(self.schema, record, self._ignore_unknown, False, self._opened)
+        reader.picked = self._picked
         reader.is_update, reader.may_hurry = bool(self.records) and not reader.is_typed, may_hurry
         reader.read(self._message, layer.content)
         return record

@@ -12,13 +12,13 @@ from google.protobuf.message import Message
 
 from optproto._base.errors import Doubt, OptionsError, OutOfBoundsError, Problem, UnknownNameError
 from optproto._base.limits import MAX_LEVELS
-from optproto._base.paths import Step, is_in_secret
+from optproto._base.paths import Path, Step, is_in_secret
 from optproto._base.wording import SECRET, quoting, worded
 from optproto._layers.compiled import GIVING_UP, UnusualError, reader_if_worthwhile
 from optproto._layers.containers import read_container, read_whole
-from optproto._layers.keys import Edits, check_name, note_drop, pick, read_other_key
+from optproto._layers.keys import Edits, check_name, may_lack_value, note_drop, pick, read_other_key
 from optproto._layers.record import IN_MEMORY, GivenUpError, Ignored, Record, Section
-from optproto._layers.retired import deprecation, move, stated_part
+from optproto._layers.retired import change_part, deprecation, move, stated_part
 from optproto._layers.well_known import Opened, read_packed, read_plain_data, read_struct
 from optproto._model import (
     AnyKind,
@@ -35,6 +35,7 @@ from optproto._model import (
     is_placeholder,
     may_mislead,
     reconcile,
+    stated,
 )
 from optproto._syntax.nodes import (
     Assigned,
@@ -43,10 +44,10 @@ from optproto._syntax.nodes import (
     Pairs,
     Unquoted,
     Unreadable,
-    Valueless,
     Verbatim,
     pairs_of,
     respelt,
+    span_of,
     type_in,
 )
 
@@ -86,6 +87,8 @@ class Reader:
         self._waiting: dict[Section, list[tuple[Field, Entry]]] = {}
         # Likewise the oneofs that it names.
         self.picks: dict[Section, list[Choice]] = {}
+        # The members that were chosen by name. Layers share theirs.
+        self.picked: set[Path] = set()
         # Whether a person may have typed it, so that mistakes are worth looking for.
         self.is_typed = not is_whole and record.layer.source is not IN_MEMORY
         self.may_mislead = self.is_typed and may_mislead(record.layer.source)
@@ -204,7 +207,7 @@ class Reader:
         for choice in self.picks.pop(section, ()):
             pick(self, choice, message, section, chosen)
         for field, entry in self._waiting.pop(section, ()):
-            move(self, field, message, entry, section)
+            (move if self.is_typed else change_part)(self, field, message, entry, section)
 
     def alone(self, schema: Schema, message: Message, entry: Entry) -> Record:
         """Reads one entry as a program's own data, apart from this layer."""
@@ -217,14 +220,15 @@ class Reader:
         if field.extension and not isinstance(message, Extended):
             self._extension(field, message, entry, section)
             return
-        if field.replaced_by and self.is_typed:
+        if field.replaced_by and (self.is_typed or self._changes_part(field, entry[1], section)):
             self._waiting.setdefault(section, []).append((field, entry))
             return
         key, value = entry
         name, is_container = field.name, field.is_container
         if value is None and (is_container or not field.kind.takes_null):
-            if isinstance(key, Valueless) and field.is_set(message) and stated_part(field, message):
-                note_drop(self.record, (*section.path, name), key)
+            was_set = bool(field.is_set(message) and stated_part(field, message))
+            if may_lack_value(self.record, key) and (was_set or _is_switched_on_by_key(field)):
+                note_drop(self.record, (*section.path, name), key, was_set)
             elif (
                 self.record.layer.source.has_lines
                 and self.is_typed
@@ -240,7 +244,7 @@ class Reader:
                 self._doubt(_REDACTED, section, name, entry)
                 self.record.failed.append((*section.path, name))
             return
-        if field.oneof and not self._choose(field, message, key, section, chosen):
+        if field.oneof and not self.choose(field, message, key, section, chosen):
             return
         try:
             if type(value) is Assigned:
@@ -260,6 +264,10 @@ class Reader:
             if field.is_retired and self.is_typed and (doubt := deprecation(field, message)):
                 self._doubt(doubt, section, name, (key, None) if field.is_deprecated else entry)
 
+    def _changes_part(self, replaced: Field, value: object, section: Section) -> bool:
+        is_waiting = self.is_update and (*section.path, replaced.name) not in self.record.moved
+        return is_waiting and pairs_of(value) is not None
+
     def _extension(self, field: Field, message: Message, entry: Entry, section: Section) -> None:
         record, holder = self.record, field.holder(message)
         start = len(record.findings)
@@ -274,7 +282,7 @@ class Reader:
             self._doubt(_LEFT_OUT, section, field.name, (entry[0], None))
             field.clear(holder)
 
-    def _choose(
+    def choose(
         self, field: Field, message: Message, key: object, section: Section, chosen: Chosen
     ) -> bool:
         """Makes `field` the member of its oneof. False if this mapping has set another."""
@@ -286,8 +294,8 @@ class Reader:
         if field.choice and (rival := field.choice.chosen(message)) and rival is not field:
             self.opened.pack_all()
             section.note_reset(rival.name)
-            dropped = getattr(message, rival.name)
-            self.record.push_out(rival, dropped, (*section.path, field.name), key)
+            is_loss = (*section.path, rival.name) in self.picked or _says_something(rival, message)
+            self.record.push_out(rival, is_loss, (*section.path, field.name), key)
         return True
 
     def message(
@@ -304,8 +312,8 @@ class Reader:
                 and message.WhichOneof("kind") not in (None, "null_value")
             ):
                 note_drop(self.record, (*section.path, step), entry[0])
-            if type(value) is Assigned and kind.takes_null and message.HasField("string_value"):
-                value = respelt(value, value)  # Plain data has no type but that of its last value.
+            if kind.takes_null and _is_bare_in_flag(value) and message.HasField("string_value"):
+                value = respelt(str(value), value)  # Plain data has the type of its last value.
             raw = self.value(kind, value, section, step)
             if kind.schema and section.level + kind.schema.height > MAX_LEVELS:
                 kind.check_depth(raw, section.level + 1)
@@ -337,6 +345,25 @@ class Reader:
         message.SetInParent()
         assert kind.schema
         self.fields(kind.schema, message, pairs or (), outer.enter(step, merges, 1))
+
+
+def _says_something(member: Field, message: Message) -> bool:
+    """Whether a oneof's message holds values, or was chosen over the oneof's default."""
+    if member.takes_function and member.choice and member.choice.default not in (None, member):
+        return True
+    raw = getattr(message, member.name)
+    return bool(member.schema and any(stated(member.schema.by_descriptor, raw)))
+
+
+def _is_switched_on_by_key(field: Field) -> bool:
+    """Whoever writes `sgd:` with nothing under it may mean `sgd: {}`."""
+    is_default = field.choice and field.choice.default is field
+    return bool(field.descriptor.containing_oneof) and field.takes_function and not is_default
+
+
+def _is_bare_in_flag(value: object) -> bool:
+    span = span_of(value) if isinstance(value, Unquoted) else None
+    return span is not None and not span.source.has_lines
 
 
 def _null_gives(field: Field) -> Doubt | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from optproto._base.errors import MAX_PROBLEMS, Doubt, OptionsError, OutOfBoundsError, Problem
 from optproto._base.findings import Finding
@@ -13,13 +13,14 @@ from optproto._base.limits import TOO_DEEP
 from optproto._base.paths import Path, Step
 from optproto._base.spans import Source, Span
 from optproto._base.wording import Wording, worded
-from optproto._model import Choice, Field, Schema, stated
+from optproto._model import Choice, Field, Schema
 from optproto._syntax.nodes import Entry, Inherited, Unquoted, blamed_span, span_of, value_span
 
 # What to pass over: all that is unknown, or a file's unknown top-level keys that fit a pattern.
 Ignored = bool | tuple[str, ...]
 # Of what a program built, as against what a person may have typed.
 IN_MEMORY = Source(None)
+OVERRIDES = Source("overrides", has_lines=False)
 # The codes of text that looks like a mistake, and that options can hold all the same.
 _TEXT_THAT_WE_WRITE = (
     "base64-word",
@@ -201,9 +202,9 @@ class Record:
         is_as_written = is_ours and problem.code in _TEXT_THAT_WE_WRITE
         self.findings.append(finding.coded(problem.code, Doubt) if is_as_written else finding)
 
-    def push_out(self, member: Field, raw: Any, by: Path, key: object) -> None:
+    def push_out(self, member: Field, is_loss: bool, by: Path, key: object) -> None:
         self.pushed_out.append(pushed := PushedOut((*by[:-1], member.name), by))
-        if member.schema and any(stated(member.schema.by_descriptor, raw)):
+        if is_loss:
             cause = f"is dropped with all it holds, since {by[-1]} is set"
             advice = f"if that is meant, set {member.oneof} to {by[-1]} too, or this to null"
             dropped = Problem("", worded(f"{cause}; {advice}"), code="oneof-dropped")

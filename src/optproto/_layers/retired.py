@@ -14,7 +14,7 @@ from optproto._base.wording import Bare, quoting, worded
 from optproto._inspect.walk import Part, messages, part_of
 from optproto._layers.keys import Edits, check_name
 from optproto._layers.record import Section
-from optproto._model import EnumKind, Field, Kind, Schema, TypedStep, follow
+from optproto._model import EnumKind, Field, Kind, Schema, TypedStep, changing_part, follow
 from optproto._syntax.nodes import Entry
 
 if TYPE_CHECKING:
@@ -63,6 +63,17 @@ def move(reader: Reader, field: Field, message: Message, entry: Entry, section: 
     for rival, _ in record.pushed_out[count:]:
         if record.restates or record.entry_at(rival):
             record.refuse_key(f"cannot be set together with {rival[-1]}", path, key)
+
+
+def change_part(
+    reader: Reader, field: Field, message: Message, entry: Entry, section: Section
+) -> None:
+    """For a program's change to a part of a replaced field, which stays set, as after a setter."""
+    reader.record.moved.add((*section.path, field.name))
+    reader.opened.pack_all()
+    with changing_part(field, message):
+        reader.field(field, message, entry, section, {})
+        reader.opened.pack_all()
 
 
 def _may_move(

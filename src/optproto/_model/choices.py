@@ -80,9 +80,12 @@ class Choice:
     def chosen(self, message: Message) -> Field | None:
         return self.members.get(message.WhichOneof(self.name) or "")
 
+    def effective(self, message: Message) -> Field | None:
+        """The default counts too, unless an unknown field may be the member that is set."""
+        return self.chosen(message) or (None if len(UnknownFieldSet(message)) else self.default)
+
     def fill(self, message: Message) -> None:
-        """Writes the default in, unless an unknown field may be the member that is set."""
-        if self.default and not message.WhichOneof(self.name) and not len(UnknownFieldSet(message)):
+        if self.default and not message.WhichOneof(self.name) and self.effective(message):
             self.default.store(message, self._raw_default)
 
     @cached_property

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from optproto._model.fields import Field
@@ -45,6 +46,19 @@ def reconcile(replaced: Iterable[Field], message: Any, given: Container[Field | 
                         first.schema.fill_defaults(inner)
         elif first in given and (value is None or value != getattr(message, old.name)):
             old.clear(message)
+
+
+@contextmanager
+def changing_part(field: Field, message: Any) -> Iterator[None]:
+    """Around a change to a part of a field. In a replaced one, the rest is the new field's."""
+    holder = _holder_if_set(field, message) if field.replaced_by else None
+    if holder is not None:
+        field.store(message, getattr(holder.__deepcopy__(), field.replaced_by[-1].name))
+    yield
+    if holder is not None and field.is_set(message):
+        pass_on(field, message, overwrite=True)
+    elif holder is not None:
+        field.replaced_by[-1].set(holder, None)
 
 
 def _holder_if_set(old: Field, message: Any) -> Any:

@@ -132,7 +132,10 @@ def test_a_mistake_is_refused_with_its_code_and_advice(load, code, layers, plain
         (["leaves: {team: {}}", "J_LEAVES__TEAM__SIZE=2"], Index(leaves={"team": Leaf(size=2)})),
         (["extra: {tag: v1}", "--extra.tag=1.10"], Known(extra={"tag": "1.10"})),
         (["extra: {tag: v1}", "--extra.tag=1234e56"], Known(extra={"tag": "1234e56"})),
+        (["extra: {tag: v1}", "--extra={tag: 1.10}"], Known(extra={"tag": "1.10"})),
         (["extra: {n: 1}", "--extra.n=1.10"], Known(extra={"n": 1.1})),
+        (["extra: {a: [{n: 1}]}", "--extra.a[n=1].n=2"], Known(extra={"a": [{"n": 2}]})),
+        (["{name: a, counts: {A+: 1}}", "--counts.A+=2"], Old(name="a", counts={"A+": 2})),
         ('J_NAME="a b"', Tree(name="a b")),
         ("--name='\"a\"'", Tree(name='"a"')),
         ('J_NAME="null"', Tree(name="null")),
@@ -167,6 +170,23 @@ def test_none_in_overrides_may_not_drop_what_a_file_set(load):
     assert problem.startswith("overrides: name: is None, which drops what was set before")
     assert load(Tree, "name: a", overrides={"weight": None}) == Tree(name="a")
     assert load(Tree, FLAG, overrides={"weight": 1, "presence": None}) == Tree(weight=1)
+
+
+@pytest.mark.parametrize(
+    "overrides", [{"left": {"name": None}}, {"index": {"leaves": {"a": None}}}]
+)
+def test_nor_may_a_none_that_is_nested(load, overrides):
+    text = "left: {name: a}\nindex: {leaves: {a: {}}}"
+    [problem] = problems_of(load, Tree, text, overrides=nested)
+    assert "is None, which drops what was set before" in problem
+
+
+@pytest.mark.parametrize("key", ["a+", "a-"])
+def test_a_sign_after_a_maps_entry_makes_no_key(load, key):
+    layers = ["{name: a, counts: {a: 1}}", f"--counts.{key}=2"]
+    [problem] = problems_of(load, Old, layers)
+    assert problem.startswith(f"--set: counts.'{key}': would be a new key")
+    assert load(Old, layers, allow=["not-a-list"]).counts == {"a": 1, key: 2}
 
 
 def test_advice_about_a_right_value_is_a_warning(load):

@@ -90,6 +90,40 @@ def test_flags_switch_in_any_order(write, line):
     assert run.stage.optimizer == Sgd(lr=0.2)
 
 
+@pytest.mark.parametrize(
+    ("assignments", "length"),
+    [
+        (["length=steps", "steps=4"], 4),
+        (["steps=4", "length=steps"], 4),
+        (["length=steps", "length=epochs"], 10),
+    ],
+)
+def test_a_later_layer_may_give_a_picked_scalar_its_value(assignments, length):
+    assert optproto.load(type=Stage, assignments=assignments).length == length
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "dropped"),
+    [
+        ("optimizer=sgd", "adam.lr=0.3", "sgd"),
+        ("optimizer=adam", "sgd.lr=0.3", "adam"),
+        ("sgd.lr=0.1", "adam.lr=0.3", "sgd"),
+        ("length=epochs", "steps=3", "epochs"),
+    ],
+)
+def test_a_later_layer_does_not_overturn_a_choice_in_passing(first, second, dropped):
+    [problem] = optproto.check(type=Stage, assignments=[first, second])
+    assert (problem.path, problem.code) == (dropped, "oneof-dropped")
+    assert optproto.check(type=Stage, assignments=[first, f"{dropped}=null", second]) == []
+
+
+@pytest.mark.parametrize("selector", ["optimizer=adam", "adam.lr=0.001", "epochs=10"])
+def test_a_selector_sees_the_default_member(write, selector):
+    file = write("a.yaml", "later: [{}, {sgd: {}, steps: 1}]")
+    run = optproto.load(file, type=Run, assignments=[f"later[{selector}]=null"])
+    assert run.later == (Stage(sgd=Sgd(), steps=1),)
+
+
 def test_a_variable_switches(write, monkeypatch):
     monkeypatch.setenv("J_OPTIMIZER", "sgd")
     monkeypatch.setenv("J_LENGTH", "forever")
@@ -110,7 +144,8 @@ def test_a_variable_switches(write, monkeypatch):
         ("optimizer: {sgd: {}}", "got a mapping; a member's values go under its own name"),
         ("optimizer.sgd.lr: 1", "optimizer: takes one of adam, sgd; a member's own path starts"),
         ("optimizer: sgd\nadam: {lr: 1}", "optimizer: is sgd, so adam cannot be set beside it"),
-        ("length: steps", "length: steps needs a value; give it under that name"),
+        ("length: steps", "steps: is chosen, but has no value; give it one"),
+        ("sgd:\n  # lr: 0.5", "sgd: has no value, so it is left out; give one"),
         ("optimiser: sgd", "optimiser: unknown field; did you mean optimizer?"),
     ],
 )

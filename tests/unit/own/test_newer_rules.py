@@ -159,6 +159,32 @@ def test_each_layers_value_moves(write, layers, expected):
     assert read(*layers, write=write)[0] == Train.from_dict({"checkpoint": expected})
 
 
+SENT = evolved_pb2.Train(tuning={"steps": 7})
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        (lambda train: train.with_added_dirs("b"), {"folders": ["a", "b"]}),
+        (lambda train: train.updated({"dirs+": "b"}), {"folders": ["a", "b"]}),
+        (lambda train: train.updated({"dirs-": "a"}), {"folders": []}),
+        (lambda train: train.updated({"tuning.steps": 7}), {"tuning.steps": 7}),
+        (
+            lambda train: train.updated({"tuning": {"steps": 7}, "checkpoint.keep": 9}),
+            {"tuning.steps": 7, "keep": 9},
+        ),
+        (lambda train: optproto.apply_mask(train, SENT, ["tuning.steps"]), {"tuning.steps": 7}),
+        (lambda train: optproto.apply_mask(train, SENT, None), {"tuning.steps": 7}),
+    ],
+)
+def test_a_change_to_a_part_of_a_replaced_field_keeps_the_rest(write, change, expected):
+    checkpoint = Checkpoint(folders=["a"], tuning=Tuning(lr=0.5))
+    assert change(Train(checkpoint=checkpoint)).checkpoint == checkpoint.updated(expected)
+    file = write("a.yaml", "checkpoint: {folders: [a], tuning: {lr: 0.5}}\n")
+    optproto.edit(file, change, type=Train)
+    assert optproto.load(file, type=Train) == Train(checkpoint=checkpoint.updated(expected))
+
+
 def test_a_layer_that_gives_both_is_refused_if_they_differ(write):
     both = Train(keep_last=5, checkpoint=Checkpoint(keep=9))
     for format in ("yaml", "binpb"):

@@ -209,8 +209,9 @@ def book():
         name: "book.proto"
         message_type {
           name: "Book"
-          field { name: "title" number: 1 type: TYPE_STRING }
-          field { name: "etag" number: 2 type: TYPE_STRING }
+          oneof_decl { name: "id" }
+          field { name: "isbn" number: 7 type: TYPE_STRING oneof_index: 0 }
+          field { name: "etag" number: 2 type: TYPE_STRING oneof_index: 0 }
           field {
             name: "copies" number: 3 type: TYPE_INT32
             options { [optproto.v1.field] { default: "1" } }
@@ -219,6 +220,7 @@ def book():
             name: "price" number: 4 type: TYPE_INT32
             options { [optproto.v1.field] { default: "10" } }
           }
+          field { name: "title" number: 1 type: TYPE_STRING }
           field { name: "sequel" number: 5 type_name: "Book" }
           field { name: "parts" number: 6 type_name: "Book" label: LABEL_REPEATED }
         }
@@ -240,6 +242,15 @@ def test_output_only_fields_are_not_updated(book, mask):
     update = book(**sent, sequel=book(**sent), parts=[book(**sent)]).to_proto()
     kept = book(title="new", **stored)
     assert apply_mask(current, update, mask) == kept.replace(sequel=kept, parts=[book(title="new")])
+
+
+def test_an_output_only_member_gives_way_to_another_of_its_oneof(book):
+    assert apply_mask(book(etag="a"), book(isbn="b"), ["isbn"]) == book(isbn="b")
+
+
+def test_an_any_may_come_to_hold_a_type_with_replaced_fields():
+    update = Train(plugin=Train(name="a"))
+    assert apply_mask(Train(plugin=Leaf()), update, ["plugin"]) == update
 
 
 def test_an_output_only_default_does_not_hide_a_reset(book):

@@ -199,7 +199,12 @@ class _Draft:
         if not isinstance(wanted, Options) or wanted._schema is not options._schema:
             expected, got = options._schema.name, type(wanted).__name__
             raise TypeError(f"change: expected it to return {expected}, got {got}")
-        return wanted
+        if not self._schema.has_retired:
+            return wanted
+        # A file gives a replaced field's value to the new field alone.
+        (layers := Layers(self._cls)).start_from(Layer(wanted, Source(self._file.name)))
+        analysis = layers.analyse(validate=False)
+        return wanted if analysis.has_error else analysis.options or wanted
 
     def revised(self, wanted: Options, validate: bool) -> tuple[Revision, list[Problem]]:
         """The new content, which has been checked, and the warnings about it."""

@@ -145,6 +145,19 @@ def test_a_folder_that_is_gone_stands_for_the_files_that_it_had():
     assert diff("jobs") == (1, ["jobs/asia.yaml: removed", "jobs/eu.yaml: removed"], [])
 
 
+def test_a_file_that_is_gone_from_a_linked_folder_is_named():
+    os.rename("jobs", "prod")
+    os.symlink("prod", "jobs")
+    commit()
+    os.remove("jobs/asia.yaml")
+    assert diff() == (1, ["jobs/asia.yaml: removed"], [])
+
+
+def test_an_error_hides_what_was_a_secret():
+    change("job.proto", "string token = 6 [debug_redact = true]", "int32 token = 6")
+    assert diff()[2] == ["jobs/eu.yaml:3: token: expected an integer, got <secret>"]
+
+
 def test_a_value_is_hidden_if_either_side_has_it_as_a_secret():
     change("jobs/eu.yaml", "hunter2", "hunter3")
     change("job.proto", " [debug_redact = true]", "")

@@ -65,6 +65,51 @@ def commit(tmp_path, monkeypatch):
     return commit_files
 
 
+RUNS = 'protos = ["train.proto"]\n[[files]]\nmatch = "runs/*"\ntype = "acme.Train"\n'
+
+
+def test_a_file_that_drops_what_has_become_the_default_keeps_its_meaning(commit):
+    commit({"optproto.toml": RUNS, "train.proto": TRAIN.format(0.1), "runs/a.yaml": "lr: 0.2\n"})
+    write({"train.proto": TRAIN.format(0.2), "runs/a.yaml": "{}\n"})
+    assert optproto("breaking", "--against", "HEAD") == (1, [f"train.proto: {CHANGED}"])
+    assert optproto("migrate", "--against", "HEAD") == (0, [])
+
+
+def test_migrating_some_files_does_not_change_others_through_a_base(commit):
+    others = '[[files]]\nmatch = "prod/*"\ntype = "acme.Train"\nbase = ["fast.yaml", "base.yaml"]\n'
+    files = dict.fromkeys(["base.yaml", "runs/a.yaml", "prod/b.yaml"], "{}\n")
+    files |= {"optproto.toml": f'{RUNS}base = ["base.yaml"]\n{others}', "fast.yaml": "lr: 9"}
+    commit({"train.proto": TRAIN.format(0.1), **files})
+    write({"train.proto": TRAIN.format(0.2)})
+    status, lines = optproto("migrate", "--against", "HEAD", "runs")
+    assert (status, Path("base.yaml").read_text()) == (1, "{}\n")
+    assert lines[0].startswith("prod/b.yaml: lr: would be changed by migrating")
+
+
+@pytest.mark.parametrize(
+    ("fields", "value", "line"),
+    [
+        ("", "hunter2", " key: <secret>"),
+        ("int32 key = 2;", "hunter2", "runs/a.yaml:2: key: expected an integer, got <secret>"),
+        (
+            'string key = 2 [deprecated = true, (optproto.v1.field).replaced_by = "db.key"];'
+            "Db db = 3;",
+            "<secret>",
+            "runs/a.yaml: db.key: is <secret>, which would be lost; edit it by hand",
+        ),
+    ],
+)
+def test_migrate_neither_shows_an_old_secret_nor_drops_the_mark_of_one(commit, fields, value, line):
+    key = "string key = 2 [debug_redact = true];"
+    schema = HEAD + "message Db {{ {} }} message Train {{ {} }}"
+    files = {"optproto.toml": RUNS, "runs/a.yaml": f"n: 1\nkey: {value}\n"}
+    commit({"train.proto": schema.format(key, f"int32 n = 1; {key}"), **files})
+    renamed = 'int32 size = 1 [(optproto.v1.field).formerly = "n"];'
+    write({"train.proto": schema.format(key, renamed + fields)})
+    _, lines = optproto("migrate", "--against", "HEAD", "--ignore-unknown", "--dry-run")
+    assert (line in lines, "hunter2" in str(lines)) == (True, False)
+
+
 def test_a_revision_has_the_files_that_matched_then_and_git_is_left_as_it_was(commit):
     project = 'protos = ["proto/**/*.proto", "new.proto"]\ninclude = ["proto", "."]\n'
     project += '[[files]]\nmatch = "my runs/*.yaml"\ntype = "acme.Train"\n'

@@ -39,6 +39,10 @@ _OF_A_SERVICE = (
 )
 _is_quoted = re.compile(r""""[^"]*"|'[^']*'""").fullmatch
 _EMPTY = 'is empty, which would replace a value; unset it, or for empty text give it as ""'
+_NO_SECRET = (
+    "names a file, but only a secret is read from one; mark the field debug_redact, "
+    "give its value without _FILE, or allow unknown-variable"
+)
 # Reads the options in a file, given their class if the field says it, and the allowed codes.
 ReadOptions = Callable[[str, Any, Collection[str]], Analysis[Options]]
 _FromFile = Callable[[Kind, str, bool], object]
@@ -150,8 +154,8 @@ def _first_path(record: Record) -> Path:
     return place.path
 
 
-def assign_environment(layers: Layers[Options], prefix: str) -> None:
-    """Applies the variables that start with `prefix`, as one layer."""
+def assign_environment(layers: Layers[Options], prefix: str, folder: str) -> None:
+    """Applies the variables that start with `prefix`, as one layer. Paths start at `folder`."""
     if not isinstance(prefix, str):
         raise TypeError(f"env_prefix: expected text, got {type(prefix).__name__}")
     if not prefix:
@@ -168,7 +172,7 @@ def assign_environment(layers: Layers[Options], prefix: str) -> None:
         if name in secrets:
             if (plain := name.removesuffix("_FILE")) in os.environ:
                 raise OptionsError([Problem("", f"is set, and so is {plain}; unset one", name)])
-            path, value = _path_of(plain, prefix), _secret_in(text, secrets[name], name)
+            path, value = _path_of(plain, prefix), _secret_in(text, secrets[name], name, folder)
         pairs[name] = at(Variable(path), Span(source)), value
         if not text and _holds_text(layers, path):
             found.append(_about_variable(Problem, name, _EMPTY))
@@ -180,7 +184,10 @@ def assign_environment(layers: Layers[Options], prefix: str) -> None:
             known += (str(step).upper() for step in meant or ())
             if re.search(_OF_A_SERVICE, f"{name}={key.source.text}"):
                 continue
-            if meant:
+            plain = _path_of(name.removesuffix("_FILE"), prefix)
+            if any(not (kind and kind.has_fields) for kind, _ in _targets(layers, plain)):
+                found.append(_about_variable(Problem, name, _NO_SECRET))
+            elif meant:
                 advice = f"did you mean {prefix}{'__'.join(known)}? If not, allow unknown-variable"
                 found.append(_about_variable(Problem, name, f"names no field; {advice}"))
             elif len(found) < MAX_PROBLEMS:
@@ -231,10 +238,10 @@ def _targets(layers: Layers[Options], path: str) -> list[tuple[Kind | None, Path
     return targets
 
 
-def _secret_in(file: str, kind: Kind | None, named_by: str) -> object:
+def _secret_in(file: str, kind: Kind | None, named_by: str, folder: str = "") -> object:
     """The value in a secret's file. `kind` is None for a list or a map."""
     try:
-        data: str | bytes = read_file(file)
+        data: str | bytes = read_file(file and os.path.join(folder, file))
         check_size(len(data), MAX_TEXT_BYTES)
         if not (kind and isinstance(kind.scalar, BytesKind)):
             data = _without_line_end(to_source(data).text)

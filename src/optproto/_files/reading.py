@@ -118,10 +118,12 @@ def analyse(
     ignore_unknown: Ignored = False,
     allow: Iterable[str] = (),
     may_read_files: bool = False,
+    folder: str = "",
 ) -> Analysis[Options]:
     """Stacks the files and what goes over them. Bad input raises nothing: it is a finding.
 
-    With `may_read_files`, the value of an assignment may be @FILE.
+    With `may_read_files`, the value of an assignment may be @FILE. The path of a secret's file in
+    a variable starts at `folder`.
     """
     files: list[Parsed] = []
     allow = allowed_codes(allow) if allow else ()
@@ -129,7 +131,7 @@ def analyse(
         _parse_all(inputs, type, files)
         layers = stack(files, common_type(files, type), ignore_unknown, allow, may_hurry=True)
         if env_prefix is not None:
-            assign_environment(layers, env_prefix)
+            assign_environment(layers, env_prefix, folder)
         if isinstance(assignments, (str, Mapping)):
             raise TypeError("assignments: expected a list of PATH=VALUE")
         assignments = [*(assignments or ())]  # argparse gives None for a flag that was not passed.

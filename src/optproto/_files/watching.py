@@ -184,7 +184,7 @@ def watch(
         raise ValueError(f"interval: expected a positive number of seconds, got {interval!r}")
     if isinstance(assignments, Iterator):  # Every load needs them.
         assignments = list(assignments)
-    codes = allowed_codes(allow)
+    codes, folder = allowed_codes(allow), os.getcwd() if env_prefix else ""  # Outlives a `chdir`.
 
     def load(inputs: list[Input]) -> Any:
         nonlocal type
@@ -197,6 +197,7 @@ def watch(
             validate=validate,
             ignore_unknown=ignore_unknown,
             allow=codes,
+            folder=folder,
         ).result()
         type = options.__class__  # A later "@type" must not hand the program another class.
         return options

@@ -11,7 +11,7 @@ from optproto._base.paths import Path, hidden_path, is_in_secret, print_path
 from optproto._base.spans import Attributed
 from optproto._base.wording import SECRET
 from optproto._inspect.walk import messages
-from optproto._model import AnyKind, Field, Kind, MapField, Schema, StepError, follow
+from optproto._model import AnyKind, Field, Kind, MapField, Schema, StepError, follow, stated
 
 _S = TypeVar("_S", bound="MayBeSecret")
 
@@ -43,6 +43,17 @@ def holds_secret(schema: Schema, message: Message) -> bool:
     found = messages(schema.kind, message) if schema.has_secrets or schema.is_open else ()
     fields = ((field, inner) for _, owner, inner in found for field in owner.fields_in(inner))
     return any(field.is_secret and field.is_set(field.holder(inner)) for field, inner in fields)
+
+
+def secret_scalars(schema: Schema, message: Message) -> dict[tuple[Field, Any], Path]:
+    """Each scalar that is a secret or lies in one, by its field and its value. No default is."""
+    return {
+        (field, raw): path + steps
+        for path, owner, inner in messages(schema.kind, message)
+        for field, _ in stated(owner.by_descriptor, inner)
+        if not field.schema and is_in_secret((*path, field.name))
+        for steps, raw in field.items(field.holder(inner))
+    }
 
 
 def redacted(kind: Kind, document: Any, standard: bool = False) -> Any:

@@ -35,7 +35,7 @@ class Analysis(Generic[_O]):
     ) -> None:
         # As far as they could be read. None if reading could not start, or gave up.
         self.options = options
-        self.origins, self.allow = origins, allow
+        self.origins, self.allow, self._every_finding = origins, allow, findings
         self.findings = findings and [
             each._replace(secret_keys=secret_keys)
             for each in findings
@@ -50,6 +50,11 @@ class Analysis(Generic[_O]):
     @property
     def errors(self) -> list[Problem]:
         return capped(finding.to_problem() for finding in self.findings if finding.is_error)
+
+    @property
+    def placeholders(self) -> list[Path]:
+        """Each `<secret>` that no layer gives a value, even where that is allowed."""
+        return [each.under for each in self._every_finding if each.problem.code == "redacted"]
 
     @property
     def has_error(self) -> bool:

@@ -13,9 +13,10 @@ from optproto._classes.options import Options
 from optproto._classes.patches import strict_json
 from optproto._classes.type_names import find_type
 from optproto._inspect.compare import Change
-from optproto._inspect.secrets import redacted
+from optproto._inspect.secrets import redacted, with_secrets_marked
+from optproto._layers import Analysis
 from optproto._layers.origins import Setting
-from optproto._model import OptionsEnum
+from optproto._model import OptionsEnum, Schema
 
 
 def spelt(subject: Change | Setting, values: Iterable[object], *, reveal: bool) -> list[str]:
@@ -30,6 +31,14 @@ def as_json(change: Change, reveal: bool) -> list[object]:
     if reveal or change._hidden_path is None:
         return [change.path, *(strict_json(plain(value, reveal)) for value in change[1:])]
     return [change._hidden_path, *(None if value is None else SECRET for value in change[1:])]
+
+
+def with_secrets_of(old: Schema | None, analysis: Analysis[Options]) -> Analysis[Options]:
+    """Its findings hide what an earlier schema has as a secret, too."""
+    if old:
+        found = analysis.findings
+        analysis.findings = [x._replace(under=with_secrets_marked(old, x.under)) for x in found]
+    return analysis
 
 
 def spell(value: object, reveal: bool) -> str:

@@ -194,6 +194,26 @@ def test_finding_nothing_is_an_error_that_says_why(run, words, cause):
     assert cause in result.errors
 
 
+@pytest.mark.parametrize("path", ["wandb.project", "wandb.api_key", "wandb", "wandb.retries"])
+def test_null_chooses_the_files_that_leave_a_value_unset(run, write, path):
+    write("a.vault.yaml", "name: a\nwandb: {project: p, api_key: k, retries: 1}")
+    write("b.vault.yaml", "name: b")
+    files = "a.vault.yaml", "b.vault.yaml"
+    assert lines(run("get", "name", *files, "--where", f"{path}=null")) == ['b.vault.yaml: "b"']
+
+
+def test_where_does_not_quote_a_mapping_that_may_hold_a_secret(run):
+    result = run("get", "name", "a.vault.yaml", "--where", "wandb={api_key: hunter2}")
+    assert result.errors[1] == "wandb: expected Tracker, got <secret>"
+
+
+def test_an_unknown_key_is_removed_from_the_files_that_have_it(run, write):
+    write("us.train.yaml", "name: us\nnmae: a\n")
+    command = "edit", "eu.train.yaml", "us.train.yaml", "--set", "nmae=null"
+    assert (run(*command).status, Path("us.train.yaml").read_text()) == (0, "name: us\n")
+    assert run(*command).errors == ["eu.train.yaml: nmae: unknown field; did you mean name?"]
+
+
 def test_a_bad_value_for_a_secret_is_not_quoted(run, write):
     result = run("get", "name", write("b.vault.yaml", "pin: 11"), "--where", "pin=many")
     assert result.errors == ["no file matches --where", "pin: expected an integer, got <secret>"]

@@ -13,7 +13,7 @@ from optproto._files.reading import Input, parse
 from optproto._tools.edit import revise
 from optproto._tools.edit.secrets import masked_texts
 
-Vault = secret_opt.Vault
+Tracker, Vault = secret_opt.Tracker, secret_opt.Vault
 TRACKER = "type.googleapis.com/awkward.secret.Tracker"
 
 
@@ -106,6 +106,37 @@ def test_the_mark_of_a_secret_that_is_left_out_stays_unless_it_is_named(write, r
     write("a.yaml", "name: a\npin: <secret>\n")
     assert run("edit", "a.yaml", "--set", change, "--type", Vault._schema.full_name).errors == []
     assert Path("a.yaml").read_text() == "name: a\n" + left
+
+
+@pytest.mark.parametrize(
+    ("base", "change"),
+    [
+        ("mirrors: [{api_key: hunter2}]", {"mirrors[0].retries": 1}),
+        ("mirrors: [{api_key: hunter2}]", lambda vault: vault.with_added_mirrors(Tracker())),
+        ("tokens: [hunter2]", {"tokens+": "other"}),
+    ],
+)
+def test_a_bases_secret_is_not_copied_into_an_overlay(write, base, change):
+    files = {"path": write("a.yaml", "name: a\n"), "base": write("base.yaml", base)}
+    with pytest.raises(optproto.OptionsError, match="is a base's secret") as caught:
+        optproto.edit(change=change, type=Vault, **files)
+    assert ("hunter2" in str(caught.value), Path("a.yaml").read_text()) == (False, "name: a\n")
+    optproto.edit(change=change, type=Vault, allow=["secret-copied"], **files)
+    assert "hunter2" in Path("a.yaml").read_text()
+
+
+def test_an_overlay_may_be_given_the_same_secret_as_its_base(write):
+    file, base = write("a.yaml", ""), write("base.yaml", "tokens: [hunter2, old]")
+    optproto.edit(file, {"tokens": ["hunter2"]}, type=Vault, base=base)
+    assert optproto.load(file, type=Vault).tokens == ("hunter2",)
+
+
+@pytest.mark.parametrize("change", ["mirrors[0].retries=1", "wandb.api_key=<secret>"])
+def test_an_edit_that_cannot_write_the_mark_of_a_secret_is_refused(write, run, change):
+    file, base = write("a.yaml", "name: a\n"), write("base.yaml", "mirrors: [{api_key: <secret>}]")
+    done = run("edit", file, "--base", base, "--type=awkward.secret.Vault", "--set", change)
+    assert (bool(done.status), Path(file).read_text()) == (True, "name: a\n")
+    assert re.search("<secret>, which would be lost|<secret> replaces nothing", done.errors[-1])
 
 
 def test_an_alias_that_is_written_out_does_not_show_the_old_secret(write):

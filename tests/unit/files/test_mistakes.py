@@ -177,7 +177,7 @@ def test_none_in_overrides_may_not_drop_what_a_file_set(load):
 )
 def test_nor_may_a_none_that_is_nested(load, overrides):
     text = "left: {name: a}\nindex: {leaves: {a: {}}}"
-    [problem] = problems_of(load, Tree, text, overrides=nested)
+    [problem] = problems_of(load, Tree, text, overrides=overrides)
     assert "is None, which drops what was set before" in problem
 
 

@@ -69,6 +69,12 @@ def test_a_bad_file_is_named_with_its_variable(write, monkeypatch, content, caus
     assert problems_of(load, Tracker) == [f"V_API_KEY_FILE: the file 'db' {cause}"]
 
 
+def test_a_file_for_a_field_that_is_no_secret_is_refused(write, monkeypatch):
+    monkeypatch.setenv("V_WANDB__PROJECT_FILE", write("mounted", "a"))
+    [problem] = problems_of(load)
+    assert problem.startswith("V_WANDB__PROJECT_FILE: names a file, but only a secret is read")
+
+
 def test_both_variables_are_refused(write, monkeypatch):
     monkeypatch.setenv("V_API_KEY_FILE", write("db", "a"))
     monkeypatch.setenv("V_API_KEY", "b")

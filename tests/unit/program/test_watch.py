@@ -146,6 +146,17 @@ def test_a_secret_that_kubernetes_rotates_arrives_and_a_bad_one_does_not(
     assert events.stay_quiet()
 
 
+def test_a_secrets_path_outlives_a_change_of_folder(start, events, monkeypatch):
+    os.mkdir("other")
+    for file, text in {"a.yaml": "name: a", "key": "first", "other/key": "wrong"}.items():
+        replace(file, text)
+    monkeypatch.setenv("JOB_WANDB__API_KEY_FILE", "key")
+    start(type=Vault, env_prefix="JOB_", on_change=lambda old, new: events.put(new.wandb.api_key))
+    monkeypatch.chdir("other")
+    replace("../key", "second")
+    assert events.next() == "second"
+
+
 def test_the_same_size_and_time_of_modification(start, events, monkeypatch):
     monkeypatch.setattr(watching, "_TICK_SECONDS", 0)  # So that only `os.stat` can tell.
     before = os.stat("a.yaml")

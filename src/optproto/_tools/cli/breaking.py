@@ -17,10 +17,12 @@ from optproto._tools.evolve.migration import Migration
 from optproto._tools.evolve.retired_words import RETIRED_CODES
 from optproto._tools.evolve.schema_changes import schema_changes
 from optproto._tools.evolve.versions import Versions
+from optproto._tools.project.project import ConfigFile, Project
 
 AGAINST = "the old schema: a descriptor set, or a git revision"
 _TROUBLE = 2
 _UNCHANGED = Problem("", "no file was changed")
+_NAME_THEM_ALL = Problem("", "no file was changed, since these share a base with the named ones")
 
 
 def declare_breaking(parser: ArgumentParser) -> None:
@@ -51,8 +53,8 @@ def breaking(arguments: Namespace) -> int:
 def _findings(arguments: Namespace) -> Iterator[Problem]:
     project = flags.open_project(arguments)
     has_files = arguments.files or project.entries
-    stacks = stacks_of(arguments) if has_files else []
-    versions = Versions(arguments.against, project)
+    stacks = stacks_of(arguments, flags.files_of(arguments)) if has_files else []
+    versions = Versions(arguments.against, project, _names_in(stacks))
     for change in schema_changes(versions, arguments.reveal):
         # The name says where it is. The line is for a program that marks it in a review.
         yield change if arguments.report else change._replace(line=None)
@@ -60,8 +62,15 @@ def _findings(arguments: Namespace) -> Iterator[Problem]:
         yield from effects_on(stack, versions, arguments.reveal)
 
 
-def stacks_of(arguments: Namespace) -> list[Stack]:
-    project, configs = arguments.project, flags.configs_of(arguments, flags.files_of(arguments))
+def _names_in(stacks: list[Stack]) -> set[str]:
+    return {file.name or "" for stack in stacks for file in stack.files}
+
+
+def stacks_of(arguments: Namespace, files: list[str]) -> list[Stack]:
+    return _stacks(arguments.project, flags.configs_of(arguments, files))
+
+
+def _stacks(project: Project, configs: list[ConfigFile]) -> list[Stack]:
     allow = {*project.allow} - {*RETIRED_CODES}  # These warnings show `migrate` its work.
     return [
         Stack([*x.bases, x.input], project.type_of(x), allow, x.validate, x.ignore_unknown)
@@ -80,11 +89,15 @@ def declare_migrate(parser: ArgumentParser) -> None:
 def migrate(arguments: Namespace) -> int:
     if STDIN in (*arguments.files, *arguments.bases):
         arguments.usage_error("standard input cannot be migrated in place")
-    stacks, against = stacks_of(arguments), arguments.against
-    migration = Migration(None if against is None else Versions(against, arguments.project))
+    project, against, files = arguments.project, arguments.against, flags.files_of(arguments)
+    stacks = stacks_of(arguments, files)
+    versions = None if against is None else Versions(against, project, _names_in(stacks))
+    migration = Migration(versions)
     for_all(stacks, migration.add, _UNCHANGED)
     prove = partial(migration.prove, reveal=arguments.reveal)
     left = dict.fromkeys(chain(*for_all(stacks, prove, _UNCHANGED)))
+    others = project.configs(sorted({*project.matched()} - {*files}))
+    for_all(_stacks(project, [x for x in others if x.bases]), migration.spare, _NAME_THEM_ALL)
     write_or_show(revisions := migration.revisions(), arguments)
     if not arguments.dry_run:
         print_lines(f"migrated {each.name}" for each in revisions)

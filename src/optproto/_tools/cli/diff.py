@@ -16,7 +16,7 @@ from optproto._tools.cli import flags
 from optproto._tools.cli.console import STDIN, print_json, print_lines
 from optproto._tools.cli.files import options_of, shared_type
 from optproto._tools.edit.alignment import aligned
-from optproto._tools.values import as_json, spelt
+from optproto._tools.values import as_json, spelt, with_secrets_of
 
 # A file, if there are many; what happened; and to which value, unless it was to the whole file.
 _Row = tuple[str | None, str, Change | None]
@@ -77,6 +77,8 @@ def _since_revision(arguments: Namespace, problems: list[Problem]) -> Iterator[_
     new = dict(zip(now, project.analyse(flags.configs_of(arguments, now)), strict=True))
     for file in files:
         sides = [side[file] for side in (old, new) if file in side]
+        if len(sides) == 2 and (earlier := old[file].options) is not None:
+            with_secrets_of(earlier._schema, new[file])
         if file not in new:
             yield file, "removed", None
         elif errors := [error for side in sides for error in side.errors]:

@@ -7,10 +7,12 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from optproto._base.errors import OptionsError, Problem
+from optproto._base.wording import SECRET
 from optproto._tools.cli import flags
 from optproto._tools.cli.console import STDIN, write_output
 from optproto._tools.cli.query import selected
 from optproto._tools.edit import revise, write_all
+from optproto._tools.edit.editing import Removals
 from optproto._tools.edit.revision import Revision
 from optproto._tools.project.project import ConfigFile
 
@@ -32,7 +34,12 @@ def edit(arguments: Namespace) -> None:
         arguments.usage_error("name the files, or choose them with --where PATH=VALUE")
     if STDIN in arguments.files:
         arguments.usage_error("standard input cannot be edited in place; use convert --set")
+    if any(each.endswith(f"={SECRET}") for each in arguments.set):
+        arguments.usage_error(f"{SECRET} replaces nothing; to remove a secret, give it null")
     project = arguments.project
+    # A change that also sets a value is a rename, which is only for the files that have the key.
+    only_removes = all(each.endswith("=null") for each in arguments.set)
+    removals: Removals = {}
 
     def revised(config: ConfigFile) -> Revision:
         return revise(
@@ -43,6 +50,7 @@ def edit(arguments: Namespace) -> None:
             validate=config.validate,
             ignore_unknown=config.ignore_unknown,
             allow=project.allow,
+            removals=removals if only_removes else None,
         )
 
     configs = flags.configs_of(arguments, flags.files_of(arguments))
@@ -51,7 +59,10 @@ def edit(arguments: Namespace) -> None:
         configs = [config for config, _ in selected(arguments, configs, problems)]
         if problems:  # It may be one that was meant.
             raise OptionsError(problems)
-    write_or_show(for_all(configs, revised), arguments)
+    revisions = for_all(configs, revised)
+    if unknown := [problem for problem in removals.values() if problem]:
+        raise OptionsError(unknown)
+    write_or_show(revisions, arguments)
 
 
 def for_all(files: Iterable[_F], step: Callable[[_F], _T], *last_words: Problem) -> list[_T]:

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import contextlib
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from optproto._base.errors import OptionsError, Problem
 from optproto._base.findings import masked
 from optproto._base.paths import Path, hidden_path, is_in_secret, print_path, split_step
 from optproto._base.wording import SECRET
+from optproto._classes.binding import catalog
 from optproto._files.assignments import split_assignment
 from optproto._inspect.compare import is_same
-from optproto._inspect.walk import NoValueError, Part, values_at
-from optproto._model import StepError, follow
+from optproto._inspect.walk import NoValueError, Part, effective_value, values_at
+from optproto._model import Choice, Field, StepError, follow
 from optproto._syntax.nodes import Unquoted
 from optproto._tools.cli import flags
 from optproto._tools.cli.console import print_lines, write_output
@@ -88,27 +89,45 @@ def _holds(condition: str, whole: Part, misses: list[OptionsError]) -> bool:
     errors: list[OptionsError] = []
     found = [*values_at(whole, path, errors=errors)]
     misses += errors
+    named = None
+    with contextlib.suppress(StepError):  # `misses` has it.
+        *_, last = follow(whole.kind, path)
+        named = None if last.rest else last.value
     if text == "null":
         is_absent = any(isinstance(error, NoValueError) for error in errors)
-        return is_absent or any(part is None or part.shown() in (None, (), {}) for _, part in found)
+        return is_absent or any(_is_null(part, named) for _, part in found)
+    assert whole.kind.schema
+    keys = whole.kind.schema.secret_keys
+
+    def miss(error: OptionsError, at: Path) -> None:
+        misses.append(masked(error, at, keys))
+
     try:
-        with contextlib.suppress(StepError):  # `misses` has it.
-            *_, last = follow(whole.kind, path)
-            text = last.value.member_named(text).key if last.role == "choice" else text
+        text = named.member_named(text).key if isinstance(named, Choice) else text
     except OptionsError as error:
-        misses.append(masked(error, (last.name,)))
-    return any(_has(part, steps, text, misses) for steps, part in found if part)
+        miss(error, (last.name,))
+    return any(_has(part, steps, text, miss) for steps, part in found if part)
 
 
-def _has(part: Part, path: Path, text: str, misses: list[OptionsError]) -> bool:
+def _is_null(part: Part | None, field: object) -> bool:
+    """Whether it is empty, or what its field reads as when no file sets it."""
+    if part is None or part.shown() in (None, (), {}, "", b""):
+        return True
+    if not isinstance(field, Field) or field.unset_is_none:
+        return False
+    owner = catalog.kind_of(field.descriptor.containing_type)
+    return is_same(part, effective_value(field, owner.empty))
+
+
+def _has(part: Part, path: Path, text: str, miss: Callable[[OptionsError, Path], None]) -> bool:
     """A list or a map has each of the values in it."""
     if (inside := part.inside()).container:
-        return any(_has(item, path, text, misses) for item in inside.items().values())
+        return any(_has(item, path, text, miss) for item in inside.items().values())
     value, _ = split_step(text, marks="")
     try:
         raw = part.kind.read(value if value != text else Unquoted(text))
     except OptionsError as error:
-        misses.append(masked(error, path))
+        miss(error, path)
         return False
     return is_same(part, Part(part.kind, raw))
 

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 from google.protobuf.message import Message
 
 from optproto._base.errors import OptionsError, Problem, report
 from optproto._base.findings import allowed_codes
-from optproto._base.paths import Path, parse_path
+from optproto._base.paths import Path, Step, parse_path
 from optproto._base.spans import Source, at_span
+from optproto._base.wording import SECRET
 from optproto._classes.options import Options
 from optproto._files.assignments import FLAG, assign
 from optproto._files.formats.table import Parsed, format_of
@@ -26,7 +28,7 @@ from optproto._files.reading import (
     stack,
 )
 from optproto._inspect.compare import is_same
-from optproto._inspect.secrets import safe_path
+from optproto._inspect.secrets import is_missing_secret, safe_path, secret_scalars
 from optproto._inspect.walk import Part
 from optproto._layers import Analysis, Ignored, Layer, Layers, Origins
 from optproto._syntax.json_text import top_node
@@ -46,7 +48,10 @@ _File = str | os.PathLike[str]
 # Each is a mapping, or PATH=VALUE as `--set` takes it.
 _Layers = Sequence[Mapping[str, Any] | str]
 Change = Callable[[Any], Any] | _Layers
+# By the name of an unknown key that a change removes: its problem, until some file has that key.
+Removals = dict[Step, Problem | None]
 _BY_HAND = "cannot be changed in this file without changing more; edit it by hand"
+LOSES_PLACEHOLDER = f"is {SECRET}, which would be lost; edit it by hand"
 
 
 def edit(
@@ -101,11 +106,15 @@ def revise(
     ignore_unknown: Ignored = False,
     allow: Collection[str] = (),
     warn: Callable[[list[Problem]], None] = report,
+    removals: Removals | None = None,
 ) -> Revision:
-    """Writes nothing. `warn` gets the warnings about the result. A refusal is an OptionsError."""
+    """Writes nothing. `warn` gets the warnings about the result. A refusal is an OptionsError.
+
+    With `removals`, the file need not have an unknown key that the change removes.
+    """
     try:
         draft = _Draft(file, type, bases, ignore_unknown, allow)
-        wanted, warnings = draft.apply(change)
+        wanted, warnings = draft.apply(change, removals)
         revision, more = draft.revised(wanted, validate)
     except OptionsError as error:
         raise error.in_file(file.name) from None
@@ -146,7 +155,7 @@ class _Draft:
     def _whole(self, options: Options | None) -> Part | None:
         return None if options is None else Part(self._schema, options._pb)
 
-    def apply(self, change: Change) -> tuple[Options, list[Problem]]:
+    def apply(self, change: Change, removals: Removals | None) -> tuple[Options, list[Problem]]:
         """The options that the file must come to load as, and the warnings about the change."""
         given, ignored = () if callable(change) else change, self._ignore_unknown
         analysis = self._read(given, ignored)
@@ -156,8 +165,15 @@ class _Draft:
         if ignored:  # That is for the file. In the change, any other such name is a mistake.
             strict = Layers(self._cls, False, self._allow)
             strict.start_from(Layer(self._old))
-            mistakes = _with_changes(strict, given).findings
-            found += (x for x in mistakes if not (x.problem.code or self._history.is_removal(x)))
+            for mistake in _with_changes(strict, given).findings:
+                is_removal = self._history.is_removal(mistake)
+                if removals is not None and is_removal:
+                    removals[mistake.under[-1]] = None
+                elif removals is not None and self._history.is_null_key(mistake):
+                    problem = mistake.to_problem()._replace(file=self._file.name)
+                    removals.setdefault(mistake.under[-1], problem)
+                elif not (mistake.problem.code or is_removal):
+                    found.append(mistake)
         # Of several files, the user must learn which one the change does not fit.
         problems = [
             each._replace(file=self._file.name) if each.file == FLAG else each
@@ -170,7 +186,11 @@ class _Draft:
             advice = f"if that is meant, set {safe_path(self._schema, path)} to null too"
             raise self._refusal(by, f"{cause}; {advice}", "oneof-dropped")
         assert analysis.options is not None
-        wanted = self._called(change, analysis.options) if callable(change) else analysis.options
+        wanted, self._placeholders = analysis.options, analysis.placeholders
+        if callable(change):  # It may give such a secret, or remove what holds one.
+            wanted = self._called(change, wanted)
+            is_missing = partial(is_missing_secret, self._schema, wanted._pb)
+            self._placeholders = [*filter(is_missing, self._placeholders)]
         return wanted, [each for each in problems if each.line is None]  # The check finds the rest.
 
     def _read(self, given: _Layers, ignored: Ignored) -> Analysis[Options]:
@@ -274,6 +294,10 @@ class _Draft:
             raise _CheckError(_first_difference(wanted, got), _BY_HAND)
         if analysis.has_error:
             analysis.result()
+        if len(analysis.placeholders) < len(self._placeholders):
+            lost = (path for path in self._placeholders if path not in analysis.placeholders)
+            raise RefusalError(next(lost, ()), LOSES_PLACEHOLDER)
+        self._refuse_copied_secret(parsed)
         left = {*unknowns_in(layers.records[-1])}
         for path, data in self._history.unknowns:
             new_path, must_go = path_now(path), path in self._history.dropped
@@ -281,6 +305,21 @@ class _Draft:
                 cause = "is unknown, and would be lost or changed; edit it by hand"
                 raise _CheckError(path, _BY_HAND if must_go else cause)
         return analysis.problems
+
+    def _refuse_copied_secret(self, new: Parsed) -> None:
+        """A list is written whole, and this file may have more readers than its base."""
+        if self._under is None or not self._schema.secret_keys or "secret-copied" in self._allow:
+            return
+        alone = (stack([x], self._cls, True).analyse(validate=False) for x in (self._parsed, new))
+        in_base, before, after = (
+            secret_scalars(self._schema, options._pb) if options else {}
+            for options in (self._under, *(analysis.options for analysis in alone))
+        )
+        for value, path in after.items():
+            if value in in_base and value not in before and not self._history.names(path):
+                advice = "change the base, or allow secret-copied"
+                cause = f"is a base's secret, which would be copied into this file; {advice}"
+                raise RefusalError(path, cause, code="secret-copied")
 
     def _refusal(self, path: Path, cause: str, code: str | None = None) -> OptionsError:
         """On the line that gives the value, if this file has one."""

@@ -16,7 +16,10 @@ from optproto._syntax.nodes import Items, Pairs, Text
 
 
 class RefusalError(Exception):
-    """A change that cannot be written into this file. Its arguments are the path and the cause."""
+    """A change that cannot be written into this file."""
+
+    def __init__(self, path: Path, cause: str, code: str | None = None) -> None:
+        super().__init__(path, cause, code)
 
 
 class Name(str):

@@ -26,6 +26,8 @@ class Revision(NamedTuple):
     new: bytes
     format: str
     schema: Schema
+    # An earlier version of it, whose secrets are masked too.
+    old_schema: Schema | None = None
 
     def __repr__(self) -> str:
         return f"<revision of {self.name}>"  # The content may hold secrets.
@@ -36,9 +38,10 @@ class Revision(NamedTuple):
         files = [self._readable(data) for data in (self.old, self.new)]
         shown = lines = [_lines(str(file.data)) for file in files]
         format = str(files[0].format)
-        if self.schema.secret_keys and not reveal and format_named(format).is_layer:
+        schemas = [each for each in (self.schema, self.old_schema) if each and each.secret_keys]
+        if schemas and not reveal and format_named(format).is_layer:
             mark = "\ufeff" * self.old.startswith(codecs.BOM_UTF8)
-            masked = masked_texts([*map(parse, files)], format, self.schema)
+            masked = masked_texts([*map(parse, files)], format, *schemas)
             shown = [_lines(mark + text) for text in masked]
         (old, new), output = shown, []
         # The real lines are compared, so that a secret that changes shows as a change.

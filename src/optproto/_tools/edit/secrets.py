@@ -27,9 +27,9 @@ _LINE = re.compile(r"""(?m)(\A(?:\.|["'\]]?[ \t]*[:=]|\]+)?[ \t]*|^[ \t#]*)(.*[^
 _TELLING_LENGTH = 6
 
 
-def masked_texts(files: Sequence[Parsed], format: str, schema: Schema) -> list[str]:
-    """For versions of one file. A value that is a secret in any of them is masked in all."""
-    found = [_Secrets(file, format, schema) for file in files]
+def masked_texts(files: Sequence[Parsed], format: str, *schemas: Schema) -> list[str]:
+    """For versions of one file and of its schema. What is a secret in any is masked in all."""
+    found = [_Secrets(file, format, schemas) for file in files]
     values = {value for each in found for value in each.values()}
     return [each.masked(values) for each in found]
 
@@ -37,16 +37,18 @@ def masked_texts(files: Sequence[Parsed], format: str, schema: Schema) -> list[s
 class _Secrets:
     """The schema says which keys are secrets. For any other key, and in comments, names do."""
 
-    def __init__(self, file: Parsed, format: str, schema: Schema) -> None:
+    def __init__(self, file: Parsed, format: str, schemas: Sequence[Schema]) -> None:
         assert file.tree
-        self._text, self._names = file.source.text, schema.secret_keys or ()
+        self._text = file.source.text
+        self._names = {name for schema in schemas for name in schema.secret_keys or ()}
         self._resembles = cache(self._resembles_a_secret)
         self._spans: list[Splice] = []
         # The keys and strings outside secrets, and those in them. An alias repeats its anchor's.
         self._others: list[Node] = []
         self._secrets: list[Any] = []
         self._repeats = repeated_keys(tree := file.tree())
-        self._search(tree, KeyTarget(format, schema))
+        for schema in schemas:
+            self._search(tree, KeyTarget(format, schema))
         blanks = sorted({Splice(x.start, x.end, "_" * (x.end - x.start)) for x in self._others})
         for comments in _COMMENTS.finditer(spliced(self._text, blanks)):
             self._hide_assigned(*comments.span())

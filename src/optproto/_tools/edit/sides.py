@@ -35,23 +35,28 @@ class History:
         # What `ignore_unknown` passes over in the file, and all that holds some of that.
         self.unknowns = unknowns_in(file)
         self.around_unknowns = {start for path, _ in self.unknowns for start in starts_of(path)}
-        # Those that the change removes with a null: by their path in the file, and in the change.
+        # Those that the change removes; and each unknown key that it gives null.
         self.dropped: set[Path] = set()
         self._nulled: set[Path] = set()
         now: dict[Path | None, Path] = {path: path for path, _ in self.unknowns}
         for record in self._changes:
             nulls = [path for path, value in record.passed_over if value is None]
-            # After `*`, it is enough that one item has the key.
-            names = {path[-1] for path in nulls if path in now}
             self.dropped |= {now[path] for path in nulls if path in now}
             self._nulled -= {path for path, _ in record.passed_over}
-            self._nulled |= {path for path in nulls if path[-1] in names}
+            self._nulled |= {*nulls}
             now = {record.after_removals(path): old for path, old in now.items() if path}
 
-    def is_removal(self, finding: Finding) -> bool:
+    def is_null_key(self, finding: Finding) -> bool:
         """Whether it is about an unknown key that the change only names to remove it."""
         is_whole_key = finding.is_about_key and parse_path(str(finding.value)) == finding.under[-1:]
         return is_whole_key and finding.under in self._nulled
+
+    def is_removal(self, finding: Finding) -> bool:
+        """Whether the file has that key, too. After `*`, it is enough that one item has."""
+        return self.is_null_key(finding) and any(x[-1] == finding.under[-1] for x in self.dropped)
+
+    def names(self, path: Path) -> bool:
+        return self._origins.provenance_at(path) is not None
 
     def is_overridden(self, finding: Finding) -> bool:
         """Whether it is about a value of the file that the change replaces."""

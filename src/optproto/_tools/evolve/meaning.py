@@ -11,11 +11,10 @@ from typing import Any, NamedTuple
 from google.protobuf.message import Message
 
 from optproto._base.errors import Doubt, OptionsError, Problem
-from optproto._base.paths import Path, Step, hidden_path, is_in_secret, print_path
+from optproto._base.paths import Path, Step, hidden_path, is_in_secret, print_path, starts_of
 from optproto._classes.binding import catalog
 from optproto._classes.options import Options
 from optproto._files.reading import Input, TypeOrName, analyse, parse
-from optproto._inspect.secrets import with_secrets_marked
 from optproto._inspect.unknown import unknown_fields
 from optproto._inspect.walk import Part, effective_value
 from optproto._layers import Analysis, Ignored
@@ -32,6 +31,7 @@ from optproto._tools.evolve.versions import (
     old_way,
     spelt,
 )
+from optproto._tools.values import with_secrets_of
 
 
 class Stack(NamedTuple):
@@ -101,6 +101,21 @@ def changes_in(stack: Stack, versions: Versions, new: Analysis[Options]) -> list
     """The values of `new` that mean something else than `stack` did under the old schema."""
     if new.options is None or not (schema := stack.old_schema(versions, new)):
         return []
+    found = _by_either_schema(stack, schema, new)
+    # The same change may have edited the files too, as by dropping what is now the default.
+    then = [file._replace(data=versions.files.get(file.name or "")) for file in stack.files]
+    if not found or any(file.data is None for file in then):
+        return found
+    was = stack._replace(files=then, type=schema.cls).read()
+    if was.options is None or was.has_error:
+        return found
+    differing = {each.at.path for each in differences(was.options, new.options)}
+    return [each for each in found if not differing.isdisjoint(starts_of(each.at.path))]
+
+
+def _by_either_schema(stack: Stack, schema: Schema, new: Analysis[Options]) -> list[Difference]:
+    """`schema` is the old one."""
+    assert new.options is not None
     old = stack._replace(type=schema.cls).read()
     # The old schema loads bytes that were written under the new one, but not all of them.
     if old.options is not None and not old.has_error and _unread(old) <= _unread(new):
@@ -129,12 +144,9 @@ def effects_on(stack: Stack, versions: Versions, reveal: bool) -> Iterator[Probl
         yield from (each.to_problem(file, reveal) for each in changes_in(stack, versions, new))
         return
     did_load = old and not stack._replace(type=old.cls).read().has_error
-    for finding in (each for each in new.findings if each.is_error):
-        if old:  # The new schema may have lost the mark.
-            finding = finding._replace(under=with_secrets_marked(old, finding.under))
-        problem = finding.coded(
-            "stops-loading" if did_load else "never-loaded", Problem
-        ).to_problem()
+    code = "stops-loading" if did_load else "never-loaded"
+    for finding in (each for each in with_secrets_of(old, new).findings if each.is_error):
+        problem = finding.coded(code, Problem).to_problem()
         if did_load:
             message = re.sub(r"( is (?:above|below|outside) the )", r"\1new ", problem.message)
         else:

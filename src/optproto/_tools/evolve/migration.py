@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from optproto._base.errors import OptionsError, Problem
-from optproto._base.paths import Path, print_path
+from optproto._base.paths import Path, hidden_path, print_path
 from optproto._classes.options import Options
 from optproto._files.formats.table import format_named, format_of
 from optproto._files.reading import Input
@@ -21,7 +21,7 @@ from optproto._model import EnumKind, ListField
 from optproto._syntax.comments import comments_in
 from optproto._syntax.nodes import span_of
 from optproto._syntax.source import read_file
-from optproto._tools.edit.editing import Change, revise
+from optproto._tools.edit.editing import LOSES_PLACEHOLDER, Change, revise
 from optproto._tools.edit.revision import Revision, rewritten
 from optproto._tools.edit.splices import Splice, encoded_like, merged, spliced
 from optproto._tools.evolve.meaning import (
@@ -34,6 +34,7 @@ from optproto._tools.evolve.meaning import (
 )
 from optproto._tools.evolve.retired_words import RETIRED_CODES, RetiredWords
 from optproto._tools.evolve.versions import Versions, new_numbers
+from optproto._tools.values import with_secrets_of
 
 _BY_HAND = "edit it by hand"
 
@@ -49,11 +50,8 @@ class Migration:
 
     def add(self, stack: Stack) -> None:
         """The lowest layer comes first, so that each gets only what none under it could take."""
-        options = _loaded(stack._replace(validate=False).read())
-        for count, file in enumerate(stack.files, 1):
-            if _key(file) not in self._files:
-                data, format = read_file(file.name or ""), file.format or format_of(file.name or "")
-                self._files[_key(file)] = Revision(file.name, data, data, format, options._schema)
+        options = self._open(stack)
+        for count in range(1, len(stack.files) + 1):
             lower = stack._replace(files=stack.files[:count], type=type(options), validate=False)
             if (key := (lower.type, *map(_key, lower.files))) not in self._done:
                 self._done.add(key)
@@ -61,6 +59,24 @@ class Migration:
                 self._update_words(lower)
                 if self._versions:
                     self._keep_defaults(lower, self._versions)
+
+    def _open(self, stack: Stack) -> Options:
+        analysis = stack._replace(validate=False).read()
+        old = stack.old_schema(self._versions, analysis) if self._versions else None
+        options = _loaded(with_secrets_of(old, analysis))
+        for file in stack.files:
+            if _key(file) not in self._files:
+                data, format = read_file(file.name or ""), file.format or format_of(file.name or "")
+                revision = Revision(file.name, data, data, format, options._schema, old)
+                self._files[_key(file)] = revision
+        return options
+
+    def spare(self, stack: Stack) -> None:
+        """For a file that is not to be migrated, though one of its bases may have been."""
+        changed = {key for key, file in self._files.items() if file.new != file.old}
+        if not changed.isdisjoint(map(_key, stack.files)) and not stack.read().has_error:
+            self._open(stack)
+            self.prove(stack, reveal=False)
 
     def prove(self, stack: Stack, reveal: bool) -> list[Problem]:
         """Once all are added. Gives what is left to do by hand."""
@@ -76,6 +92,9 @@ class Migration:
             if at.path not in fixed:
                 cause = f"would be changed by migrating this file and its bases; {_BY_HAND}"
                 raise OptionsError([Problem(at.printed, cause, name)])
+        if len(after.placeholders) < len(before.placeholders):
+            path = print_path(hidden_path(before.placeholders[0]))
+            raise OptionsError([Problem(path, LOSES_PLACEHOLDER, name)])
         # As in a key that reaches into a base's Any, where this file does not say the type.
         stale = [each for each in after.problems if each.code in RETIRED_CODES]
         return [

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
 
@@ -30,14 +30,16 @@ FieldChain = Sequence[Field]
 
 
 class Versions:
-    def __init__(self, against: str, project: Project) -> None:
+    def __init__(self, against: str, project: Project, configs: Iterable[str]) -> None:
         """`against` is a descriptor set, or else a git revision of the project."""
         self.project = project
+        # What each of the `configs` held at that revision.
+        self.files: dict[str, bytes] = {}
         if os.path.exists(against) and not os.path.isdir(against):
             self.old = load_pool([(against, read_descriptor_set(against))])
         elif project.file or project.flags.protos:
             with checked_out(against, project) as checkout:
-                self.old = checkout.schemas
+                self.old, self.files = checkout.schemas, checkout.read(configs)
             if not self.old.files:
                 raise OptionsError("has none of the .proto files").in_file(against)
             if "not-in-git" not in project.allow and (problems := checkout.not_in_git()):

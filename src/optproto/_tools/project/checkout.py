@@ -58,6 +58,7 @@ class Checkout:
         self._revision, self._top, self._copy = revision, os.path.join(top, ""), copy
         # Every file of the revision, and the repository and the index that each comes from.
         self.files: dict[str, tuple[str, str]] = {}
+        self._links: list[str] = []
         self._read_tree(top, revision)
         self._write(file for file in self.files if file.endswith(".proto"))
         self.project = self._project(today)
@@ -80,8 +81,16 @@ class Checkout:
     def matched(self) -> list[str]:
         """The files that its project file matched, by their paths from the working folder."""
         entries, folder = self.project.entries, self.project.folder
-        found = (f for x in entries for f in self.files if patterns.matches(x.match, folder, f))
+        files = [*self.files, *(x for x in self._through_links() if not os.path.lexists(x))]
+        found = (f for x in entries for f in files if patterns.matches(x.match, folder, f))
         return [*map(os.path.relpath, found)]
+
+    def _through_links(self) -> Iterator[str]:
+        """Each file in a linked folder, by its path through that link."""
+        for link in self._links:
+            target = os.path.realpath(self._copy_of(link)).replace(self._copy, self._top, 1)
+            inside = (x for x in self.files if x.startswith(target + os.sep))
+            yield from () if target in self.files else (link + x[len(target) :] for x in inside)
 
     def analyse(self, configs: Sequence[ConfigFile]) -> dict[str, Analysis[Options]]:
         """Each file that the revision has, as it was read then. Problems name it as git does."""
@@ -152,6 +161,7 @@ class Checkout:
             else:
                 self.files[path] = folder, index
                 links += [path] * (mode == _LINK)
+        self._links += links
         self._check_out(links)
         for link in links:  # One that is absolute would lead back to today's files.
             if os.path.islink(copy := self._copy_of(link)):

@@ -80,6 +80,10 @@ class Project:
     def format_of(self, file: str) -> str | None:
         return _format_of(file, self.entry_for(file))
 
+    def matched(self, gone: Sequence[str] = ()) -> list[str]:
+        every = {file for entry in self.entries for file in expand(entry.match, self.folder)}
+        return sorted(every.union(gone) - {self.file and path_in(self.file, "")})
+
     def files_in(self, names: Sequence[str], gone: Sequence[str] = ()) -> list[str]:
         """The names, with each folder replaced by its matched files. No name means them all.
 
@@ -89,8 +93,7 @@ class Project:
         folders = {*filter(os.path.isdir, names), *removed}
         if self.file is None or (names and not folders):
             return [*dict.fromkeys(names)]
-        every = {file for entry in self.entries for file in expand(entry.match, self.folder)}
-        matched = sorted(every.union(gone) - {path_in(self.file, "")})
+        matched = self.matched(gone)
         found: list[str] = []
         for name in names or [""]:
             if name and name not in folders:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from operator import methodcaller
 from typing import Any, NamedTuple
 
 from google.protobuf.message import Message
@@ -12,7 +11,17 @@ from optproto._base.paths import Path, Step, print_path
 from optproto._inspect.secrets import MayBeSecret
 from optproto._inspect.unknown import unknown_values
 from optproto._inspect.walk import Part, effective_value, part_of
-from optproto._model import AnyKind, Field, Kind, MapField, OptionsEnum, Schema, sorted_keys, stated
+from optproto._model import (
+    AnyKind,
+    Field,
+    Kind,
+    MapField,
+    OptionsEnum,
+    Schema,
+    bytes_of,
+    sorted_keys,
+    stated,
+)
 
 
 class _ChangeFields(NamedTuple):
@@ -178,7 +187,7 @@ class _Comparison(NamedTuple):
 def is_alike(old: Part, new: Part) -> bool:
     """Whether two single values read the same, though each has its own schema."""
     if old.kind.schema and new.kind.schema and old.kind.name == new.kind.name:
-        return bool(_bytes_of(old.raw) == _bytes_of(new.raw))
+        return bytes_of(old.raw) == bytes_of(new.raw)
     was, now = old.shown(), new.shown()
     if any(isinstance(was, each) != isinstance(now, each) for each in (bool, OptionsEnum)):
         return False
@@ -206,9 +215,6 @@ def item_changes(old: Part, new: Part, align: Align) -> Iterator[Change]:
     return _Comparison(align=align).parts(old, new)
 
 
-_bytes_of = methodcaller("SerializePartialToString", deterministic=True)
-
-
 def is_same(one: Part | None, other: Part | None) -> bool:
     """Whether `diff` would find no change."""
     if one is None or other is None:
@@ -217,7 +223,7 @@ def is_same(one: Part | None, other: Part | None) -> bool:
     if one.kind.schema and not one.is_map:
         ours, theirs = ([*part.raw] if part.container else [part.raw] for part in (one, other))
         return len(ours) == len(theirs) and not any(
-            _bytes_of(a) != _bytes_of(b)
+            bytes_of(a) != bytes_of(b)
             and any(_Comparison().parts(Part(one.kind, a), Part(other.kind, b)))
             for a, b in zip(ours, theirs, strict=True)
         )

@@ -11,7 +11,7 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 from optproto._base.errors import OptionsError, Problem
 from optproto._base.paths import Path, hidden_path, print_path
 from optproto._inspect.walk import messages
-from optproto._model import AnyKind, EnumKind, Kind, Schema
+from optproto._model import AnyKind, EnumKind, Kind, Schema, bytes_of
 
 
 def unknown_values(message: Message, *, with_extensions: bool = False) -> dict[str, list[Any]]:
@@ -24,8 +24,7 @@ def unknown_values(message: Message, *, with_extensions: bool = False) -> dict[s
     if steps := [f"#{field.number}" for field, _ in listed if field.is_extension]:
         from google.protobuf.empty_pb2 import Empty
 
-        data = message.SerializePartialToString(deterministic=True)
-        fields = unknown_values(Empty.FromString(data))
+        fields = unknown_values(Empty.FromString(bytes_of(message)))
         values |= {step: fields[step] for step in steps if step in fields}
     return values
 

@@ -11,7 +11,7 @@ from optproto._base.wording import first_word, show
 from optproto._layers.containers import read_container, read_map, resolved
 from optproto._layers.keys import Edits
 from optproto._layers.record import Section
-from optproto._model import AnyKind, Kind, ListField, Schema, TextKind
+from optproto._model import AnyKind, Kind, ListField, Schema, TextKind, bytes_of
 from optproto._syntax.nodes import Pairs, blamed_span, pairs_of, type_in
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ class Opened(dict[int, tuple[Any, Schema, Any]]):
         for packed, schema, message in self.values():
             if schema.has_defaults:  # So that a plain reader sees them, as in any other message.
                 schema.fill_defaults(message)
-            packed.value = message.SerializePartialToString(deterministic=True)
+            packed.value = bytes_of(message)
         self.clear()
 
 

@@ -21,6 +21,7 @@ from optproto._model.catalog import Catalog
 from optproto._model.choices import Choice
 from optproto._model.compat import (
     DECODE_ERRORS,
+    bytes_of,
     container,
     is_repeated,
     proto_of,

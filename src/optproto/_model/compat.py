@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, KeysView
 from functools import cache
+from operator import methodcaller
 from typing import Any, TypeVar
 
 from google.protobuf import descriptor_pool, message_factory
@@ -19,6 +20,8 @@ from optproto._model.extensions import Extended
 _T = TypeVar("_T")
 # The pure-Python backend reports bad UTF-8 and deep nesting in its own ways.
 DECODE_ERRORS = (DecodeError, UnicodeDecodeError, RecursionError)
+# With each map in order, so that equal messages give equal bytes.
+bytes_of: Callable[[Any], bytes] = methodcaller("SerializePartialToString", deterministic=True)
 
 
 def is_repeated(field: Any) -> bool:

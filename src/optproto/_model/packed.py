@@ -10,13 +10,9 @@ from google.protobuf.message import Message
 from optproto._base.errors import OptionsError, Problem
 from optproto._base.limits import MAX_LEVELS, TOO_DEEP
 from optproto._base.wording import quoting, show
-from optproto._model.compat import DECODE_ERRORS
+from optproto._model.compat import DECODE_ERRORS, bytes_of
 from optproto._model.kinds.kind import Json, Kind
 from optproto._model.schema import Schema
-
-
-def _bytes_of(message: Message) -> bytes:
-    return message.SerializePartialToString(deterministic=True)
 
 
 class AnyKind(Kind):
@@ -61,7 +57,7 @@ class AnyKind(Kind):
             return None
 
     def pack(self, type_url: str, message: Message) -> Any:
-        return self.schema.message_class(type_url=type_url, value=_bytes_of(message))
+        return self.schema.message_class(type_url=type_url, value=bytes_of(message))
 
     def why_closed(self, raw: Any) -> str | None:
         """Why a value that holds something cannot be looked into."""
@@ -84,11 +80,11 @@ class AnyKind(Kind):
             return
         schema, message = held
         may_change = fills and (schema.has_defaults or schema.is_open)
-        before = may_change and _bytes_of(message)
+        before = may_change and bytes_of(message)
         schema.kind.check_depth(message, level + isinstance(schema.kind, AnyKind), fills)
         if may_change:
             schema.fill_defaults(message)
-            if (after := _bytes_of(message)) != before:  # Otherwise it keeps the sender's bytes.
+            if (after := bytes_of(message)) != before:  # Otherwise it keeps the sender's bytes.
                 raw.value = after
 
     def check(self, value: Any) -> Any:

@@ -16,7 +16,7 @@ from optproto._classes.options import Options
 from optproto._files.formats.table import Codec, Parsed
 from optproto._inspect.unknown import unknown_values
 from optproto._layers import Layer
-from optproto._model import DECODE_ERRORS, Schema
+from optproto._model import DECODE_ERRORS, Schema, bytes_of
 from optproto._syntax.source import to_source
 
 _IS_TEXT = worded(
@@ -91,9 +91,7 @@ def _looks_like_text(data: bytes) -> bool:
 
 
 def _write_pb(options: Options) -> bytes:
-    # Sorts maps, so that the same options give the same file from run to run.
-    data: bytes = options._pb.SerializePartialToString(deterministic=True)
-    return data
+    return bytes_of(options._pb)
 
 
 def _write_binpb(options: Options) -> bytes:

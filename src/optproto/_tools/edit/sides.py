@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from operator import methodcaller
 from typing import Any, NamedTuple
 
 from optproto._base.findings import Finding
@@ -11,10 +10,8 @@ from optproto._base.paths import Path, Step, parse_path, starts_of
 from optproto._inspect.walk import Part, part_of
 from optproto._layers.origins import Origins, Provenance
 from optproto._layers.record import PushedOut, Record
-from optproto._model import AnyKind, Field, Kind, Schema, listed
+from optproto._model import AnyKind, Field, Kind, Schema, bytes_of, listed
 from optproto._syntax.nodes import pairs_of
-
-_BYTES_OF = methodcaller("SerializePartialToString", deterministic=True)
 
 
 class History:
@@ -235,4 +232,4 @@ def item_of(items: Part, index: int) -> Part:
 
 def identities(items: Part) -> list[object]:
     """For each item, what equal ones share. Unlike `==`, it sees NaN and -0.0."""
-    return [*map(_BYTES_OF if items.kind.schema else repr, items.raw[:])]
+    return [*map(bytes_of if items.kind.schema else repr, items.raw[:])]

@@ -200,6 +200,14 @@ def test_a_buf_rule_on_a_secret_that_is_left_out_has_the_code_that_commands_allo
     assert [problem.code for [problem] in found] == ["missing-secret", None]
 
 
+@pytest.mark.parametrize("name", ["a.yaml", "a.binpb"])
+def test_save_refuses_a_value_outside_a_buf_bound_but_not_a_missing_one(checked, tmp_path, name):
+    with pytest.raises(optproto.OptionsError, match="number: load would refuse it"):
+        optproto.save(checked.Port(number=70000), tmp_path / name)
+    optproto.save(checked.Service(), tmp_path / name)
+    assert optproto.load(tmp_path / name, type=checked.Service, validate=False) == checked.Service()
+
+
 def test_without_protovalidate_its_rules_are_not_passed_over(checked, monkeypatch):
     monkeypatch.setitem(sys.modules, "protovalidate", None)
     [problem] = problems_of(checked.Service().validate)

@@ -86,6 +86,9 @@ class Options:
         if callable(value) and not isinstance(value, (Options, type)):
             field = self._fields[name]
             current = getattr(self, field.python_name)
+            if field.replaced_by:
+                with changing_part(field, message := self._pb.__deepcopy__()):
+                    current = getattr(self._wrap(message.__deepcopy__()), field.python_name)
             if current is None and field.schema:
                 current = field.kind.to_python(field.schema.empty)
             value = value(current)

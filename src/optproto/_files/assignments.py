@@ -17,7 +17,7 @@ from optproto._base.wording import Bare, fold, quoting, worded
 from optproto._classes.options import Options
 from optproto._layers import Analysis, Layer, Layers, NamedFileError
 from optproto._layers.keys import Edits
-from optproto._layers.record import Record
+from optproto._layers.record import Record, UnknownKey
 from optproto._model import (
     AnyKind,
     BytesKind,
@@ -39,6 +39,7 @@ _OF_A_SERVICE = (
 )
 _is_quoted = re.compile(r""""[^"]*"|'[^']*'""").fullmatch
 _EMPTY = 'is empty, which would replace a value; unset it, or for empty text give it as ""'
+_NOTHING = (None, "", b"")
 _NO_SECRET = (
     "names a file, but only a secret is read from one; mark the field debug_redact, "
     "give its value without _FILE, or allow unknown-variable"
@@ -174,26 +175,41 @@ def assign_environment(layers: Layers[Options], prefix: str, folder: str) -> Non
                 raise OptionsError([Problem("", f"is set, and so is {plain}; unset one", name)])
             path, value = _path_of(plain, prefix), _secret_in(text, secrets[name], name, folder)
         pairs[name] = at(Variable(path), Span(source)), value
-        if not text and _holds_text(layers, path):
+        if not text and _wipes_a_value(layers, Layer({Variable(path): value}, source)):
             found.append(_about_variable(Problem, name, _EMPTY))
     # An unknown variable is left out whole, so that it does not even make a message present.
-    for key, depth, meant in layers.try_out(Pairs([*pairs.values()])).unknown_keys:
-        if isinstance(key, Variable) and (name := str(key.source.name)) in pairs:
+    for unknown in layers.try_out(Layer(Pairs([*pairs.values()])))[0].unknown_keys:
+        if isinstance(key := unknown.key, Variable) and (name := str(key.source.name)) in pairs:
             del pairs[name]
-            known = name.removeprefix(prefix).split("__")[:depth]
-            known += (str(step).upper() for step in meant or ())
             if re.search(_OF_A_SERVICE, f"{name}={key.source.text}"):
                 continue
             plain = _path_of(name.removesuffix("_FILE"), prefix)
             if any(not (kind and kind.has_fields) for kind, _ in _targets(layers, plain)):
                 found.append(_about_variable(Problem, name, _NO_SECRET))
-            elif meant:
-                advice = f"did you mean {prefix}{'__'.join(known)}? If not, allow unknown-variable"
+            elif meant := _secret_meant(layers, name, prefix) or _meant(name, prefix, unknown):
+                advice = f"did you mean {meant}? If not, allow unknown-variable"
                 found.append(_about_variable(Problem, name, f"names no field; {advice}"))
             elif len(found) < MAX_PROBLEMS:
                 found.append(_about_variable(Doubt, name, "names no field, and is left out"))
     if pairs or found:
         layers.apply(Layer(Pairs([*pairs.values()]), Source(prefix + "*", has_lines=False), found))
+
+
+def _meant(name: str, prefix: str, unknown: UnknownKey) -> str | None:
+    known = name.removeprefix(prefix).split("__")[: unknown.depth]
+    steps = [*known, *(str(step).upper() for step in unknown.meant or ())]
+    return prefix + "__".join(steps) if unknown.meant else None
+
+
+def _secret_meant(layers: Layers[Options], name: str, prefix: str) -> str | None:
+    """For a variable that ends in `_FILE`, and without that nearly names a secret."""
+    if (plain := name.removesuffix("_FILE")) == name:
+        return None
+    record, _ = layers.try_out(Layer({Variable(_path_of(plain, prefix)): ""}))
+    for meant in filter(None, (_meant(plain, prefix, each) for each in record.unknown_keys)):
+        if any(is_in_secret(path) for _, path in _targets(layers, _path_of(meant, prefix))):
+            return f"{meant}_FILE"
+    return None
 
 
 def _path_of(variable: str, prefix: str) -> str:
@@ -234,7 +250,7 @@ def _targets(layers: Layers[Options], path: str) -> list[tuple[Kind | None, Path
         return ""
 
     (probe := Assigned()).resolve = note
-    layers.try_out({Variable(path): probe})
+    layers.try_out(Layer({Variable(path): probe}))
     return targets
 
 
@@ -263,12 +279,12 @@ def _about_variable(kind: type[Problem], name: str, message: str) -> Finding:
     return Finding((), kind("", message, name, code="unknown-variable"))
 
 
-def _holds_text(layers: Layers[Options], path: str) -> bool:
-    """Whether a variable names text that is not empty. Any other value refuses empty text."""
-    meant = _first_path(layers.try_out({Variable(path): ""}))  # A key may be spelt otherwise.
-    part = layers.value_at(print_path(meant, whole=True))
-    value = part.kind.to_shown(part.raw) if part and not part.container else None
-    return isinstance(value, (str, bytes)) and bool(value)
+def _wipes_a_value(layers: Layers[Options], empty_variable: Layer) -> bool:
+    before, (record, after) = layers.so_far(), layers.try_out(empty_variable)
+    if record.failed or any(each.is_error for each in record.findings):
+        return False  # It is refused already.
+    changes = before.diff(before.from_proto(after))
+    return any(old not in _NOTHING and new in _NOTHING for _, old, new in changes)
 
 
 def _value(

@@ -197,7 +197,8 @@ def _misreadings(
     schema = options._schema
     loaded = analyse([written], type(options), validate=False, allow=[*allow, *SECRETS_LEFT_OUT])
     errors = [each for each in loaded.findings if each.is_error]
-    if not errors and not format_named(str(written.format)).is_layer:  # Decoding checks nothing.
+    # Decoding checks no bounds, and no reading checks those of buf.validate.
+    if not errors and (schema.has_buf_rules or not format_named(str(written.format)).is_layer):
         errors = [each for each in findings(options) if each.is_error and each.is_fixable]
     for problem in problems_in(errors, schema.secret_keys):
         yield Problem(problem.path, f"load would refuse it: {problem.message}", code=problem.code)

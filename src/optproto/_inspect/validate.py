@@ -11,9 +11,10 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 
 from optproto._base.errors import MAX_PROBLEMS, Doubt, Problem
 from optproto._base.findings import Finding
-from optproto._base.paths import Path, Step, key_step
+from optproto._base.paths import Path, Step, key_step, print_path
 from optproto._base.wording import worded
 from optproto._inspect.secrets import is_missing_secret, with_secrets_marked
+from optproto._inspect.walk import Part, values_at
 from optproto._model import Field, Kind, Rule, Schema, Wrapper
 
 # Up to this many fields are asked for one by one. For more, listing those that are set is quicker.
@@ -150,6 +151,9 @@ def _buf_findings(
         finding = Finding(path + with_secrets_marked(schema, steps), problem, is_ours=False)
         if is_missing_secret(schema, message, steps):
             finding = finding.coded("missing-secret", Problem)
+        parts = values_at(Part(schema, message), print_path(steps, whole=True), errors=[])
+        if any(part and not part.kind.has_fields and part.raw for _, part in parts):
+            finding = finding._replace(is_fixable=True)  # It is about a value, as a bound is.
         found.append(finding)
     return [each for each in found if each.under not in incomplete]
 

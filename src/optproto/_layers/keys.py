@@ -77,7 +77,7 @@ class Edits(Pairs):
 def may_lack_value(record: Record, key: object) -> bool:
     """Only a null that was spelt out is surely meant. argparse gives None for an absent flag."""
     if record.layer.source is OVERRIDES:
-        return isinstance(key, str) and not key.endswith("]")
+        return not str(key).endswith("]")
     return isinstance(key, Valueless)
 
 

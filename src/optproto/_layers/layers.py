@@ -7,12 +7,13 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from typing import Generic, TypeVar
 
+from google.protobuf.message import Message
+
 from optproto._base.errors import Problem, capped, report
 from optproto._base.findings import UNKNOWN_TYPE, Finding, SecretKeys
 from optproto._base.paths import Path, starts_of
 from optproto._base.spans import Span
 from optproto._inspect.validate import findings
-from optproto._inspect.walk import Part, values_at
 from optproto._layers.compiled import UnusualError
 from optproto._layers.origins import Origins, Setting, settings
 from optproto._layers.reader import Reader
@@ -144,22 +145,18 @@ class Layers(Generic[_O]):
             self._opened.clear()
             return None
 
-    def value_at(self, path: str) -> Part | None:
-        """What the layers so far give, if the path leads to one value."""
+    def so_far(self) -> _O:
+        """A copy, since the next layer must not meet a oneof's default as if it were set."""
         self._opened.pack_all()
-        try:
-            [(_, part)] = values_at(Part(self.schema.kind, self._message), path)
-        except ValueError:
-            return None
-        return part
+        return self._cls._wrap(self.schema.adopt(self._message))
 
-    def try_out(self, document: object) -> Record:
-        """What `apply` would record. Nothing changes."""
+    def try_out(self, layer: Layer) -> tuple[Record, Message]:
+        """What `apply` would record, and the message that it would leave. Nothing changes."""
         self._opened.pack_all()
-        record = Record()
+        record, message = Record(layer), self._message.__deepcopy__()
         record.most_problems = math.inf
-        Reader(self.schema, record, False, False).read(self._message.__deepcopy__(), document)
-        return record
+        Reader(self.schema, record, False, False).read(message, layer.content)
+        return record, message
 
     def analyse(self, *, validate: bool) -> Analysis[_O]:
         """The options, with their defaults, and the findings of every layer."""

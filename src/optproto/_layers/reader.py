@@ -348,8 +348,9 @@ class Reader:
 
 
 def _says_something(member: Field, message: Message) -> bool:
-    """Whether a oneof's message holds values, or was chosen over the oneof's default."""
-    if member.takes_function and member.choice and member.choice.default not in (None, member):
+    """Whether a oneof's message holds values, or had to be chosen."""
+    choice = member.choice
+    if member.takes_function and choice and choice.problem_if_unset and choice.default != member:
         return True
     raw = getattr(message, member.name)
     return bool(member.schema and any(stated(member.schema.by_descriptor, raw)))
@@ -358,7 +359,7 @@ def _says_something(member: Field, message: Message) -> bool:
 def _is_switched_on_by_key(field: Field) -> bool:
     """Whoever writes `sgd:` with nothing under it may mean `sgd: {}`."""
     is_default = field.choice and field.choice.default is field
-    return bool(field.descriptor.containing_oneof) and field.takes_function and not is_default
+    return field.takes_function and field.unset_is_none and not is_default
 
 
 def _is_bare_in_flag(value: object) -> bool:

@@ -231,7 +231,9 @@ class Record:
         """Whether the layer gives null for a member of a oneof, or names the oneof."""
         choice, entries = self._choice_at(path)
         is_null = path[-1] in entries and entries[path[-1]][1] is None
-        return is_null or bool(choice and choice.name in entries)
+        named = entries.get(choice.name) if choice else None
+        # argparse gives None for a flag that was not passed.
+        return is_null or bool(named and (named[1] or self.layer.source is not OVERRIDES))
 
     def is_meant(self, finding: Finding) -> bool:
         """Whether a value is dropped because this layer plainly switches a oneof."""

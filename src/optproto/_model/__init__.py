@@ -49,6 +49,7 @@ from optproto._model.packed import AnyKind
 from optproto._model.replaced import changing_part, reconcile
 from optproto._model.schema import Schema
 from optproto._model.steps import (
+    APPEND,
     Container,
     StepError,
     TypedStep,

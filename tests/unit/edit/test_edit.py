@@ -81,7 +81,14 @@ def test_a_change_of_the_wrong_type(write, change):
         ("a.pbtxt", "size: 1\n", {"size": None}, "size: 7\n"),
         ("a.yaml", "", {"size": 2}, "size: 2\n"),
         ("a.yaml", "", {"tags[0]": "x"}, "tags:\n  - x\n  - b\n"),
-        ("a.yaml", "tags+: c\n", {"tags+": "d"}, "tags:\n  - a\n  - b\n  - c\n  - d\n"),
+        ("a.yaml", "tags+: c\n", {"tags+": "d"}, "tags+:\n  - c\n  - d\n"),
+        ("a.yaml", "tags+: c # x\n", {"tags[2]": "d"}, "tags+: d # x\n"),
+        ("a.yaml", "tags+: [c] # x\n", {"tags+": "d"}, "tags+: [c, d] # x\n"),
+        ("a.yaml", "tags+: [c, d]\n", {"tags[2]": None}, "tags+: [d]\n"),
+        ("a.yaml", "tags+: [c]\n", {"tags[2]": None}, "tags+: []\n"),
+        ("a.toml", '"tags+" = ["c"]\n', {"tags+": "d"}, '"tags+" = ["c", "d"]\n'),
+        ("a.yaml", "tags+: [c]\n", {"tags[0]": None}, "tags: [b, c]\n"),
+        ("a.yaml", "tags+: [c]\n", {"tags": [*"abc"]}, "tags+: [c]\n"),
     ],
 )
 def test_over_a_base(write, name, before, change, after):

@@ -173,12 +173,23 @@ def test_none_in_overrides_may_not_drop_what_a_file_set(load):
 
 
 @pytest.mark.parametrize(
-    "overrides", [{"left": {"name": None}}, {"index": {"leaves": {"a": None}}}]
+    "overrides",
+    [
+        {"left": {"name": None}},
+        {"index": {"leaves": {"a": None}}},
+        {"index": {"counts": {True: None}}},
+    ],
 )
 def test_nor_may_a_none_that_is_nested(load, overrides):
-    text = "left: {name: a}\nindex: {leaves: {a: {}}}"
+    text = "left: {name: a}\nindex: {leaves: {a: {}}, counts: {true: 1}}"
     [problem] = problems_of(load, Tree, text, overrides=overrides)
     assert "is None, which drops what was set before" in problem
+
+
+@pytest.mark.parametrize("value", ["3", "false", "[a]", "{a: 1}"])
+def test_an_empty_variable_replaces_no_value_in_a_struct(load, value):
+    [problem] = problems_of(load, Known, [f"extra: {{n: {value}}}", "J_EXTRA__N="])
+    assert problem.startswith("J_EXTRA__N: is empty, which would replace a value")
 
 
 @pytest.mark.parametrize("key", ["a+", "a-"])

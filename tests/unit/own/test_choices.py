@@ -1,5 +1,7 @@
 """A oneof as a choice: its properties, its default, and its name as a key."""
 
+from pathlib import Path
+
 import jsonschema
 import pytest
 from awkward import choices_pb2
@@ -115,6 +117,27 @@ def test_a_later_layer_does_not_overturn_a_choice_in_passing(first, second, drop
     [problem] = optproto.check(type=Stage, assignments=[first, second])
     assert (problem.path, problem.code) == (dropped, "oneof-dropped")
     assert optproto.check(type=Stage, assignments=[first, f"{dropped}=null", second]) == []
+
+
+def test_the_empty_message_of_a_required_choice_is_not_dropped_in_passing():
+    cls = choice("required: true", 'type: TYPE_MESSAGE type_name: ".A"')
+    [problem] = optproto.check(type=cls, assignments=["two={}", "one=1"])
+    assert (problem.path, problem.code) == ("two", "oneof-dropped")
+
+
+def test_a_flag_that_was_not_passed_does_not_name_the_oneof():
+    overrides = {"optimizer": None, "sgd.lr": 0.3}
+    [problem] = optproto.check(type=Stage, assignments=["optimizer=adam"], overrides=overrides)
+    assert problem.code == "oneof-dropped"
+
+
+@pytest.mark.parametrize(
+    ("change", "text"),
+    [({"sgd.lr": 0.5}, "sgd:\n  lr: 0.5\n"), ({"sgd": {}}, "sgd: {}\n"), ({"sgd": None}, "")],
+)
+def test_an_edit_fixes_a_key_with_no_value(write, change, text):
+    optproto.edit(file := write("a.yaml", "sgd:\nsteps: 1\n"), change, type=Stage)
+    assert Path(file).read_text() == f"{text}steps: 1\n"
 
 
 @pytest.mark.parametrize("selector", ["optimizer=adam", "adam.lr=0.001", "epochs=10"])

@@ -169,6 +169,7 @@ SENT = evolved_pb2.Train(tuning={"steps": 7})
         (lambda train: train.updated({"dirs+": "b"}), {"folders": ["a", "b"]}),
         (lambda train: train.updated({"dirs-": "a"}), {"folders": []}),
         (lambda train: train.updated({"tuning.steps": 7}), {"tuning.steps": 7}),
+        (lambda train: train.with_tuning(lambda old: old.with_steps(7)), {"tuning.steps": 7}),
         (
             lambda train: train.updated({"tuning": {"steps": 7}, "checkpoint.keep": 9}),
             {"tuning.steps": 7, "keep": 9},

@@ -75,6 +75,13 @@ def test_a_file_for_a_field_that_is_no_secret_is_refused(write, monkeypatch):
     assert problem.startswith("V_WANDB__PROJECT_FILE: names a file, but only a secret is read")
 
 
+@pytest.mark.parametrize("name", ["V_WANDB_API_KEY_FILE", "V_WANDB__API_KYE_FILE"])
+def test_a_variable_that_nearly_names_a_secrets_file_is_refused(write, monkeypatch, name):
+    monkeypatch.setenv(name, write("mounted", "a"))
+    [problem] = problems_of(load)
+    assert problem.startswith(f"{name}: names no field; did you mean V_WANDB__API_KEY_FILE?")
+
+
 def test_both_variables_are_refused(write, monkeypatch):
     monkeypatch.setenv("V_API_KEY_FILE", write("db", "a"))
     monkeypatch.setenv("V_API_KEY", "b")

@@ -197,10 +197,8 @@ class _Draft:
         """The bases, the file and the change, of which each is kept as far as it can be read."""
 
         def so_far() -> Options:
-            if layers.records[-1].has_given_up or not (part := layers.value_at("")):
-                return layers.analyse(validate=False).result()
-            # In a copy, since the next layer must not meet a oneof's default as if it were set.
-            return self._cls._wrap(self._schema.adopt(part.raw))
+            has_given_up = layers.records[-1].has_given_up
+            return layers.analyse(validate=False).result() if has_given_up else layers.so_far()
 
         layers = stack(self._bases, self._cls, ignored, self._allow)
         self._under = so_far() if self._bases else None
@@ -234,6 +232,8 @@ class _Draft:
                 new, warnings = self._spliced(wanted, validate, self._data)
             else:
                 is_right = self._old == wanted and not self._history.failed
+                for key in (x.under for x in self._parsed.doubts if x.under and not is_right):
+                    raise RefusalError(key, "is not read, and would be lost; remove it by hand")
                 new = self._data if is_right else rewritten(revision, wanted, self._allow)
                 warnings = self._check(new, wanted, validate)
         except RefusalError as refusal:

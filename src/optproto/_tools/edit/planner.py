@@ -7,11 +7,11 @@ from functools import partial
 from optproto._base.paths import Path, Step, key_step
 from optproto._inspect.compare import is_same
 from optproto._inspect.walk import Part
-from optproto._model import AnyKind, Choice, EnumKind, Field, Kind, ListField, MapField
+from optproto._model import APPEND, AnyKind, Choice, EnumKind, Field, Kind, ListField, MapField
 from optproto._syntax.nodes import Pairs
 from optproto._tools.edit.alignment import Alignment, aligned, guessed
 from optproto._tools.edit.outline import Element, Group, Name, New, RefusalError
-from optproto._tools.edit.sides import History, Sides, unpacked
+from optproto._tools.edit.sides import History, Sides, identities, unpacked
 from optproto._tools.edit.style import GivenMapping, GivenValue, Style
 
 
@@ -85,10 +85,11 @@ class Planner:
         shows = not is_same(sides.under, sides.wanted)
         if self._style.has_null:
             is_in_base = sides.is_reset and sides.under and self._history.is_in_base(sides.path)
+            is_null = given.is_null and sides.path not in self._history.failed  # Not a bare key.
             if shows or given.is_inherited or is_in_base:
-                if not given.is_null:
+                if not is_null:
                     given.write(self._style.null(sides, given.node))
-            elif not (given.is_null and is_same(sides.old, sides.wanted)):
+            elif not (is_null and is_same(sides.old, sides.wanted)):
                 given.drop()
         elif not shows or is_pushed_out:
             given.drop()
@@ -109,6 +110,8 @@ class Planner:
         if sides.old is None:
             return False
         if isinstance(sides.new.container, ListField):
+            if not given.own and [rest for rest, _ in given.dotted] == [APPEND]:
+                return self._appended(GivenValue(None, given.dotted[0][1]), sides)
             return self._list(given, sides)
         if not group and (given.is_inherited or given.element) and not self._style.repeats_keys:
             # Dotted keys refine a short form, a null or an anchor's value, as they would a base's.
@@ -238,34 +241,50 @@ class Planner:
             else:
                 given.drop()
 
-    def _list(self, given: GivenValue, sides: Sides) -> bool:
+    def _appended(self, given: GivenValue, sides: Sides) -> bool:
+        """A file that adds to a base's list goes on doing so, while the base's items stay."""
+        in_base = identities(sides.under) if sides.under else []
+        count = len(in_base)
+        if (sides.named and sides.named.replaced) or identities(sides.new)[:count] != in_base:
+            return False
+        if given.is_shared or not self._list(given, sides, count):
+            own = range(count, len(sides.new.raw))
+            given.write([self._whole(sides.item(index)) for index in own])
+        return True
+
+    def _list(self, given: GivenValue, sides: Sides, first: int = 0) -> bool:
+        """`first` is the index of the first item that the file gives."""
         old, new, items = sides.old or sides.new, sides.new, given.items()
         if isinstance(new.kind, EnumKind):
             items = [each for each in items if not _is_unknown_name(new.kind, each.node)]
         has_brackets = any(isinstance(element.node, list) for element in given.own)
         is_fixed = not (has_brackets or self._style.repeats_keys)  # One item, as in `hosts: a`.
-        is_one = len(new.raw) == 1 and not (isinstance(new.raw[0], str) and "," in new.raw[0])
-        if given.dotted or len(items) != len(old.raw) or (is_fixed and not is_one):
+        own = new.raw[first:]
+        is_one = len(own) == 1 and not (isinstance(own[0], str) and "," in own[0])
+        if given.dotted or first + len(items) != len(old.raw) or (is_fixed and not is_one):
             return False
         is_replaced = sides.named and sides.named.replaced
         if not (new.raw or has_brackets) and (is_replaced or not is_same(sides.under, new)):
             given.own[-1].insert(New(None, []))
         stays, moved, changed = self._aligned(sides, old)
+        if any(stays.get(index) != index for index in range(first)):
+            return False
         named = sides.named.inner if sides.named else ()
-        for index in {*range(len(items))}.difference(stays.values()):
-            items[index].remove()
+        by_index = dict(enumerate(items, first))
+        for index in by_index.keys() - stays.values():
+            by_index[index].remove()
         previous: Element | None = None
-        for index in range(len(new.raw)):
+        for index in range(first, len(new.raw)):
             if index not in stays:
                 like = previous or (items[0] if items else None)
                 value = self._whole(sides.item(index), like and like.node)
                 if like:
-                    source = items[moved[index]] if index in moved else None
+                    source = by_index[moved[index]] if index in moved else None
                     like.insert(New(None, value, source), before=previous is None)
                 else:
                     given.append(value)
                 continue
-            previous = items[stays[index]]
+            previous = by_index[stays[index]]
             if index in changed or index in named:
                 self._update(GivenValue(None, previous), sides.item(index, stays[index]))
         return True

@@ -59,7 +59,8 @@ class History:
         """Whether it is about a value of the file that the change replaces."""
         path, span = finding.under, finding.span
         is_in_file = bool(path and span and span.source is self._source)
-        return is_in_file and (path in self.dropped or not self._all.path_now(0, path))
+        is_given = finding.problem.code == "empty-key" and self.names(path)
+        return is_in_file and (is_given or path in self.dropped or not self._all.path_now(0, path))
 
     @property
     def named(self) -> Provenance | None:

@@ -158,6 +158,25 @@ def test_an_error_hides_what_was_a_secret():
     assert diff()[2] == ["jobs/eu.yaml:3: token: expected an integer, got <secret>"]
 
 
+def test_an_item_that_is_shown_whole_hides_what_either_side_has_as_a_secret():
+    change("job.proto", "name = 1;", "name = 1 [debug_redact = true];")
+    change("job.proto", "Port", "Socket")
+    change("jobs/eu.yaml", "[{name: http}]", "[]")
+    assert diff()[1] == ['jobs/eu.yaml: ports[0]: removed {"name": "<secret>"}']
+    commit()
+    change("job.proto", "name = 1 [debug_redact = true];", "name = 1;")
+    change("jobs/eu.yaml", "[]", "[{name: http}]")
+    assert diff()[1] == ['jobs/eu.yaml: ports[0]: added {"name": "<secret>"}']
+    assert diff("--reveal")[1] == ['jobs/eu.yaml: ports[0]: added {"name": "http"}']
+
+
+def test_an_error_at_the_revision_hides_what_is_a_secret_today():
+    change("jobs/asia.yaml", "replicas: 9", "replicas: hunter2")
+    commit()
+    change("job.proto", "int32 replicas = 1", "string replicas = 1 [debug_redact = true]")
+    assert diff()[2] == ["HEAD:jobs/asia.yaml:1: replicas: expected an integer, got <secret>"]
+
+
 def test_a_value_is_hidden_if_either_side_has_it_as_a_secret():
     change("jobs/eu.yaml", "hunter2", "hunter3")
     change("job.proto", " [debug_redact = true]", "")

@@ -75,6 +75,32 @@ def test_a_file_that_drops_what_has_become_the_default_keeps_its_meaning(commit)
     assert optproto("migrate", "--against", "HEAD") == (0, [])
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "migrated"),
+    [
+        ("[{name: a, lr: 0.2}, {name: b}]", "[{name: b}]", "[{name: b, lr: 0.1}]"),
+        ("[{name: a, lr: 0.2}]", "[{name: z, lr: 9}, {name: a}]", "[{name: z, lr: 9}, {name: a}]"),
+    ],
+)
+def test_an_item_is_compared_with_itself_though_its_index_changed(commit, before, after, migrated):
+    schema = HEAD + "message Train {{ repeated Stage stages = 1; }} message Stage {{"
+    schema += 'string name = 1; optional double lr = 2 [(optproto.v1.field).default = "{}"]; }}'
+    files = {"optproto.toml": RUNS, "runs/a.yaml": f"stages: {before}"}
+    commit({"train.proto": schema.format(0.1), **files})
+    write({"train.proto": schema.format(0.2), "runs/a.yaml": f"stages: {after}"})
+    assert optproto("migrate", "--against", "HEAD")[0] == 0
+    assert Path("runs/a.yaml").read_text() == f"stages: {migrated}"
+
+
+def test_a_file_is_compared_with_itself_over_the_bases_that_it_had(commit):
+    files = {"optproto.toml": f'{RUNS}base = ["base.yaml"]', "base.yaml": "lr: 0.2"}
+    commit({"train.proto": TRAIN.format(0.1), "runs/a.yaml": "{}", **files})
+    Path("base.yaml").unlink()
+    write({"train.proto": TRAIN.format(0.2), "optproto.toml": RUNS})
+    assert optproto("breaking", "--against", "HEAD") == (1, [f"train.proto: {CHANGED}"])
+    assert optproto("migrate", "--against", "HEAD") == (0, [])
+
+
 def test_migrating_some_files_does_not_change_others_through_a_base(commit):
     others = '[[files]]\nmatch = "prod/*"\ntype = "acme.Train"\nbase = ["fast.yaml", "base.yaml"]\n'
     files = dict.fromkeys(["base.yaml", "runs/a.yaml", "prod/b.yaml"], "{}\n")

@@ -74,6 +74,16 @@ def redacted(kind: Kind, document: Any, standard: bool = False) -> Any:
     }
 
 
+def redacted_at(schema: Schema, path: str, document: Any) -> Any:
+    """The same for the value at `path`, if this schema has one there."""
+    with contextlib.suppress(StepError):
+        for step in (each for each in follow(schema, path) if not each.rest):
+            if step.container:
+                return _redacted_field(step.container, document, standard=False)
+            return redacted(step.kind, document)
+    return document
+
+
 def _redacted_field(field: Field, value: Any, standard: bool) -> Any:
     if field.is_secret:
         return SECRET

@@ -13,7 +13,7 @@ from optproto._classes.options import Options
 from optproto._classes.patches import strict_json
 from optproto._classes.type_names import find_type
 from optproto._inspect.compare import Change
-from optproto._inspect.secrets import redacted, with_secrets_marked
+from optproto._inspect.secrets import redacted, redacted_at, with_secrets_marked
 from optproto._layers import Analysis
 from optproto._layers.origins import Setting
 from optproto._model import OptionsEnum, Schema
@@ -39,6 +39,17 @@ def with_secrets_of(old: Schema | None, analysis: Analysis[Options]) -> Analysis
         found = analysis.findings
         analysis.findings = [x._replace(under=with_secrets_marked(old, x.under)) for x in found]
     return analysis
+
+
+def without_secrets_of(schemas: Iterable[Schema], change: Change) -> Change:
+    """A message that is printed whole knows only the secrets of its own version of the schema."""
+    for schema in () if change._hidden_path else schemas:
+        old, new = (
+            x if isinstance(x, OptionsEnum) else redacted_at(schema, change.path, plain(x, False))
+            for x in change[1:]
+        )
+        change = Change(change.path, old, new)
+    return change
 
 
 def spell(value: object, reveal: bool) -> str:

@@ -198,9 +198,16 @@ def test_the_projects_allow_holds_and_a_secret_may_be_left_out(write):
 
 
 @pytest.mark.parametrize(
-    "text", ["zzz: 1", "optimizer: zzz", "optimizer: ADAGRAD", "keep: 1\ncheckpoint: {keep: 2}"]
+    "text",
+    [
+        "zzz: 1",
+        "optimizer: zzz",
+        "optimizer: ADAGRAD",
+        "keep: 1\ncheckpoint: {keep: 2}",
+        "name: x\nkeep: 1  # for the audit\n",
+    ],
 )
-def test_no_fix_guesses_or_loses_a_value(opened, text):
+def test_no_fix_guesses_or_loses_anything(opened, text):
     assert opened(Train, "job.yaml", text).problems
     assert fixed(opened, Train, "job.yaml", text) == []
 

@@ -52,9 +52,8 @@ def breaking(arguments: Namespace) -> int:
 
 def _findings(arguments: Namespace) -> Iterator[Problem]:
     project = flags.open_project(arguments)
-    has_files = arguments.files or project.entries
-    stacks = stacks_of(arguments, flags.files_of(arguments)) if has_files else []
-    versions = Versions(arguments.against, project, _names_in(stacks))
+    files = flags.files_of(arguments) if arguments.files or project.entries else []
+    stacks, versions = stacks_of(arguments, files), _versions(arguments, files)
     for change in schema_changes(versions, arguments.reveal):
         # The name says where it is. The line is for a program that marks it in a review.
         yield change if arguments.report else change._replace(line=None)
@@ -62,8 +61,11 @@ def _findings(arguments: Namespace) -> Iterator[Problem]:
         yield from effects_on(stack, versions, arguments.reveal)
 
 
-def _names_in(stacks: list[Stack]) -> set[str]:
-    return {file.name or "" for stack in stacks for file in stack.files}
+def _versions(arguments: Namespace, files: list[str]) -> Versions:
+    # Standard input has no revisions, and can be read only once.
+    named = [] if STDIN in arguments.bases else [file for file in files if file != STDIN]
+    configs_in = partial(flags.configs_of, arguments, named)
+    return Versions(arguments.against, arguments.project, configs_in)
 
 
 def stacks_of(arguments: Namespace, files: list[str]) -> list[Stack]:
@@ -89,10 +91,9 @@ def declare_migrate(parser: ArgumentParser) -> None:
 def migrate(arguments: Namespace) -> int:
     if STDIN in (*arguments.files, *arguments.bases):
         arguments.usage_error("standard input cannot be migrated in place")
-    project, against, files = arguments.project, arguments.against, flags.files_of(arguments)
+    project, files = arguments.project, flags.files_of(arguments)
     stacks = stacks_of(arguments, files)
-    versions = None if against is None else Versions(against, project, _names_in(stacks))
-    migration = Migration(versions)
+    migration = Migration(None if arguments.against is None else _versions(arguments, files))
     for_all(stacks, migration.add, _UNCHANGED)
     prove = partial(migration.prove, reveal=arguments.reveal)
     left = dict.fromkeys(chain(*for_all(stacks, prove, _UNCHANGED)))

@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
+from itertools import product
 from typing import cast
 
 from optproto._base.errors import OptionsError, Problem
+from optproto._classes.binding import catalog
 from optproto._classes.options import Options
 from optproto._files.reading import common_type, parse
 from optproto._inspect.compare import Change, item_changes
@@ -16,7 +18,7 @@ from optproto._tools.cli import flags
 from optproto._tools.cli.console import STDIN, print_json, print_lines
 from optproto._tools.cli.files import options_of, shared_type
 from optproto._tools.edit.alignment import aligned
-from optproto._tools.values import as_json, spelt, with_secrets_of
+from optproto._tools.values import as_json, spelt, with_secrets_of, without_secrets_of
 
 # A file, if there are many; what happened; and to which value, unless it was to the whole file.
 _Row = tuple[str | None, str, Change | None]
@@ -60,7 +62,8 @@ def _between_files(arguments: Namespace) -> Iterator[_Row]:
     type = shared_type(arguments, configs)
     cls = common_type([parse(file, type) for x in configs for file in (*x.bases, x.input)], type)
     analyses = arguments.project.analyse(each._replace(type=cls) for each in configs)
-    return _rows(None, *map(options_of, analyses))
+    old, new = map(options_of, analyses)
+    return _rows(None, old, new)
 
 
 def _since_revision(arguments: Namespace, problems: list[Problem]) -> Iterator[_Row]:
@@ -77,8 +80,10 @@ def _since_revision(arguments: Namespace, problems: list[Problem]) -> Iterator[_
     new = dict(zip(now, project.analyse(flags.configs_of(arguments, now)), strict=True))
     for file in files:
         sides = [side[file] for side in (old, new) if file in side]
-        if len(sides) == 2 and (earlier := old[file].options) is not None:
-            with_secrets_of(earlier._schema, new[file])
+        schemas = [side.options._schema for side in sides if side.options is not None]
+        earlier = [catalog.find(checkout.schemas.pool, each.full_name) for each in schemas]
+        for schema, side in product({*schemas, *earlier}, sides):
+            with_secrets_of(schema, side)
         if file not in new:
             yield file, "removed", None
         elif errors := [error for side in sides for error in side.errors]:
@@ -86,7 +91,10 @@ def _since_revision(arguments: Namespace, problems: list[Problem]) -> Iterator[_
         elif file not in old:
             yield file, "added", None
         else:
-            yield from _rows(file, *(cast(Options, side.options) for side in sides))
+            was, now_is = (cast(Options, side.options) for side in sides)
+            masking = () if arguments.reveal else schemas
+            for _, action, change in _rows(file, was, now_is):
+                yield file, action, change and without_secrets_of(masking, change)
 
 
 def _rows(file: str | None, old: Options, new: Options) -> Iterator[_Row]:

@@ -20,6 +20,7 @@ from optproto._inspect.walk import Part, effective_value
 from optproto._layers import Analysis, Ignored
 from optproto._layers.retired import stated_part
 from optproto._model import AnyKind, Field, Kind, Schema
+from optproto._tools.edit.alignment import aligned
 from optproto._tools.evolve.versions import (
     FieldChain,
     Versions,
@@ -103,13 +104,12 @@ def changes_in(stack: Stack, versions: Versions, new: Analysis[Options]) -> list
         return []
     found = _by_either_schema(stack, schema, new)
     # The same change may have edited the files too, as by dropping what is now the default.
-    then = [file._replace(data=versions.files.get(file.name or "")) for file in stack.files]
-    if not found or any(file.data is None for file in then):
+    if not (found and (then := versions.stacks.get(stack.files[-1].name or ""))):
         return found
     was = stack._replace(files=then, type=schema.cls).read()
     if was.options is None or was.has_error:
         return found
-    differing = {each.at.path for each in differences(was.options, new.options)}
+    differing = {each.at.path for each in differences(was.options, new.options, is_edited=True)}
     return [each for each in found if not differing.isdisjoint(starts_of(each.at.path))]
 
 
@@ -154,8 +154,8 @@ def effects_on(stack: Stack, versions: Versions, reveal: bool) -> Iterator[Probl
         yield problem._replace(message=message)
 
 
-def differences(old: Options, new: Options) -> list[Difference]:
-    return [*_Walk(is_blank=False).run(_whole(old), _whole(new), ValuePath())]
+def differences(old: Options, new: Options, is_edited: bool = False) -> list[Difference]:
+    return [*_Walk(False, is_edited).run(_whole(old), _whole(new), ValuePath())]
 
 
 def starts_from_bytes(analysis: Analysis[Options]) -> bool:
@@ -191,9 +191,11 @@ def _blank(schema: Schema) -> Part:
 
 
 class _Walk:
-    def __init__(self, is_blank: bool) -> None:
+    def __init__(self, is_blank: bool, is_edited: bool = False) -> None:
         # Whether the old side has no content, and takes its shape from the new one.
         self._is_blank = is_blank
+        # Whether the sides come from two revisions of a file, so that an item's index may differ.
+        self._is_edited = is_edited
         # The values that were moved, and the messages on the way to them.
         self._moved_to: set[Path] = set()
         self._moved_through: set[Path] = set()
@@ -274,6 +276,9 @@ class _Walk:
             holds_fields = all(x.kind.has_fields or isinstance(x.kind, AnyKind) for x in (old, new))
             if holds_fields and old.container and type(old.container) is type(new.container):
                 before, after = _values(old), _values(new)
+                if self._is_edited and not old.is_map:
+                    stays, moved, _ = aligned(old, new)
+                    before = {(now,): before[was,] for now, was in (stays | moved).items()}
                 for steps in before | after:
                     inner = at._replace(path=at.path + steps)
                     yield from self._parts(before.get(steps), after.get(steps), inner, None)

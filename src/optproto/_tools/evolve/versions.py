@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
@@ -17,12 +17,13 @@ from google.protobuf.message import Message
 from optproto._base.errors import OptionsError
 from optproto._base.wording import SECRET
 from optproto._classes.binding import catalog
+from optproto._files.reading import Input
 from optproto._inspect.compare import is_alike
 from optproto._inspect.walk import Part, effective_value
 from optproto._model import EnumKind, Field, Schema
 from optproto._tools.project.checkout import checked_out
 from optproto._tools.project.pools import load_pool, read_descriptor_set
-from optproto._tools.project.project import Project
+from optproto._tools.project.project import ConfigFile, Project
 from optproto._tools.values import spell
 
 # The fields that lead from a message to a value in it.
@@ -30,16 +31,19 @@ FieldChain = Sequence[Field]
 
 
 class Versions:
-    def __init__(self, against: str, project: Project, configs: Iterable[str]) -> None:
+    def __init__(
+        self, against: str, project: Project, configs_in: Callable[[Project], list[ConfigFile]]
+    ) -> None:
         """`against` is a descriptor set, or else a git revision of the project."""
         self.project = project
-        # What each of the `configs` held at that revision.
-        self.files: dict[str, bytes] = {}
+        # Each config file over its bases, as they were at that revision.
+        self.stacks: dict[str, list[Input]] = {}
         if os.path.exists(against) and not os.path.isdir(against):
             self.old = load_pool([(against, read_descriptor_set(against))])
         elif project.file or project.flags.protos:
             with checked_out(against, project) as checkout:
-                self.old, self.files = checkout.schemas, checkout.read(configs)
+                self.old = checkout.schemas
+                self.stacks = checkout.stacks(configs_in(checkout.project))
             if not self.old.files:
                 raise OptionsError("has none of the .proto files").in_file(against)
             if "not-in-git" not in project.allow and (problems := checkout.not_in_git()):

@@ -9,11 +9,12 @@ from optproto._base.errors import OptionsError, Problem
 from optproto._base.findings import Finding
 from optproto._base.paths import is_in_secret, print_path
 from optproto._base.spans import Span
-from optproto._base.wording import closest
+from optproto._base.wording import SECRET, closest
 from optproto._files.formats.spelling import enum_name
 from optproto._files.reading import analyse
 from optproto._layers.record import Record
 from optproto._model import Choice, EnumKind, Field
+from optproto._syntax.comments import comments_in
 from optproto._syntax.nodes import Text
 from optproto._tools.edit import revise
 from optproto._tools.edit.alignment import equal_runs
@@ -123,8 +124,10 @@ def _moved(report: Report, finding: Finding, target: str) -> Iterator[Fix]:
         )
     except OptionsError:
         return
-    splice = _difference(report.text, revision.new.decode())
-    yield Fix(finding.to_problem(), f"Move to {target}", [splice])
+    old, new = report.text, revision.new.decode()
+    kept = [(len(comments_in(x, report.format)), x.count(SECRET)) for x in (old, new)]
+    if kept[0] == kept[1]:  # A removed key takes its comment along.
+        yield Fix(finding.to_problem(), f"Move to {target}", [_difference(old, new)])
 
 
 def _difference(old: str, new: str) -> Splice:

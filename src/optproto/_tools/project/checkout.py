@@ -10,6 +10,7 @@ import os
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
@@ -77,6 +78,19 @@ class Checkout:
     def read(self, files: Iterable[str]) -> dict[str, bytes]:
         """What each file held. Those that the revision lacks are left out."""
         return {file: read_file(copy) for file, copy in self._write(files).items()}
+
+    def stacks(self, configs: Iterable[ConfigFile]) -> dict[str, list[Input]]:
+        """By the name of each file, a base too: its bases and itself, with what they held."""
+        named = [[*each.bases, each.input] for each in configs]
+        held = self.read({file.name or "" for files in named for file in files})
+        stacks: dict[str, list[Input]] = {}
+        for files in named:
+            then = []
+            for file in takewhile(lambda each: each.name in held, files):
+                then.append(file._replace(data=held[name := file.name or ""]))
+                if file is files[-1] or name not in stacks:
+                    stacks[name] = [*then]
+        return stacks
 
     def matched(self) -> list[str]:
         """The files that its project file matched, by their paths from the working folder."""

@@ -2,11 +2,18 @@
 
 import argparse
 import random
+import resource
 import subprocess
 import sys
 
 SECONDS_A_SAMPLE = 0.003
 WARM_UP_CALLS, SECONDS_TO_WARM_UP = 50, 0.5
+
+
+def cpu_seconds():
+    """Of all the child processes that have ended."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def command_line(description, parts, rounds, has_peers=False):

@@ -1,14 +1,13 @@
 """Times what a program pays once: imports, and wrapping a large schema. Each in a fresh process."""
 
 import compileall
-import resource
 import subprocess
 import sys
 from pathlib import Path
 from statistics import median
 
 import generated
-from harness import command_line, figure, in_fresh_process, print_table, require_same
+from harness import command_line, cpu_seconds, figure, in_fresh_process, print_table, require_same
 
 import optproto
 
@@ -130,10 +129,9 @@ def compare_programs(rounds):
 
 def run(command):
     """The CPU seconds of a whole process, and what it prints."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    start = cpu_seconds()
     printed = subprocess.check_output(command, cwd=generated.FOLDER)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, printed
+    return cpu_seconds() - start, printed
 
 
 def main():

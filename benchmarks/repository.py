@@ -1,13 +1,12 @@
 """What `get` and `diff --against` cost beside `check`, on 1,000 files over one base."""
 
 import os
-import resource
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from harness import command_line, figure, print_table, require_same
+from harness import command_line, cpu_seconds, figure, print_table, require_same
 
 FILES = 1000
 SCHEMA = """syntax = "proto3";
@@ -52,11 +51,6 @@ def write_repository():
         subprocess.run(["git", *command], check=True)
     Path("base.yaml").write_text(BASE.format(4))
     Path("job.proto").write_text(SCHEMA + "message New {}")  # So each side has its own types.
-
-
-def cpu_seconds():
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def seconds(words, lines):

@@ -19,6 +19,7 @@ from optproto._model import (
     oneof_rules_of,
     oneofs_of,
     python_module_of,
+    reachable,
     rules_of,
 )
 from optproto._model import OptionsEnum as Enum
@@ -101,10 +102,7 @@ def _fields_that_hold_defaults(file: Any) -> Iterator[str]:
 
 
 def _messages_in(file: Any) -> list[Any]:
-    messages = [*file.message_types_by_name.values()]
-    for message in messages:
-        messages += message.nested_types
-    return messages
+    return [*reachable(file.message_types_by_name.values(), lambda each: each.nested_types)]
 
 
 def digest(file: Any, level: int = LEVEL) -> str:

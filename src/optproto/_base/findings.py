@@ -7,7 +7,14 @@ from collections.abc import Collection, Iterable, Set
 from typing import NamedTuple
 
 from optproto._base.errors import Doubt, OptionsError, Problem
-from optproto._base.paths import Path, hidden_path, is_in_secret, join_path, parse_path, print_path
+from optproto._base.paths import (
+    Path,
+    is_in_secret,
+    join_path,
+    parse_path,
+    print_hidden,
+    print_path,
+)
 from optproto._base.spans import Span, at_span
 from optproto._base.wording import SECRET, SHAPES, filled, fold
 
@@ -52,7 +59,7 @@ class Finding(NamedTuple):
     def to_problem(self) -> Problem:
         path, message = join_path(print_path(self.under), self.problem.path), self.problem.message
         if is_in_secret(self.under):
-            path, message = print_path(hidden_path(self.path)), self._masked()
+            path, message = print_hidden(self.path), self._masked()
         elif self.secret_keys is not None and self._may_quote_a_secret(self.secret_keys):
             message = self._masked()
             if self.is_about_key and self.under and not re.fullmatch(_KEY, str(self.under[-1])):

@@ -63,6 +63,11 @@ def is_in_secret(path: Path) -> bool:
     return any(isinstance(step, Secret) for step in path)
 
 
+def print_hidden(path: Path) -> str:
+    """Printed, without the keys inside a secret."""
+    return print_path(hidden_path(path))
+
+
 def hidden_path(path: Path) -> Path:
     """`path` without the keys inside a secret."""
     for depth, secret in enumerate(path, 1):

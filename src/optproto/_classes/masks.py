@@ -16,8 +16,8 @@ from optproto._base.limits import MAX_LEVELS, TOO_DEEP
 from optproto._base.paths import (
     Extension,
     Path,
-    hidden_path,
     parse_path,
+    print_hidden,
     print_key,
     print_path,
     split_step,
@@ -190,7 +190,7 @@ def _copy_what_is_set(schema: Schema, target: Any, source: Any, path: Path) -> I
             continue
         if has_every_default and _resets(field, raw, target, is_merged):
             cause = "would be reset by a default that the update may not mean; send a mask"
-            yield Problem(print_path(hidden_path((*path, field.name))), cause)
+            yield Problem(print_hidden((*path, field.name)), cause)
         elif is_merged and field.schema:
             with changing_part(field, holder):
                 (inner := getattr(holder, field.name)).SetInParent()
@@ -201,13 +201,9 @@ def _copy_what_is_set(schema: Schema, target: Any, source: Any, path: Path) -> I
 
 def _resets(field: Field, raw: Any, target: Any, is_merged: bool) -> bool:
     """Whether `raw` is the field's default, or its oneof's, and `target` has something else."""
-    choice = field.choice
-    if choice and choice.default is field:
-        is_default = raw == choice.raw_default_of(field)
-        if choice.chosen(target) not in (None, field):
-            return bool(is_default)
-    else:
-        is_default = field.is_default(raw)
+    is_default, choice = field.is_default(raw), field.choice
+    if choice and choice.default is field and choice.chosen(target) not in (None, field):
+        return is_default
     stored = field.holder(target)
     return (
         is_default and not is_merged and field.is_set(stored) and getattr(stored, field.name) != raw

@@ -280,9 +280,10 @@ def _about_variable(kind: type[Problem], name: str, message: str) -> Finding:
 
 
 def _wipes_a_value(layers: Layers[Options], empty_variable: Layer) -> bool:
-    before, (record, after) = layers.so_far(), layers.try_out(empty_variable)
+    record, after = layers.try_out(empty_variable)
     if record.failed or any(each.is_error for each in record.findings):
         return False  # It is refused already.
+    before = layers.so_far()
     changes = before.diff(before.from_proto(after))
     return any(old not in _NOTHING and new in _NOTHING for _, old, new in changes)
 

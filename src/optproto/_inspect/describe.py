@@ -61,6 +61,10 @@ def facts_of(field: Field, is_in_secret: bool = False) -> list[str]:
     return [type_of(field), *zero, *stated_rules_of(field, is_in_secret)]
 
 
+def facts_of_choice(choice: Choice) -> list[str]:
+    return [choice.listed(), *rules_of_choice(choice)]
+
+
 def implicit_default(field: Field) -> list[str]:
     """As a rule, what a scalar that declares no default reads as, unless that is None."""
     if not field.is_scalar or field.has_presence or field.zero_is_unset or field.required:
@@ -95,7 +99,7 @@ def describe_fields(described: Schema) -> Iterator[str]:
     yield described.short_name
     yield from _wrap(comment_of(described), "    ")
     for choice in described.choices.values():
-        yield f"\n{choice.name}: {'; '.join([choice.listed(), *rules_of_choice(choice)])}"
+        yield f"\n{choice.name}: {'; '.join(facts_of_choice(choice))}"
         yield from _wrap(comment_of(described, choice), "    ")
     for field in described.fields.values():
         yield f"\n{field.name}: {printable(', '.join([type_of(field), *rules_of(field)]))}"
@@ -114,7 +118,7 @@ def _settings(owner: Schema, indent: str, is_live: bool, shown: set[Schema]) -> 
     for choice in owner.choices.values():
         if not indent:
             yield ""
-        rules = "; ".join([choice.listed(), *rules_of_choice(choice)])
+        rules = "; ".join(facts_of_choice(choice))
         yield from _wrap(f"{comment_of(owner, choice)} ({rules})".lstrip(), f"{indent}## ")
         mark = "" if is_live and choice.required else "# "
         value = "" if choice.required else choice.default.name if choice.default else "null"

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, TypeVar
 
 from google.protobuf.message import Message
 
-from optproto._base.paths import Path, hidden_path, is_in_secret, print_path
+from optproto._base.paths import Path, hidden_path, is_in_secret, print_hidden, print_path
 from optproto._base.spans import Attributed
 from optproto._base.wording import SECRET
 from optproto._inspect.walk import messages
@@ -28,7 +28,7 @@ def with_secrets_marked(schema: Schema, path: Path) -> Path:
 
 def safe_path(schema: Schema, path: Path) -> str:
     """Printed, without the keys inside a secret."""
-    return print_path(hidden_path(with_secrets_marked(schema, path)))
+    return print_hidden(with_secrets_marked(schema, path))
 
 
 def is_missing_secret(schema: Schema, message: Message, path: Path) -> bool:

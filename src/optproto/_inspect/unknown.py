@@ -9,7 +9,7 @@ from google.protobuf.message import Message
 from google.protobuf.unknown_fields import UnknownFieldSet
 
 from optproto._base.errors import OptionsError, Problem
-from optproto._base.paths import Path, hidden_path, print_path
+from optproto._base.paths import print_hidden
 from optproto._inspect.walk import messages
 from optproto._model import AnyKind, EnumKind, Kind, Schema, bytes_of
 
@@ -42,14 +42,10 @@ def unknown_fields(schema: Schema, message: Message) -> Iterator[Problem]:
     for path, owner, child in messages(schema.kind, message):
         for step in unknown_values(child):
             why = "it comes from a newer schema or another type"
-            printed = _printed((*path, step))
+            printed = print_hidden((*path, step))
             yield Problem(printed, f"not a field of {owner.short_name}; {why}")
         if isinstance(owner.kind, AnyKind) and (cause := owner.kind.why_closed(child)):
-            yield Problem(_printed(path), cause)
-
-
-def _printed(path: Path) -> str:
-    return print_path(hidden_path(path))
+            yield Problem(print_hidden(path), cause)
 
 
 def drop_unknown_fields(kind: Kind, message: Any) -> None:
@@ -71,7 +67,7 @@ def unknown_enum_numbers(schema: Schema, message: Message) -> Iterator[Problem]:
                 for steps, number in field.items(field.holder(child)):
                     if number not in kind.proto_names:
                         cause = f"{number} is not a known {kind.name}"
-                        yield Problem(_printed(path + steps), cause)
+                        yield Problem(print_hidden(path + steps), cause)
 
 
 def refuse_unknown_fields(schema: Schema, message: Message, consequence: str) -> None:

@@ -13,7 +13,7 @@ from google.protobuf.message import Message
 
 from optproto._base.errors import OptionsError
 from optproto._base.findings import masked
-from optproto._base.paths import Path, Secret, Step, is_in_secret, key_step, split_step
+from optproto._base.paths import Path, Step, is_in_secret, key_step, split_step
 from optproto._base.wording import SECRET, Bare, quoting, worded
 from optproto._model import (
     AnyKind,
@@ -172,7 +172,7 @@ def _one_step(part: Part, text: str, step_of: _StepOf) -> tuple[str, list[tuple[
         raise OptionsError(worded(f"{step.name} changes a list, and names no value"))
     if step.role == "key" and step.value not in raw:
         raise NoValueError(quoting("has no key {}", step.name))
-    if part.inside().is_map:
+    if isinstance(container, MapField):
         return step.rest, [(key_step(key), Part(kind, raw[key])) for key in keys_for(step, raw)]
     return step.rest, [(i, Part(kind, raw[i])) for i in Selector(kind, raw).indices(step)]
 
@@ -239,7 +239,7 @@ class Selector:
             kind, container = steps[-1].kind, steps[-1].container
             if container or not (kind.is_atomic or kind.takes_null):
                 raise OptionsError(worded(f"the {path} of an item is not one value"))
-        return any(isinstance(getattr(step.value, "name", None), Secret) for step in steps)
+        return any(step.role == "field" and step.value.is_secret for step in steps)
 
     def _table(self, path: str) -> dict[tuple[Kind, bool], dict[bytes, list[int]]]:
         if path not in self._tables:

@@ -217,7 +217,9 @@ def _equal_items(
 ) -> Iterator[int]:
     """For `hosts-`: the indices of the items that are equal to one of those given."""
     kind = field.kind
-    present = [_identity(kind, raw) for raw in stored]
+    present: dict[bytes, list[int]] = {}
+    for index, raw in enumerate(stored):
+        present.setdefault(_identity(kind, raw), []).append(index)
     for item in as_items(field, resolved(value, kind, section.path, is_list=True)):
         if kind.schema:
             apart = Section(section.path, True, section.level)
@@ -225,9 +227,9 @@ def _equal_items(
             reader.opened.pack_all()
         else:
             raw = kind.read(item)
-        if (wanted := _identity(kind, raw)) not in present:
+        if not (indices := present.get(_identity(kind, raw))):
             raise OptionsError(quoting("has no item to remove that equals {}", item))
-        yield from (index for index, each in enumerate(present) if each == wanted)
+        yield from indices
 
 
 def _identity(kind: Kind, raw: Any) -> bytes:

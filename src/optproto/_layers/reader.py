@@ -358,8 +358,7 @@ def _says_something(member: Field, message: Message) -> bool:
 
 def _is_switched_on_by_key(field: Field) -> bool:
     """Whoever writes `sgd:` with nothing under it may mean `sgd: {}`."""
-    is_default = field.choice and field.choice.default is field
-    return field.takes_function and field.unset_is_none and not is_default
+    return field.takes_function and field.unset_is_none and not field.is_default_member
 
 
 def _is_bare_in_flag(value: object) -> bool:

@@ -194,11 +194,10 @@ class Record:
         is_fixable = not isinstance(problem, Doubt) and problem.code != "empty-key"
         finding = Finding(path, problem, span, is_fixable, value)
         # We quote such text now. Earlier releases' YAML started so, and did not always quote it.
-        is_ours = source.text.startswith("'@type': ") or (
-            source.is_marked and (type(value) is not Unquoted or problem.code == "newer-schema")
-        )
-        if is_ours and problem.code == "newer-schema":
+        is_earlier = source.text.startswith("'@type': ")
+        if problem.code == "newer-schema" and (is_earlier or source.is_marked):
             return
+        is_ours = is_earlier or (source.is_marked and type(value) is not Unquoted)
         is_as_written = is_ours and problem.code in _TEXT_THAT_WE_WRITE
         self.findings.append(finding.coded(problem.code, Doubt) if is_as_written else finding)
 

@@ -121,6 +121,7 @@ def buf_rules(message: Any) -> Iterator[tuple[Any, bytes]]:
         yield from ((owner, data) for data in _options_numbered(owner, _BUF_VALIDATE))
 
 
+@cache
 def is_output_only(field: Any) -> bool:
     """By google.api.field_behavior, whose list may be packed."""
     behaviours = _options_numbered(field, _FIELD_BEHAVIOR) if field.has_options else ()

@@ -150,7 +150,8 @@ class _Batch:
                 raise (error if is_placed else error.under(descriptor.full_name)) from None
             schema.by_descriptor[descriptor] = schema.fields[field.name] = field
         fields = schema.fields.values()
-        if annotated := [field for field in fields if field.rules is not NO_RULES]:
+        annotated = [field for field in fields if field.rules is not NO_RULES]
+        if any(field.rules.aliases or field.rules.formerly for field in annotated):
             check_aliases(fields)
         for oneof in oneofs_of(schema.descriptor):
             try:

@@ -161,6 +161,11 @@ class Field:
             return message.HasField(self.name)
         return bool(getattr(message, self.name))
 
+    @property
+    def is_default_member(self) -> bool:
+        """Whether it is the default of its oneof."""
+        return self.choice is not None and self.choice.default is self
+
     def is_default(self, raw: Any) -> bool:
         """Whether a value is the one that the field has if nobody sets it."""
         if self.choice and self.choice.default is self:

@@ -92,7 +92,7 @@ def _since_revision(arguments: Namespace, problems: list[Problem]) -> Iterator[_
             yield file, "added", None
         else:
             was, now_is = (cast(Options, side.options) for side in sides)
-            masking = () if arguments.reveal else schemas
+            masking = () if arguments.reveal or was._schema is now_is._schema else schemas
             for _, action, change in _rows(file, was, now_is):
                 yield file, action, change and without_secrets_of(masking, change)
 

@@ -8,7 +8,12 @@ from collections.abc import Callable, Iterator
 
 from optproto._base.errors import OptionsError, Problem
 from optproto._base.findings import masked
-from optproto._base.paths import Path, hidden_path, is_in_secret, print_path, split_step
+from optproto._base.paths import (
+    Path,
+    is_in_secret,
+    print_hidden,
+    split_step,
+)
 from optproto._base.wording import SECRET
 from optproto._classes.binding import catalog
 from optproto._files.assignments import split_assignment
@@ -40,7 +45,7 @@ def get(arguments: Namespace) -> None:
     for config, whole in selected(arguments, flags.configs_of(arguments, files), problems):
         for path, part in values_at(whole, arguments.path, errors=misses):
             if part is None:
-                misses.append(OptionsError("is not set").under(print_path(hidden_path(path))))
+                misses.append(OptionsError("is not set").under(print_hidden(path)))
                 continue
             is_found, is_hidden = True, is_in_secret(path) and not reveal
             if is_alone:

@@ -310,10 +310,11 @@ class _Draft:
         """A list is written whole, and this file may have more readers than its base."""
         if self._under is None or not self._schema.secret_keys or "secret-copied" in self._allow:
             return
+        if not (in_base := secret_scalars(self._schema, self._under._pb)):
+            return
         alone = (stack([x], self._cls, True).analyse(validate=False) for x in (self._parsed, new))
-        in_base, before, after = (
-            secret_scalars(self._schema, options._pb) if options else {}
-            for options in (self._under, *(analysis.options for analysis in alone))
+        before, after = (
+            secret_scalars(self._schema, each.options._pb) if each.options else {} for each in alone
         )
         for value, path in after.items():
             if value in in_base and value not in before and not self._history.names(path):

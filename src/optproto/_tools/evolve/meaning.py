@@ -11,7 +11,14 @@ from typing import Any, NamedTuple
 from google.protobuf.message import Message
 
 from optproto._base.errors import Doubt, OptionsError, Problem
-from optproto._base.paths import Path, Step, hidden_path, is_in_secret, print_path, starts_of
+from optproto._base.paths import (
+    Path,
+    Step,
+    is_in_secret,
+    print_hidden,
+    print_path,
+    starts_of,
+)
 from optproto._classes.binding import catalog
 from optproto._classes.options import Options
 from optproto._files.reading import Input, TypeOrName, analyse, parse
@@ -67,7 +74,7 @@ class ValuePath(NamedTuple):
     @property
     def printed(self) -> str:
         """Without the keys inside a secret."""
-        return print_path(hidden_path(self.path))
+        return print_hidden(self.path)
 
     def down(self, step: Step, *fields: Field) -> ValuePath:
         """A value is a secret if it is one in either schema."""

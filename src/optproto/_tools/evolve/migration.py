@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from optproto._base.errors import OptionsError, Problem
-from optproto._base.paths import Path, hidden_path, print_path
+from optproto._base.paths import Path, print_hidden, print_path
 from optproto._classes.options import Options
 from optproto._files.formats.table import format_named, format_of
 from optproto._files.reading import Input
@@ -73,8 +73,7 @@ class Migration:
 
     def spare(self, stack: Stack) -> None:
         """For a file that is not to be migrated, though one of its bases may have been."""
-        changed = {key for key, file in self._files.items() if file.new != file.old}
-        if not changed.isdisjoint(map(_key, stack.files)) and not stack.read().has_error:
+        if any(map(self._has_changed, stack.files)) and not stack.read().has_error:
             self._open(stack)
             self.prove(stack, reveal=False)
 
@@ -93,7 +92,7 @@ class Migration:
                 cause = f"would be changed by migrating this file and its bases; {_BY_HAND}"
                 raise OptionsError([Problem(at.printed, cause, name)])
         if len(after.placeholders) < len(before.placeholders):
-            path = print_path(hidden_path(before.placeholders[0]))
+            path = print_hidden(before.placeholders[0])
             raise OptionsError([Problem(path, LOSES_PLACEHOLDER, name)])
         # As in a key that reaches into a base's Any, where this file does not say the type.
         stale = [each for each in after.problems if each.code in RETIRED_CODES]
@@ -104,6 +103,10 @@ class Migration:
 
     def revisions(self) -> list[Revision]:
         return [file for file in self._files.values() if file.new != file.old]
+
+    def _has_changed(self, file: Input) -> bool:
+        revision = self._files.get(_key(file))
+        return revision is not None and revision.new != revision.old
 
     def _as_found(self, stack: Stack) -> Stack:
         files = [each._replace(data=self._files[_key(each)].old) for each in stack.files]
@@ -156,7 +159,7 @@ class Migration:
 
     def _keep_choices(self, stack: Stack) -> None:
         """A base may have got the old defaults of a member that this file does not choose."""
-        if any(self._files[_key(x)].new != self._files[_key(x)].old for x in stack.files[:-1]):
+        if any(map(self._has_changed, stack.files[:-1])):
             found = self._so_far(stack).read().findings
             if paths := [each.under for each in found if each.problem.code == "oneof-dropped"]:
                 self._revise(stack, [{print_path(path, whole=True): None for path in paths}])

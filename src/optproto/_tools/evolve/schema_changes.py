@@ -154,7 +154,7 @@ class _Comparison:
         )
         is_relied_on = before.has_default or not old_way(old, new, way)
         # That is said once, of the oneof.
-        is_other_member = None in defaults and any(map(_is_default_member, (before, target)))
+        is_other_member = None in defaults and any(x.is_default_member for x in (before, target))
         if before.takes_function and target.takes_function:
             if is_relied_on and (was := _left_out(before)) != (now := _left_out(target)):
                 yield Problem(
@@ -194,10 +194,6 @@ def _choice_changes(old: Schema, new: Schema, choice: Choice) -> Iterator[Proble
             yield Doubt(
                 "", f"is new, so every old file gets its default, {now}", code="new-default"
             )
-
-
-def _is_default_member(field: Field) -> bool:
-    return field.choice is not None and field.choice.default is field
 
 
 def _left_out(field: Field) -> str:

@@ -162,7 +162,8 @@ class Walker {
       this.report(path, CORRUPT);
     }
     if (isBadTime(m)) this.report(path, `is not a valid ${m.desc.name}`);
-    for (const [field, rule] of fieldsOf(m)) {
+    const fields = fieldsOf(m);
+    for (const [field, rule] of fields) {
       const fieldPath = `${path}.${field.name}`;
       if (!isSet(m, field, rule)) {
         if (rule.required) this.report(fieldPath, "required, but not set");
@@ -171,7 +172,7 @@ class Walker {
       }
       this.validateField(m, field, fieldPath, inSecret);
     }
-    for (const [field, { ifNone }] of fieldsOf(m)) {
+    for (const [field, { ifNone }] of fields) {
       if (ifNone && !hasMember(m, field)) this.report(`${path}.${field.oneof!.name}`, ifNone);
     }
     for (const holder of this.extensionsOf(m)) {

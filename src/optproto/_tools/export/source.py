@@ -9,14 +9,21 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator
-from importlib import resources
 from typing import NamedTuple
 
 from google.protobuf import descriptor_pool
 
 from optproto._base.errors import OptionsError
 from optproto._base.wording import show
-from optproto._model import Field, IntKind, Schema, TextKind, default_texts, python_module_of
+from optproto._model import (
+    Field,
+    IntKind,
+    Schema,
+    TextKind,
+    bytes_of,
+    default_texts,
+    python_module_of,
+)
 
 DEFAULT_PACKAGE = "rules"
 # By language: what the protoc plugin calls the file.
@@ -48,6 +55,8 @@ def check_package(language: str, package: str | None) -> None:
 
 def source_in(language: str, roots: list[Schema], package: str | None) -> str:
     """Each fixed part ends in an empty table."""
+    from importlib import resources  # Slow to import, and generating wrappers does not need it.
+
     roots = [*dict.fromkeys(roots)]
     name = "fixed.go" if language == "go" else "fixed.ts"
     fixed = resources.files(__package__).joinpath(name).read_text(encoding="utf-8")
@@ -136,13 +145,13 @@ def _rule(schema: Schema, field: Field) -> Rule:
 
 
 def _default(schema: Schema, field: Field) -> Rule:
-    is_chosen = field.choice is not None and field.choice.default is field
+    is_chosen = field.is_default_member
     if field.extension or (field.default is None and not (field.is_always_there or is_chosen)):
         return {}
     holder = schema.message_class()
     field.set(holder, None)
     return {
-        "encoded": holder.SerializePartialToString(deterministic=True),
+        "encoded": bytes_of(holder),
         "builtIn": bool(schema.family),
         "ofOneof": is_chosen,
     }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 from optproto._base.errors import OptionsError, Problem
@@ -20,7 +21,7 @@ from optproto._tools.edit import revise
 from optproto._tools.edit.alignment import equal_runs
 from optproto._tools.edit.splices import Splice
 from optproto._tools.evolve.retired_words import RETIRED_CODES, RetiredWords, respelt_word
-from optproto._tools.lsp.hints import field_use_at
+from optproto._tools.lsp.hints import field_uses, use_at
 from optproto._tools.lsp.workspace import Report
 
 
@@ -34,6 +35,7 @@ def fixes(report: Report, start: int, end: int) -> Iterator[Fix]:
     """For the findings that touch that stretch of the text."""
     if not (report.analysis and (record := report.record)):
         return
+    uses = cache(lambda: [*field_uses(report)])
     for finding in report.analysis.findings:
         span = finding.span
         is_here = span and span.source is record.layer.source
@@ -43,7 +45,7 @@ def fixes(report: Report, start: int, end: int) -> Iterator[Fix]:
             yield from _key_fix(report, record, finding, span)
         elif finding.value is not None and is_in_secret(finding.under):
             continue  # A name that is close to a secret would give it away.
-        elif (use := field_use_at(report, span.start)) and isinstance(use.field, Choice):
+        elif (use := use_at(uses(), span.start)) and isinstance(use.field, Choice):
             yield from _member_fix(report, finding, use.field, record.entry_at(use.path))
         elif finding.problem.code in RETIRED_CODES:
             yield from _old_name_fix(report, finding, span)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from optproto._base.paths import Path, is_in_secret, parse_path
 from optproto._base.spans import Source, Span
 from optproto._files.formats.spelling import Word, enum_name, yaml_scalar
 from optproto._files.reading import analyse
-from optproto._inspect.describe import choices_of, comment_of, facts_of, rules_of_choice
+from optproto._inspect.describe import choices_of, comment_of, facts_of, facts_of_choice
 from optproto._layers.record import Section
 from optproto._model import AnyKind, BoolKind, Choice, EnumKind, Field, MapField, Schema
 from optproto._syntax.nodes import Pairs, span_of, value_span
@@ -34,9 +34,16 @@ class FieldUse(NamedTuple):
     replaces: Path | None
 
 
+def field_uses(report: Report) -> Iterable[FieldUse]:
+    return _uses_in(report.record.top, None, True) if report.record else ()
+
+
 def field_use_at(report: Report, offset: int) -> FieldUse | None:
+    return use_at(field_uses(report), offset)
+
+
+def use_at(uses: Iterable[FieldUse], offset: int) -> FieldUse | None:
     """A dotted key means its last step. A replaced field and a oneof mean themselves."""
-    uses = _uses_in(report.record.top, None, True) if report.record else ()
     found = (use for use in uses if use.span.start <= offset <= use.span.end)
 
     def rank(use: FieldUse) -> tuple[bool, int]:
@@ -70,15 +77,11 @@ def hover_text(report: Report, use: FieldUse) -> str:
     if len(overridden) > _MOST_VALUES:
         overridden[_MOST_VALUES:] = [f"... and {len(overridden) - _MOST_VALUES} more"]
     if isinstance(field := use.field, Choice):
-        facts, values = facts_of_choice(field), ""
+        facts, values = ", ".join(facts_of_choice(field)), ""
     else:
         facts, values = ", ".join(facts_of(field, is_in_secret(use.path))), choices_of(field)
     comment = f"{comment_of(use.owner, field)} {values}".strip()
     return "\n\n".join(filter(None, (f"{field.name}: {facts}", comment, "\n".join(overridden))))
-
-
-def facts_of_choice(choice: Choice) -> str:
-    return ", ".join([choice.listed(), *rules_of_choice(choice)])
 
 
 def _overridden(report: Report, replaced: Path) -> Iterator[str]:
@@ -144,9 +147,8 @@ def _keys(target: KeyTarget, siblings: dict[str, str]) -> Iterator[Suggestion]:
                 yield Suggestion(name, colon, ", ".join(facts), comment, field.is_deprecated)
         for choice in () if is_text else owner.choices.values():  # Stock parsers would refuse it.
             if choice not in chosen:
-                yield Suggestion(
-                    choice.name, ": ", facts_of_choice(choice), comment_of(owner, choice)
-                )
+                about = ", ".join(facts_of_choice(choice))
+                yield Suggestion(choice.name, ": ", about, comment_of(owner, choice))
     elif target.map and is_text:
         entry = Suggestion("key", ": "), Suggestion("value", " " if target.kind.schema else ": ")
         yield from (each for each in entry if each.label not in siblings)

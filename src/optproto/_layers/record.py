@@ -145,6 +145,11 @@ class Record:
         """The unknown keys and enum names that `ignore_unknown` left out, with their values."""
         return []
 
+    def left_out(self) -> list[tuple[Path, object]]:
+        """Those, and text format's reserved names: all that a file holds beside its values."""
+        reserved = [(x.under, None) for x in self.findings if x.problem.code == "reserved-name"]
+        return self.passed_over + reserved
+
     @cached_property
     def pushed_out(self) -> list[PushedOut]:
         return []

@@ -1,4 +1,5 @@
 import pickle
+from pathlib import Path
 
 import pytest
 from awkward import old_pb2
@@ -76,6 +77,13 @@ def test_replacing_a_closed_enums_list_drops_the_number_it_did_not_know(unknown)
     ):
         assert emptied.to_bytes() == b"\x10\x05"
     assert b"\x07" in relayed.with_added_rights("READ").to_bytes()
+
+
+def test_convert_does_not_drop_a_reserved_name_from_its_input(run, write):
+    file = write("a.pbtxt", text := 'name: "a" retired { x: 1 }')
+    done = run("convert", file, "-o", file, "--type", "awkward.old.Old")
+    assert (done.status, Path(file).read_text()) == (1, text)
+    assert "would lose the keys" in done.errors[-1]
 
 
 def test_a_reserved_name_is_left_out_with_a_warning():

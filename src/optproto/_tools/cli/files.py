@@ -129,7 +129,7 @@ def _why_not_written(out: str, arguments: Namespace, analysis: Analysis[Options]
         own or ((old := content_to_replace(out)) and SECRET.encode() not in old)
     ):
         return "may be one of the inputs, so --redact would destroy its secrets; name a new file"
-    if any(each.passed_over for each in own):
+    if any(each.left_out() for each in own):
         return "is one of the inputs, and would lose the keys that were passed over; use edit"
     if not arguments.standard and (bases := arguments.project.configs([out])[0].bases):
         return f"overrides {bases[0].name} in this project, so it cannot be a whole value; use edit"

@@ -188,8 +188,7 @@ class Sides(NamedTuple):
 
 def unknowns_in(record: Record) -> list[tuple[Path, str]]:
     """An unknown name in a list has no index, so it has the list's path."""
-    reserved = [(x.under, None) for x in record.findings if x.problem.code == "reserved-name"]
-    found = record.passed_over + reserved
+    found = record.left_out()
     return [(path[:-1] if isinstance(path[-1], int) else path, _data(x)) for path, x in found]
 
 

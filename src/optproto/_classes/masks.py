@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
@@ -27,7 +28,7 @@ from optproto._base.wording import quoting
 from optproto._classes.options import Options
 from optproto._inspect.compare import is_same
 from optproto._inspect.unknown import unknown_values
-from optproto._inspect.walk import messages, part_of
+from optproto._inspect.walk import Part, messages, part_of
 from optproto._model import (
     Container,
     Field,
@@ -37,6 +38,7 @@ from optproto._model import (
     Schema,
     changing_part,
     container,
+    holder_if_set,
     is_output_only,
     listed,
     next_step,
@@ -135,9 +137,17 @@ def _reconcile_replaced(schema: Schema, old: Message, new: Message) -> None:
     """As after a setter, so that a client that knows only a replaced field still has an effect."""
     earlier = {(path, owner): message for path, owner, message in messages(schema, old)}
     for path, owner, message in [*messages(schema, new)]:
-        if owner.replaced and (before := earlier.get((path, owner))) is not None:
-            parts = ((f, part_of(f, before), part_of(f, message)) for f in owner.fields_in())
-            reconcile(owner.replaced, message, [f for f, *sides in parts if not is_same(*sides)])
+        before = earlier.get((path, owner))
+        for field in owner.replaced if before is not None else ():
+            ways = [field], field.replaced_by
+            changed = (w[0] for w in ways if not is_same(_part_at(w, before), _part_at(w, message)))
+            reconcile([field], message, dict.fromkeys(changed))
+
+
+def _part_at(way: Sequence[Field], message: Any) -> Part | None:
+    for field in way[:-1]:
+        message = getattr(message, field.name)
+    return part_of(way[-1], message)
 
 
 def _paths_of(mask: Any) -> list[str]:
@@ -151,10 +161,7 @@ def _paths_of(mask: Any) -> list[str]:
 
 
 def _keep_output_only(schema: Schema, update: Any, current: Any) -> None:
-    """Gives the update the current values of the fields that only the server sets.
-
-    Nothing tells which items of two lists belong together, so in an item they are left unset.
-    """
+    """Gives the update the current values of the fields that only the server sets."""
     for field in schema.fields.values() if _has_output_only(schema) else ():
         if is_output_only(field.descriptor):
             field.clear(update)
@@ -164,9 +171,29 @@ def _keep_output_only(schema: Schema, update: Any, current: Any) -> None:
         elif field.schema:
             if field.is_always_there and current is not None:
                 getattr(update, field.name).SetInParent()
-            known = dict(field.items(current)) if current and type(field) is not ListField else {}
+            known = dict(field.items(current)) if current else {}
+            if isinstance(field, ListField) and _has_output_only(field.schema):
+                known = dict(_unchanged_items(field.schema, field.items(update), known.values()))
             for path, inner in field.items(update):
                 _keep_output_only(field.schema, inner, known.get(path))
+
+
+def _unchanged_items(
+    schema: Schema, sent: Iterable[tuple[Path, Any]], stored: Iterable[Any]
+) -> Iterator[tuple[Path, Any]]:
+    """The stored item that each sent one repeats. Nothing tells which one a changed item was."""
+
+    def clients_part(item: Any) -> bytes:
+        _keep_output_only(schema, item := item.__deepcopy__(), None)
+        schema.fill_defaults(item)
+        return schema.to_canonical(item)
+
+    alike: dict[bytes, deque[Any]] = defaultdict(deque)
+    for item in stored:
+        alike[clients_part(item)].append(item)
+    for path, item in sent if alike else ():
+        if found := alike[clients_part(item)]:
+            yield path, found.popleft()
 
 
 @cache
@@ -250,10 +277,14 @@ def _copy(steps: Sequence[MaskStep], target: Any, source: Any) -> None:
             _copy_inside(field, key, rest, target, part.raw if part else None)
     elif field.is_closed_enum and f"#{field.number}" in unknown_values(source):
         raise OptionsError(f"the update's number is not a known {field.kind.name}")
-    elif part and (part.raw or not field.is_container):
-        field.store(target, part.raw)
     else:
-        field.clear(target)
+        if part and (part.raw or not field.is_container):
+            field.store(target, part.raw)
+        else:
+            field.clear(target)
+        if field.replaced_by and not field.is_set(target) and holder_if_set(field, target):
+            # That is how an older client sends 0, false or empty. A newer one sets the new field.
+            _copy([*map(MaskStep, field.replaced_by)], target, source)
 
 
 def _copy_inside(

@@ -103,7 +103,7 @@ class Options:
         message, field = self._pb.__deepcopy__(), self._fields[name]
         with changing_part(field, message):
             field.add(message, items)  # type: ignore[attr-defined]
-        reconcile(self._schema.replaced, message, [field])
+        reconcile(self._schema.replaced, message, {field: items or None})
         return self._wrap(message)
 
     def _replace(self, *values: Any) -> Self:

@@ -172,8 +172,9 @@ class Reader:
                 self.field(field, message, entry, section, chosen)
         if edits or self._waiting or self.picks:
             self._late_keys(message, section, edits, chosen)
-        if schema.replaced and self.is_update:
-            reconcile(schema.replaced, message, [*map(schema.field_at, entries)])
+        for old in schema.replaced if self.is_update else ():
+            named = (way[0] for way in ([old], old.replaced_by) if section.decides(way))
+            reconcile([old], message, {each: entries[each.name][1] for each in named})
 
     def _read_compiled(
         self, schema: Schema, message: Message, pairs: Iterable[Entry], section: Section

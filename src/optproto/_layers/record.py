@@ -80,6 +80,14 @@ class Section:
             section = self.inner[step] = Section(path, merges, self.level + deeper)
         return section
 
+    def decides(self, way: Sequence[Field]) -> bool:
+        """Whether the layer names the last of these nested fields, or replaces one on the way."""
+        first, *rest = way
+        inner = self.inner.get(first.name)
+        if rest and inner and inner.merges:
+            return inner.decides(rest)
+        return first.name in self.entries
+
     def note_reset(self, step: Step) -> None:
         self.inner[step] = Reset((*self.path, step), False, self.level)
 

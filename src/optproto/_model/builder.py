@@ -62,7 +62,8 @@ def compile_init(message_class: type[Message], fields: Collection[Field]) -> _Fu
     values = "".join(f", value{field.number}" for field in fields)
     if replaced := [field for field in fields if field.replaced_by]:
         pairs = "".join(f"(field{f.number}, value{f.number}), " for f in fields)
-        body.append(f"reconcile(replaced, message, [f for f, v in ({pairs}) if v is not None])")
+        given = f"{{f: v for f, v in ({pairs}) if v is not None}}"
+        body.append(f"reconcile(replaced, message, {given})")
     source = function_source(
         f"init(options{values})", *body, "options._pb, options._kept = message, None"
     )
@@ -93,7 +94,7 @@ def compile_setter(field: Field, replaced: Collection[Field]) -> _Function:
         "copy._pb = message = options._pb.__deepcopy__()",
         "copy._kept = None",
         *([_set(field, "value")] if is_container else _storing(field, "value", "if")),
-        *([f"reconcile(replaced, message, [field{field.number}])"] if replaced else []),
+        *([f"reconcile(replaced, message, {{field{field.number}: value}})"] if replaced else []),
         "return copy",
     )
     return run_source(source, [field], reconcile=reconcile, replaced=replaced)["setter"]

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+from optproto._base.errors import OptionsError
 from optproto._model.fields import Field
 
 
 def pass_on(old: Field, message: Any, *, overwrite: bool = False) -> None:
     """Copies a value to its replacement, if that is unset. The old field stays, for old readers."""
-    if not old.is_set(message) or (_holder_if_set(old, message) is not None and not overwrite):
+    if not old.is_set(message) or (holder_if_set(old, message) is not None and not overwrite):
         return
     holder = message
-    for field in old.replaced_by:  # Another member of a oneof must not be pushed out.
-        chosen = field.oneof and holder.WhichOneof(field.oneof)
-        if chosen and chosen != field.name and not (holder is message and chosen == old.name):
-            return
+    for field in old.replaced_by:  # Another member that was chosen must not be pushed out.
+        rival = field.choice.chosen(holder) if field.choice else None
+        if rival and rival is not field and not (rival is old and holder is message):
+            is_default = rival.is_default_member and rival.is_default(getattr(holder, rival.name))
+            if not (overwrite and is_default):
+                return
         holder = getattr(holder, field.name)
     *way, new = old.replaced_by
     source, holder = message.__deepcopy__(), message  # In one oneof, the new field clears the old.
@@ -28,15 +31,19 @@ def pass_on(old: Field, message: Any, *, overwrite: bool = False) -> None:
         old.clear(message)
 
 
-def reconcile(replaced: Iterable[Field], message: Any, given: Container[Field | None]) -> None:
+def reconcile(replaced: Iterable[Field], message: Any, given: Mapping[Field, Any]) -> None:
     """After a program has set the `given` fields, so that a receiver reads what the program does.
 
     A value for an old field goes to the new one too. A change to the new one clears the old.
+    None for an old field drops only that, as a program does once it has moved the value.
     """
     for old in replaced:
+        first, new = old.replaced_by[0], old.replaced_by[-1]
         if not old.is_set(message):
+            if first not in given and _was_zero(old, given.get(old)):
+                _pass_on_zero(old, message)
             continue
-        first, new, holder = old.replaced_by[0], old.replaced_by[-1], _holder_if_set(old, message)
+        holder = holder_if_set(old, message)
         value = None if holder is None else getattr(holder, new.name)
         if old in given:
             if first not in given or value is None or new.is_default(value):
@@ -48,10 +55,26 @@ def reconcile(replaced: Iterable[Field], message: Any, given: Container[Field | 
             old.clear(message)
 
 
+def _was_zero(old: Field, given: Any) -> bool:
+    """Whether a field is unset because it was given 0, false or empty, which it cannot hold."""
+    if given is None or (old.has_presence and not old.zero_is_unset):
+        return False
+    return not (old.may_hold_itself and given)  # `pass_on` clears such a one too.
+
+
+def _pass_on_zero(old: Field, message: Any) -> None:
+    if (holder := holder_if_set(old, message)) is not None:
+        new = old.replaced_by[-1]
+        try:
+            new.set(holder, old.convert(getattr(message, old.name), old.kind.to_python))
+        except OptionsError:  # Then it stood for "unset", as it does on the wire.
+            new.set(holder, None)
+
+
 @contextmanager
 def changing_part(field: Field, message: Any) -> Iterator[None]:
     """Around a change to a part of a field. In a replaced one, the rest is the new field's."""
-    holder = _holder_if_set(field, message) if field.replaced_by else None
+    holder = holder_if_set(field, message) if field.replaced_by else None
     if holder is not None:
         field.store(message, getattr(holder.__deepcopy__(), field.replaced_by[-1].name))
     yield
@@ -61,7 +84,7 @@ def changing_part(field: Field, message: Any) -> Iterator[None]:
         field.replaced_by[-1].set(holder, None)
 
 
-def _holder_if_set(old: Field, message: Any) -> Any:
+def holder_if_set(old: Field, message: Any) -> Any:
     """The message that has the replacement; None if that is unset."""
     *way, new = old.replaced_by
     for field in way:

@@ -138,3 +138,7 @@ def test_a_replaced_field_that_holds_itself_is_moved_and_does_not_double():
         inner = inner.old.add()
     received = optproto.wrap(type(sent)).from_bytes(sent.SerializeToString())
     assert (len(received.to_bytes()), len(received.new), received.old) == (sent.ByteSize(), 1, ())
+    assert (
+        len(received.with_added_old(received).new) == len(received.updated({"old+": {}}).new) == 2
+    )
+    assert received.with_old([]).new == ()

@@ -10,7 +10,7 @@ from awkward import evolved_pb2
 from awkward.evolved_opt import Checkpoint, Optimizer, Train, Tuning
 from google.protobuf import duration_pb2, json_format
 from support.problems import problems_of, warnings_of
-from support.schemas import class_from
+from support.schemas import class_from, wrapped
 
 import optproto
 from optproto._inspect.describe import describe_fields, template
@@ -186,6 +186,36 @@ def test_a_change_to_a_part_of_a_replaced_field_keeps_the_rest(write, change, ex
     assert optproto.load(file, type=Train) == Train(checkpoint=checkpoint.updated(expected))
 
 
+@pytest.mark.parametrize(
+    ("name", "zero", "expected"),
+    [
+        ("title", "", NEW.with_name("")),
+        ("dirs", [], NEW.updated({"checkpoint.folders": []})),
+        ("keep_last", 0, NEW.updated({"checkpoint.keep": 3})),  # It cannot be 0.
+    ],
+)
+def test_a_zero_for_a_replaced_field_reaches_the_new_one(name, zero, expected):
+    assert getattr(NEW, f"with_{name}")(zero) == expected
+    assert NEW.replace(**{name: zero}) == NEW.updated({name: zero}) == expected
+    assert optproto.apply_mask(NEW, evolved_pb2.Train(), [name]) == expected
+    assert optproto.apply_mask(NEW, Train(), [name]) == expected
+
+
+def test_dropping_a_replaced_field_leaves_the_new_one():
+    old, new = Train(title="t"), Train(name="t")
+    assert old.with_title(None) == old.updated({"title": None}) == new
+    assert old.replace(title="", name="t") == optproto.apply_mask(old, new, ["title"]) == new
+
+
+@pytest.mark.parametrize("keep", [7, 0])
+def test_a_change_beside_the_new_field_does_not_stop_the_move(keep):
+    change = {"keep_last": keep, "checkpoint.folders": ["b"]}
+    expected = NEW.checkpoint.replace(keep=keep or 3, folders=["b"])
+    assert NEW.updated(change).checkpoint == expected
+    sent = evolved_pb2.Train(keep_last=keep, checkpoint={"folders": ["b"]})
+    assert optproto.apply_mask(NEW, sent, [*change]).checkpoint == expected
+
+
 def test_a_layer_that_gives_both_is_refused_if_they_differ(write):
     both = Train(keep_last=5, checkpoint=Checkpoint(keep=9))
     for format in ("yaml", "binpb"):
@@ -254,6 +284,37 @@ def test_a_value_may_not_move_into_a_oneof_that_its_own_file_has_set():
             optproto.loads, optproto.dumps(cls(a=1, c=2), format), format, type=cls
         )
         assert problem.endswith("a: cannot be set together with c")
+
+
+def test_false_for_a_replaced_field_switches_off_a_new_one_that_is_on_by_default():
+    old = field("a", "BOOL", 'replaced_by: "b"', GONE)
+    new = field("b", "BOOL oneof_index: 0 proto3_optional: true", 'default: "true"')
+    message = f'name: "A" {old} {new} oneof_decl {{ name: "_b" }}'
+    cls = optproto.wrap(class_from(f'name: "a" syntax: "proto3" message_type {{ {message} }}', "A"))
+    assert cls().b is True
+    assert [x.b for x in (cls(a=False), cls().with_a(False), cls().updated({"a": False}))] == [
+        False
+    ] * 3
+
+
+def test_a_oneofs_default_gives_way_to_a_replaced_fields_value():
+    members = field("b", "INT32 oneof_index: 0") + field(
+        "c", "INT32 oneof_index: 0", 'default: "2"'
+    )
+    oneof = 'oneof_decl { name: "o" options { [optproto.v1.oneof] { default: "c" } } }'
+    cls = wrapped(field("a", "INT32", 'replaced_by: "b"', GONE) + members + oneof)
+    decoded = cls.from_bytes(b"\x08\x01")
+    assert (decoded.which_o, decoded.b) == ("b", 1)
+    assert cls(a=1) == cls().with_a(1) == cls().updated({"a": 1}) == decoded
+    assert cls(c=5).with_a(1).which_o == "c"
+
+
+def test_a_part_of_a_replaced_member_changes_in_the_member_that_replaces_it():
+    member = 'MESSAGE type_name: "B" oneof_index: 0'
+    fields = field("a", member, 'replaced_by: "b"', GONE) + field("b", member)
+    inner = f'message_type {{ name: "B" {field("x", "INT32")} {field("y", "INT32")} }}'
+    cls = wrapped(fields + 'oneof_decl { name: "o" }', inner)
+    assert cls.from_dict({"b": {"x": 1}}).updated({"a.y": 2}).to_dict() == {"b": {"x": 1, "y": 2}}
 
 
 def test_explain_lists_a_moved_value_once(write):

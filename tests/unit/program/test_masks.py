@@ -244,6 +244,16 @@ def test_output_only_fields_are_not_updated(book, mask):
     assert apply_mask(current, update, mask) == kept.replace(sequel=kept, parts=[book(title="new")])
 
 
+@pytest.mark.parametrize("mask", [None, ["*"], ["parts"]])
+def test_an_item_that_is_sent_back_unchanged_keeps_its_output_only_fields(book, mask):
+    parts = [book(title=title, etag=etag) for title, etag in ["a1", "a2", "b3"]]
+    update = book().to_proto()
+    for title in "caaa":
+        update.parts.add(title=title, etag="sent")
+    expected = book(title="c"), *parts[:2], book(title="a")
+    assert apply_mask(book(parts=parts), update, mask).parts == expected
+
+
 def test_an_output_only_member_gives_way_to_another_of_its_oneof(book):
     assert apply_mask(book(etag="a"), book(isbn="b"), ["isbn"]) == book(isbn="b")
 

@@ -20,9 +20,12 @@ from optproto.tensorflow import ConfigProto
 KEY = "intra_op_parallelism_threads"
 TYPE = "tensorflow.ConfigProto"
 SIGNALS_ITSELF = """
-import os, sys
+import os, signal, sys
 from optproto._tools.cli import main
 
+# Under nohup, or as a background job, a process inherits these as ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 step, number, *arguments = sys.argv[1:]
 real = getattr(os, step)
 setattr(os, step, lambda *given: (real(*given), os.kill(os.getpid(), int(number))))

@@ -28,7 +28,7 @@ from optproto._base.wording import quoting
 from optproto._classes.options import Options
 from optproto._inspect.compare import is_same
 from optproto._inspect.unknown import unknown_values
-from optproto._inspect.walk import Part, messages, part_of
+from optproto._inspect.walk import messages, part_at, part_of
 from optproto._model import (
     Container,
     Field,
@@ -140,14 +140,8 @@ def _reconcile_replaced(schema: Schema, old: Message, new: Message) -> None:
         before = earlier.get((path, owner))
         for field in owner.replaced if before is not None else ():
             ways = [field], field.replaced_by
-            changed = (w[0] for w in ways if not is_same(_part_at(w, before), _part_at(w, message)))
+            changed = (w[0] for w in ways if not is_same(part_at(w, before), part_at(w, message)))
             reconcile([field], message, dict.fromkeys(changed))
-
-
-def _part_at(way: Sequence[Field], message: Any) -> Part | None:
-    for field in way[:-1]:
-        message = getattr(message, field.name)
-    return part_of(way[-1], message)
 
 
 def _paths_of(mask: Any) -> list[str]:

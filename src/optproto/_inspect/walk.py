@@ -86,6 +86,12 @@ def part_of(field: Field, message: Message) -> Part | None:
     return None if is_absent else Part(field.kind, getattr(message, field.name))
 
 
+def part_at(way: Sequence[Field], message: Any) -> Part | None:
+    for field in way[:-1]:
+        message = getattr(message, field.name)
+    return part_of(way[-1], message)
+
+
 def effective_value(field: Field, message: Message) -> Part | None:
     """What a program reads, whether or not the defaults have been written in."""
     holder, container = field.holder(message), field if field.is_container else None

@@ -18,7 +18,7 @@ from optproto._layers.compiled import GIVING_UP, UnusualError, reader_if_worthwh
 from optproto._layers.containers import read_container, read_whole
 from optproto._layers.keys import Edits, check_name, may_lack_value, note_drop, pick, read_other_key
 from optproto._layers.record import IN_MEMORY, GivenUpError, Ignored, Record, Section
-from optproto._layers.retired import change_part, deprecation, move, stated_part
+from optproto._layers.retired import change_part, deprecation, keep_zero, move, stated_part
 from optproto._layers.well_known import Opened, read_packed, read_plain_data, read_struct
 from optproto._model import (
     AnyKind,
@@ -172,9 +172,12 @@ class Reader:
                 self.field(field, message, entry, section, chosen)
         if edits or self._waiting or self.picks:
             self._late_keys(message, section, edits, chosen)
-        for old in schema.replaced if self.is_update else ():
-            named = (way[0] for way in ([old], old.replaced_by) if section.decides(way))
-            reconcile([old], message, {each: entries[each.name][1] for each in named})
+        for old in schema.replaced:
+            if self.is_update:
+                named = (way[0] for way in ([old], old.replaced_by) if section.decides(way))
+                reconcile([old], message, {each: entries[each.name][1] for each in named})
+            elif not (self.is_typed or self.is_whole):
+                keep_zero(self, old, message, section)
 
     def _read_compiled(
         self, schema: Schema, message: Message, pairs: Iterable[Entry], section: Section

@@ -11,10 +11,19 @@ from optproto._base.errors import Doubt
 from optproto._base.findings import Finding
 from optproto._base.paths import Path, print_path
 from optproto._base.wording import Bare, quoting, worded
-from optproto._inspect.walk import Part, messages, part_of
+from optproto._inspect.walk import Part, messages, part_at, part_of
 from optproto._layers.keys import Edits, check_name
 from optproto._layers.record import Section
-from optproto._model import EnumKind, Field, Kind, Schema, TypedStep, changing_part, follow
+from optproto._model import (
+    EnumKind,
+    Field,
+    Kind,
+    Schema,
+    TypedStep,
+    changing_part,
+    follow,
+    reconcile,
+)
 from optproto._syntax.nodes import Entry
 
 if TYPE_CHECKING:
@@ -71,9 +80,32 @@ def change_part(
     """For a program's change to a part of a replaced field, which stays set, as after a setter."""
     reader.record.moved.add((*section.path, field.name))
     reader.opened.pack_all()
+    before = message.__deepcopy__()
     with changing_part(field, message):
         reader.field(field, message, entry, section, {})
         reader.opened.pack_all()
+    old = section.inner.get(field.name)
+    new = reader.record.section_at((*section.path, *(each.name for each in field.replaced_by)))
+    names_a_part_twice = old and new and old.entries.keys() & new.entries.keys()
+    was, now = (part_at(field.replaced_by, each) for each in (before, message))
+    if names_a_part_twice and not _inspect.compare.is_same(was, now):
+        _refuse_both(reader, field, entry[0], section)
+
+
+def keep_zero(reader: Reader, field: Field, message: Message, section: Section) -> None:
+    """A dict's 0, false or empty for a replaced field reaches the new one, as in a constructor."""
+    _, value = section.entries.get(field.name, (None, None))
+    if value is None or field.is_set(message) or section.decides(field.replaced_by):
+        return
+    assert section.schema
+    reader.opened.pack_all()
+    section.schema.fill_defaults(message)
+    reconcile([field], message, {field: value})
+
+
+def _refuse_both(reader: Reader, field: Field, key: object, section: Section) -> None:
+    cause = f"differs from {field.rules.replaced_by}, which replaces it; keep one of them"
+    reader.record.refuse_key(cause, (*section.path, field.name), key)
 
 
 def _may_move(
@@ -93,8 +125,7 @@ def _may_move(
     old, new = stated_part(field, spare), stated_part(target, message)
     differs = old and new and not _inspect.compare.is_same(old, old._replace(raw=new.raw))
     if new and (is_bad or differs):
-        cause = f"differs from {field.rules.replaced_by}, which replaces it; keep one of them"
-        reader.record.refuse_key(cause, (*section.path, field.name), key)
+        _refuse_both(reader, field, key, section)
     if new or not (old or is_bad):
         return False
     if holder:

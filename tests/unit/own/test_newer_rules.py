@@ -216,6 +216,17 @@ def test_a_change_beside_the_new_field_does_not_stop_the_move(keep):
     assert optproto.apply_mask(NEW, sent, [*change]).checkpoint == expected
 
 
+def test_an_update_that_gives_one_part_under_both_names_is_refused_if_they_differ():
+    both = {"tuning.steps": 7, "checkpoint.tuning.steps": 8}
+    assert problems_of(NEW.updated, both) == [
+        "tuning: differs from checkpoint.tuning, which replaces it; keep one of them"
+    ]
+    assert NEW.updated(dict.fromkeys(both, 7)).checkpoint.tuning == Tuning(lr=0.5, steps=7)
+    apart = NEW.updated({"tuning.steps": 7, "checkpoint.tuning.lr": 1})
+    assert apart.checkpoint.tuning == Tuning(lr=1, steps=7)
+    assert OLD.updated(OLD.to_dict()) == NEW.updated(OLD.to_dict()) == OLD
+
+
 def test_a_layer_that_gives_both_is_refused_if_they_differ(write):
     both = Train(keep_last=5, checkpoint=Checkpoint(keep=9))
     for format in ("yaml", "binpb"):
@@ -292,9 +303,11 @@ def test_false_for_a_replaced_field_switches_off_a_new_one_that_is_on_by_default
     message = f'name: "A" {old} {new} oneof_decl {{ name: "_b" }}'
     cls = optproto.wrap(class_from(f'name: "a" syntax: "proto3" message_type {{ {message} }}', "A"))
     assert cls().b is True
-    assert [x.b for x in (cls(a=False), cls().with_a(False), cls().updated({"a": False}))] == [
-        False
-    ] * 3
+    off = {"a": False}
+    assert cls(**off) == cls().with_a(False) == cls().updated(off) == cls.from_dict(off)
+    assert cls.from_dict(off).b is False
+    assert cls.from_dict({"a": False, "b": True}).b is cls.from_dict({"a": None}).b is True
+    assert cls.from_json('{"a": false}').b is True  # On the wire, that is the same as no value.
 
 
 def test_a_oneofs_default_gives_way_to_a_replaced_fields_value():

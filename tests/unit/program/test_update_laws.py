@@ -113,12 +113,14 @@ TUNING = some_of(
     betas=st.sampled_from([[0.9, 0.999], [0.9], [0.5, 0.999]]),
     waits=st.dictionaries(KEYS, st.just("59m"), max_size=2),
 )
-EVOLVED = some_of(
-    optimizer=st.sampled_from(["ADAM", "ADAGRAD"]),
-    keep_last=st.integers(0, 2),
-    tuning=TUNING,
-    checkpoint=some_of(keep=st.integers(2, 3), tuning=TUNING),
-).map(Train().updated)
+# In two steps, since one update may not give a value differently under its two names.
+EVOLVED = st.builds(
+    Train.updated,
+    some_of(checkpoint=some_of(keep=st.integers(2, 3), tuning=TUNING)).map(Train().updated),
+    some_of(
+        optimizer=st.sampled_from(["ADAM", "ADAGRAD"]), keep_last=st.integers(0, 2), tuning=TUNING
+    ),
+)
 
 
 def agrees_with_itself(train):

@@ -154,9 +154,9 @@ class Record:
         return []
 
     def left_out(self) -> list[tuple[Path, object]]:
-        """Those, and text format's reserved names: all that a file holds beside its values."""
-        reserved = [(x.under, None) for x in self.findings if x.problem.code == "reserved-name"]
-        return self.passed_over + reserved
+        """Those, reserved names and a runtime's old keys: all that a file holds beside values."""
+        skipped = (x for x in self.findings if x.problem.code in ("reserved-name", "no-effect"))
+        return self.passed_over + [(x.under, None) for x in skipped if x.under]
 
     @cached_property
     def pushed_out(self) -> list[PushedOut]:

@@ -49,12 +49,14 @@ def test_keys_that_moved_to_tensil_rtl_give_a_warning():
     assert found[1] == "line 1: decoder_timeout: left out: it is now `tensil rtl --decoder-timeout`"
 
 
-def test_an_edit_does_not_lose_such_a_key(tmp_path):
+def test_neither_edit_nor_convert_loses_such_a_key(run, tmp_path):
     (file := tmp_path / "a.tarch").write_text(
         text := json.dumps(ELEVEN_KEYS | {"decoder_timeout": 9})
     )
     [problem] = problems_of(optproto.edit, file, {"array_size": 4})
     assert "decoder_timeout: is not read, and would be lost" in problem
+    assert "would lose the keys" in run("convert", str(file), "-o", str(file)).errors[-1]
+    assert run("convert", str(file), "-o", str(tmp_path / "b.tarch")).status == 0
     assert file.read_text() == text
 
 

@@ -130,7 +130,7 @@ def _why_not_written(out: str, arguments: Namespace, analysis: Analysis[Options]
     ):
         return "may be one of the inputs, so --redact would destroy its secrets; name a new file"
     if any(each.left_out() for each in own):
-        return "is one of the inputs, and would lose the keys that were passed over; use edit"
+        return "is one of the inputs, and would lose the keys that were not read; name a new file"
     if not arguments.standard and (bases := arguments.project.configs([out])[0].bases):
         return f"overrides {bases[0].name} in this project, so it cannot be a whole value; use edit"
     return None

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from google.protobuf.message import Message
 
 from optproto._base.errors import OptionsError, Problem
+from optproto._base.limits import LARGEST_EXACT
 from optproto._base.paths import Path, key_step, print_path
 from optproto._classes.options import Options
 from optproto._inspect.compare import Change, is_same
@@ -126,7 +127,7 @@ def strict_json(data: Any) -> Any:
         return {key_step(key): strict_json(value) for key, value in data.items()}
     if isinstance(data, (list, tuple)):
         return [strict_json(item) for item in data]
-    if type(data) is int and abs(data) > 2**53:
+    if type(data) is int and abs(data) > LARGEST_EXACT:
         return str(data)
     is_special = isinstance(data, float) and not math.isfinite(data)
     return _DOUBLE.to_protojson(data) if is_special else data

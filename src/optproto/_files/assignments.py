@@ -324,7 +324,7 @@ def _resolve(
         return parse_yaml(text.source)
     except OptionsError as error:
         template, values, _ = error.problems[0]._parts or (error.problems[0].message, (), False)
-        is_near = kind is None or bool(kind.schema and kind.schema.secret_keys is not None)
+        is_near = kind is None or kind.may_hold_secret
         cause = quoting("{}: " + template, str(text), *map(Bare, values), may_be_secret=is_near)
         raise OptionsError(cause) from None
 

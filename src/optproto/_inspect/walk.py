@@ -28,6 +28,7 @@ from optproto._model import (
     TypedStep,
     container,
     follow,
+    holder_of,
     next_step,
     sorted_keys,
 )
@@ -87,9 +88,7 @@ def part_of(field: Field, message: Message) -> Part | None:
 
 
 def part_at(way: Sequence[Field], message: Any) -> Part | None:
-    for field in way[:-1]:
-        message = getattr(message, field.name)
-    return part_of(way[-1], message)
+    return part_of(way[-1], holder_of(way, message))
 
 
 def effective_value(field: Field, message: Message) -> Part | None:

@@ -242,8 +242,8 @@ def read_map(
 ) -> None:
     pairs, kind, is_edit = pairs_of(value), field.kind, type(value) is Edits
     if pairs is None:
-        is_near = bool(kind.schema and kind.schema.secret_keys is not None)
-        raise OptionsError(quoting("expected a mapping, got {}", value, may_be_secret=is_near))
+        cause = quoting("expected a mapping, got {}", value, may_be_secret=kind.may_hold_secret)
+        raise OptionsError(cause)
     entries = _Container(reader, field, message, section)
     key: Any
     for entry in pairs:

@@ -80,16 +80,16 @@ def change_part(
     """For a program's change to a part of a replaced field, which stays set, as after a setter."""
     reader.record.moved.add((*section.path, field.name))
     reader.opened.pack_all()
-    before = message.__deepcopy__()
+    new = reader.record.section_at((*section.path, *(each.name for each in field.replaced_by)))
+    before = message.__deepcopy__() if new else None
     with changing_part(field, message):
         reader.field(field, message, entry, section, {})
         reader.opened.pack_all()
     old = section.inner.get(field.name)
-    new = reader.record.section_at((*section.path, *(each.name for each in field.replaced_by)))
-    names_a_part_twice = old and new and old.entries.keys() & new.entries.keys()
-    was, now = (part_at(field.replaced_by, each) for each in (before, message))
-    if names_a_part_twice and not _inspect.compare.is_same(was, now):
-        _refuse_both(reader, field, entry[0], section)
+    if old and new and old.entries.keys() & new.entries.keys():  # A part is given under both names.
+        was, now = (part_at(field.replaced_by, each) for each in (before, message))
+        if not _inspect.compare.is_same(was, now):
+            _refuse_both(reader, field, entry[0], section)
 
 
 def keep_zero(reader: Reader, field: Field, message: Message, section: Section) -> None:

@@ -46,7 +46,7 @@ from optproto._model.kinds.scalars import BoolKind, FloatKind, IntKind
 from optproto._model.kinds.text import BytesKind, TextKind, is_placeholder, may_mislead
 from optproto._model.names import OPTIONS_MEMBERS
 from optproto._model.packed import AnyKind
-from optproto._model.replaced import changing_part, holder_if_set, reconcile
+from optproto._model.replaced import changing_part, holder_if_set, holder_of, reconcile
 from optproto._model.schema import Schema
 from optproto._model.steps import (
     APPEND,

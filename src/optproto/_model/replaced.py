@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -22,11 +22,8 @@ def pass_on(old: Field, message: Any, *, overwrite: bool = False) -> None:
             if not (overwrite and is_default):
                 return
         holder = getattr(holder, field.name)
-    *way, new = old.replaced_by
-    source, holder = message.__deepcopy__(), message  # In one oneof, the new field clears the old.
-    for field in way:
-        holder = getattr(holder, field.name)
-    new.store(holder, getattr(source, old.name))
+    source = message.__deepcopy__()  # In one oneof, the new field clears the old.
+    old.replaced_by[-1].store(holder_of(old.replaced_by, message), getattr(source, old.name))
     if old.may_hold_itself:  # A copy at each level would double the message with every level.
         old.clear(message)
 
@@ -82,6 +79,13 @@ def changing_part(field: Field, message: Any) -> Iterator[None]:
         pass_on(field, message, overwrite=True)
     elif holder is not None:
         field.replaced_by[-1].set(holder, None)
+
+
+def holder_of(way: Sequence[Field], message: Any) -> Any:
+    """The message that has the last of these nested fields."""
+    for field in way[:-1]:
+        message = getattr(message, field.name)
+    return message
 
 
 def holder_if_set(old: Field, message: Any) -> Any:

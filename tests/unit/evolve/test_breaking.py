@@ -307,6 +307,7 @@ def test_the_manual_lists_every_code():
     source = "".join((tools / name).read_text() for name in files)
     codes = {each.split()[0] for *_, expected in CHANGES for each in expected.split("\n")}
     codes |= {*re.findall(r'"([a-z]+(?:-[a-z]+)+)"', source)}
+    codes |= {*re.findall(r'code="(.+?)"', (tools / "project/checkout.py").read_text())}
     page = (ROOT / "docs/schema-changes.md").read_text()
     assert codes == {*re.findall(r"(?m)^\| `([a-z][a-z-]+)` \|", page)}
 

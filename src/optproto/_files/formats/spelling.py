@@ -8,11 +8,10 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from optproto._base.limits import LARGEST_EXACT
 from optproto._base.wording import fold
 from optproto._model import EnumKind
 
-# Past this, a reader that holds numbers as doubles would round an integer.
-LARGEST_EXACT = 2**53
 # The starts of text that is YAML's syntax, or that some reader takes for no text: PyYAML, Go's
 # yaml.v3, js-yaml or ours. Their numbers and dates differ, so whatever is close to one counts.
 _MISREAD = re.compile(

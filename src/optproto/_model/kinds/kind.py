@@ -135,12 +135,14 @@ class Kind:
         """What config files may hold, or if `standard`, what ProtoJSON writes."""
         return {"type": self.json_type}
 
+    @property
+    def may_hold_secret(self) -> bool:
+        return bool(self.schema and self.schema.secret_keys is not None)
+
     def unexpected(self, value: object) -> OptionsError:
         """Text in the place of a mapping may be one of its entries, mistyped."""
-        is_near = bool(self.schema and self.schema.secret_keys is not None)
-        return OptionsError(
-            quoting(f"expected {self.expected}, got {{}}", value, may_be_secret=is_near)
-        )
+        template = f"expected {self.expected}, got {{}}"
+        return OptionsError(quoting(template, value, may_be_secret=self.may_hold_secret))
 
     def refuse_type(self, value: object) -> NoReturn:
         got = f"{type(value).__module__}.{type(value).__name__}".removeprefix("builtins.")

@@ -232,7 +232,7 @@ class _Draft:
                 new, warnings = self._spliced(wanted, validate, self._data)
             else:
                 is_right = self._old == wanted and not self._history.failed
-                for key in (x.under for x in self._parsed.doubts if x.under and not is_right):
+                for key, _ in () if is_right else self._history.unknowns:
                     raise RefusalError(key, "is not read, and would be lost; remove it by hand")
                 new = self._data if is_right else rewritten(revision, wanted, self._allow)
                 warnings = self._check(new, wanted, validate)

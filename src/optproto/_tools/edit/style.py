@@ -9,8 +9,9 @@ from functools import cached_property, partial
 from typing import Any
 
 from optproto._base.errors import OptionsError
+from optproto._base.limits import LARGEST_EXACT
 from optproto._base.paths import print_path
-from optproto._files.formats.spelling import LARGEST_EXACT, Word, enum_name
+from optproto._files.formats.spelling import Word, enum_name
 from optproto._inspect.compare import is_same
 from optproto._inspect.walk import Part
 from optproto._model import (

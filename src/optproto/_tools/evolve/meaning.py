@@ -26,13 +26,12 @@ from optproto._inspect.unknown import unknown_fields
 from optproto._inspect.walk import Part, effective_value
 from optproto._layers import Analysis, Ignored
 from optproto._layers.retired import stated_part
-from optproto._model import AnyKind, Field, Kind, Schema
+from optproto._model import AnyKind, Field, Kind, Schema, holder_of
 from optproto._tools.edit.alignment import aligned
 from optproto._tools.evolve.versions import (
     FieldChain,
     Versions,
     counterparts,
-    holder_of,
     is_kept,
     moved_value,
     new_move,

@@ -164,10 +164,8 @@ class _Comparison:
             was, now = (spelt(x, is_secret or before.is_secret, self._reveal) for x in defaults)
             yield _changed("default", was, now, "changed-default")
         yield from _bounds(before.kind, target.kind)
-        if target.required and not before.required:
-            yield Problem("", "is now required", code="new-required")
-        elif before.required and not target.required:
-            yield Doubt("", "is no longer required, but old readers need it", code="looser-rule")
+        if target.required != before.required:
+            yield _changed_required(target.required)
         if before.is_secret and not is_secret:
             yield Problem("", "is no longer a secret", code="lost-secret")
         elif is_secret and not before.is_secret:
@@ -178,14 +176,18 @@ def _changed(noun: str, was: object, now: object, code: str) -> Problem:
     return Problem("", f"the {noun} changed from {was} to {now}", code=code)
 
 
+def _changed_required(is_required: bool) -> Problem:
+    if is_required:
+        return Problem("", "is now required", code="new-required")
+    return Doubt("", "is no longer required, but old readers need it", code="looser-rule")
+
+
 def _choice_changes(old: Schema, new: Schema, choice: Choice) -> Iterator[Problem]:
     members = [*filter(None, map(predecessors(old, new).get, choice.members.values()))]
     before = next((each.choice for each in members if each.choice), old.choices.get(choice.name))
     default, was_required = (before.default, before.required) if before else (None, False)
-    if choice.required and not was_required:
-        yield Problem("", "is now required", code="new-required")
-    elif was_required and not choice.required:
-        yield Doubt("", "is no longer required, but old readers need it", code="looser-rule")
+    if choice.required != was_required:
+        yield _changed_required(choice.required)
     elif (default and (counterparts(old, new)[default] or default)) is not choice.default:
         was, now = (each.name if each else "none" for each in (default, choice.default))
         if before or members:

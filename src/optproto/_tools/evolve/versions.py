@@ -20,7 +20,7 @@ from optproto._classes.binding import catalog
 from optproto._files.reading import Input
 from optproto._inspect.compare import is_alike
 from optproto._inspect.walk import Part, effective_value
-from optproto._model import EnumKind, Field, Schema
+from optproto._model import EnumKind, Field, Schema, holder_of
 from optproto._tools.project.checkout import checked_out
 from optproto._tools.project.pools import load_pool, read_descriptor_set
 from optproto._tools.project.project import ConfigFile, Project
@@ -46,8 +46,7 @@ class Versions:
                 self.stacks = checkout.stacks(configs_in(checkout.project))
             if not self.old.files:
                 raise OptionsError("has none of the .proto files").in_file(against)
-            if "not-in-git" not in project.allow and (problems := checkout.not_in_git()):
-                raise OptionsError(problems)
+            checkout.require_in_git(project.allow)
         else:
             cause = "no such file; for a git revision, name the .proto files too (--proto)"
             raise OptionsError(cause).in_file(against)
@@ -119,12 +118,6 @@ def old_way(old: Schema, new: Schema, way: FieldChain) -> FieldChain:
         found.append(before)
         old, new = before.schema or old, field.schema or new
     return found
-
-
-def holder_of(way: FieldChain, message: Message) -> Message:
-    for field in way[:-1]:
-        message = getattr(message, field.name)
-    return message
 
 
 def moved_value(old: Field, way: FieldChain, message: Message) -> Part | None:

@@ -9,7 +9,7 @@ import contextlib
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import takewhile
 
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
@@ -108,8 +108,7 @@ class Checkout:
 
     def analyse(self, configs: Sequence[ConfigFile]) -> dict[str, Analysis[Options]]:
         """Each file that the revision has, as it was read then. Problems name it as git does."""
-        if "not-in-git" not in self.project.allow and (problems := self.not_in_git()):
-            raise OptionsError(problems)
+        self.require_in_git(self.project.allow)
         held = self.read({file.name or "" for x in configs for file in (*x.bases, x.input)})
         configs = [each for each in configs if each.input.name in held]
 
@@ -144,17 +143,21 @@ class Checkout:
                 advice = "name the .proto files, with --proto or in the project file's protos"
                 raise OptionsError(f"{cause}; {advice}").in_file(os.path.relpath(file))
 
-    def not_in_git(self) -> list[Problem]:
-        """One for each borrowed file that is part of the schema, and not only of its options."""
+    def require_in_git(self, allow: Collection[str]) -> None:
+        """Refuses each borrowed file that is part of the schema, and not only of its options."""
+        if "not-in-git" in allow:
+            return
         fields = (field for message in self.schemas.messages() for field in message.fields)
         held = {named.file.name for x in fields if (named := x.message_type or x.enum_type)}
         cause = "is not in git at that revision, so its types cannot be compared"
         cause += "; to go on without them, add --allow not-in-git"
-        return [
+        problems = [
             Problem("", cause, file, code="not-in-git")
             for name, file in self.borrowed.items()
             if not is_shared(name) and (name in held or file in self._named)
         ]
+        if problems:
+            raise OptionsError(problems)
 
     def _copy_of(self, path: str) -> str:
         """A path outside the working tree stays as it is."""
